@@ -1,0 +1,32 @@
+//! The clouds that CAPZ can use.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Cloud {
+    #[value(alias = "AzurePublicCloud")]
+    Public,
+    #[value(alias = "AzureUSGovernmentCloud")]
+    Usgovernment,
+    #[value(alias = "AzureChinaCloud")]
+    China,
+}
+
+impl Cloud {
+    pub const ALL: [Self; 3] = [Self::Public, Self::Usgovernment, Self::China];
+
+    pub fn resource_manager(self) -> &'static str {
+        match self {
+            Self::Public => "management.azure.com",
+            Self::Usgovernment => "management.usgovcloudapi.net",
+            Self::China => "management.chinacloudapi.cn",
+        }
+    }
+
+    /// Its name in an AzureCluster's `azureEnvironment`.
+    pub fn environment(self) -> &'static str {
+        match self {
+            Self::Public => "AzurePublicCloud",
+            Self::Usgovernment => "AzureUSGovernmentCloud",
+            Self::China => "AzureChinaCloud",
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Signing in to Azure. There is no default credential, so none is ever tried by accident.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use azure_core::cloud::CloudConfiguration;
+use azure_core::credentials::TokenCredential;
+use azure_core::error::ErrorKind;
+use azure_core::http::headers::Headers;
+use azure_core::http::{AsyncRawResponse, ClientOptions, HttpClient, Request, Transport};
+use azure_identity::{
+    AzureCliCredential, ClientAssertionCredentialOptions, ClientSecretCredential, ClientSecretCredentialOptions,
+    ManagedIdentityCredential, ManagedIdentityCredentialOptions, UserAssignedId, WorkloadIdentityCredential,
+    WorkloadIdentityCredentialOptions,
+};
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full, Limited};
+
+use super::cloud::Cloud;
+use crate::outbound::{BoxError, HttpsClient};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Method {
+    /// AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_FEDERATED_TOKEN_FILE
+    WorkloadIdentity,
+    /// The VM's identity, or the one that AZURE_CLIENT_ID names
+    ManagedIdentity,
+    /// AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET
+    ClientSecret,
+    /// The account of `az login`
+    #[value(alias = "azure-cli")]
+    Cli,
+}
+
+pub fn credential(
+    method: Method,
+    cloud: Cloud,
+    client: HttpsClient<Full<Bytes>>,
+) -> anyhow::Result<Arc<dyn TokenCredential>> {
+    let cloud = match cloud {
+        Cloud::Public => CloudConfiguration::AzurePublic,
+        Cloud::Usgovernment => CloudConfiguration::AzureGovernment,
+        Cloud::China => CloudConfiguration::AzureChina,
+    };
+    let transport = Some(Transport::new(Arc::new(OverHyper(client))));
+    let client_options = ClientOptions { transport, cloud: Some(Arc::new(cloud)), ..ClientOptions::default() };
+    let variable = |name: &str| {
+        std::env::var(name).ok().filter(|value| !value.is_empty()).with_context(|| format!("{name} is not set"))
+    };
+    Ok(match method {
+        Method::WorkloadIdentity => WorkloadIdentityCredential::new(Some(WorkloadIdentityCredentialOptions {
+            credential_options: ClientAssertionCredentialOptions { client_options },
+            tenant_id: Some(variable("AZURE_TENANT_ID")?),
+            client_id: Some(variable("AZURE_CLIENT_ID")?),
+            token_file_path: Some(variable("AZURE_FEDERATED_TOKEN_FILE")?.into()),
+        }))?,
+        Method::ManagedIdentity => ManagedIdentityCredential::new(Some(ManagedIdentityCredentialOptions {
+            user_assigned_id: variable("AZURE_CLIENT_ID").ok().map(UserAssignedId::ClientId),
+            client_options,
+        }))?,
+        Method::ClientSecret => ClientSecretCredential::new(
+            &variable("AZURE_TENANT_ID")?,
+            variable("AZURE_CLIENT_ID")?,
+            variable("AZURE_CLIENT_SECRET")?.into(),
+            Some(ClientSecretCredentialOptions { client_options }),
+        )?,
+        Method::Cli => AzureCliCredential::new(None)?,
+    })
+}
+
+/// The SDK's own transport would bring a second TLS provider.
+#[derive(Debug)]
+struct OverHyper(HttpsClient<Full<Bytes>>);
+
+#[async_trait::async_trait]
+impl HttpClient for OverHyper {
+    async fn execute_request(&self, request: &Request) -> azure_core::Result<AsyncRawResponse> {
+        let exchange = async {
+            let mut outgoing = http::Request::builder().method(request.method().as_str()).uri(request.url().as_str());
+            for (name, value) in request.headers().iter() {
+                outgoing = outgoing.header(name.as_str(), value.as_str());
+            }
+            let (head, body) =
+                self.0.request(outgoing.body(Full::new(Bytes::from(request.body())))?).await?.into_parts();
+            let mut headers = Headers::new();
+            for (name, value) in &head.headers {
+                headers.insert(name.as_str().to_owned(), value.to_str().unwrap_or_default().to_owned());
+            }
+            let body = Limited::new(body, 1 << 20).collect().await?.to_bytes();
+            Ok::<_, BoxError>(AsyncRawResponse::from_bytes(head.status.as_u16().into(), headers, body))
+        };
+        exchange
+            .await
+            .map_err(|error| azure_core::Error::with_message(ErrorKind::Other, crate::text::root_cause(&*error)))
+    }
+}

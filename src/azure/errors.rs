@@ -1,0 +1,201 @@
+//! Azure's errors as they get pasted: nested, escaped many times over, and wrapped.
+
+use crate::finding::{Code, Finding};
+
+/// Codes that only say that something inside them failed, and the gate's own.
+const WRAPPERS: [&str; 7] = [
+    "Conflict",
+    "BadRequest",
+    "DeploymentFailed",
+    "ResourceDeploymentFailure",
+    "ResourceOperationFailure",
+    "Failed",
+    "BootstrapDataRejected",
+];
+
+/// Failures after which the VM stays failed, each with who can likely fix it.
+const TERMINAL: [(&str, &str); 8] = [
+    (
+        "OSProvisioningTimedOut",
+        "The guest never reported ready. If its data arrived whole, the image's owner can likely fix it; if not, the cluster's owner.",
+    ),
+    (
+        "OSProvisioningClientError",
+        "The guest itself reported the failure, so the image's owner can likely fix it, unless its data was bad.",
+    ),
+    (
+        "OSProvisioningInternalError",
+        "The failure is on Azure's side, so Azure support can likely fix it if it repeats.",
+    ),
+    (
+        "VMExtensionProvisioningError",
+        "The VM booted but bootstrap did not finish, so the cluster's owner can likely fix it.",
+    ),
+    (
+        "VMExtensionProvisioningTimeout",
+        "The VM booted but bootstrap did not finish, so the cluster's owner can likely fix it.",
+    ),
+    ("VMStartTimedOut", "The VM never started, so the image's owner or Azure support can likely fix it."),
+    ("ZonalAllocationFailed", "Azure had no capacity; the cluster's owner can choose another size or zone."),
+    ("AllocationFailed", "Azure had no capacity; the cluster's owner can choose another size or zone."),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AzureError {
+    pub vm: Option<String>,
+    pub code: String,
+}
+
+pub fn is_terminal(code: &str) -> bool {
+    TERMINAL.iter().any(|(terminal, _)| *terminal == code)
+}
+
+/// `code` is `None` when only the VM's state shows the failure.
+pub fn failure(vm: &str, code: Option<&str>) -> Finding {
+    let reason = code.map_or("its provisioning state is Failed".to_owned(), |code| format!("Azure reports {code}"));
+    let finding = Finding::error(Code::ProvisioningFailed, format!("{vm} failed: {reason}."));
+    let heals_not = Code::ProvisioningFailed.remedy();
+    finding.with_remedy(match (code, TERMINAL.iter().find(|(terminal, _)| Some(*terminal) == code)) {
+        (_, Some((_, who))) => format!("{heals_not} {who}"),
+        (None, None) => format!("{heals_not} The VM's instance view has the code that says who can fix it."),
+        (Some(_), None) => "The cluster's owner can likely fix this: look the code up in Azure's documentation, mend its cause, then delete the machine and create it again.".to_owned(),
+    })
+}
+
+/// Each innermost code, with the VM that it is about where the text names one.
+pub fn find(pasted: &str) -> Vec<AzureError> {
+    let text = flatten(pasted);
+    let codes = codes(&text);
+    let only_path = only_vm_in_paths(pasted);
+    let mut errors: Vec<AzureError> = Vec::new();
+    for (index, &(at, code)) in codes.iter().enumerate() {
+        let next = codes.get(index + 1).map_or(text.len(), |next| next.0);
+        let previous = index.checked_sub(1).map_or(0, |previous| codes[previous].0);
+        // The rest of this error's own JSON object, before and after the code.
+        let after = text[at..next].split('}').next().unwrap_or_default();
+        let before = text[previous..at].rsplit(['{', '}']).next().unwrap_or_default();
+        let holds_next = next < text.len() && at + after.len() == next && after.contains("details\":[");
+        if WRAPPERS.contains(&code) || (holds_next && !is_terminal(code)) {
+            continue;
+        }
+        let vm = quoted_vm(after).or_else(|| quoted_vm(before)).or(only_path);
+        errors.push(AzureError { vm: vm.map(str::to_owned), code: code.to_owned() });
+    }
+    // Some tools keep the message and drop the code.
+    for (at, phrase) in text.match_indices("OSProvisioningforVM'").take(1_000) {
+        let vm = quoted_vm(&text[at + phrase.len() - 3..]).filter(|_| errors.iter().all(|error| error.vm.is_some()));
+        let timed_out = vm.is_some_and(|vm| text[at + phrase.len() + vm.len()..].starts_with("'didnotfinish"));
+        if timed_out && !errors.iter().any(|error| error.vm.as_deref() == vm) {
+            errors.push(AzureError { vm: vm.map(str::to_owned), code: TERMINAL[0].0.to_owned() });
+        }
+    }
+    let named = errors.clone();
+    let mut seen = std::collections::HashSet::new();
+    errors.retain(|error| {
+        let is_echo = error.vm.is_none() && named.iter().any(|other| other.code == error.code && other.vm.is_some());
+        !is_echo && seen.insert((error.vm.clone(), error.code.clone()))
+    });
+    errors
+}
+
+/// Without white space and backslashes, no depth of escaping and no place of wrapping matters.
+fn flatten(pasted: &str) -> String {
+    let unwrapped = pasted.lines().flat_map(|line| line.trim_start_matches(['>', '│', '|', ' ', '\t']).chars());
+    let (mut text, mut is_escaped) = (String::with_capacity(pasted.len()), false);
+    for c in unwrapped.filter(|c| !c.is_whitespace()) {
+        if c != '\\' && !(is_escaped && "rnt".contains(c)) {
+            text.push(match c {
+                '“' | '”' => '"',
+                '‘' | '’' => '\'',
+                c => c,
+            });
+        }
+        is_escaped = c == '\\';
+    }
+    let escapes = [("u0027", "'"), ("u0022", "\""), ("&quot;", "\""), ("&#39;", "'"), ("\"\"", "\""), ("''", "'")];
+    escapes.iter().fold(text, |text, (from, to)| if text.contains(from) { text.replace(from, to) } else { text })
+}
+
+/// Every code with its offset, in order.
+fn codes(text: &str) -> Vec<(usize, &str)> {
+    const MAX_CODES: usize = 2_000;
+    let mut found = Vec::new();
+    for key in ["\"code\":\"", "\"Code\":\"", "'code':'", "Code=\"", "ProvisioningState/failed/"] {
+        for (at, _) in text.match_indices(key).take(MAX_CODES) {
+            let rest = &text[at + key.len()..];
+            let length = rest.bytes().take(64).take_while(u8::is_ascii_alphanumeric).count();
+            if rest.starts_with(|c: char| c.is_ascii_uppercase()) && rest[length..].starts_with(['"', '\'']) {
+                found.push((at + key.len(), &rest[..length]));
+            }
+        }
+    }
+    // Without quotes a code runs into the next word, so only known ones are found.
+    for (code, _) in TERMINAL {
+        found.extend(text.match_indices(code).take(MAX_CODES).filter(|(at, _)| !text[..*at].ends_with("Zonal")));
+    }
+    found.sort_by_key(|&(at, code)| (at, std::cmp::Reverse(code.len())));
+    found.dedup_by_key(|(at, _)| *at);
+    found
+}
+
+fn name_at(text: &str) -> &str {
+    &text[..text.bytes().take(80).take_while(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte)).count()]
+}
+
+fn quoted_vm(text: &str) -> Option<&str> {
+    let rest = &text[text.find("VM'")? + 3..];
+    Some(name_at(rest)).filter(|name| !name.is_empty() && rest[name.len()..].starts_with('\''))
+}
+
+fn only_vm_in_paths(pasted: &str) -> Option<&str> {
+    let mut names = pasted.split("/virtualMachines/").skip(1).map(|rest| name_at(rest).trim_end_matches('.'));
+    let first = names.next().filter(|name| !name.is_empty())?;
+    names.all(|name| name == first).then_some(first)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NESTED: &str = r#"{"error": {"code": "SomeNewWrapper", "message": "See details.", "details": [
+        {"code": "OSProvisioningTimedOut", "message": "OS Provisioning for VM 'node-1' did not finish in the allotted time."},
+        {"message": "OS Provisioning failed for VM 'node-2' due to an internal error.", "code": "OSProvisioningInternalError"}]}}"#;
+
+    fn found(text: &str) -> Vec<String> {
+        find(text).iter().map(|error| format!("{} {}", error.vm.as_deref().unwrap_or("?"), error.code)).collect()
+    }
+
+    #[test]
+    fn no_depth_of_escaping_or_width_of_wrapping_changes_the_result() {
+        let mut text = NESTED.to_owned();
+        for _ in 0..5 {
+            for width in [7, 13, 40, 80, usize::MAX] {
+                let lines: Vec<_> = text.as_bytes().chunks(width).map(String::from_utf8_lossy).collect();
+                assert_eq!(
+                    found(&lines.join("\r\n  ")),
+                    ["node-1 OSProvisioningTimedOut", "node-2 OSProvisioningInternalError"]
+                );
+            }
+            text = serde_json::to_string(&text).unwrap();
+        }
+    }
+
+    #[test]
+    fn each_tool_s_wording_is_read() {
+        let message = "OS Provisioning for VM 'a' did not finish in the allotted time.";
+        for text in [
+            format!("(OSProvisioningTimedOut) {message}\nCode: OSProvisioningTimedOut\nMessage: {message}"),
+            format!("Code=\"OSProvisioningTimedOut\" Message=\"{message}\""),
+            "PUT https://host/virtualMachines/a\n-----\nERROR CODE: OSProvisioningTimedOut\n-----".to_owned(),
+            message.to_owned(),
+        ] {
+            assert_eq!(found(&text), ["a OSProvisioningTimedOut"], "{text}");
+        }
+        assert_eq!(found(r#"{"code": "ZonalAllocationFailed"}"#), ["? ZonalAllocationFailed"]);
+    }
+
+    #[test]
+    fn the_gate_s_refusal_and_healthy_statuses_are_not_failures() {
+        assert!(find(r#"{"code": "BootstrapDataRejected"} {"code": "PowerState/running"}"#).is_empty());
+    }
+}

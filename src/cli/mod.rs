@@ -1,0 +1,152 @@
+//! The `bootcheck` command line.
+
+mod audit;
+mod completion;
+mod diagnose;
+mod explain;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use jiff::SignedDuration;
+
+use crate::cluster::api::Api;
+use crate::cluster::connect::ClusterArgs;
+use crate::payload::Guest;
+use crate::report::{self, Format};
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 no errors, 1 a verdict is `fail`, 2 bad usage or something could not be checked.";
+
+/// Finds empty, cut and unreadable bootstrap data for Kubernetes nodes on Azure
+#[derive(Parser)]
+#[command(name = "bootcheck", version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How to print results
+    #[arg(short, long, global = true, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Judge raw payloads or manifests, with no cluster
+    Check(CheckArgs),
+    /// Judge every machine in a namespace or a cluster, hop by hop
+    Audit(audit::AuditArgs),
+    /// Name the step at which a machine's data went wrong
+    Diagnose(diagnose::DiagnoseArgs),
+    /// Describe a finding code, or list them all
+    Explain { code: Option<String> },
+    /// Print a completion script for a shell
+    #[command(alias = "completions")]
+    Completion { shell: clap_complete::Shell },
+}
+
+#[derive(clap::Args)]
+struct CheckArgs {
+    /// Files or folders, up to 64 MiB a file; `-` or none for standard input
+    #[arg(value_name = "FILE|DIR|-")]
+    paths: Vec<PathBuf>,
+    /// The guest, where the input does not say [default: an error must be one for both]
+    #[arg(long, ignore_case = true)]
+    os: Option<Os>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Os {
+    Linux,
+    Windows,
+}
+
+/// What `audit` and `diagnose` share.
+#[derive(clap::Args)]
+struct LiveArgs {
+    /// The namespace [default: the context's]
+    #[arg(short, long, value_name = "NS")]
+    namespace: Option<String>,
+    /// How long a machine may wait for its VM or its Node
+    #[arg(long, value_name = "DURATION", default_value = "20m", value_parser = crate::text::parse_duration)]
+    stuck_after: Duration,
+    /// How long to wait for each answer from a cluster or from Azure
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = crate::text::parse_duration)]
+    request_timeout: Duration,
+    #[command(flatten)]
+    connection: ClusterArgs,
+}
+
+impl LiveArgs {
+    async fn api(&self) -> anyhow::Result<Api> {
+        Api::new(self.connection.config().await?, crate::audit::gather::CONCURRENCY, self.request_timeout)
+    }
+
+    fn stuck_after(&self) -> SignedDuration {
+        self.stuck_after.try_into().unwrap_or(SignedDuration::MAX)
+    }
+}
+
+pub fn main() -> ExitCode {
+    // A panic's own message may quote the text that it failed on.
+    std::panic::set_hook(Box::new(|panic| {
+        note(&format!(
+            "internal error at {}; please report it",
+            panic.location().map(ToString::to_string).unwrap_or_default()
+        ));
+    }));
+    let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
+    let command = match program.file_stem().and_then(|name| name.to_str()) {
+        Some("kubectl_complete-bootcheck") => return completion::for_kubectl(Cli::command()),
+        Some("kubectl-bootcheck") => Cli::command().bin_name("kubectl bootcheck"),
+        _ => Cli::command(),
+    };
+    let cli = Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    run(cli).unwrap_or_else(|error| {
+        note(&format!("error: {error:#}"));
+        ExitCode::from(2)
+    })
+}
+
+/// Writes to stderr, which may be closed.
+fn note(line: &str) {
+    drop(writeln!(std::io::stderr(), "{line}"));
+}
+
+fn run(cli: Cli) -> anyhow::Result<ExitCode> {
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
+    match cli.command {
+        Command::Check(args) => check(args, cli.output),
+        Command::Audit(args) => runtime()?.block_on(audit::run(args, cli.output)),
+        Command::Diagnose(args) => runtime()?.block_on(diagnose::run(args, cli.output)),
+        Command::Explain { code } => explain::run(code.as_deref(), cli.output),
+        Command::Completion { shell } => Ok(completion::for_shell(shell, Cli::command())),
+    }
+}
+
+fn check(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
+    if args.paths.is_empty() {
+        anyhow::ensure!(
+            !std::io::IsTerminal::is_terminal(&std::io::stdin()),
+            "name a file or a folder to check, or pipe one in"
+        );
+        args.paths.push("-".into());
+    }
+    let guest = args.os.map(|os| match os {
+        Os::Linux => Guest::Linux,
+        Os::Windows => Guest::Windows,
+    });
+    let outcomes = crate::check::check(&args.paths, guest);
+    if outcomes.is_empty() {
+        // A program that reads the output still gets a document.
+        if format != Format::Text {
+            report::print(&outcomes, format)?;
+        }
+        anyhow::bail!(
+            "nothing to check: the input holds no Azure machine, bootstrap Secret, kubeadm config or payload"
+        );
+    }
+    Ok(report::print(&outcomes, format)?)
+}

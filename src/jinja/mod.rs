@@ -1,0 +1,46 @@
+//! Jinja templates, as the guests' Jinja2 treats them.
+//!
+//! No Rust crate has Jinja2's exact grammar, and a difference would be a false refusal. So only
+//! the recogniser here may call a template's syntax broken. minijinja renders those with statements,
+//! and its result counts only where the recogniser finds nothing on which the two could differ.
+
+mod expression;
+mod instance;
+mod render;
+mod scanner;
+mod statement;
+mod template;
+mod token;
+
+pub use instance::Engine;
+pub use render::{Rendered, STAND_IN, STAND_INS};
+pub use template::Template;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// Jinja2 raises an error for the tag at this offset, whatever the VM's data.
+    Invalid { reason: &'static str, offset: usize },
+    /// Beyond our bounds or our knowledge of the VM, which says nothing about the template.
+    TooComplex,
+}
+
+/// A fault within one tag, before its offset is known.
+#[derive(Clone, Copy)]
+enum Stop {
+    Invalid(&'static str),
+    TooComplex,
+}
+
+impl Stop {
+    fn at(self, offset: usize) -> Fault {
+        match self {
+            Self::Invalid(reason) => Fault::Invalid { reason, offset },
+            Self::TooComplex => Fault::TooComplex,
+        }
+    }
+}
+
+/// Python's idea of white space.
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)
+}

@@ -1,0 +1,32 @@
+//! The code shared by the `bootcheck` and `bootcheck-webhook` programs.
+//!
+//! This crate offers no Rust API. Its modules are public only so that the two programs can share
+//! them, and they change without notice. Build on the commands and their JSON output.
+
+#![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+
+#[doc(hidden)]
+pub mod azure;
+#[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
+pub mod cluster;
+#[doc(hidden)]
+pub mod custody;
+#[doc(hidden)]
+pub mod examine;
+#[doc(hidden)]
+pub mod finding;
+#[doc(hidden)]
+pub mod outbound;
+#[doc(hidden)]
+pub mod payload;
+#[doc(hidden)]
+pub mod text;
+
+mod audit;
+mod check;
+mod diagnose;
+mod jinja;
+mod report;
+mod yaml;

@@ -1,0 +1,107 @@
+//! Connections to Azure and beyond, through `HTTPS_PROXY` unless `NO_PROXY` says otherwise.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use http::Uri;
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::proxy::matcher::Matcher;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use tokio::net::TcpStream;
+use tower_service::Service;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+/// Azure's load balancers drop a connection silently after four idle minutes.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+pub type HttpsClient<B> = Client<HttpsConnector<Dialer>, B>;
+
+/// The one provider of cryptography, which kube uses too.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]
+pub fn tls_provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+#[derive(Clone)]
+pub struct Dialer {
+    proxies: Arc<Matcher>,
+    tcp: HttpConnector,
+}
+
+impl Dialer {
+    /// Only HTTPS is proxied, because a managed identity's endpoint is plain HTTP and must be reached directly.
+    pub fn from_environment() -> Self {
+        let variable = |name: &str| {
+            [name.to_owned(), name.to_lowercase()]
+                .iter()
+                .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
+        };
+        let proxies = Matcher::builder()
+            .https(variable("HTTPS_PROXY").unwrap_or_default())
+            .no(variable("NO_PROXY").unwrap_or_default());
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        tcp.set_keepalive(Some(Duration::from_secs(30)));
+        Self { proxies: Arc::new(proxies.build()), tcp }
+    }
+
+    pub async fn dial(mut self, destination: Uri) -> Result<TokioIo<TcpStream>, BoxError> {
+        let connect = async {
+            let Some(proxy) = self.proxies.intercept(&destination) else {
+                return Ok(self.tcp.call(destination).await?);
+            };
+            if proxy.uri().scheme_str() != Some("http") {
+                return Err("HTTPS_PROXY must be an http:// address".into());
+            }
+            let mut tunnel = Tunnel::new(proxy.uri().clone(), self.tcp);
+            if let Some(credentials) = proxy.basic_auth() {
+                tunnel = tunnel.with_auth(credentials.clone());
+            }
+            Ok(tunnel.call(destination).await?)
+        };
+        tokio::time::timeout(CONNECT_TIMEOUT, connect).await.map_err(|_| "the connection timed out")?
+    }
+
+    /// A client that verifies certificates. As in Go, `SSL_CERT_FILE` adds to the system's folder of roots.
+    pub fn https_client<B>(self) -> anyhow::Result<HttpsClient<B>>
+    where
+        B: hyper::body::Body<Data: Send> + Send,
+    {
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        if std::env::var_os("SSL_CERT_FILE").is_some() && std::env::var_os("SSL_CERT_DIR").is_none() {
+            let system = rustls_native_certs::load_certs_from_paths(None, Some("/etc/ssl/certs".as_ref()));
+            roots.add_parsable_certificates(system.certs);
+        }
+        anyhow::ensure!(!roots.is_empty(), "no trusted certificates were found; set SSL_CERT_FILE");
+        let tls = rustls::ClientConfig::builder_with_provider(tls_provider()).with_safe_default_protocol_versions()?;
+        let tls = tls.with_root_certificates(roots).with_no_client_auth();
+        let connector =
+            HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http().enable_http1().wrap_connector(self);
+        Ok(Client::builder(TokioExecutor::new())
+            .pool_timer(TokioTimer::new())
+            .pool_idle_timeout(IDLE_TIMEOUT)
+            .build(connector))
+    }
+}
+
+impl Service<Uri> for Dialer {
+    type Response = TokioIo<TcpStream>;
+    type Error = BoxError;
+    type Future = Pin<Box<dyn Future<Output = Result<Self::Response, BoxError>> + Send>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, destination: Uri) -> Self::Future {
+        Box::pin(self.clone().dial(destination))
+    }
+}

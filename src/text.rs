@@ -1,0 +1,158 @@
+//! Small helpers for reading and wording text.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use base64::Engine;
+use regex_lite::Regex;
+
+pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+
+/// `2048` as `2,048`.
+pub fn grouped(number: usize) -> String {
+    let digits = number.to_string();
+    let mut out = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            out.push(',');
+        }
+        out.push(digit);
+    }
+    out
+}
+
+/// `1 file`, `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub fn listed(items: &[String]) -> String {
+    match items {
+        [] => String::new(),
+        [only] => only.clone(),
+        [first @ .., last] => format!("{} and {last}", first.join(", ")),
+    }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+}
+
+/// The 1-based line that holds the byte at `offset`.
+pub fn line_at(text: &[u8], offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', text.get(..offset).unwrap_or(text)).count() + 1
+}
+
+pub fn contains(text: &[u8], needle: &str) -> bool {
+    memchr::memmem::find(text, needle.as_bytes()).is_some()
+}
+
+pub fn starts_with_any_case(text: &[u8], prefix: &str) -> bool {
+    text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
+}
+
+/// Padded standard base64, accepting what Go's decoder accepts: line breaks and spare bits.
+pub fn decode_base64(text: &[u8]) -> Option<Vec<u8>> {
+    use base64::engine::{GeneralPurposeConfig, general_purpose::PAD};
+    const CONFIG: GeneralPurposeConfig = PAD.with_decode_allow_trailing_bits(true);
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    let engine = base64::engine::Simd::standard(CONFIG);
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let engine = base64::engine::GeneralPurpose::new(&base64::alphabet::STANDARD, CONFIG);
+
+    engine.decode(text).ok().or_else(|| {
+        let joined: Vec<u8> = text.iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect();
+        engine.decode(joined).ok()
+    })
+}
+
+/// Python skips what is not in the alphabet, stops at finished padding, and fails on a group left open.
+pub fn decode_base64_as_python(text: &[u8]) -> Option<Vec<u8>> {
+    let (mut symbols, mut padding) = (Vec::with_capacity(text.len()), 0);
+    for &byte in text {
+        if byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/' {
+            symbols.push(byte);
+            padding = 0;
+        } else if byte == b'=' && symbols.len() % 4 >= 2 {
+            padding += 1;
+            if symbols.len() % 4 + padding == 4 {
+                symbols.extend(std::iter::repeat_n(b'=', padding));
+                break;
+            }
+        }
+    }
+    decode_base64(&symbols)
+}
+
+pub fn encode_base64(bytes: &[u8]) -> String {
+    base64::engine::general_purpose::STANDARD.encode(bytes)
+}
+
+/// The text of UTF-16 bytes, known by their byte-order mark or by ASCII alternating with NULs.
+pub fn decode_utf16(bytes: &[u8]) -> Option<String> {
+    let (body, little_endian) = match bytes {
+        [0xFF, 0xFE, body @ ..] => (body, true),
+        [0xFE, 0xFF, body @ ..] => (body, false),
+        [1..=127, 0, 1..=127, 0, ..] => (bytes, true),
+        [0, 1..=127, 0, 1..=127, ..] => (bytes, false),
+        _ => return None,
+    };
+    let unit = if little_endian { u16::from_le_bytes } else { u16::from_be_bytes };
+    let units = body.as_chunks().0.iter().copied().map(unit);
+    Some(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect())
+}
+
+/// A file as an editor or shell saved it: UTF-8 or UTF-16, with or without a byte-order mark.
+pub fn decode_saved(bytes: &[u8]) -> Cow<'_, str> {
+    match decode_utf16(bytes) {
+        Some(text) => Cow::Owned(text),
+        None => String::from_utf8_lossy(bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes)),
+    }
+}
+
+/// A flag's value such as `90s`, `20m` or `1h30m`.
+pub fn parse_duration(text: &str) -> Result<std::time::Duration, String> {
+    let signed = if text == "0" { Ok(jiff::SignedDuration::ZERO) } else { text.parse() };
+    let duration =
+        signed.ok().filter(|duration| duration.as_hours() <= 24 * 365).and_then(|duration| duration.try_into().ok());
+    duration.ok_or_else(|| "expected a duration of up to a year, such as 90s, 20m or 1h30m".to_owned())
+}
+
+/// The innermost error, which is the one that names the cause.
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+pub type Pattern = LazyLock<Regex>;
+
+/// Compiles a pattern that is written in this crate.
+#[expect(clippy::expect_used, reason = "the patterns are constants, and tests use each one")]
+pub fn pattern(source: &'static str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_grouped_by_thousands() {
+        assert_eq!([0, 999, 2048, 1_000_000].map(grouped), ["0", "999", "2,048", "1,000,000"]);
+    }
+
+    #[test]
+    fn base64_may_be_wrapped_but_not_cut() {
+        assert_eq!(decode_base64(b"aGVs\r\nbG8=\n").unwrap(), b"hello");
+        assert_eq!(decode_base64(b"aGVsbG8"), None);
+    }
+
+    #[test]
+    fn saved_text_reads_alike_in_each_encoding() {
+        let forms: [&[u8]; 5] = [b"ab", b"\xEF\xBB\xBFab", b"\xFF\xFEa\0b\0", b"\xFE\xFF\0a\0b", b"a\0b\0"];
+        for form in forms {
+            assert_eq!(decode_saved(form), "ab");
+        }
+    }
+}

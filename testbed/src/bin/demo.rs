@@ -1,0 +1,72 @@
+//! `make demo`: the main job, on a real API server and a stand-in for Azure.
+
+use bootcheck_testbed::azure::{Azure, put_for};
+use bootcheck_testbed::servers::{Gate, Server};
+use bootcheck_testbed::{Account, Fixture, Namespace, Output, eventually};
+
+fn step(title: &str) {
+    println!("\n=== {title}");
+}
+
+fn show(command: &str, output: &Output) {
+    print!("$ {command}\n{}{}", output.stderr, output.stdout);
+}
+
+fn main() {
+    println!("Starting etcd, kube-apiserver, the webhook and the gate on loopback. Azure is a stand-in.");
+    let (demo, azure) = (Namespace::new("demo"), Azure::accepting());
+    let worker = Fixture::load("sound/windows-worker");
+    let slipped = demo.install(worker.cut_before("users:").named("before-install"));
+    let webhook = Server::webhook(&demo, &[]);
+    let gate = Gate::start(&demo.plane.kubeconfig(Account::Gate), &azure, &[]);
+    let submit = |machine: &Fixture, custom_data: &[u8]| {
+        let reply = gate.put(&put_for(&demo, machine, machine.name(), custom_data));
+        println!(
+            "CAPZ: PUT virtualMachines/{} with {} bytes of customData\nHTTP {} {}",
+            machine.name(),
+            custom_data.len(),
+            reply.status,
+            reply.body
+        );
+        reply
+    };
+
+    step("1. A sound Windows Machine is admitted, and reaches Azure");
+    let sound = demo.prepare(worker.clone().named("sound"));
+    for (command, output) in [
+        ("kubectl create -f secret.yaml", demo.write("create", &sound.secret)),
+        ("kubectl patch machine sound (set dataSecretName)", demo.release(&sound)),
+    ] {
+        show(command, &output);
+        output.passed();
+    }
+    assert_eq!(submit(&sound, &sound.payload()).status, 200);
+
+    for (title, machine, code) in [
+        ("2. An empty Secret is refused", worker.cut_at(0).named("empty"), "empty"),
+        ("3. So is a cut one", worker.cut_at(1_100).named("cut"), "truncated"),
+    ] {
+        step(title);
+        let output = demo.write("create", &demo.prepare(machine).secret);
+        show("kubectl create -f secret.yaml", &output);
+        output.refused(code);
+    }
+
+    step("4. The Secret is sound, but the bytes are lost on the way: the gate refuses the request");
+    let lost = demo.install(worker.named("lost"));
+    assert!(submit(&lost, b"").body.contains("[submitted-empty]"));
+    assert_eq!(azure.seen().len(), 1);
+    println!("Azure has seen 1 request, the sound one.");
+
+    step("5. kubectl says why");
+    eventually("the events", || (demo.events().len() == 3).then_some(()));
+    [&webhook, &gate.server].into_iter().for_each(Server::wait_for_writes);
+    show("kubectl get bootstraprecords", &demo.kubectl(&["get", "bootstraprecords"], ""));
+    show("kubectl events --for machine/cut", &demo.kubectl(&["events", "--for", "machines.cluster.x-k8s.io/cut"], ""));
+
+    step(&format!("6. The audit also finds `{}`, which was created before the webhook", slipped.name()));
+    let audit = demo.bootcheck(&["audit"]);
+    show("bootcheck audit -n demo", &audit);
+    assert_eq!(audit.status, 1);
+    println!("\nDone. Everything that was started stops now.");
+}

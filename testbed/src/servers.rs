@@ -1,0 +1,193 @@
+//! Our two servers as processes, each with only its shipped permissions.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::azure::Azure;
+use crate::client::{Client, Reply};
+use crate::pki::CA;
+use crate::process::{Process, free_port, program, scratch};
+use crate::{Account, Namespace, eventually, manifest, to_base64};
+
+pub struct Server {
+    pub process: Process,
+    pub port: u16,
+    pub metrics_port: u16,
+    client: Client,
+}
+
+impl Server {
+    /// Runs a command that listens on `port` and has its metrics on `metrics_port`.
+    pub fn run(command: &mut Command, port: u16, metrics_port: u16) -> Self {
+        let (mut process, client) = (Process::start(command), Client::default());
+        process.wait_until("the server", || client.is_ok(&format!("http://127.0.0.1:{metrics_port}/readyz")));
+        Self { process, port, metrics_port, client }
+    }
+
+    fn on_port(command: &mut Command, port: u16) -> Self {
+        let metrics_port = free_port();
+        command.args([format!("--listen=127.0.0.1:{port}"), format!("--metrics-listen=127.0.0.1:{metrics_port}")]);
+        Self::run(command, port, metrics_port)
+    }
+
+    pub fn webhook_with_files(kubeconfig: &str, (certificate, key): &(String, String), args: &[&str]) -> Self {
+        let mut command = program("bootcheck-webhook");
+        command.args(["serve", "--tls-cert", certificate, "--tls-key", key]).args(args).env("KUBECONFIG", kubeconfig);
+        Self::on_port(&mut command, free_port())
+    }
+
+    /// A webhook that the API server does not know of yet.
+    pub fn unregistered_webhook(kubeconfig: &str, args: &[&str]) -> Self {
+        Self::webhook_with_files(kubeconfig, &CA.issue(&[]).files(), args)
+    }
+
+    /// A webhook under the shipped rules, for this namespace only.
+    pub fn webhook(namespace: &Namespace, args: &[&str]) -> Self {
+        let server = Self::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), args);
+        register(namespace, server.port, |_| ());
+        server
+    }
+
+    pub fn status_of(&self, path: &str) -> Option<u16> {
+        self.client
+            .try_send("GET", &format!("http://127.0.0.1:{}{path}", self.metrics_port), &[], b"")
+            .ok()
+            .map(|reply| reply.status)
+    }
+
+    pub fn metrics(&self) -> String {
+        self.client.send("GET", &format!("http://127.0.0.1:{}/metrics", self.metrics_port), &[], b"").body
+    }
+
+    /// The sum of the series of `bootcheck_NAME` whose line holds `label`.
+    pub fn metric(&self, name: &str, label: &str) -> f64 {
+        let is_wanted =
+            |line: &&str| line.split(['{', ' ']).next() == Some(&format!("bootcheck_{name}")) && line.contains(label);
+        self.metrics()
+            .lines()
+            .filter(is_wanted)
+            .map(|line| line.rsplit(' ').next().expect("a value").parse::<f64>().expect("a number"))
+            .sum()
+    }
+
+    pub fn wait_for_writes(&self) {
+        eventually("pending writes", || (self.metric("pending_writes", "") == 0.0).then_some(()));
+    }
+
+    pub fn post(&self, body: &[u8]) -> Reply {
+        self.client.send(
+            "POST",
+            &format!("https://localhost:{}/validate", self.port),
+            &[("content-type", "application/json")],
+            body,
+        )
+    }
+
+    /// The `response` to a review.
+    pub fn review(&self, review: &Value) -> Value {
+        self.post(review.to_string().as_bytes()).json()["response"].take()
+    }
+}
+
+/// What the API server would send for this CREATE.
+pub fn review_of(object: &Value, is_dry_run: bool) -> Value {
+    let (kind, metadata) = (json!({"group": "", "version": "v1", "kind": object["kind"]}), &object["metadata"]);
+    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
+        "uid": "3c8a1b0e-0000-4000-8000-000000000001", "kind": kind, "resource": {"group": "", "version": "v1", "resource": "secrets"},
+        "name": metadata["name"], "namespace": metadata["namespace"], "operation": "CREATE",
+        "userInfo": {"username": "testbed"}, "object": object, "oldObject": null, "dryRun": is_dry_run,
+    }})
+}
+
+/// Applies the shipped webhook rules, narrowed to this namespace and aimed at a loopback port.
+pub fn register(namespace: &Namespace, port: u16, adjust: impl Fn(&mut Value)) -> Value {
+    let shipped = manifest("manifests/install.yaml")
+        .into_iter()
+        .find(|object| object["kind"] == "ValidatingWebhookConfiguration");
+    let mut configuration = shipped.expect("the webhook rules");
+    configuration["metadata"] = json!({"name": format!("bootcheck-{}", namespace.name)});
+    for webhook in configuration["webhooks"].as_array_mut().expect("webhooks") {
+        webhook["clientConfig"] =
+            json!({"url": format!("https://127.0.0.1:{port}/validate"), "caBundle": to_base64(CA.pem())});
+        let only_here = json!({"key": "kubernetes.io/metadata.name", "operator": "In", "values": [namespace.name]});
+        webhook["namespaceSelector"]["matchExpressions"].as_array_mut().expect("expressions").push(only_here);
+        adjust(webhook);
+    }
+    let configuration = namespace.plane.create(&configuration);
+    wait_for_rules(namespace);
+    configuration
+}
+
+/// The API server takes a moment to act on new rules. A dry run that draws a warning shows that it does.
+pub fn wait_for_rules(namespace: &Namespace) {
+    let owner = json!({"apiVersion": "bootstrap.cluster.x-k8s.io/v1beta2", "kind": "KubeadmConfig", "name": "probe", "uid": "1"});
+    let metadata = json!({"name": "probe", "namespace": namespace.name, "ownerReferences": [owner], "annotations": {"bootcheck.dev/ignore": "all"}});
+    let probe = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata});
+    eventually("the webhook rules", || {
+        namespace.plane.try_create(&probe, "?dryRun=All").headers.get("warning").map(drop)
+    });
+}
+
+pub struct Gate {
+    pub server: Server,
+    /// Stands for CAPZ, which reads the gate's CA once.
+    pub capz: Client,
+    state: PathBuf,
+    command: Box<dyn Fn() -> Command + Send + Sync>,
+}
+
+impl Gate {
+    pub fn start(kubeconfig: &str, azure: &Azure, args: &[&str]) -> Self {
+        Self::start_with(kubeconfig, azure, args, |_| ())
+    }
+
+    pub fn start_with(kubeconfig: &str, azure: &Azure, args: &[&str], adjust: fn(&mut Command)) -> Self {
+        let state = scratch("state");
+        let (kubeconfig, azure, folder) = (kubeconfig.to_owned(), azure.clone(), state.clone());
+        let args: Vec<_> = args.iter().map(|arg| arg.to_string()).collect();
+        let command = Box::new(move || {
+            let mut command = program("bootcheck-webhook");
+            command
+                .arg("gate")
+                .arg("--state-dir")
+                .arg(&folder)
+                .arg("--ca-out")
+                .arg(folder.with_file_name("ca.crt"))
+                .args(&args);
+            adjust(azure.intercept(command.env("KUBECONFIG", &kubeconfig)));
+            command
+        });
+        let server = Server::on_port(&mut command(), free_port());
+        let ca = std::fs::read_to_string(state.with_file_name("ca.crt")).expect("the gate's CA");
+        Self { capz: Client::new(&ca, Some(server.port), None), server, state, command }
+    }
+
+    /// Kills the gate and starts it again on the same port and state, as the kubelet would.
+    pub fn restart(&mut self) {
+        self.server.process.signal("KILL");
+        self.server.process.wait();
+        self.server = Server::on_port(&mut (self.command)(), self.server.port);
+    }
+
+    pub fn ca(&self) -> String {
+        std::fs::read_to_string(self.state.with_file_name("ca.crt")).expect("the gate's CA")
+    }
+
+    /// Sends a request in the form of the captures.
+    pub fn put(&self, request: &Value) -> Reply {
+        put_with(&self.capz, request)
+    }
+}
+
+pub fn put_with(client: &Client, request: &Value) -> Reply {
+    let url =
+        format!("https://{}{}", request["host"].as_str().expect("a host"), request["path"].as_str().expect("a path"));
+    client.send(
+        "PUT",
+        &url,
+        &[("authorization", "Bearer capz"), ("content-type", "application/json")],
+        request["body"].to_string().as_bytes(),
+    )
+}

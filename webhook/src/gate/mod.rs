@@ -1,0 +1,128 @@
+//! `bootcheck-webhook gate`: CAPZ's HTTPS proxy. It decrypts Resource Manager and tunnels all else.
+
+mod authority;
+mod forward;
+mod inspect;
+mod locate;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use authority::Authority;
+use bootcheck::azure::cloud::Cloud;
+use bootcheck::cluster::api::Api;
+use bootcheck::outbound::Dialer;
+use bytes::Bytes;
+use forward::Forwarder;
+use http::{Method, Request, Response, StatusCode, Uri};
+use http_body_util::Full;
+use hyper::body::Incoming;
+use hyper_util::rt::TokioIo;
+use locate::Locator;
+
+use crate::lookup::Lookups;
+use crate::publish::Publisher;
+use crate::server::{self, Lifecycle, Watcher, plain, tls};
+use crate::{CommonArgs, parse_address};
+
+const API_CONCURRENCY: usize = 16;
+const API_TIMEOUT: Duration = Duration::from_secs(10);
+/// Room for headers, where a bearer token can take many kilobytes.
+const BUFFER: usize = 64 << 10;
+
+#[derive(clap::Args)]
+pub struct GateArgs {
+    /// Where CAPZ's HTTPS_PROXY points; a loopback address
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    listen: SocketAddr,
+    /// Where the CA's key is kept, so that it survives a restart of the gate
+    #[arg(long, value_name = "DIR")]
+    state_dir: PathBuf,
+    /// Where to write the CA's certificate, for CAPZ's SSL_CERT_FILE
+    #[arg(long, value_name = "FILE")]
+    ca_out: PathBuf,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+struct Gate {
+    tls: Arc<rustls::ServerConfig>,
+    dialer: Dialer,
+    forwarder: Forwarder,
+}
+
+pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        args.listen.ip().is_loopback(),
+        "--listen must be a loopback address, or the gate would be an open proxy"
+    );
+    let (common, lifecycle, dialer) = (args.common, Lifecycle::new()?, Dialer::from_environment());
+    let authority = Authority::load_or_create(&args.state_dir)?;
+    // CAPZ cannot reach Azure without the gate, so the gate starts even without a cluster.
+    let api = common.cluster.config().await.and_then(|config| Api::new(config, API_CONCURRENCY, API_TIMEOUT));
+    let lookups = api
+        .inspect_err(|error| tracing::error!(error = format!("{error:#}"), "payloads will be judged alone"))
+        .ok()
+        .map(Lookups::new);
+    let publisher = lookups.as_ref().map(Publisher::new);
+    let cluster = lookups.map(Locator::new).zip(publisher.clone());
+    let forwarder =
+        Forwarder { client: dialer.clone().https_client()?, cluster, mode: common.mode, deadline: common.deadline };
+    let gate = Arc::new(Gate { tls: authority.server_config()?, dialer, forwarder });
+
+    // In this order, a passing probe or an existing file means that the gate is listening.
+    let listener = server::bind(args.listen).await?;
+    authority.publish(&args.ca_out)?;
+    server::serve_health("gate", common.metrics_listen, lifecycle.watcher()).await?;
+    tracing::info!(address = %listener.local_addr()?, mode = ?common.mode, version = env!("CARGO_PKG_VERSION"), "gating requests to Azure");
+    tokio::spawn(server::accept(listener, lifecycle.watcher(), move |stream, watcher| {
+        let gate = Arc::clone(&gate);
+        server::converse(stream, BUFFER, watcher.clone(), move |request| {
+            Arc::clone(&gate).connect(request, watcher.clone())
+        })
+    }));
+    let flush = async {
+        if let Some(publisher) = publisher {
+            publisher.flush().await;
+        }
+    };
+    lifecycle.run(common.shutdown_delay, flush).await;
+    Ok(())
+}
+
+impl Gate {
+    async fn connect(self: Arc<Self>, request: Request<Incoming>, watcher: Watcher) -> Response<Full<Bytes>> {
+        let Some(target) = request.uri().authority().filter(|_| request.method() == Method::CONNECT).cloned() else {
+            return plain(StatusCode::METHOD_NOT_ALLOWED, "the gate is an HTTPS proxy, and takes only CONNECT");
+        };
+        let is_target = |host: &&str| {
+            target.host().trim_end_matches('.').eq_ignore_ascii_case(host) && target.port_u16().unwrap_or(443) == 443
+        };
+        if let Some(host) = Cloud::ALL.map(Cloud::resource_manager).into_iter().find(is_target) {
+            tokio::spawn(async move {
+                let Ok(client) = hyper::upgrade::on(request).await else { return };
+                if let Some(stream) = tls::handshake(TokioIo::new(client), Arc::clone(&self.tls), None).await {
+                    server::converse(stream, BUFFER, watcher, |request| self.forwarder.answer(host, request)).await;
+                }
+            });
+            return Response::default();
+        }
+        let destination = Uri::builder().scheme("https").authority(target.clone()).path_and_query("/").build();
+        match async { self.dialer.clone().dial(destination?).await }.await {
+            Ok(server) => {
+                tokio::spawn(async move {
+                    let Ok(client) = hyper::upgrade::on(request).await else { return };
+                    drop(tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut server.into_inner()).await);
+                });
+                Response::default()
+            }
+            Err(error) => {
+                let error = bootcheck::text::root_cause(&*error);
+                tracing::warn!(host = target.host(), error, "cannot open a tunnel");
+                plain(StatusCode::BAD_GATEWAY, &format!("the bootcheck gate cannot reach {}: {error}", target.host()))
+            }
+        }
+    }
+}

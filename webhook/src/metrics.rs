@@ -1,0 +1,119 @@
+//! Prometheus metrics. Every label value is a constant, so their number is bounded.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use bootcheck::finding::Code;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
+
+use crate::decision::Decision;
+
+type Labels<const N: usize> = [(&'static str, &'static str); N];
+
+const SECONDS: [f64; 12] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5];
+/// The last two are the `near-limit` threshold and Azure's limit.
+const BYTES: [f64; 8] = [0.0, 1024.0, 4096.0, 16384.0, 32768.0, 49152.0, 58981.0, 65535.0];
+
+struct Metrics {
+    decisions: Family<Labels<3>, Counter>,
+    durations: Family<Labels<1>, Histogram, fn() -> Histogram>,
+    cache: Family<Labels<2>, Counter>,
+    payload_bytes: Histogram,
+    certificate_expiry: Gauge,
+    reload_failures: Counter,
+    dropped_writes: Family<Labels<2>, Counter>,
+    pending_writes: Gauge,
+    rejected: Family<Labels<1>, Counter>,
+    ready: Family<Labels<1>, Gauge>,
+    registry: Registry,
+}
+
+static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
+    let mut m = Metrics {
+        decisions: Family::default(),
+        durations: Family::new_with_constructor(|| Histogram::new(SECONDS)),
+        cache: Family::default(),
+        payload_bytes: Histogram::new(BYTES),
+        certificate_expiry: Gauge::default(),
+        reload_failures: Counter::default(),
+        dropped_writes: Family::default(),
+        pending_writes: Gauge::default(),
+        rejected: Family::default(),
+        ready: Family::default(),
+        registry: Registry::with_prefix("bootcheck"),
+    };
+    m.registry.register("decisions", "Decisions, by the code of the worst finding", m.decisions.clone());
+    m.registry.register("decision_duration_seconds", "Time to decide, lookups included", m.durations.clone());
+    m.registry.register("cache_requests", "Cache hits and misses", m.cache.clone());
+    m.registry.register("payload_bytes", "Sizes of judged payloads", m.payload_bytes.clone());
+    m.registry.register(
+        "certificate_expiry_timestamp_seconds",
+        "When the served certificate expires",
+        m.certificate_expiry.clone(),
+    );
+    m.registry.register(
+        "certificate_reload_failures",
+        "Changed certificate files that were not usable",
+        m.reload_failures.clone(),
+    );
+    m.registry.register("dropped_writes", "Records and events that were not written", m.dropped_writes.clone());
+    m.registry.register("pending_writes", "Records and events waiting to be written", m.pending_writes.clone());
+    m.registry.register("rejected_requests", "Requests that could not be read", m.rejected.clone());
+    m.registry.register("ready", "1 while serving, and 0 while draining", m.ready.clone());
+    // A series that is born at 1 shows no increase, so those that alerts watch start at 0.
+    for kind in ["record", "event"] {
+        for reason in ["queue-full", "api-error"] {
+            drop(m.dropped_writes.get_or_create(&[("kind", kind), ("reason", reason)]));
+        }
+    }
+    m
+});
+
+pub fn render(component: &'static str, is_ready: bool) -> String {
+    METRICS.ready.get_or_create(&[("component", component)]).set(is_ready.into());
+    let mut text = String::new();
+    // Writing to a String cannot fail.
+    let _ = prometheus_client::encoding::text::encode(&mut text, &METRICS.registry);
+    text
+}
+
+pub fn count_decision(source: &'static str, decision: Decision, code: Option<Code>) {
+    let labels = [("source", source), ("decision", decision.as_str()), ("code", code.map_or("none", Code::as_str))];
+    METRICS.decisions.get_or_create(&labels).inc();
+}
+
+pub fn observe_duration(source: &'static str, duration: Duration) {
+    METRICS.durations.get_or_create(&[("source", source)]).observe(duration.as_secs_f64());
+}
+
+pub fn count_cache(cache: &'static str, is_hit: bool) {
+    METRICS.cache.get_or_create(&[("cache", cache), ("result", if is_hit { "hit" } else { "miss" })]).inc();
+}
+
+pub fn observe_payload(bytes: usize) {
+    METRICS.payload_bytes.observe(bytes as f64);
+}
+
+pub fn set_certificate_expiry(seconds: i64) {
+    METRICS.certificate_expiry.set(seconds);
+}
+
+pub fn count_reload_failure() {
+    METRICS.reload_failures.inc();
+}
+
+pub fn count_dropped_write(kind: &'static str, reason: &'static str) {
+    METRICS.dropped_writes.get_or_create(&[("kind", kind), ("reason", reason)]).inc();
+}
+
+pub fn add_pending_writes(change: i64) {
+    METRICS.pending_writes.inc_by(change);
+}
+
+pub fn count_rejected(reason: &'static str) {
+    METRICS.rejected.get_or_create(&[("reason", reason)]).inc();
+}
