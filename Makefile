@@ -1,0 +1,45 @@
+.PHONY: demo test bench lint alerts differential fuzz manifests tools
+
+VENV := target/venv
+PYTHON_PACKAGES := PyYAML==6.0.3 Jinja2==3.1.6 types-PyYAML ruff mypy
+
+demo: tools
+	cargo build --locked
+	cargo run --locked --quiet --bin demo
+
+test: tools
+	@scripts/find-tool.sh helm > /dev/null
+	cargo test --locked
+
+bench: tools
+	cargo build --locked --release
+	cargo run --locked --release --quiet --bin bench -- $(ARGS)
+
+lint: $(VENV)
+	cargo fmt --all --check
+	cargo clippy --locked --all-targets -- -D warnings
+	cargo check --locked
+	$(VENV)/bin/ruff check --line-length 120 --select E,F,B,I,UP scripts
+	$(VENV)/bin/mypy --strict scripts
+
+alerts:
+	promtool check rules manifests/chart/files/alerts.yaml
+	promtool test rules tests/alerts.yaml
+
+differential: $(VENV)
+	cargo build --locked
+	$(VENV)/bin/python scripts/differential.py --os linux $(ARGS)
+	$(VENV)/bin/python scripts/differential.py --os windows $(ARGS)
+
+fuzz:
+	scripts/fuzz.sh $(ARGS)
+
+manifests:
+	"$$(scripts/find-tool.sh helm)" template bootcheck manifests/chart --namespace bootcheck-system \
+		--set createNamespace=true --kube-version 1.34.0 > manifests/install.yaml
+
+tools:
+	@for tool in etcd kube-apiserver kubectl; do scripts/find-tool.sh $$tool > /dev/null || exit 1; done
+
+$(VENV):
+	python3 -m venv $@ && $@/bin/pip install --quiet $(PYTHON_PACKAGES) || { rm -rf $@; exit 1; }

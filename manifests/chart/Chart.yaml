@@ -1,0 +1,8 @@
+apiVersion: v2
+name: bootcheck
+description: Refuses empty, cut and unreadable bootstrap data before an Azure VM exists
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+# For matchConditions.
+kubeVersion: ">=1.28.0-0"

@@ -1,0 +1,57 @@
+groups:
+  - name: bootcheck
+    rules:
+      - alert: BootcheckRefusing
+        # A series is born at 1, which increase() does not see, so new series count too.
+        expr: >-
+          sum by (code) (
+            increase(bootcheck_decisions_total{decision=~"refused|would-refuse"}[30m]) > 0
+            or (bootcheck_decisions_total{decision=~"refused|would-refuse"} unless bootcheck_decisions_total offset 30m)
+          )
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: Bootstrap data has the error {{ $labels.code }}
+          description: Run `kubectl get bootstraprecords -A` to find the machine.
+      - alert: BootcheckNotChecking
+        expr: sum(increase(bootcheck_decisions_total{decision="unchecked"}[10m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Payloads pass unchecked
+          description: bootcheck cannot read machines from the API server. Its log has the cause.
+      - alert: BootcheckDown
+        expr: absent(bootcheck_ready{component="webhook"} == 1)
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: No webhook replica is ready
+          description: Failing open, payloads pass unchecked. Failing closed, no machine can be created.
+      - alert: BootcheckGateGone
+        expr: max_over_time(bootcheck_ready{component="gate"}[1d]) == 1 unless on () bootcheck_ready{component="gate"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The gate has gone
+          description: If it is down, CAPZ cannot reach Azure. If an upgrade removed it, apply its patch again.
+      - alert: BootcheckSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(bootcheck_decision_duration_seconds_bucket[10m]))) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Decisions take more than a second
+          description: The time goes to lookups, so check the API server.
+      - alert: BootcheckCertificateExpiring
+        expr: min(bootcheck_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: A served certificate expires within 14 days
+          description: Check its issuer, and the log for a new pair that could not be loaded.
+      - alert: BootcheckDroppingWrites
+        expr: sum by (kind, reason) (increase(bootcheck_dropped_writes_total[30m])) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: A {{ $labels.kind }} was not written ({{ $labels.reason }})
+          description: Decisions are not affected, but hops will read as not observed.

@@ -1,0 +1,78 @@
+{{- if .Values.audit.enabled }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ .Release.Name }}-audit
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+  {{- with .Values.audit.serviceAccountAnnotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}-audit
+  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list]}
+  - {apiGroups: [""], resources: [events], verbs: [list]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [list]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azureclusters], verbs: [list]}
+  - apiGroups: [bootstrap.cluster.x-k8s.io]
+    resources: {{ include "bootcheck.configResources" . }}
+    verbs: [list]
+  - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [list]}
+  - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [list]}
+  - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [list]}
+  {{- if .Values.audit.publish }}
+  - {apiGroups: [openreports.io], resources: [reports], verbs: [create]}
+  - {apiGroups: [openreports.io], resources: [reports], resourceNames: [bootcheck], verbs: [get, list, update]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Release.Name }}-audit
+  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Release.Name }}-audit}
+subjects:
+  - {kind: ServiceAccount, name: {{ .Release.Name }}-audit, namespace: {{ .Release.Namespace }}}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: {{ .Release.Name }}-audit
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+spec:
+  schedule: {{ .Values.audit.schedule | quote }}
+  suspend: {{ .Values.audit.suspend }}
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      # A failed audit has found something, and would find it again.
+      backoffLimit: 0
+      activeDeadlineSeconds: 1800
+      template:
+        metadata:
+          labels:
+            {{- include "bootcheck.labels" . | nindent 12 }}
+            app.kubernetes.io/component: audit
+            {{- with .Values.audit.podLabels }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+        spec:
+          serviceAccountName: {{ .Release.Name }}-audit
+          restartPolicy: Never
+          {{- include "bootcheck.pod" . | nindent 10 }}
+          containers:
+            - name: audit
+              {{- include "bootcheck.container" . | nindent 14 }}
+              command: [bootcheck]
+              args: {{ concat (list "audit" "-A") (ternary (list "--publish") (list) .Values.audit.publish) .Values.audit.extraArgs | toJson }}
+              {{- with .Values.audit.env }}
+              env: {{- toYaml . | nindent 16 }}
+              {{- end }}
+              resources: {{- toYaml .Values.audit.resources | nindent 16 }}
+{{- end }}

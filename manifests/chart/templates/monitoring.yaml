@@ -1,0 +1,46 @@
+{{- $labels := merge (include "bootcheck.labels" . | fromYaml) .Values.monitoring.labels }}
+{{- if .Values.monitoring.podMonitor }}
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: {{ .Release.Name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- toYaml $labels | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "bootcheck.webhookLabels" . | nindent 6 }}
+  podMetricsEndpoints: [{port: metrics}]
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: {{ .Release.Name }}-gate
+  namespace: {{ .Release.Namespace }}
+  labels: {{- toYaml $labels | nindent 4 }}
+spec:
+  namespaceSelector: {any: true}
+  selector:
+    matchLabels: {bootcheck.dev/gate: "true"}
+  podMetricsEndpoints: [{port: gate-metrics}]
+{{- end }}
+{{- if .Values.monitoring.alerts }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ .Release.Name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- toYaml $labels | nindent 4 }}
+spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if .Values.monitoring.dashboard }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}-dashboard
+  namespace: {{ .Release.Namespace }}
+  labels: {{- merge (dict "grafana_dashboard" "1") $labels | toYaml | nindent 4 }}
+data:
+  bootcheck.json: {{ .Files.Get "files/dashboard.json" | toJson }}
+{{- end }}

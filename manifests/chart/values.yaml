@@ -1,0 +1,88 @@
+# enforce refuses a payload that has an error. warn lets it through and says so.
+mode: enforce
+# What the API server does when no replica answers: Ignore (fail open) or Fail (fail closed).
+failurePolicy: Ignore
+# How long the API server waits for an answer.
+timeoutSeconds: 5
+
+namespaces:
+  # Check only these. Empty means all.
+  include: []
+  # Never check these. kube-system and the release's namespace are always left out.
+  exclude: []
+
+image:
+  # No image is published. Build one and name it here.
+  repository: registry.example.com/bootcheck
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # Takes the tag's place when set.
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+certificate:
+  # cert-manager, openshift (the service CA) or secret (one that you manage).
+  source: cert-manager
+  # With source secret: a kubernetes.io/tls Secret for NAME.NAMESPACE.svc, and its CA in PEM.
+  secretName: ""
+  caBundle: ""
+
+# Answer only clients with a certificate from this CA, once the API server is set up to present one.
+clientAuth:
+  # A ConfigMap with the key ca.crt. Empty turns the check off.
+  caConfigMap: ""
+  # The common name that the certificate must have. Empty accepts any.
+  commonName: ""
+
+replicas: 2
+# "::" on a cluster whose pods have only IPv6 addresses.
+bindAddress: 0.0.0.0
+ports:
+  service: 443
+  webhook: 8443
+  metrics: 9090
+logLevel: info
+resources:
+  requests: {cpu: 20m, memory: 32Mi}
+  limits: {memory: 128Mi}
+priorityClassName: ""
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
+podAnnotations: {}
+# Renders the Namespace too, for use without `helm install --create-namespace`.
+createNamespace: false
+
+podDisruptionBudget:
+  enabled: true
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers that may ask for reviews: the API server's addresses. Empty means anyone.
+  webhookFrom: []
+  # Peers that may read metrics. Empty means anyone.
+  metricsFrom: []
+
+audit:
+  enabled: true
+  # Suspended, it runs only through `kubectl create job --from=cronjob/bootcheck-audit`.
+  suspend: true
+  schedule: "17 * * * *"
+  # Write openreports.io Reports, and grant the permission to.
+  publish: false
+  # More flags, such as [--tokens] or [--azure, --azure-auth, workload-identity].
+  extraArgs: []
+  env: []
+  podLabels: {}
+  serviceAccountAnnotations: {}
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 256Mi}
+
+monitoring:
+  # These two need the Prometheus Operator.
+  podMonitor: false
+  alerts: false
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+  labels: {}

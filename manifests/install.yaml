@@ -1,0 +1,715 @@
+---
+# Source: bootcheck/templates/namespace.yaml
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: bootcheck-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+
+---
+# Source: bootcheck/templates/deployment.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: bootcheck
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/component: webhook
+spec:
+  maxUnavailable: 1
+  # A replica that is broken anyway must not block a node's drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: bootcheck
+      app.kubernetes.io/instance: bootcheck
+      app.kubernetes.io/component: webhook
+
+---
+# Source: bootcheck/templates/audit.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: bootcheck-audit
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+---
+# Source: bootcheck/templates/rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: bootcheck
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+---
+# Source: bootcheck/templates/crd.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: bootstraprecords.bootcheck.dev
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+  annotations:
+    # What was submitted to Azure cannot be observed again, so records outlive an uninstall.
+    helm.sh/resource-policy: keep
+spec:
+  group: bootcheck.dev
+  scope: Namespaced
+  names: {kind: BootstrapRecord, plural: bootstraprecords, singular: bootstraprecord, shortNames: [bsr]}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - {name: Verdict, type: string, jsonPath: .status.verdict}
+        - {name: Finding, type: string, jsonPath: ".status.findings[0].code"}
+        - {name: Admitted, type: integer, jsonPath: .status.admitted.bytes}
+        - {name: Submitted, type: integer, jsonPath: .status.submitted.bytes}
+        - {name: Forwarded, type: boolean, jsonPath: .status.submitted.forwarded}
+        - {name: Admitted-SHA256, type: string, jsonPath: .status.admitted.sha256, priority: 1}
+        - {name: Submitted-SHA256, type: string, jsonPath: .status.submitted.sha256, priority: 1}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          description: The length and hash of one machine's bootstrap data at each hop. It never holds the data.
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                machineRef:
+                  type: object
+                  properties:
+                    apiVersion: {type: string}
+                    kind: {type: string}
+                    name: {type: string}
+                    uid: {type: string}
+                secretName: {type: string}
+            status:
+              type: object
+              properties:
+                verdict: {type: string, enum: [pass, warn, fail, unknown]}
+                admitted:
+                  description: The bytes that the webhook last let through.
+                  type: object
+                  required: [bytes, sha256, time, whole, secretUID, secretResourceVersion]
+                  properties:
+                    bytes: {type: integer, minimum: 0}
+                    sha256: {type: string}
+                    time: {type: string, format: date-time}
+                    whole: {type: boolean, description: Whether they held all that their config declared then.}
+                    secretUID: {type: string}
+                    secretResourceVersion: {type: string}
+                replaced:
+                  description: The bytes that were admitted before those.
+                  type: object
+                  required: [bytes, sha256, time, vmExisted]
+                  properties:
+                    bytes: {type: integer, minimum: 0}
+                    sha256: {type: string}
+                    time: {type: string, format: date-time}
+                    vmExisted: {type: boolean}
+                refused:
+                  description: The bytes whose refusal by the webhook holds the machine back.
+                  type: object
+                  required: [bytes, sha256]
+                  properties:
+                    bytes: {type: integer, minimum: 0}
+                    sha256: {type: string}
+                submitted:
+                  description: The customData of the last request that the gate saw.
+                  type: object
+                  required: [bytes, sha256, time, forwarded]
+                  properties:
+                    bytes: {type: integer, minimum: 0}
+                    sha256: {type: string}
+                    time: {type: string, format: date-time}
+                    forwarded: {type: boolean, description: False when the gate refused the request.}
+                sentTokenID:
+                  description: The public ID of the join token in the last request that Azure accepted.
+                  type: string
+                findings:
+                  description: Worst first.
+                  type: array
+                  items:
+                    type: object
+                    required: [hop, code, severity, message, remedy]
+                    properties:
+                      hop: {type: string, enum: [admitted, submitted]}
+                      code: {type: string}
+                      severity: {type: string, enum: [error, warning]}
+                      message: {type: string}
+                      remedy: {type: string}
+
+---
+# Source: bootcheck/templates/audit.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bootcheck-audit
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list]}
+  - {apiGroups: [""], resources: [events], verbs: [list]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [list]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azureclusters], verbs: [list]}
+  - apiGroups: [bootstrap.cluster.x-k8s.io]
+    resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
+    verbs: [list]
+  - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [list]}
+  - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [list]}
+  - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [list]}
+---
+# Source: bootcheck/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bootcheck
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  - {apiGroups: [""], resources: [events], verbs: [get, create, update]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools], verbs: [get, list]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools], verbs: [get]}
+  - apiGroups: [bootstrap.cluster.x-k8s.io]
+    resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
+    verbs: [get]
+  - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list]}
+  - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [get]}
+  - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}
+---
+# Source: bootcheck/templates/audit.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bootcheck-audit
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bootcheck-audit}
+subjects:
+  - {kind: ServiceAccount, name: bootcheck-audit, namespace: bootcheck-system}
+---
+# Source: bootcheck/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bootcheck
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bootcheck}
+subjects:
+  - {kind: ServiceAccount, name: bootcheck, namespace: bootcheck-system}
+
+---
+# Source: bootcheck/templates/deployment.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: bootcheck
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/component: webhook
+spec:
+  selector:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/component: webhook
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
+---
+# Source: bootcheck/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: bootcheck
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/component: webhook
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: bootcheck
+      app.kubernetes.io/instance: bootcheck
+      app.kubernetes.io/component: webhook
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: bootcheck
+        app.kubernetes.io/instance: bootcheck
+        app.kubernetes.io/component: webhook
+    spec:
+      serviceAccountName: bootcheck
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: bootcheck
+              app.kubernetes.io/instance: bootcheck
+              app.kubernetes.io/component: webhook
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: bootcheck
+              app.kubernetes.io/instance: bootcheck
+              app.kubernetes.io/component: webhook
+      containers:
+        - name: webhook
+          image: "registry.example.com/bootcheck:0.1.0"
+          imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          command: [bootcheck-webhook]
+          args:
+            - serve
+            - --listen=0.0.0.0:8443
+            - --metrics-listen=0.0.0.0:9090
+            - --tls-cert=/etc/bootcheck/tls/tls.crt
+            - --tls-key=/etc/bootcheck/tls/tls.key
+            - --mode=enforce
+            - --log-level=info
+            - --shutdown-delay=5s
+          ports:
+            - {name: webhook, containerPort: 8443}
+            - {name: metrics, containerPort: 9090}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 128Mi
+            requests:
+              cpu: 20m
+              memory: 32Mi
+          volumeMounts:
+            - {name: tls, mountPath: /etc/bootcheck/tls, readOnly: true}
+      volumes:
+        - name: tls
+          secret: {secretName: bootcheck-tls}
+---
+# Source: bootcheck/templates/audit.yaml
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: bootcheck-audit
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+spec:
+  schedule: "17 * * * *"
+  suspend: true
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      # A failed audit has found something, and would find it again.
+      backoffLimit: 0
+      activeDeadlineSeconds: 1800
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/name: bootcheck
+            app.kubernetes.io/instance: bootcheck
+            app.kubernetes.io/component: audit
+        spec:
+          serviceAccountName: bootcheck-audit
+          restartPolicy: Never
+          securityContext:
+            runAsNonRoot: true
+            seccompProfile: {type: RuntimeDefault}
+          enableServiceLinks: false
+          nodeSelector:
+            kubernetes.io/os: linux
+          containers:
+            - name: audit
+              image: "registry.example.com/bootcheck:0.1.0"
+              imagePullPolicy: IfNotPresent
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: {drop: [ALL]}
+              command: [bootcheck]
+              args: ["audit","-A"]
+              resources:
+                limits:
+                  memory: 256Mi
+                requests:
+                  cpu: 50m
+                  memory: 64Mi
+
+---
+# Source: bootcheck/templates/webhooks.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: bootcheck
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+  annotations:
+    # AKS would otherwise rewrite the selectors and fight each upgrade.
+    admissions.enforcer/disabled: "true"
+    cert-manager.io/inject-ca-from: bootcheck-system/bootcheck
+webhooks:
+  - name: secrets.bootcheck.dev
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: may-be-bootstrap-data
+        expression: >-
+          (has(object.data) && ('value' in object.data || 'userData' in object.data))
+          || (oldObject != null && has(oldObject.data) && ('value' in oldObject.data || 'userData' in oldObject.data))
+          || (has(object.metadata.ownerReferences)
+          && object.metadata.ownerReferences.exists(owner, owner.apiVersion.startsWith('bootstrap.cluster.x-k8s.io/')))
+      - name: data-changes
+        expression: "oldObject == null || object.?data != oldObject.?data"
+  - name: machinepools.bootcheck.dev
+    rules:
+      - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [machinepools], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: on-azure
+        expression: object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') == 'AzureMachinePool'
+      - name: names-a-secret
+        expression: object.?spec.?template.?spec.?bootstrap.?dataSecretName.orValue('') != ''
+      - name: secret-name-changes
+        expression: "oldObject == null || object.?spec.?template.?spec.?bootstrap.?dataSecretName != oldObject.?spec.?template.?spec.?bootstrap.?dataSecretName"
+  - name: machines.bootcheck.dev
+    rules:
+      - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [machines], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: on-azure
+        expression: object.?spec.?infrastructureRef.?kind.orValue('') == 'AzureMachine'
+      - name: names-a-secret
+        expression: object.?spec.?bootstrap.?dataSecretName.orValue('') != ''
+      - name: secret-name-changes
+        expression: "oldObject == null || object.?spec.?bootstrap.?dataSecretName != oldObject.?spec.?bootstrap.?dataSecretName"
+  - name: openshift-machines.bootcheck.dev
+    rules:
+      - {apiGroups: [machine.openshift.io], apiVersions: [v1beta1], resources: [machines], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: on-azure
+        expression: >-
+          object.?spec.?providerSpec.?value.?kind.orValue('') == 'AzureMachineProviderSpec'
+          || object.?spec.?providerSpec.?value.?vmSize.hasValue()
+      - name: secret-name-changes
+        expression: "oldObject == null || object.?spec.?providerSpec.?value.?userDataSecret.?name != oldObject.?spec.?providerSpec.?value.?userDataSecret.?name"
+  - name: openshift-machinesets.bootcheck.dev
+    rules:
+      - {apiGroups: [machine.openshift.io], apiVersions: [v1beta1], resources: [machinesets], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: on-azure
+        expression: >-
+          object.?spec.?template.?spec.?providerSpec.?value.?kind.orValue('') == 'AzureMachineProviderSpec'
+          || object.?spec.?template.?spec.?providerSpec.?value.?vmSize.hasValue()
+      - name: secret-name-changes
+        expression: "oldObject == null || object.?spec.?template.?spec.?providerSpec.?value.?userDataSecret.?name != oldObject.?spec.?template.?spec.?providerSpec.?value.?userDataSecret.?name"
+  - name: virtualmachines.bootcheck.dev
+    rules:
+      - {apiGroups: [compute.azure.com], apiVersions: ["*"], resources: [virtualmachines], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: has-custom-data
+        expression: object.?spec.?osProfile.?customData.hasValue()
+      - name: custom-data-changes
+        expression: "oldObject == null || object.?spec.?osProfile.?customData != oldObject.?spec.?osProfile.?customData"
+  - name: virtualmachinescalesets.bootcheck.dev
+    rules:
+      - {apiGroups: [compute.azure.com], apiVersions: ["*"], resources: [virtualmachinescalesets], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: has-custom-data
+        expression: object.?spec.?virtualMachineProfile.?osProfile.?customData.hasValue()
+      - name: custom-data-changes
+        expression: "oldObject == null || object.?spec.?virtualMachineProfile.?osProfile.?customData != oldObject.?spec.?virtualMachineProfile.?osProfile.?customData"
+  - name: kubeadmconfigs.bootcheck.dev
+    rules:
+      - {apiGroups: [bootstrap.cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [kubeadmconfigs], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: written-by-a-person
+        expression: oldObject != null || !has(object.metadata.ownerReferences)
+      - name: content-changes
+        expression: >-
+          oldObject == null
+          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format'].exists(field,
+          object.?spec[?field] != oldObject.?spec[?field])
+  - name: kubeadmconfigtemplates.bootcheck.dev
+    rules:
+      - {apiGroups: [bootstrap.cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [kubeadmconfigtemplates], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: written-by-a-person
+        expression: oldObject != null || !has(object.metadata.ownerReferences)
+      - name: content-changes
+        expression: >-
+          oldObject == null
+          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format'].exists(field,
+          object.?spec.?template.?spec[?field] != oldObject.?spec.?template.?spec[?field])
+  - name: kubeadmcontrolplanes.bootcheck.dev
+    rules:
+      - {apiGroups: [controlplane.cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [kubeadmcontrolplanes], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: written-by-a-person
+        expression: oldObject != null || !has(object.metadata.ownerReferences)
+      - name: content-changes
+        expression: >-
+          oldObject == null
+          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format'].exists(field,
+          object.?spec.?kubeadmConfigSpec[?field] != oldObject.?spec.?kubeadmConfigSpec[?field])
+  - name: kubeadmcontrolplanetemplates.bootcheck.dev
+    rules:
+      - {apiGroups: [controlplane.cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [kubeadmcontrolplanetemplates], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: written-by-a-person
+        expression: oldObject != null || !has(object.metadata.ownerReferences)
+      - name: content-changes
+        expression: >-
+          oldObject == null
+          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format'].exists(field,
+          object.?spec.?template.?spec.?kubeadmConfigSpec[?field] != oldObject.?spec.?template.?spec.?kubeadmConfigSpec[?field])
+
+---
+# Source: bootcheck/templates/certificate.yaml
+# A CA that keeps its key, so that the API server trusts both the old and the new pair during a renewal.
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: bootcheck-ca
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+spec:
+  isCA: true
+  commonName: bootcheck-ca
+  secretName: bootcheck-ca
+  duration: 87600h
+  privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Never}
+  issuerRef: {kind: Issuer, name: bootcheck-root}
+---
+# Source: bootcheck/templates/certificate.yaml
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: bootcheck
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+spec:
+  dnsNames: [bootcheck.bootcheck-system.svc]
+  secretName: bootcheck-tls
+  duration: 2160h
+  privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Always}
+  issuerRef: {kind: Issuer, name: bootcheck-ca}
+
+---
+# Source: bootcheck/templates/certificate.yaml
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: bootcheck-root
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+spec:
+  selfSigned: {}
+---
+# Source: bootcheck/templates/certificate.yaml
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: bootcheck-ca
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+spec:
+  ca: {secretName: bootcheck-ca}

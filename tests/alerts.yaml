@@ -1,0 +1,41 @@
+# Run by `make alerts`.
+rule_files: [../manifests/chart/files/alerts.yaml]
+tests:
+  - name: a healthy install is quiet
+    interval: 1m
+    input_series:
+      - {series: 'bootcheck_ready{component="webhook"}', values: 1x120}
+      - {series: 'bootcheck_decisions_total{decision="admitted",code="none"}', values: 0+5x120}
+      - {series: 'bootcheck_decisions_total{decision="refused",code="empty"}', values: 3x120}
+      - {series: 'bootcheck_decision_duration_seconds_bucket{le="0.1"}', values: 0+5x120}
+      - {series: 'bootcheck_decision_duration_seconds_bucket{le="+Inf"}', values: 0+5x120}
+      - {series: bootcheck_certificate_expiry_timestamp_seconds, values: 5000000x120}
+      - {series: 'bootcheck_dropped_writes_total{kind="record",reason="api-error"}', values: 0x120}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 100m, exp_samples: []}
+
+  - name: each fault fires its alert
+    interval: 1m
+    input_series:
+      - {series: 'bootcheck_ready{component="webhook"}', values: 1x10 0x110}
+      - {series: 'bootcheck_ready{component="gate"}', values: 1x10 stale}
+      - {series: 'bootcheck_decisions_total{decision="refused",code="empty"}', values: _x90 1x30}
+      - {series: 'bootcheck_decisions_total{decision="would-refuse",code="truncated"}', values: 0+1x120}
+      - {series: 'bootcheck_decisions_total{decision="unchecked",code="not-checked"}', values: 0+1x120}
+      - {series: 'bootcheck_decision_duration_seconds_bucket{le="1.0"}', values: 0x120}
+      - {series: 'bootcheck_decision_duration_seconds_bucket{le="2.5"}', values: 0+5x120}
+      - {series: 'bootcheck_decision_duration_seconds_bucket{le="+Inf"}', values: 0+5x120}
+      - {series: bootcheck_certificate_expiry_timestamp_seconds, values: 500000x120}
+      - {series: 'bootcheck_dropped_writes_total{kind="record",reason="api-error"}', values: 0x90 1x30}
+    promql_expr_test:
+      - expr: count by (alertname, code) (ALERTS{alertstate="firing"})
+        eval_time: 100m
+        exp_samples:
+          - {labels: '{alertname="BootcheckRefusing",code="empty"}', value: 1}
+          - {labels: '{alertname="BootcheckRefusing",code="truncated"}', value: 1}
+          - {labels: '{alertname="BootcheckNotChecking"}', value: 1}
+          - {labels: '{alertname="BootcheckDown"}', value: 1}
+          - {labels: '{alertname="BootcheckGateGone"}', value: 1}
+          - {labels: '{alertname="BootcheckSlow"}', value: 1}
+          - {labels: '{alertname="BootcheckCertificateExpiring"}', value: 1}
+          - {labels: '{alertname="BootcheckDroppingWrites"}', value: 1}
