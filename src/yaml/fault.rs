@@ -58,7 +58,7 @@ impl Stop {
                 };
             }
             Self::Rule(reason, line) => (reason, line, true),
-            Self::Parser(error) => match describe(error.kind(), dialect) {
+            Self::Parser(error) => match describe(&error, text, dialect) {
                 Some((reason, certain)) => (reason, error.marker().line(), certain),
                 None => return Fault::TooComplex,
             },
@@ -72,9 +72,9 @@ impl Stop {
 }
 
 /// The reason, and whether the differential run shows that the guest refuses this kind too.
-fn describe(kind: &ErrorKind, dialect: Dialect) -> Option<(&'static str, bool)> {
+fn describe(error: &ScanError, text: &str, dialect: Dialect) -> Option<(&'static str, bool)> {
     use ErrorKind::*;
-    Some(match kind {
+    Some(match error.kind() {
         RecursionLimitExceeded | AnchorCountOverflow | DirectiveByteLimitExceeded { .. } => return None,
         MissingDocumentEndBeforeDirective | MissingDirectiveName => ("a line starts with %", true),
         InvalidTagTerminator | InvalidTagEscape | MissingTagUri => {
@@ -112,7 +112,13 @@ fn describe(kind: &ErrorKind, dialect: Dialect) -> Option<(&'static str, bool)> 
             ("a value starts with a character that YAML reserves", true)
         }
         UnknownAnchor => ("a * refers to no anchor", true),
-        TabNotAllowed | TabInBlockIndentation | TabAtBlockScalarStart => ("a tab stands where only spaces may", true),
+        TabNotAllowed | TabInBlockIndentation | TabAtBlockScalarStart => {
+            // libyaml takes tabs within brackets, and if the lines before load, none are open.
+            let before = error.marker().byte_offset().and_then(|offset| text.get(..offset));
+            let is_outside_brackets =
+                || before.is_some_and(|before| super::parse(before.trim_end(), dialect, 50_000).is_ok());
+            ("a tab stands where only spaces may", dialect != Dialect::LibYaml || is_outside_brackets())
+        }
         TabInPlainScalar | InvalidBlockEntryWhitespace | InvalidMappingValueWhitespace => {
             ("a tab stands where only spaces may", dialect == Dialect::PyYaml)
         }

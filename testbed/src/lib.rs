@@ -3,6 +3,7 @@
 //! Everything here panics on failure, with what a person needs to see why.
 
 pub mod azure;
+pub mod bombs;
 pub mod client;
 mod control_plane;
 mod crds;

@@ -1,0 +1,68 @@
+//! Inputs that are small on the wire and huge once read, each with a part of the answer it should get.
+
+use std::io::Write;
+
+use crate::to_base64;
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("gzip")
+}
+
+/// Payloads within Azure's limit, for a rewrite of a Linux machine's Secret. None may be refused.
+pub fn payloads() -> Vec<(&'static str, Vec<u8>, &'static str)> {
+    let config = |body: String| format!("#cloud-config\n{body}\n").into_bytes();
+    let template = |body: &str| format!("## template: jinja\n#cloud-config\na: b {body}\n").into_bytes();
+    let zeros = gzip(&vec![0; 1 << 20]).repeat(40);
+    let aliases: String = (1..60).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
+    let merges: String = (1..60).map(|n| format!("a{n}: &a{n} {{<<: [*a{0}, *a{0}]}}\n", n - 1)).collect();
+    let nested_json =
+        format!(r#"{{"ignition": {{"version": "3.4.0"}}, "a": {}{}}}"#, "[".repeat(25_000), "]".repeat(25_000));
+    let many_values = gzip(format!(r#"{{"a": [{}0]}}"#, r#"{"":0},"#.repeat(140_000)).as_bytes());
+    let nested_ignition = format!(
+        r#"{{"ignition": {{"version": "3.4.0", "config": {{"replace": {{"compression": "gzip", "source": "data:;base64,{}"}}}}}}}}"#,
+        to_base64(many_values)
+    );
+    let (skipped, judged) = ("[unverified]", "[changed-after-release]");
+    vec![
+        ("nested YAML", config(format!("a: {}{}", "[".repeat(25_000), "]".repeat(25_000))), skipped),
+        ("nested JSON", nested_json.into_bytes(), skipped),
+        ("aliases", config(format!("a0: &a0 x\n{aliases}runcmd: *a59")), judged),
+        ("merges", config(format!("a0: &a0 {{path: /a}}\n{merges}write_files: [{}]", "*a59, ".repeat(1_900))), judged),
+        ("gzip", zeros.clone(), skipped),
+        ("gzip of many nodes", gzip(&config(format!("a: [{}]", "0,".repeat(500_000)))), skipped),
+        (
+            "gzip in a file",
+            config(format!("write_files: [{{path: /a, encoding: gz+b64, content: {}}}]", to_base64(&zeros))),
+            skipped,
+        ),
+        ("gzip in Ignition", nested_ignition.into_bytes(), skipped),
+        (
+            "template loops",
+            template("{% for a in range(9999) %}{% for b in range(9999) %}x{% endfor %}{% endfor %}"),
+            skipped,
+        ),
+        ("template strings", template("{{ 'x' * 99999999 }}"), skipped),
+        (
+            "template doubling",
+            template(&format!("{{% set a = 'x' %}}{}{{{{ a }}}}", "{% set a = a ~ a %}".repeat(60))),
+            skipped,
+        ),
+        ("template recursion", template("{% macro m() %}{{ m() }}{{ m() }}{% endmacro %}{{ m() }}"), skipped),
+        ("template nesting", template(&format!("{{{{ {}1{} }}}}", "(".repeat(900), ")".repeat(900))), skipped),
+        ("template chains", template(&format!("{{{{ 1{} }}}}", "+1".repeat(9_000))), skipped),
+    ]
+}
+
+/// Whole request bodies.
+pub fn bodies() -> Vec<(&'static str, Vec<u8>, &'static str)> {
+    let with_spec = |spec: String| {
+        format!(r#"{{"request": {{"uid": "1", "operation": "CREATE", "object": {{"spec": {spec}}}}}}}"#).into_bytes()
+    };
+    vec![
+        ("oversized body", vec![b' '; 20 << 20], "413 the request's body is larger than 4 MiB"),
+        ("not a review", b"[]".to_vec(), "400 the body is not an AdmissionReview"),
+        ("nested body", with_spec("[".repeat(9_000) + &"]".repeat(9_000)), "[not-checked]"),
+        ("body of many values", with_spec(format!("[{}0]", r#"{"":0},"#.repeat(500_000))), "[not-checked]"),
+    ]
+}

@@ -1,0 +1,68 @@
+//! Tests that need no cluster: the judge, `check`, `diagnose -f` and `explain`.
+
+mod corpus;
+mod evidence;
+mod formats;
+mod guest_syntax;
+mod properties;
+mod providers;
+mod records;
+mod saved_files;
+mod templates;
+mod usage;
+
+use std::io::Write;
+
+use bootcheck::payload::{Expectation, Guest, judge};
+use bootcheck_testbed::Output;
+use bootcheck_testbed::process::{program, run};
+use serde_json::Value;
+
+fn bootcheck(args: &[&str], stdin: impl AsRef<[u8]>) -> Output {
+    run(program("bootcheck").args(args).current_dir(bootcheck_testbed::repository("tests/corpus")), stdin)
+}
+
+/// The only result of `bootcheck check` on this input.
+#[track_caller]
+fn check(input: impl AsRef<[u8]>) -> Value {
+    only_result(&bootcheck(&["check", "-o", "json", "-"], input))
+}
+
+#[track_caller]
+fn only_result(output: &Output) -> Value {
+    let mut results = output.json()["results"].take();
+    assert_eq!(results.as_array().unwrap().len(), 1, "{output:?}");
+    results[0].take()
+}
+
+/// Such as `error truncated, warning near-limit`.
+fn summary(result: &Value) -> String {
+    let word = |finding: &Value, key: &str| finding[key].as_str().unwrap().to_owned();
+    let findings = result["findings"].as_array().unwrap().iter();
+    findings
+        .map(|finding| format!("{} {}", word(finding, "severity"), word(finding, "code")))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// The `summary` of what the judge finds in a payload of unknown origin.
+fn judged(payload: impl AsRef<[u8]>, guest: impl Into<Option<Guest>>) -> String {
+    summary(&serde_json::json!({"findings": judge(payload.as_ref(), guest.into(), Expectation::default()).findings}))
+}
+
+#[track_caller]
+fn assert_judged(guest: impl Into<Option<Guest>> + Copy, cases: &[(&str, &str)]) {
+    for (payload, expected) in cases {
+        assert_eq!(judged(payload, guest), *expected, "{payload:?}");
+    }
+}
+
+fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}

@@ -1,0 +1,80 @@
+//! The command line itself.
+
+use bootcheck::finding::Code;
+use bootcheck_testbed::process::{isolated, program, run, scratch, scratch_file, tool};
+use bootcheck_testbed::{Fixture, sha256};
+use serde_json::json;
+
+use crate::bootcheck;
+
+#[test]
+fn the_json_has_its_published_shape() {
+    let output = bootcheck(&["check", "-o", "json", "sound/windows-worker.yaml"], "");
+    let stored = json!({"bytes": 2736, "sha256": sha256(Fixture::load("sound/windows-worker").payload())});
+    assert_eq!(
+        output.json(),
+        json!({"schemaVersion": 1, "results": [{
+            "subject": {"kind": "Machine", "namespace": "default", "name": "windows-worker"},
+            "verdict": "pass",
+            "hops": {"stored": stored, "admitted": null, "submitted": null, "received": null},
+            "completeness": "proved", "findings": [], "notes": [],
+        }]})
+    );
+}
+
+#[test]
+fn every_code_is_explained_and_documented() {
+    let (list, page) = (
+        bootcheck(&["explain"], "").stdout,
+        std::fs::read_to_string(bootcheck_testbed::repository("docs/reference.md")).unwrap(),
+    );
+    for code in Code::ALL {
+        assert!(list.contains(code.summary()) && page.contains(&format!("`{code}`")), "{code}");
+        assert!(bootcheck(&["explain", code.as_str()], "").succeeded().contains(code.remedy()));
+    }
+}
+
+#[test]
+fn bad_usage_exits_with_2_and_names_the_cause() {
+    let kubeconfig = scratch_file("kubeconfig", "users: [{user: {token: s3cr3t}}\n");
+    for (args, cause) in [
+        (&["explain", "nope"][..], "there is no code `nope`"),
+        (&["check", "--os", "plan9"], "invalid value"),
+        (&["diagnose"], "name a machine"),
+        (&["audit"], "no cluster was found"),
+        (&["audit", "--azure"], "--azure-auth"),
+        (&["audit", "--stuck-after", "soon"], "such as 90s"),
+        (&["audit", "--kubeconfig", &kubeconfig], "not a valid kubeconfig"),
+    ] {
+        let output = bootcheck(args, "");
+        assert!(
+            output.status == 2
+                && output.stdout.is_empty()
+                && output.stderr.contains(cause)
+                && !output.stderr.contains("s3cr3t"),
+            "{output:?}"
+        );
+    }
+}
+
+#[test]
+fn colour_is_for_terminals_and_follows_no_color() {
+    let is_coloured = |variables: &[&str]| {
+        let output = run(program("bootcheck").arg("check").envs(variables.iter().map(|name| (name, "1"))), "");
+        output.stdout.contains("\x1b[")
+    };
+    assert_eq!([&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(is_coloured), [false, true, false]);
+}
+
+#[test]
+fn it_is_a_kubectl_plugin_with_completions() {
+    let folder = scratch("");
+    for name in ["kubectl-bootcheck", "kubectl_complete-bootcheck"] {
+        std::os::unix::fs::symlink(program("bootcheck").get_program(), folder.join(name)).unwrap();
+    }
+    let kubectl = |args: &[&str]| run(isolated(&tool("kubectl")).env("PATH", &folder).args(args), "").stdout;
+    assert!(kubectl(&["bootcheck", "--help"]).contains("Usage: kubectl bootcheck"));
+    assert_eq!(kubectl(&["__complete", "bootcheck", "dia"]), "diagnose\n:4\n");
+    assert_eq!(kubectl(&["__complete", "bootcheck", "check", "--os", ""]), "linux\nwindows\n:4\n");
+    assert!(bootcheck(&["completion", "bash"], "").succeeded().contains("--stuck-after"));
+}
