@@ -14,6 +14,8 @@ pub mod cluster;
 #[doc(hidden)]
 pub mod custody;
 #[doc(hidden)]
+pub mod diagnose;
+#[doc(hidden)]
 pub mod examine;
 #[doc(hidden)]
 pub mod finding;
@@ -26,7 +28,6 @@ pub mod text;
 
 mod audit;
 mod check;
-mod diagnose;
 mod jinja;
 mod report;
 mod yaml;

@@ -9,7 +9,7 @@ mod fleet;
 mod infra;
 pub mod kind;
 mod machine;
-mod manifest;
+pub mod manifest;
 mod object;
 mod progress;
 mod secret;

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use crate::to_base64;
+use crate::servers::review_of;
+use crate::{Fixture, to_base64};
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
@@ -52,6 +53,14 @@ pub fn payloads() -> Vec<(&'static str, Vec<u8>, &'static str)> {
         ("template nesting", template(&format!("{{{{ {}1{} }}}}", "(".repeat(900), ")".repeat(900))), skipped),
         ("template chains", template(&format!("{{{{ 1{} }}}}", "+1".repeat(9_000))), skipped),
     ]
+}
+
+/// The review of an update that gives the fixture's Secret this payload.
+pub fn rewrite(fixture: &Fixture, payload: &[u8]) -> Vec<u8> {
+    assert!(payload.len() <= 65_535, "it would be refused for its size alone");
+    let mut review = review_of(&fixture.with_payload(payload).secret, true);
+    (review["request"]["operation"], review["request"]["oldObject"]) = ("UPDATE".into(), fixture.secret.clone());
+    review.to_string().into_bytes()
 }
 
 /// Whole request bodies.

@@ -4,9 +4,7 @@ use std::io::{Read, Write};
 
 use bootcheck_testbed::client::raw_tls;
 use bootcheck_testbed::process::memory_mib;
-use bootcheck_testbed::servers::review_of;
 use bootcheck_testbed::{Fixture, bombs};
-use serde_json::json;
 
 use crate::{assert_says, guarded, hand_made, worker};
 
@@ -27,10 +25,7 @@ fn each_gets_a_clear_answer_and_the_server_carries_on() {
 
     let fixture = namespace.prepare(hand_made("node"));
     for (name, payload, expected) in bombs::payloads() {
-        assert!(payload.len() <= 65_535, "{name} would be refused for its size alone");
-        let mut review = review_of(&fixture.with_payload(payload).secret, true);
-        (review["request"]["operation"], review["request"]["oldObject"]) = (json!("UPDATE"), fixture.secret.clone());
-        let response = webhook.review(&review);
+        let response = webhook.post(&bombs::rewrite(&fixture, &payload)).json()["response"].take();
         assert!(
             response["allowed"] == true && response["warnings"].to_string().contains(expected),
             "{name}: {response}"

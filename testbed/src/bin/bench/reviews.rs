@@ -1,0 +1,97 @@
+//! What one review costs the server.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use bootcheck_testbed::client::raw_tls;
+use bootcheck_testbed::process::{cpu_time, memory_mib};
+use bootcheck_testbed::servers::{Server, review_of};
+use bootcheck_testbed::{Account, Fixture, Namespace, bombs};
+use serde_json::json;
+
+use crate::floor;
+use crate::load::{CONNECTIONS, Review, Target, in_parallel, percentile};
+
+const ROUNDS: usize = 5;
+
+fn cpu_each(target: &Target, review: &Review, count: usize, is_unseen: bool) -> Duration {
+    let before = cpu_time(target.pid);
+    in_parallel(
+        0..count,
+        CONNECTIONS,
+        || (target.client(), review.clone()),
+        |(client, review), _| {
+            if is_unseen {
+                review.vary();
+            }
+            target.admit(client, &review.body);
+        },
+    );
+    (cpu_time(target.pid) - before) / count as u32
+}
+
+pub fn measure(peer: Option<&Target>) {
+    let namespace = Namespace::new("reviews");
+    let webhook = Server::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), &[]);
+    let (ours, (_floor, floor)) = (Target::local(webhook.port, webhook.process.id()), floor::start());
+    println!("\nServer CPU for one review, in ms (median of {ROUNDS} rounds, {CONNECTIONS} connections)");
+    println!("{:>8} {:>8} {:>8} {:>9} {:>15} {:>8}", "bytes", "floor", "unseen", "repeated", "repeated/floor", "peer");
+    for (file, count) in [("windows-worker", 30_000), ("linux-init", 20_000), ("linux-near-limit", 8_000)] {
+        let fixture = namespace.prepare(Fixture::load(&format!("sound/{file}")));
+        // Only a comparison with the config can refuse this one.
+        let demanding = namespace.prepare(Fixture::load(&format!("sound/{file}")).named(&format!("{file}-more")));
+        namespace.plane.patch(&demanding.config, json!({"spec": {"bootCommands": ["more"]}}));
+        assert_eq!(webhook.review(&review_of(&demanding.secret, true))["allowed"], false, "the config is not compared");
+
+        let (review, misses) =
+            (Review::of(&fixture), || webhook.metric("cache_requests_total", "cache=\"verdict\",result=\"miss\""));
+        let mut samples = [const { Vec::new() }; 4];
+        for _ in 0..ROUNDS {
+            samples[0].push(cpu_each(&floor, &review, count, true));
+            let before = misses();
+            samples[1].push(cpu_each(&ours, &review, count, true));
+            assert_eq!(misses() - before, count as f64, "an unseen payload was answered from the cache");
+            samples[2].push(cpu_each(&ours, &review, count, false));
+            samples[3].extend(peer.map(|peer| cpu_each(peer, &review, count / 20, true)));
+        }
+        let [floor, unseen, repeated, peer] =
+            samples.map(|mut samples| if samples.is_empty() { f64::NAN } else { percentile(&mut samples, 50) });
+        let peer = if peer.is_nan() { "-".to_owned() } else { format!("{peer:.3}") };
+        println!(
+            "{:>8} {floor:>8.3} {unseen:>8.3} {repeated:>9.3} {:>15.2} {peer:>8}",
+            fixture.payload().len(),
+            repeated / floor
+        );
+    }
+}
+
+pub fn hostile() {
+    let namespace = Namespace::new("hostile");
+    let webhook = Server::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), &[]);
+    let fixture = namespace.prepare(Fixture::load("sound/multipart"));
+    let _stalled: Vec<_> = (0..400)
+        .map(|_| {
+            let mut client = raw_tls(webhook.port);
+            client
+                .write_all(b"POST /validate HTTP/1.1\r\nHost: a\r\nContent-Length: 200000\r\n\r\n{")
+                .and_then(|()| client.flush())
+                .expect("a request");
+            client
+        })
+        .collect();
+    let payloads = bombs::payloads()
+        .into_iter()
+        .map(|(name, payload, expected)| (name, bombs::rewrite(&fixture, &payload), expected));
+    let inputs: Vec<_> = payloads.chain(bombs::bodies()).collect();
+    let timed = |(name, body, expected): &(&'static str, Vec<u8>, &str)| {
+        let began = Instant::now();
+        let reply = webhook.post(body);
+        assert!(format!("{} {}", reply.status, reply.body).contains(expected), "{name}: {reply:?}");
+        (began.elapsed(), *name)
+    };
+    let (slowest, name) = inputs.iter().map(timed).max().expect("inputs");
+    inputs.iter().for_each(|input| in_parallel(0..8, 8, || (), |(), _| _ = timed(input)));
+    let peak = memory_mib(webhook.process.id(), "VmHWM").expect("Linux");
+    println!("\n{} hostile inputs beside 400 stalled clients: the slowest ({name}) took {slowest:.0?}", inputs.len());
+    println!("Peak memory after sending each 8 times at once: {peak:.1} MiB");
+}
