@@ -42,12 +42,20 @@ pub fn assess(case: &Case, fleet: &Fleet, clock: Clock, vm_seen: Option<bool>, o
     };
     let (own, earlier): (Vec<_>, Vec<_>) = fleet.failures_named_like(machine).partition(is_its_own);
     let has_joined = machine.progress.nodes > 0;
+    let missing_nodes = machine.progress.replicas.unwrap_or(0).saturating_sub(machine.progress.nodes);
+    // Nothing says when a pool last grew, so this cannot be called overdue.
+    if has_joined && missing_nodes > 0 {
+        let nodes = crate::text::counted(missing_nodes, "node");
+        outcome.notes.push(format!(
+            "The pool lacks {nodes}. If that lasts, `audit --azure --tokens` shows failed instances and expired tokens."
+        ));
+    }
     if !outcome.has(Code::ProvisioningFailed) {
         // A guest that was slow can still finish after Azure has given up, and old events stay.
         outcome.findings.extend(failure(
             case,
             machine,
-            own.iter().filter(|_| !has_joined).map(|event| event.code.as_str()),
+            own.iter().filter(|_| !has_joined || missing_nodes > 0).map(|event| event.code.as_str()),
         ));
     }
     if has_joined && machine.kind.is_single() {
@@ -79,10 +87,18 @@ fn failure<'a>(
     mut event_codes: impl Iterator<Item = &'a str>,
 ) -> Option<Finding> {
     let code = condition_codes(case, machine).find(|code| errors::is_terminal(code)).or(event_codes.next());
-    // A machine's phase is also Failed for reasons that are not Azure's.
-    let is_failed = machine.progress.is_failed || case.infra.is_some_and(|infra| infra.progress.is_failed);
-    let code = code.or(condition_codes(case, machine).next().filter(|_| is_failed));
-    (code.is_some() || is_failed).then(|| errors::failure(&format!("The VM of {}", machine.id), code))
+    let vm_failed = machine.progress.vm_failed || case.infra.is_some_and(|infra| infra.progress.vm_failed);
+    let code = code.or(condition_codes(case, machine).next().filter(|_| vm_failed || machine.progress.is_given_up));
+    if code.is_some() || vm_failed {
+        return Some(errors::failure(&format!("The VM of {}", machine.id), code));
+    }
+    machine.progress.is_given_up.then(|| {
+        Finding::error(
+            Code::ProvisioningFailed,
+            format!("{} is in the phase Failed, with no error of Azure's.", machine.id),
+        )
+        .with_remedy("Its controller has given up. Mend what its status message names, then delete the machine.")
+    })
 }
 
 fn wait(case: &Case, machine: &Machine, clock: Clock, vm_seen: Option<bool>, outcome: &mut Outcome) {
@@ -95,7 +111,7 @@ fn wait(case: &Case, machine: &Machine, clock: Clock, vm_seen: Option<bool>, out
     if has_vm || case.has_vm() {
         // A pool sends its payload again at each scale-out, which is no reason to start the wait anew.
         let submitted_at = forwarded.filter(|_| machine.kind.is_single()).map(|submitted| submitted.time);
-        let Some(waited) = clock.overdue(&[machine.created, submitted_at]) else { return };
+        let Some(waited) = clock.overdue(&[machine.created, secret_created, submitted_at]) else { return };
         let message = match has_vm {
             true => format!("{id} has a VM, but no Node has joined in {waited}."),
             false => format!("{id} has had no Node for {waited}, and Azure no longer has its VM."),

@@ -13,6 +13,10 @@ const WRAPPERS: [&str; 7] = [
     "BootstrapDataRejected",
 ];
 
+/// Answers that a controller meets on its way to a healthy VM.
+const PASSING: [&str; 5] =
+    ["NotFound", "ResourceNotFound", "ParentResourceNotFound", "TooManyRequests", "RetryableError"];
+
 /// Failures after which the VM stays failed, each with who can likely fix it.
 const TERMINAL: [(&str, &str); 8] = [
     (
@@ -75,7 +79,7 @@ pub fn find(pasted: &str) -> Vec<AzureError> {
         let after = text[at..next].split('}').next().unwrap_or_default();
         let before = text[previous..at].rsplit(['{', '}']).next().unwrap_or_default();
         let holds_next = next < text.len() && at + after.len() == next && after.contains("details\":[");
-        if WRAPPERS.contains(&code) || (holds_next && !is_terminal(code)) {
+        if WRAPPERS.contains(&code) || PASSING.contains(&code) || (holds_next && !is_terminal(code)) {
             continue;
         }
         let vm = quoted_vm(after).or_else(|| quoted_vm(before)).or(only_path);
@@ -124,7 +128,11 @@ fn codes(text: &str) -> Vec<(usize, &str)> {
         for (at, _) in text.match_indices(key).take(MAX_CODES) {
             let rest = &text[at + key.len()..];
             let length = rest.bytes().take(64).take_while(u8::is_ascii_alphanumeric).count();
-            if rest.starts_with(|c: char| c.is_ascii_uppercase()) && rest[length..].starts_with(['"', '\'']) {
+            // Azure's SDK for Go follows `Code=` with `Message=`; a script's `ActivationCode=` does not.
+            let is_azure_s = key != "Code=\"" || rest[length..].starts_with("\"Message=");
+            let is_word =
+                rest.starts_with(|c: char| c.is_ascii_uppercase()) && rest[..length].contains(char::is_lowercase);
+            if is_azure_s && is_word && rest[length..].starts_with(['"', '\'']) {
                 found.push((at + key.len(), &rest[..length]));
             }
         }

@@ -18,8 +18,9 @@ pub struct Progress {
     pub nodes: usize,
     /// How many nodes a pool wants.
     pub replicas: Option<usize>,
-    /// The VM's state or the machine's phase is `Failed`.
-    pub is_failed: bool,
+    pub vm_failed: bool,
+    /// The machine's phase is `Failed`, which a bad spec causes too.
+    pub is_given_up: bool,
     /// The innermost Azure error codes in its conditions.
     pub azure_codes: Vec<String>,
 }
@@ -51,7 +52,8 @@ impl Progress {
                 || unmet.iter().any(|condition| condition["type"] == "VMRunning" && condition["reason"] == "Creating"),
             nodes: count(&status["nodeRefs"]) + usize::from(status["nodeRef"]["name"].is_string()),
             replicas: spec["replicas"].as_u64().map(|replicas| replicas as usize),
-            is_failed: phase == "Failed" || states.iter().any(|state| *state == "Failed"),
+            is_given_up: phase == "Failed",
+            vm_failed: states.iter().any(|state| *state == "Failed"),
             azure_codes,
         }
     }

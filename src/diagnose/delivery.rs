@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha512};
 
 use super::evidence::Received;
+use crate::cluster::MachineKind;
 use crate::custody;
 use crate::examine::Case;
 use crate::finding::{Code, Finding, Severity};
@@ -42,10 +43,13 @@ fn sent<'a>(case: &Case<'a>) -> Option<Sent<'a>> {
         || status
             .and_then(|status| status.admitted.as_ref())
             .is_some_and(|admitted| Some(&admitted.fingerprint) != stored);
+    // OpenShift rewrites the Secret that its machines share whenever its CA rotates.
+    let is_rewritten_unseen =
+        status.is_none() && case.machine.is_some_and(|machine| machine.kind == MachineKind::OpenShiftMachine);
     Some(Sent {
         fingerprint,
         payload: case.payload().filter(|payload| payload.fingerprint() == fingerprint),
-        is_certain: is_single && (forwarded.is_some() || !has_drifted),
+        is_certain: is_single && (forwarded.is_some() || !(has_drifted || is_rewritten_unseen)),
     })
 }
 
@@ -121,10 +125,12 @@ pub fn compare(received: &Received, case: &Case, outcome: &mut Outcome) -> Deliv
         _ => return Delivery::Arrived,
     };
     let mut finding = Finding::error(code, format!("The guest received {fact}."));
-    if code != Code::ReceivedEmpty && !sent.is_certain && (code == Code::ReceivedDiffers || fingerprint.is_none()) {
+    let may_be_older =
+        code == Code::ReceivedDiffers || (code == Code::ReceivedTruncated && matches!(received, Received::Length(_)));
+    if may_be_older && !sent.is_certain {
         finding.severity = Severity::Warning;
         finding.message +=
-            " The Secret may have been rewritten since this VM was created, as a pool's is when its token rotates.";
+            " The Secret may have been rewritten since this VM was created, as happens when a token or a CA rotates.";
         outcome.findings.push(finding.with_remedy("Judge the node's copy on its own with `bootcheck check`."));
         return Delivery::Arrived;
     }

@@ -3,6 +3,7 @@
 mod conclusion;
 mod delivery;
 pub mod evidence;
+mod next_steps;
 
 use std::collections::BTreeMap;
 
@@ -125,13 +126,19 @@ fn conclude<'a>(
         .clone()
         .filter_map(|(_, evidence)| evidence.received.as_ref())
         .max_by_key(|received| received.strength());
-    let delivery = strongest.map_or(Delivery::Unobserved, |received| delivery::compare(received, case, &mut outcome));
+    let mut delivery =
+        strongest.map_or(Delivery::Unobserved, |received| delivery::compare(received, case, &mut outcome));
     // With nothing to compare it with, a copy can still be judged for itself.
     if let (Some(Received::Copy(copy)), None, Delivery::Arrived) = (strongest, case.payload(), delivery) {
         let case = Case { assumed_guest: guest, ..*case };
-        outcome
-            .findings
-            .extend(case.examine_bytes(copy, &|| "The node's copy".to_owned(), Vantage::Report, &Afresh).findings);
+        for mut finding in case.examine_bytes(copy, &|| "The node's copy".to_owned(), Vantage::Report, &Afresh).findings
+        {
+            // A cut could have been made at any hop.
+            if finding.code == Code::Truncated && finding.is_error() {
+                (finding, delivery) = (Finding::error(Code::ReceivedTruncated, finding.message), Delivery::Damaged);
+            }
+            outcome.findings.push(finding);
+        }
     }
     for (file, evidence) in exhibits.clone() {
         // A guest that got bad bytes is bound to fail, and is not to blame.

@@ -201,6 +201,9 @@ impl<'a> Case<'a> {
             if finding.is_error() && expectation.provider.is_some() {
                 remedy::fit_to_rendered(&mut finding, self, vantage);
             }
+            if self.may_lack_agent() && matches!(finding.code, Code::HeaderUnrecognized | Code::EncodingInvalid) {
+                finding.excuse("That matters only if its image has cloudbase-init.");
+            }
             if finding.code == Code::Truncated && judgement.may_predate_config && vantage != Vantage::Write {
                 if let Some(proof) = self.proof_of_wholeness(payload) {
                     is_whole = true;
@@ -217,13 +220,22 @@ impl<'a> Case<'a> {
         Examination { findings, completeness: judgement.completeness, is_whole }
     }
 
+    /// A Service Operator VM need not be a node, and a stock Windows image leaves its data to the owner's tools.
+    fn may_lack_agent(&self) -> bool {
+        self.machine.is_some_and(|machine| machine.inline.is_some()) && self.guest() == Some(Guest::Windows)
+    }
+
     fn proof_of_wholeness(&self, payload: &Payload) -> Option<&'static str> {
         let admitted = self.record.and_then(|record| record.status.admitted.as_ref());
         match admitted.map(|admitted| (admitted.fingerprint == *payload.fingerprint(), admitted.whole)) {
             Some((true, true)) => Some("it was whole when it was admitted"),
             // The node joined with other bytes.
             Some((false, _)) => None,
-            _ => self.machine.is_some_and(|machine| machine.progress.nodes > 0).then_some("a node has joined with it"),
+            // A pool's nodes may have joined before its last rotation.
+            _ => self
+                .machine
+                .filter(|it| it.kind.is_single() && it.progress.nodes > 0)
+                .map(|_| "a node has joined with it"),
         }
     }
 }

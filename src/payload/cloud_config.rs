@@ -87,8 +87,13 @@ fn read_map(root: Node, reading: &mut Reading) {
 }
 
 fn read_commands(key: &str, commands: Node, reading: &mut Reading) {
+    let is_empty = match commands.value() {
+        Value::Text(text) => text.is_empty(),
+        Value::Map(pairs) => pairs.is_empty(),
+        other => matches!(other, Value::Null),
+    };
     let finding = match commands.value() {
-        Value::Null => Some(doubtful(format!("has an empty {key}"), commands)),
+        _ if is_empty => Some(doubtful(format!("has an empty {key}"), commands)),
         Value::Other => None,
         Value::List(_) => commands.items().enumerate().find_map(|(index, item)| {
             let kind = match item.value() {

@@ -83,10 +83,15 @@ impl Declared {
 
     pub(super) fn missing_from_cloud_config(&self, text: &[u8]) -> Vec<Part> {
         let (lines, mut next, mut missing) = (Lines::of(text), 0, Vec::new());
+        // Each miss reads to the end. Past this budget much is missing already, and only the count may be too high.
+        let mut budget: usize = 2_000_000;
         for (part, expected) in &self.cloud_config {
-            match lines.find(expected, next) {
+            match (budget > 0 || *part == Part::FinalCommand).then(|| lines.find(expected, next)).flatten() {
                 Some(end) => next = end,
-                None => missing.push(*part),
+                None => {
+                    budget = budget.saturating_sub(lines.lines.len() - next);
+                    missing.push(*part);
+                }
             }
         }
         missing.dedup();

@@ -97,6 +97,9 @@ pub fn report_unrecognized(bytes: &[u8], reading: &mut Reading) {
         missed("has white space before its header, so the guest misses it")
     } else if template_engine(bytes).is_some() {
         missed("has a template header that is not exactly `## template: jinja`")
+    } else if has_known_header(bytes) && !reading.is_outermost() {
+        // A message may carry parts for several guests.
+        Finding::warning(Code::HeaderUnrecognized, "has a header that this guest skips")
     } else if has_known_header(bytes) {
         missed(match reading.guest {
             super::Guest::Linux => "has a header that a Linux guest does not read",

@@ -245,3 +245,62 @@ fn a_must_gather_is_judged_as_of_when_it_was_saved() {
         assert_eq!((summary(&result).as_str(), &result["hops"]["stored"]["bytes"]), (findings, &json!(121)));
     }
 }
+
+#[test]
+fn text_that_only_looks_like_an_azure_error_or_a_payload_is_not_taken_for_one() {
+    let script = "$ActivationCode=\"Hunter2\"\n";
+    assert_eq!(diagnose("", script)["verdict"], "unknown");
+    let copy = scratch_file("CustomData.bin", format!("{script}$body = '{{\"code\": \"Hunter2\"}}'"));
+    let output = bootcheck(&["diagnose", "-o", "json", "-e", &copy], "");
+    assert!(
+        !output.stdout.contains("Hunter2") && only_result(&output)["hops"]["received"]["bytes"] == 55,
+        "{output:?}"
+    );
+    assert_eq!(diagnose("", r#"GET /virtualMachines/a {"error": {"code": "ResourceNotFound"}}"#)["verdict"], "unknown");
+    let journal = r#"{"SYSLOG_IDENTIFIER": "ignition", "MESSAGE": "Ignition finished successfully"}"#;
+    assert_received(&diagnose("flatcar-worker", journal), "", None);
+}
+
+#[test]
+fn no_stage_is_blamed_or_cleared_without_proof() {
+    let cut = diagnose("", Fixture::load("sound/linux-worker").cut_before("runcmd:").payload());
+    assert_eq!(cut["diagnosis"]["suspects"], json!(["secret", "submission", "delivery"]));
+    let before_rotation = Fixture::load("sound/openshift-pointer").text().replace("worker", "before");
+    assert_received(&diagnose("openshift-pointer", before_rotation), "warning received-differs", 120);
+
+    let timeout = scratch_file("error", "ERROR CODE: OSProvisioningTimedOut");
+    let failed = |fixture: &Fixture| {
+        only_result(&bootcheck(&["diagnose", "-o", "json", "-f", "-", "-e", &timeout], fixture.manifest()))["diagnosis"]
+            .take()
+    };
+    let mut ignored = Fixture::load("broken/go-template");
+    ignored.machine["metadata"]["annotations"] = json!({"bootcheck.dev/ignore": "template-invalid"});
+    assert_eq!(failed(&ignored)["firstFault"], "secret");
+    let script = Fixture::load("sound/multipart").with_payload("#!/bin/sh\necho hel");
+    assert!(failed(&script)["summary"].as_str().unwrap().contains("a cut in the Secret itself cannot be ruled out"));
+}
+
+#[test]
+fn a_saved_status_is_read_for_no_more_than_it_says() {
+    let with_status = |mut fixture: Fixture, status: Value| {
+        fixture.machine["metadata"]["creationTimestamp"] = json!("2020-01-01T00:00:00Z");
+        fixture.secret["metadata"]["creationTimestamp"] = json!(jiff::Timestamp::now());
+        fixture.machine["status"] = status;
+        only_result(&bootcheck(&["diagnose", "-o", "json", "-f", "-"], fixture.manifest()))
+    };
+    // It waited for its control plane, and its Secret is new.
+    assert_eq!(summary(&with_status(Fixture::load("sound/linux-worker"), json!({"phase": "Provisioned"}))), "");
+    let misconfigured = with_status(Fixture::load("sound/openshift-pointer"), json!({"phase": "Failed"}));
+    assert!(misconfigured["findings"][0]["message"].as_str().unwrap().ends_with("with no error of Azure's."));
+
+    let (mut pool, one_node) = (Fixture::load("sound/linux-pool"), json!({"nodeRefs": [{"name": "a"}]}));
+    pool.machine["spec"]["replicas"] = json!(5);
+    assert!(
+        with_status(pool.clone(), one_node.clone())["notes"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("The pool lacks 4 nodes.")
+    );
+    pool.config["spec"]["postKubeadmCommands"] = json!(["echo done"]);
+    assert_eq!(summary(&with_status(pool, one_node)), "error truncated");
+}

@@ -36,6 +36,7 @@ fn cloud_init_s_formats() {
             ("some agent's own format\n", "warning header-unrecognized"),
             ("#cloud-config\njust words\n", "error config-invalid"),
             ("#cloud-config\nruncmd: echo hi\n", "error config-invalid"),
+            ("#cloud-config\nbootcmd: ''\nruncmd: [a]\n", "warning config-invalid"),
             ("#cloud-config\nruncmd: [true]\n", "error config-invalid"),
             ("#cloud-config\nruncmd: [null, [sleep, 1], y]\n", ""),
             ("#cloud-config\nwrite_files: {path: /a, content: b}\n", "error config-invalid"),
@@ -162,6 +163,7 @@ fn mime_parts_are_judged_by_their_type_or_their_header() {
         &[
             (&mime(&[("text/cloud-config", "runcmd: [a]"), ("text/x-shellscript", "")]), ""),
             (&mime(&[("text/cloud-config", "runcmd: [a]")]).replace('\n', "\r\n"), ""),
+            (&mime(&[("text/plain", "#ps1\ndir"), ("text/plain", CONFIG)]), "warning header-unrecognized"),
             (&mime(&[("text/plain", go_template)]), "error template-invalid"),
             (&mime(&[(packed, &to_base64(gzip(CONFIG)))]), ""),
             (&mime(&[(packed, &to_base64(&gzip(CONFIG)[..21]))]), "error truncated"),

@@ -147,8 +147,9 @@ fn openshift_sets_and_service_operator_vms_are_judged() {
     assert_eq!(operated("VirtualMachine", profile("#ps1\ndir\n")), "error encoding-invalid");
     assert_eq!(
         operated("VirtualMachineScaleSet", json!({"virtualMachineProfile": profile(&to_base64(gzip("#ps1\ndir\n")))})),
-        "error encoding-invalid"
+        "warning encoding-invalid"
     );
+    assert_eq!(operated("VirtualMachine", profile(&to_base64("<powershell>\ndir"))), "error truncated");
 }
 
 #[test]

@@ -14,7 +14,7 @@ const UNREACHABLE: &str = "Ignition could not fetch the config that the data poi
 const HASH_OF_NOTHING: &str = "cf83e1357eefb8bdf1542850d66d8007";
 
 pub fn read(log: &str) -> Option<Evidence> {
-    if !["ignition[", "Ignition: ", "Ignition failed", "Ignition 2.", "Ignition v"]
+    if !["ignition[", "\"ignition\"", "Ignition: ", "Ignition failed", "Ignition 2.", "Ignition v"]
         .iter()
         .any(|sign| log.contains(sign))
     {

@@ -10,7 +10,9 @@ use serde_json::Value;
 use crate::azure::errors::{self, AzureError};
 use crate::azure::inventory::Resource;
 use crate::payload::{self, Fingerprint, Guest, Payload};
-use crate::text::decode_saved;
+use crate::text::{Pattern, decode_saved, pattern};
+
+static IGNITION_KEY: Pattern = Pattern::new(|| pattern(r#""ignition"\s*:\s*\{"#));
 
 /// What the guest got. Ordered from the weakest knowledge to the strongest.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,8 +77,12 @@ pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<E
     if bytes.is_empty() {
         return has_name_of_copy.then(copy);
     }
-    let is_cut_json_of_azure = !text.contains("\"ignition\"") && text.trim_start().starts_with('{');
-    if is_start_of_stored || (payload::has_known_header(bytes) && !is_cut_json_of_azure) || payload::is_talos(bytes) {
+    // Azure's errors and a journal are JSON too.
+    let is_payload = match text.trim_start().starts_with('{') {
+        true => IGNITION_KEY.is_match(&text),
+        false => payload::has_known_header(bytes) || payload::is_talos(bytes),
+    };
+    if is_start_of_stored || is_payload {
         return Some(copy());
     }
     if text.trim_start().starts_with('<') && text.contains("ProvisioningConfigurationSet") {
@@ -96,14 +102,14 @@ pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<E
         [read_fingerprint, cloudbase::read, ignition::read, cloud_init::read].into_iter().filter_map(|read| read(log));
     let mut evidence =
         from_node.max_by_key(|evidence| evidence.received.as_ref().map(Received::strength)).unwrap_or_default();
+    // A payload must not be searched for codes, since what looks like one would be printed.
+    if has_name_of_copy && !evidence.is_from_node {
+        return Some(copy());
+    }
     evidence.azure_errors = errors::find(&text);
     // A node's log quotes all sorts of errors, and only Azure's verdict on the VM is of interest.
     evidence.azure_errors.retain(|error| !evidence.is_from_node || errors::is_terminal(&error.code));
-    if evidence.is_from_node || !evidence.azure_errors.is_empty() {
-        Some(evidence)
-    } else {
-        has_name_of_copy.then(copy)
-    }
+    (evidence.is_from_node || !evidence.azure_errors.is_empty()).then_some(evidence)
 }
 
 /// The output of `az vm show`, `az vm list` or `az vm get-instance-view`.

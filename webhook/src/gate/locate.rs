@@ -6,20 +6,32 @@ use bootcheck::azure::names::{self, ResourceId};
 use bootcheck::azure::request::VmRequest;
 use bootcheck::cluster::api::{ApiError, Query};
 use bootcheck::cluster::kind::{self, Kind};
-use bootcheck::cluster::{AzureCluster, CLUSTER_LABEL, Cluster, Infra, Machine};
+use bootcheck::cluster::{AzureCluster, CLUSTER_LABEL, Cluster, Infra, Machine, Object};
 use bootcheck::payload::Guest;
 
-use crate::lookup::{Freshness, Lookups, Shared, Surroundings};
+use crate::lookup::{Found, Freshness, Lookups, Shared, Surroundings};
 
 pub struct Locator {
     pub lookups: Lookups,
     /// By a cluster's name, subscription and resource group.
     namespaces: Shared<[String; 3], Vec<String>>,
+    /// A shortened name can be traced only through a list, so one list serves a whole scale-out.
+    listings: Shared<Listing, Vec<Listed>>,
+}
+
+/// A kind, a namespace or all, a label selector and a field selector.
+type Listing = (Kind, Option<String>, Option<String>, Option<String>);
+
+struct Listed {
+    namespace: String,
+    name: String,
+    name_on_windows: String,
 }
 
 impl Locator {
     pub fn new(lookups: Lookups) -> Self {
-        Self { lookups, namespaces: Shared::new("cluster", |_| 0) }
+        let listings = Shared::new("listing", |listed: &Vec<Listed>| listed.len() * (size_of::<Listed>() + 80));
+        Self { lookups, namespaces: Shared::new("cluster", |_| 0), listings }
     }
 
     /// Each machine whose VM would have this name in this resource group.
@@ -73,23 +85,24 @@ impl Locator {
         let mut found = Vec::new();
         for namespace in scopes {
             let query = Query { namespace, labels: labels.as_deref(), fields: fields.as_deref(), metadata_only: true };
-            let list = self.lookups.api.list(kind, query, |object| {
-                if object.metadata.name == *name || names::on_windows(&object.metadata.name, *is_scale_set) == *name {
-                    found.push((object.metadata.namespace, object.metadata.name));
-                }
-            });
-            list.await?;
+            let read = || async {
+                let mut listed = Vec::new();
+                let note = |Object { metadata, .. }| {
+                    let name_on_windows = names::on_windows(&metadata.name, *is_scale_set);
+                    listed.push(Listed { namespace: metadata.namespace, name: metadata.name, name_on_windows });
+                };
+                self.lookups.api.list(kind, query, note).await.map(|()| Some(listed))
+            };
+            let key = (kind, namespace.map(str::to_owned), labels.clone(), fields.clone());
+            let listed = self.listings.get(key, freshness, read).await?.unwrap_or_default();
+            let matching = listed.iter().filter(|it| it.name == *name || it.name_on_windows == *name);
+            found.extend(matching.map(|it| (it.namespace.clone(), it.name.clone())));
         }
         Ok(found)
     }
 
     /// Where clusters of this name use this resource group. `None` if no cluster has the name.
-    async fn namespaces_of(
-        &self,
-        cluster: &str,
-        resource: &ResourceId,
-        freshness: Freshness,
-    ) -> crate::lookup::Found<Vec<String>> {
+    async fn namespaces_of(&self, cluster: &str, resource: &ResourceId, freshness: Freshness) -> Found<Vec<String>> {
         let read = || async {
             let (fields, mut clusters) = (format!("metadata.name={cluster}"), Vec::new());
             let query = Query { fields: Some(&fields), ..Query::default() };
@@ -139,7 +152,7 @@ impl Locator {
         namespace: &str,
         name: &str,
         freshness: Freshness,
-    ) -> crate::lookup::Found<Machine> {
+    ) -> Found<Machine> {
         if let Some((kind, owner)) = &infra.machine {
             return self.lookups.machine(*kind, namespace, &owner.name, freshness).await;
         }

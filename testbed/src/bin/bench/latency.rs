@@ -1,4 +1,4 @@
-//! Time added to a request, with every lookup cold. Requests with and without alternate.
+//! Time added to a request, for a machine that the server has not seen. Requests with and without alternate.
 
 use std::time::{Duration, Instant};
 
@@ -23,9 +23,10 @@ fn compare(title: &str, without: impl Fn(usize), with: impl Fn(usize)) {
     };
     let (mut without, mut with): (Vec<_>, Vec<_>) =
         (0..SAMPLES).map(|index| (timed(&without, index), timed(&with, index))).unzip();
+    let first = with[0].as_secs_f64() * 1e3;
     let [p50, p99] = [50, 99].map(|percent| [percentile(&mut without, percent), percentile(&mut with, percent)]);
     println!(
-        "{title}: p50 {:.2} -> {:.2} ms, p99 {:.2} -> {:.2} ms ({:+.2})",
+        "{title}: p50 {:.2} -> {:.2} ms, p99 {:.2} -> {:.2} ms ({:+.2}), first {first:.1} ms",
         p50[0],
         p50[1],
         p99[0],
