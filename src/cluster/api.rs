@@ -85,8 +85,26 @@ impl Api {
         namespace: &str,
         name: &str,
     ) -> Result<Option<T>, ApiError> {
+        self.get_with(kind, namespace, name, "").await
+    }
+
+    /// From the API server's own cache, which spares etcd but may lag. An absence is always confirmed.
+    pub async fn get_recent(&self, kind: Kind, namespace: &str, name: &str) -> Result<Option<Object>, ApiError> {
+        match self.get_with(kind, namespace, name, "?resourceVersion=0").await? {
+            None => self.get(kind, namespace, name).await,
+            found => Ok(found),
+        }
+    }
+
+    async fn get_with<T: DeserializeOwned>(
+        &self,
+        kind: Kind,
+        namespace: &str,
+        name: &str,
+        query: &str,
+    ) -> Result<Option<T>, ApiError> {
         let Some(served) = self.discovery.find(self, kind).await?.filter(|_| !name.is_empty()) else { return Ok(None) };
-        let path = format!("{}/{}", collection(&served, Some(namespace)), utf8_percent_encode(name, URL_PART));
+        let path = format!("{}/{}{query}", collection(&served, Some(namespace)), utf8_percent_encode(name, URL_PART));
         match self.send(Method::GET, &path, JSON, None).await? {
             (StatusCode::NOT_FOUND, body)
                 if parse::<Value>(&body).is_ok_and(|status| status["details"]["name"].is_string()) =>

@@ -51,7 +51,11 @@ fn the_corpus_s_logs_and_copies_reach_their_conclusions_in_any_encoding() {
         ),
     ] {
         let text = corpus(file);
-        for form in [text.clone().into_bytes(), utf16(&text.replace('\n', "\r\n"))] {
+        for form in [
+            text.clone().into_bytes(),
+            utf16(&text.replace('\n', "\r\n")),
+            text.replace('\n', "\r").replace(": ", ":\u{A0}").into_bytes(),
+        ] {
             let result = diagnose(machine, form);
             assert_received(&result, findings, bytes);
             assert!(result["diagnosis"]["summary"].as_str().unwrap().contains(says), "{file}: {result:#}");
@@ -206,6 +210,7 @@ fn az_vm_show_proves_nothing_about_the_data() {
     assert_eq!((summary(&result).as_str(), &result["hops"]["received"]), ("", &Value::Null));
     assert!(result["notes"][0].as_str().unwrap().contains("prove nothing"));
     let view = json!({"name": "a", "instanceView": {"statuses": [{"code": "ProvisioningState/failed/OSProvisioningInternalError"}]}});
+    assert_eq!(diagnose("", format!("```json\n{view:#}\n```\n"))["subject"]["name"], "a");
     assert!(diagnose("", view.to_string())["findings"][0]["remedy"].as_str().unwrap().contains("Azure support"));
 }
 

@@ -52,11 +52,13 @@ impl Decision {
     pub fn note(self, source: &'static str, subject: &dyn std::fmt::Display, findings: &[Finding]) {
         let worst = findings.iter().min_by_key(|finding| (finding.severity, finding.code != Code::NotChecked));
         crate::metrics::count_decision(source, self, worst.map(|finding| finding.code));
-        match worst {
-            None => tracing::debug!(source, %subject, decision = self.as_str(), "decided"),
-            Some(worst) => {
-                tracing::info!(source, %subject, decision = self.as_str(), code = %worst.code, reason = worst.message, "decided")
-            }
+        let (decision, code, reason) =
+            (self.as_str(), worst.map(|it| it.code.as_str()), worst.map(|it| it.message.as_str()));
+        // The writer and the record get an admission's warnings. CAPZ hears nothing of the gate's.
+        match self {
+            Self::Admitted => tracing::debug!(source, %subject, decision, "decided"),
+            Self::Warned if source != "gate" => tracing::debug!(source, %subject, decision, code, reason, "decided"),
+            _ => tracing::info!(source, %subject, decision, code, reason, "decided"),
         }
     }
 }

@@ -88,7 +88,11 @@ pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<E
     if text.trim_start().starts_with('<') && text.contains("ProvisioningConfigurationSet") {
         return Some(ovf::read(&text));
     }
-    let json: Option<Value> = serde_json::from_str(&text).ok();
+    // Pasting brings no-break spaces, bare carriage returns and code fences.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{A0}', " ");
+    let is_wrapping = |line: &&str| ["```", "//"].iter().any(|start| line.starts_with(start));
+    let json: Option<Value> =
+        serde_json::from_str(&text.lines().filter(|line| !is_wrapping(line)).collect::<String>()).ok();
     if let Some(evidence) = json.as_ref().and_then(read_vm_views) {
         return Some(evidence);
     }

@@ -63,7 +63,7 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
             (tls_config.borrow().clone(), Arc::clone(&client_name), Arc::clone(&webhook));
         async move {
             if let Some(stream) = tls::handshake(stream, config, client_name.as_deref()).await {
-                server::converse(stream, 16 << 10, watcher, |request| webhook.answer(request)).await;
+                server::converse(stream, 64 << 10, watcher, |request| webhook.answer(request)).await;
             }
         }
     }));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bootcheck::azure::request::VmRequest;
 use bootcheck::cluster::api::ApiError;
-use bootcheck::cluster::{Data, Machine, Secret};
+use bootcheck::cluster::{Data, Machine, Secret, kind};
 use bootcheck::custody::{Comparison, compare_submission};
 use bootcheck::examine::{Afresh, Case, Exemption, Judge, Vantage};
 use bootcheck::finding::{Code, Finding};
@@ -48,10 +48,12 @@ async fn attempt(
 ) -> Result<Result<Inspection, &'static str>, ApiError> {
     let lookups = &locator.lookups;
     let mut candidates: Vec<(Surroundings, Option<Secret>)> = Vec::new();
-    for around in locator.candidates(request, freshness).await? {
-        let Some(machine) = &around.machine else { continue };
-        let secret = lookups.secret(&machine.id.namespace, &machine.expected_secret().unwrap_or_default()).await?;
-        candidates.push((around, secret));
+    for machine in locator.candidates(request, freshness).await? {
+        let name = machine.expected_secret().unwrap_or_default();
+        let secret = lookups.read_as_fresh((kind::SECRET, &machine.id.namespace, &name), freshness, |object| {
+            Some(Secret::parse(object))
+        });
+        candidates.push(tokio::try_join!(lookups.surround(Arc::clone(&machine), freshness), secret)?);
     }
     // Two long Windows names can shorten to one. The bytes tell them apart, or else which still lacks a VM.
     let rank = |(around, secret): &(Surroundings, Option<Secret>)| {

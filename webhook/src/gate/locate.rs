@@ -9,7 +9,7 @@ use bootcheck::cluster::kind::{self, Kind};
 use bootcheck::cluster::{AzureCluster, CLUSTER_LABEL, Cluster, Infra, Machine, Object};
 use bootcheck::payload::Guest;
 
-use crate::lookup::{Found, Freshness, Lookups, Shared, Surroundings};
+use crate::lookup::{Found, Freshness, Lookups, Shared};
 
 pub struct Locator {
     pub lookups: Lookups,
@@ -35,7 +35,7 @@ impl Locator {
     }
 
     /// Each machine whose VM would have this name in this resource group.
-    pub async fn candidates(&self, request: &VmRequest, freshness: Freshness) -> Result<Vec<Surroundings>, ApiError> {
+    pub async fn candidates(&self, request: &VmRequest, freshness: Freshness) -> Result<Vec<Arc<Machine>>, ApiError> {
         let resource = &request.resource;
         let kind = if resource.is_scale_set { kind::AZURE_MACHINE_POOL } else { kind::AZURE_MACHINE };
         let mut candidates = Vec::new();
@@ -56,7 +56,7 @@ impl Locator {
                     continue;
                 }
             }
-            candidates.push(self.lookups.surround(machine, freshness).await?);
+            candidates.push(machine);
         }
         Ok(candidates)
     }

@@ -79,6 +79,19 @@ impl Lookups {
         Ok(Box::pin(self.api.get(kind, namespace, name)).await?.as_ref().and_then(parse))
     }
 
+    pub async fn read_as_fresh<T>(
+        &self,
+        key: (Kind, &str, &str),
+        freshness: Freshness,
+        parse: fn(&Object) -> Option<T>,
+    ) -> Result<Option<T>, ApiError> {
+        let (kind, namespace, name) = key;
+        match freshness.is_live() {
+            true => self.read(kind, namespace, name, parse).await,
+            false => Ok(self.api.get_recent(kind, namespace, name).await?.as_ref().and_then(parse)),
+        }
+    }
+
     pub async fn secret(&self, namespace: &str, name: &str) -> Result<Option<Secret>, ApiError> {
         self.read(kind::SECRET, namespace, name, |object| Some(Secret::parse(object))).await
     }
@@ -99,7 +112,7 @@ impl Lookups {
         name: &str,
         freshness: Freshness,
     ) -> Found<Machine> {
-        let read = || self.read(kind.kind(), namespace, name, Machine::parse);
+        let read = || self.read_as_fresh((kind.kind(), namespace, name), freshness, Machine::parse);
         match kind.secret_key() {
             Some(_) => self.caches.machines.get((kind.kind(), namespace.into(), name.into()), freshness, read).await,
             // These hold their payload themselves.
@@ -108,7 +121,7 @@ impl Lookups {
     }
 
     pub async fn infra(&self, kind: Kind, namespace: &str, name: &str, freshness: Freshness) -> Found<Infra> {
-        let read = || self.read(kind, namespace, name, Infra::parse);
+        let read = || self.read_as_fresh((kind, namespace, name), freshness, Infra::parse);
         self.caches.infra.get((kind, namespace.into(), name.into()), freshness, read).await
     }
 
@@ -120,7 +133,7 @@ impl Lookups {
         freshness: Freshness,
     ) -> Found<Config> {
         let kind = kind::config_of(provider);
-        let read = || self.read(kind, namespace, name, Config::parse);
+        let read = || self.read_as_fresh((kind, namespace, name), freshness, Config::parse);
         self.caches.configs.get((kind, namespace.into(), name.into()), freshness, read).await
     }
 

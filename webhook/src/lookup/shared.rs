@@ -32,10 +32,21 @@ impl Freshness {
     pub fn live(self) -> Self {
         Self { takes_cached: false, ..self }
     }
+
+    pub fn is_live(self) -> bool {
+        !self.takes_cached
+    }
 }
 
 pub type Found<V> = Result<Option<Arc<V>>, ApiError>;
-type Slot<V> = Arc<Mutex<Option<(Instant, Found<V>)>>>;
+type Slot<V> = Arc<Mutex<Option<Reading<V>>>>;
+
+struct Reading<V> {
+    began: Instant,
+    /// False if the API server may have answered from its own cache.
+    is_live: bool,
+    found: Found<V>,
+}
 
 pub struct Shared<K, V> {
     name: &'static str,
@@ -57,19 +68,19 @@ impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Sha
         let (slot, _) = self.slots.get_with_by_ref(&key, || (Slot::default(), ENTRY_BYTES as u32));
         let mut held = slot.lock().await;
         // An absence or a failure is shared only with those who were already waiting.
-        let usable = held.as_ref().filter(|(began, found)| {
-            *began >= freshness.since
-                || (freshness.takes_cached && matches!(found, Ok(Some(_))) && began.elapsed() < LIFETIME)
+        let usable = held.as_ref().filter(|Reading { began, is_live, found }| match freshness.takes_cached {
+            true => *began >= freshness.since || (matches!(found, Ok(Some(_))) && began.elapsed() < LIFETIME),
+            false => *began >= freshness.since && *is_live,
         });
         crate::metrics::count_cache(self.name, usable.is_some());
-        if let Some((_, found)) = usable {
+        if let Some(Reading { found, .. }) = usable {
             return found.clone();
         }
         let began = Instant::now();
         // Boxed, so that the futures of hits stay small.
         let found = Box::pin(read()).await.map(|value| value.map(Arc::new));
         let extra = found.iter().flatten().map(|value| (self.extra_bytes)(value)).sum::<usize>();
-        *held = Some((began, found.clone()));
+        *held = Some(Reading { began, is_live: freshness.is_live(), found: found.clone() });
         self.slots.insert(key, (Arc::clone(&slot), (ENTRY_BYTES + extra).try_into().unwrap_or(u32::MAX)));
         found
     }
@@ -98,6 +109,13 @@ mod tests {
         assert_eq!(join_all((0..20).map(|_| get(&cache, now, &reads, true))).await, [Some(1); 20]);
         assert_eq!(get(&cache, Freshness::cached(), &reads, true).await, Some(1));
         assert_eq!(get(&cache, Freshness::cached().live(), &reads, true).await, Some(2));
+    }
+
+    #[tokio::test]
+    async fn a_read_that_may_lag_never_serves_as_a_live_one() {
+        let (cache, reads, now) = (Shared::new("test", |_| 0), Cell::new(0), Freshness::cached());
+        assert_eq!(get(&cache, now, &reads, true).await, Some(1));
+        assert_eq!(get(&cache, now.live(), &reads, true).await, Some(2));
     }
 
     #[tokio::test]

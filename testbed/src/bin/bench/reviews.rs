@@ -36,7 +36,7 @@ pub fn measure(peer: Option<&Target>) {
     let (ours, (_floor, floor)) = (Target::local(webhook.port, webhook.process.id()), floor::start());
     println!("\nServer CPU for one review, in ms (median of {ROUNDS} rounds, {CONNECTIONS} connections)");
     println!("{:>8} {:>8} {:>8} {:>9} {:>15} {:>8}", "bytes", "floor", "unseen", "repeated", "repeated/floor", "peer");
-    for (file, count) in [("windows-worker", 30_000), ("linux-init", 20_000), ("linux-near-limit", 8_000)] {
+    for (file, count) in [("windows-worker", 15_000), ("linux-init", 10_000), ("linux-near-limit", 4_000)] {
         let fixture = namespace.prepare(Fixture::load(&format!("sound/{file}")));
         // Only a comparison with the config can refuse this one.
         let demanding = namespace.prepare(Fixture::load(&format!("sound/{file}")).named(&format!("{file}-more")));
