@@ -19,8 +19,9 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import yaml
 from jinja2.sandbox import SandboxedEnvironment
+
+import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADER = "## template: jinja\n"
