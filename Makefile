@@ -19,7 +19,7 @@ lint: $(VENV)
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo check --locked
-	$(VENV)/bin/ruff check --line-length 120 --select E,F,B,I,UP scripts
+	$(VENV)/bin/ruff check --config 'src = ["scripts"]' --line-length 120 --select E,F,B,I,UP scripts
 	$(VENV)/bin/mypy --strict scripts
 
 alerts:

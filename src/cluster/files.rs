@@ -77,7 +77,8 @@ fn load_from_folder(path: &Path) -> Option<Source> {
         payload::has_known_header(bytes)
             && !matches!(Header::of(bytes), Some(Header::Shebang | Header::Gzip | Header::Include))
     };
-    if !MANIFEST_EXTENSIONS.contains(&extension.as_str()) && !matches!(extension.as_str(), "ign" | "bin") {
+    let is_named_as_payload = matches!(extension.as_str(), "ign" | "bin");
+    if !MANIFEST_EXTENSIONS.contains(&extension.as_str()) && !is_named_as_payload {
         let mut start = Vec::new();
         File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).ok()?;
         if !is_payload(&start) || Header::of(&start) == Some(Header::Json) {
@@ -85,6 +86,9 @@ fn load_from_folder(path: &Path) -> Option<Source> {
         }
     }
     match read_limited(path).map_or_else(Loaded::Unreadable, parse) {
+        Loaded::Payload(empty) if is_named_as_payload && empty.expose().is_empty() => {
+            Some(source(path, Loaded::Payload(empty)))
+        }
         Loaded::Payload(payload) if !is_payload(payload.expose()) => None,
         content => Some(source(path, content)),
     }

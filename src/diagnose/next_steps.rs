@@ -45,9 +45,9 @@ pub fn next_steps(facts: &Facts, suspects: &[Stage]) -> Vec<Step> {
                 format!("bootcheck audit -n {} --azure --azure-auth cli", id.namespace),
             );
         }
-        let command = "kubectl apply -f manifests/gate/rbac.yaml && kubectl -n capz-system patch deployment capz-controller-manager --patch-file manifests/gate/patch.yaml";
+        let command = r#": "${REGISTRY:?}" && kubectl apply -f manifests/gate/rbac.yaml && kubectl -n capz-system patch deployment capz-controller-manager --patch "$(sed "s|registry.example.com|$REGISTRY|" manifests/gate/patch.yaml)""#;
         step(
-            "Only the gate sees a VM's submission. To see the next one, add it and then recreate the machine:",
+            "Only the gate sees a VM's submission. To see the next one, read \"The gate\" in docs/install.md, add it with your REGISTRY, and recreate the machine:",
             command.to_owned(),
         );
     }

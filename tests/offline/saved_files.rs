@@ -60,6 +60,8 @@ fn a_folder_is_one_set_of_objects_and_its_other_files_are_left_alone() {
     let result = crate::only_result(&bootcheck(&["check", "-o", "json", folder.to_str().unwrap()], ""));
     assert_eq!(summary(&result), "error truncated");
     assert!(result["findings"][0]["location"]["file"].as_str().unwrap().ends_with("nested/secret.yaml"));
+    std::fs::write(folder.join("CustomData.bin"), "").unwrap();
+    assert!(bootcheck(&["check", folder.to_str().unwrap()], "").stdout.contains("CustomData.bin:1: error [empty]"));
 }
 
 #[test]
