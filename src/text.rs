@@ -4,21 +4,14 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use base64::Engine;
-use regex_lite::Regex;
+use regex::Regex;
+use thousands::Separable;
 
 pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// `2048` as `2,048`.
 pub fn grouped(number: usize) -> String {
-    let digits = number.to_string();
-    let mut out = String::new();
-    for (index, digit) in digits.chars().enumerate() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            out.push(',');
-        }
-        out.push(digit);
-    }
-    out
+    number.separate_with_commas()
 }
 
 /// `1 file`, `2 files`.
@@ -35,9 +28,22 @@ pub fn listed(items: &[String]) -> String {
     }
 }
 
-pub fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+/// Text from a cluster or a file, with all that a terminal would act on written as escapes.
+pub fn escaped(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\'' | '"' | '\\' => shown.push(c),
+            _ => shown.extend(c.escape_debug()),
+        }
+    }
+    shown
+}
+
+/// A name as one word of a command that we print.
+pub fn shell_word(name: &str) -> String {
+    // Quoting fails only on a NUL, which is an escape by now.
+    shlex::try_quote(&escaped(name)).unwrap_or_default().into_owned()
 }
 
 /// The 1-based line that holds the byte at `offset`.
@@ -90,26 +96,9 @@ pub fn encode_base64(bytes: &[u8]) -> String {
     base64::engine::general_purpose::STANDARD.encode(bytes)
 }
 
-/// The text of UTF-16 bytes, known by their byte-order mark or by ASCII alternating with NULs.
-pub fn decode_utf16(bytes: &[u8]) -> Option<String> {
-    let (body, little_endian) = match bytes {
-        [0xFF, 0xFE, body @ ..] => (body, true),
-        [0xFE, 0xFF, body @ ..] => (body, false),
-        [1..=127, 0, 1..=127, 0, ..] => (bytes, true),
-        [0, 1..=127, 0, 1..=127, ..] => (bytes, false),
-        _ => return None,
-    };
-    let unit = if little_endian { u16::from_le_bytes } else { u16::from_be_bytes };
-    let units = body.as_chunks().0.iter().copied().map(unit);
-    Some(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect())
-}
-
-/// A file as an editor or shell saved it: UTF-8 or UTF-16, with or without a byte-order mark.
+/// A file as an editor or shell saved it: UTF-8, or what its byte-order mark says.
 pub fn decode_saved(bytes: &[u8]) -> Cow<'_, str> {
-    match decode_utf16(bytes) {
-        Some(text) => Cow::Owned(text),
-        None => String::from_utf8_lossy(bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes)),
-    }
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// A flag's value such as `90s`, `20m` or `1h30m`.
@@ -122,7 +111,7 @@ pub fn parse_duration(text: &str) -> Result<std::time::Duration, String> {
 
 /// The innermost error, which is the one that names the cause.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+    anyhow::Chain::new(error).last().unwrap_or(error).to_string()
 }
 
 pub type Pattern = LazyLock<Regex>;
@@ -149,10 +138,9 @@ mod tests {
     }
 
     #[test]
-    fn saved_text_reads_alike_in_each_encoding() {
-        let forms: [&[u8]; 5] = [b"ab", b"\xEF\xBB\xBFab", b"\xFF\xFEa\0b\0", b"\xFE\xFF\0a\0b", b"a\0b\0"];
-        for form in forms {
-            assert_eq!(decode_saved(form), "ab");
-        }
+    fn a_name_stays_one_word_and_cannot_reach_the_terminal() {
+        let names = ["node-1.a", "prod(eu)", "x;touch y;", "a\x1b[2J\n", "\u{202E}b"];
+        assert_eq!(names.map(shell_word)[..3], ["node-1.a", "'prod(eu)'", "'x;touch y;'"]);
+        assert_eq!(names.map(escaped)[3..], [r"a\u{1b}[2J\n", r"\u{202e}b"]);
     }
 }

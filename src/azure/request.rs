@@ -40,6 +40,11 @@ impl VmRequest {
 }
 
 pub fn guest_of_profile(profile: &Value) -> Option<Guest> {
+    // OpenShift has Windows run the data as a script at the first logon.
+    if profile["osProfile"]["windowsConfiguration"]["additionalUnattendContent"].to_string().contains("CustomData.bin")
+    {
+        return Some(Guest::PowerShell);
+    }
     let configures = |key: &str| profile["osProfile"][key].is_object();
     guest_of(&profile["storageProfile"]["osDisk"])
         .or(configures("windowsConfiguration").then_some(Guest::Windows))

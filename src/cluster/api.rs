@@ -15,6 +15,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::Object;
+use super::connect::cause_of;
 use super::discovery::{Discovery, Served};
 use super::kind::Kind;
 
@@ -61,7 +62,7 @@ pub struct Api {
 
 impl Api {
     pub fn new(config: kube::Config, concurrency: usize, timeout: Duration) -> anyhow::Result<Self> {
-        let client = kube::Client::try_from(config).map_err(|error| anyhow::anyhow!(cause_of(&error)))?;
+        let client = super::connect::client(config)?;
         Ok(Self { client, discovery: Arc::default(), slots: Arc::new(Semaphore::new(concurrency)), timeout })
     }
 
@@ -185,9 +186,7 @@ impl Api {
         body: Option<&Value>,
     ) -> Result<(StatusCode, Bytes), ApiError> {
         let request = Request::builder().method(method).uri(path).header(header::ACCEPT, accept);
-        let request = request
-            .header(header::CONTENT_TYPE, JSON)
-            .header(header::USER_AGENT, concat!("bootcheck/", env!("CARGO_PKG_VERSION")));
+        let request = request.header(header::CONTENT_TYPE, JSON);
         let body = body.map(Value::to_string).unwrap_or_default().into_bytes();
         let request = request.body(body.into()).map_err(|_| ApiError::Malformed)?;
         let exchange = async {
@@ -215,12 +214,4 @@ fn refusal(status: StatusCode, body: &[u8]) -> ApiError {
     // A failed conversion or decoding, which is a 5xx, may quote the object.
     let message = answer["message"].as_str().filter(|_| status.is_client_error()).unwrap_or("see its log");
     ApiError::Refused { status, message: message.chars().take(300).collect() }
-}
-
-fn cause_of(error: &kube::Error) -> String {
-    match error {
-        // These can hold a credential plugin's output.
-        kube::Error::Auth(_) => "the kubeconfig's credentials could not be loaded".to_owned(),
-        other => crate::text::root_cause(other),
-    }
 }

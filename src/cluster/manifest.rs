@@ -48,6 +48,9 @@ pub fn read(bytes: &[u8]) -> Result<Content, String> {
     if has_payload_header || text.trim().is_empty() {
         return Ok(Content::RawPayload);
     }
+    if text.contains('\0') && text.replace('\0', "").contains("apiVersion") {
+        return Err("the manifest holds NUL bytes, as UTF-16 with no byte-order mark does; save it as UTF-8".to_owned());
+    }
     if !mentions_objects(&text, is_json) {
         let holds_nothing =
             text.lines().all(|line| matches!(line.trim(), "" | "---" | "..." | "[]") || line.starts_with("# "));

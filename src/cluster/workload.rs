@@ -6,7 +6,7 @@ use anyhow::{Context, anyhow, bail};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 
 use super::api::Api;
-use super::{Object, Secret, SecretKey, connect, kind};
+use super::{Object, Secret, SecretKey, kind};
 
 pub async fn connect(management: &Api, namespace: &str, cluster: &str, timeout: Duration) -> anyhow::Result<Api> {
     let name = format!("{cluster}-kubeconfig");
@@ -23,9 +23,8 @@ pub async fn connect(management: &Api, namespace: &str, cluster: &str, timeout: 
     let invalid = || anyhow!("Secret {name} is not a usable kubeconfig");
     let kubeconfig = Kubeconfig::from_yaml(&text).map_err(|_| invalid())?;
     refuse_local_access(&kubeconfig).with_context(|| format!("Secret {name} is not used"))?;
-    let mut config =
+    let config =
         kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.map_err(|_| invalid())?;
-    connect::bypass_proxy_for_loopback(&mut config);
     Api::new(config, 1, timeout)
 }
 

@@ -9,7 +9,7 @@ use crate::examine::Case;
 use crate::finding::{Code, Finding, Severity};
 use crate::payload::{Fingerprint, Header, Payload};
 use crate::report::{Observation, Outcome};
-use crate::text::{grouped, hex};
+use crate::text::grouped;
 
 /// How much the guest's evidence proves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,7 +70,9 @@ pub fn compare(received: &Received, case: &Case, outcome: &mut Outcome) -> Deliv
         other => other,
     };
     let has_hash = |hash: &str| {
-        sent.as_ref().and_then(|sent| sent.payload).filter(|payload| hex(&Sha512::digest(payload.expose())) == hash)
+        sent.as_ref()
+            .and_then(|sent| sent.payload)
+            .filter(|payload| hex::encode(Sha512::digest(payload.expose())) == hash)
     };
     let fingerprint = match received {
         Received::Copy(copy) => Some(copy.fingerprint()),
@@ -154,7 +156,7 @@ fn prefix_with_hash(whole: &Payload, hash: &str) -> Option<usize> {
     let found = whole.expose().iter().take(crate::payload::AZURE_LIMIT).position(|byte| {
         hasher.update([*byte]);
         let digest = hasher.clone().finalize();
-        hash.starts_with(&hex(&digest[..4])) && hex(&digest) == hash
+        hash.starts_with(&hex::encode(&digest[..4])) && hex::encode(digest) == hash
     });
     found.map(|index| index + 1)
 }

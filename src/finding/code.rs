@@ -45,13 +45,13 @@ codes! {
         "Store the payload as plain UTF-8, base64-encoded only once.";
     TemplateInvalid "template-invalid": "The jinja template cannot be rendered",
         "Under `## template: jinja` the whole text is rendered before it is read, file bodies and commands included. One Go template such as {{.Name}}, or a bash ${#list[@]}, makes the guest drop everything.",
-        "Wrap text that is not meant for jinja in {% raw %} and {% endraw %}.";
+        "Put text that is not meant for jinja in a jinja string: write `{{ '{{.Name}}' }}` for `{{.Name}}`, and `{{ '${#' }}` for `${#`.";
     TemplateAltersText "template-alters-text": "Jinja changes text that was probably meant literally",
         "Everything from {# to the next #} is removed as a comment, and a name that is not defined becomes CI_MISSING_JINJA_VAR/name. The rest of the payload runs.",
-        "Wrap text that is not meant for jinja in {% raw %} and {% endraw %}.";
+        "Put text that is not meant for jinja in a jinja string: write `{{ '{{.Name}}' }}` for `{{.Name}}`, and `{{ '${#' }}` for `${#`.";
     SyntaxInvalid "syntax-invalid": "The YAML or JSON does not parse",
         "The guest logs a warning and runs none of the document. The kubeadm bootstrap controller writes file bodies, users and mounts unquoted, so their text can break the YAML around them.",
-        "Mend the syntax. Give a file with control characters or an indented first line `encoding: base64`.";
+        "Fix the syntax. If a file has control characters or an indented first line, encode its content and set `encoding: base64`.";
     ConfigInvalid "config-invalid": "The document parses, but the guest will not run it as written",
         "For example, one runcmd item that parses as a map cancels every command, and Ignition refuses two files with one path.",
         "Mend the entry.";

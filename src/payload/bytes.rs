@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::text::{encode_base64, grouped, hex};
+use crate::text::{encode_base64, grouped};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fingerprint {
@@ -30,7 +30,7 @@ pub struct Payload {
 impl Payload {
     pub fn new(bytes: impl Into<Bytes>) -> Self {
         let bytes = bytes.into();
-        let fingerprint = Fingerprint { bytes: bytes.len(), sha256: hex(&Sha256::digest(&bytes)) };
+        let fingerprint = Fingerprint { bytes: bytes.len(), sha256: hex::encode(Sha256::digest(&bytes)) };
         Self { bytes, fingerprint }
     }
 
@@ -45,7 +45,7 @@ impl Payload {
 
     /// What CAPZ puts in a scale set's `capz-custom-data-hash` tag: the hash of the base64 text.
     pub fn capz_hash(&self) -> String {
-        hex(&Sha256::digest(encode_base64(&self.bytes)))
+        hex::encode(Sha256::digest(encode_base64(&self.bytes)))
     }
 
     /// Whether `other` is the fingerprint of a shorter start of these bytes.

@@ -76,8 +76,10 @@ fn report_misread_as_mime(bytes: &[u8], reading: &mut Reading) {
     let message =
         "mentions MIME-Version in its first 4,096 bytes, so cloud-init reads it as mail and garbles its non-ASCII text";
     let report = if has_latin_1 && is_plain_cloud_config { Finding::error } else { Finding::warning };
-    reading
-        .add(report(Code::EncodingInvalid, message).with_remedy("Give the file that mentions it `encoding: base64`."));
+    reading.add(
+        report(Code::EncodingInvalid, message)
+            .with_remedy("Encode the content of the file that mentions it, and set `encoding: base64`."),
+    );
 }
 
 fn read_by_header(bytes: &[u8], reading: &mut Reading) {

@@ -11,7 +11,8 @@ pub fn read(bytes: &[u8], reading: &mut Reading) {
         let finding = Finding::error(Code::EncodingInvalid, "is gzip, which cloudbase-init does not unpack on Azure");
         return reading.add(finding.with_remedy("Store the payload uncompressed."));
     }
-    if crate::text::decode_utf16(bytes).is_some()
+    if header::has_utf16_mark(bytes)
+        || header::hides_header_in_nuls(bytes)
         || (!header::has_known_header(bytes) && std::str::from_utf8(bytes).is_err())
     {
         return header::report_unrecognized(bytes, reading);

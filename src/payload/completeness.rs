@@ -2,6 +2,7 @@
 
 use memchr::memmem;
 
+use super::declared::Difference;
 use super::kubeadm::{self, Part};
 use super::provider::EndMarker;
 use super::reading::{Reading, shown_path};
@@ -21,17 +22,22 @@ pub fn is_cut(text: &[u8], reading: &mut Reading) -> bool {
         true => kubeadm::begins_as_rendered(text),
         false => contains(text, "#cloud-config"),
     };
-    let (missing, completeness) = match (reading.expectation.declared, &provider.end_marker) {
-        (Some(declared), _) if is_rendered => {
-            let completeness = if provider.is_kubeadm() { Completeness::Proved } else { Completeness::Partial };
-            (declared.missing_from_cloud_config(text), completeness)
-        }
-        // A payload of another format was not written by this provider's template.
-        (_, Some(marker)) if is_cloud_config(text) && !marker.unless.is_some_and(|sign| contains(text, sign)) => {
-            (Vec::from_iter((!holds(text, marker)).then_some(Part::FinalCommand)), Completeness::Partial)
-        }
-        _ => return false,
-    };
+    let (Difference { missing, is_reordered }, completeness) =
+        match (reading.expectation.declared, &provider.end_marker) {
+            (Some(declared), _) if is_rendered => {
+                let completeness = if provider.is_kubeadm() { Completeness::Proved } else { Completeness::Partial };
+                (declared.compare_with_cloud_config(text), completeness)
+            }
+            // A payload of another format was not written by this provider's template.
+            (_, Some(marker)) if is_cloud_config(text) && !marker.unless.is_some_and(|sign| contains(text, sign)) => {
+                let missing = if holds(text, marker) { Vec::new() } else { vec![Part::FinalCommand] };
+                (Difference { missing, is_reordered: false }, Completeness::Partial)
+            }
+            _ => return false,
+        };
+    if is_reordered {
+        reading.warning(Code::ConfigChanged, "holds all that its config declares, but in another order");
+    }
     if missing.is_empty() {
         reading.prove(completeness);
         return false;

@@ -16,6 +16,9 @@ static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default:
 /// An odd multiplier that folds the digests of consecutive lines into one.
 const FOLD: u64 = 0x9E37_79B9_7F4A_7C15;
 
+/// How many lines one comparison may look at.
+const SCAN_BUDGET: usize = 2_000_000;
+
 pub(super) fn digest(value: impl Hash) -> u64 {
     HASHER.hash_one(value)
 }
@@ -31,6 +34,14 @@ enum Expected {
     KubeadmCommand,
     /// A line that holds this text.
     Mention(&'static str),
+}
+
+/// How a payload departs from its config.
+#[derive(Default)]
+pub(super) struct Difference {
+    pub missing: Vec<Part>,
+    /// Nothing is missing, but the order is another. No cut does that.
+    pub is_reordered: bool,
 }
 
 #[derive(Debug, Default)]
@@ -81,21 +92,30 @@ impl Declared {
         size_of_val(self.cloud_config.as_slice()) + size_of_val(self.ignition.as_slice())
     }
 
-    pub(super) fn missing_from_cloud_config(&self, text: &[u8]) -> Vec<Part> {
-        let (lines, mut next, mut missing) = (Lines::of(text), 0, Vec::new());
+    pub(super) fn compare_with_cloud_config(&self, text: &[u8]) -> Difference {
+        let mut lines = Lines::of(text);
         // Each miss reads to the end. Past this budget much is missing already, and only the count may be too high.
-        let mut budget: usize = 2_000_000;
-        for (part, expected) in &self.cloud_config {
-            match (budget > 0 || *part == Part::FinalCommand).then(|| lines.find(expected, next)).flatten() {
+        let mut budget = SCAN_BUDGET;
+        let mut take = |(part, expected): &(Part, Expected), from: usize| {
+            if budget == 0 && *part != Part::FinalCommand {
+                return None;
+            }
+            let end = lines.take(expected, from);
+            budget = budget.saturating_sub(end.unwrap_or(lines.lines.len()) - from);
+            end
+        };
+        let (mut next, mut out_of_order) = (0, Vec::new());
+        for item in &self.cloud_config {
+            match take(item, next) {
                 Some(end) => next = end,
-                None => {
-                    budget = budget.saturating_sub(lines.lines.len() - next);
-                    missing.push(*part);
-                }
+                None => out_of_order.push(item),
             }
         }
+        // An edit of the config may have moved these.
+        let mut missing: Vec<_> =
+            out_of_order.iter().filter(|item| take(item, 0).is_none()).map(|item| item.0).collect();
         missing.dedup();
-        missing
+        Difference { is_reordered: missing.is_empty() && !out_of_order.is_empty(), missing }
     }
 
     pub(super) fn missing_from_ignition(&self, present: &std::collections::HashSet<u64>) -> Vec<Part> {
@@ -111,6 +131,7 @@ struct Lines<'a> {
     lines: Vec<&'a [u8]>,
     /// `folded[n]` is the digest of the first `n` lines, from which that of any run follows.
     folded: Vec<u64>,
+    is_taken: Vec<bool>,
 }
 
 impl<'a> Lines<'a> {
@@ -124,30 +145,31 @@ impl<'a> Lines<'a> {
                 folded.push(sum);
             }
         }
-        Self { lines, folded }
+        Self { is_taken: vec![false; lines.len()], lines, folded }
     }
 
     fn as_expected(&self) -> Expected {
         Expected::Lines { count: self.lines.len(), digest: self.folded[self.lines.len()] }
     }
 
-    /// The index after the first match at or after `from`.
-    fn find(&self, expected: &Expected, from: usize) -> Option<usize> {
-        let after_line = |matches: &dyn Fn(&[u8]) -> bool| {
-            Some(from + 1 + self.lines[from..].iter().position(|line| matches(line))?)
+    /// Takes the first match at or after `from` that nothing else has taken, and gives the index after it.
+    fn take(&mut self, expected: &Expected, from: usize) -> Option<usize> {
+        let count = if let Expected::Lines { count, .. } = *expected { count } else { 1 };
+        let shift = FOLD.wrapping_pow(count as u32);
+        let matches = |start: usize| match *expected {
+            Expected::Lines { digest, .. } => {
+                self.folded[start + count].wrapping_sub(self.folded[start].wrapping_mul(shift)) == digest
+            }
+            Expected::LineStart(text) => {
+                self.lines[start].starts_with(text.as_bytes()) && self.lines[start].ends_with(b"\n")
+            }
+            Expected::KubeadmCommand => kubeadm::is_kubeadm_command(self.lines[start]),
+            Expected::Mention(text) => crate::text::contains(self.lines[start], text),
         };
-        match *expected {
-            Expected::Lines { count, digest } => {
-                let shift = FOLD.wrapping_pow(count as u32);
-                let run = |end: usize| self.folded[end].wrapping_sub(self.folded[end - count].wrapping_mul(shift));
-                (from + count..=self.lines.len()).find(|&end| run(end) == digest)
-            }
-            Expected::LineStart(start) => {
-                after_line(&|line| line.starts_with(start.as_bytes()) && line.ends_with(b"\n"))
-            }
-            Expected::KubeadmCommand => after_line(&kubeadm::is_kubeadm_command),
-            Expected::Mention(text) => after_line(&|line| crate::text::contains(line, text)),
-        }
+        let is_free = |start: usize| self.is_taken.get(start) != Some(&true);
+        let start = (from..=self.lines.len().checked_sub(count)?).find(|&start| is_free(start) && matches(start))?;
+        self.is_taken[start..start + count].fill(true);
+        Some(start + count)
     }
 }
 
@@ -156,5 +178,22 @@ fn line_digest(line: &[u8]) -> u64 {
     match line.strip_prefix(b"  - ").or_else(|| line.strip_prefix(b"- ")) {
         Some(item) => digest((b'-', kubeadm::unquote(item).as_deref().unwrap_or(item))),
         None => digest(line),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_final_command_is_found_even_when_the_scan_budget_is_spent() {
+        let commands: Vec<_> = (0..3_000).map(|index| format!("new {index}")).collect();
+        let spec = serde_json::json!({"preKubeadmCommands": commands, "postKubeadmCommands": ["last"]});
+        let declared = Declared::of(&crate::payload::PROVIDERS[0], &spec).unwrap();
+        let text =
+            "  - \"old\"\n".repeat(1_000) + "  - kubeadm > /run/cluster-api/bootstrap-success.complete\n  - \"last\"\n";
+        let missing = declared.compare_with_cloud_config(text.as_bytes()).missing;
+        assert!(!missing.contains(&Part::FinalCommand));
+        assert_eq!(missing.last(), Some(&Part::Command(3_001)), "the search went on past its budget");
     }
 }

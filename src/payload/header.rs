@@ -1,8 +1,12 @@
 //! The headers by which guests choose a format, and the reasons they miss one.
 
+use std::borrow::Cow;
+
+use encoding_rs::Encoding;
+
 use super::reading::Reading;
 use crate::finding::{Code, Finding};
-use crate::text::{UTF8_BOM, decode_base64, decode_utf16, starts_with_any_case};
+use crate::text::{UTF8_BOM, decode_base64, decode_saved, starts_with_any_case};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Header {
@@ -67,10 +71,28 @@ pub fn has_only_comments(bytes: &[u8]) -> bool {
     bytes.split(|&byte| byte == b'\n').all(|line| matches!(line.trim_ascii_start(), [] | [b'#', ..]))
 }
 
+/// The text behind a byte-order mark, or else the bytes as they are.
+pub fn without_mark(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match Encoding::for_bom(bytes) {
+        Some(_) => Cow::Owned(decode_saved(bytes).into_owned().into_bytes()),
+        None => Cow::Borrowed(bytes),
+    }
+}
+
+pub fn has_utf16_mark(bytes: &[u8]) -> bool {
+    Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
+}
+
+/// Whether NULs between its letters, as UTF-16 has them, are all that hides a header from the guest.
+pub fn hides_header_in_nuls(bytes: &[u8]) -> bool {
+    let start = &bytes[..bytes.len().min(64)];
+    let letters: Vec<u8> = start.iter().copied().filter(|byte| *byte != 0).collect();
+    letters.len() == start.len() / 2 && Header::of(&letters).is_some()
+}
+
 /// Whether the bytes are meant as bootstrap data. Any JSON begins with a brace, so that alone is not enough.
 pub fn has_known_header(bytes: &[u8]) -> bool {
-    let utf16 = decode_utf16(bytes);
-    let bytes = utf16.as_ref().map_or(bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes), String::as_bytes);
+    let bytes = &*without_mark(bytes);
     match Header::of(bytes) {
         Some(Header::Json) => super::ignition::is_ignition(bytes),
         Some(_) => true,
@@ -85,7 +107,7 @@ pub fn report_unrecognized(bytes: &[u8], reading: &mut Reading) {
     let is_cut_header = |(text, _): &(&str, Header)| {
         start.len() > 2 && text.len() > start.len() && text.as_bytes()[..start.len()].eq_ignore_ascii_case(start)
     };
-    let finding = if decode_utf16(bytes).is_some() && has_known_header(bytes) {
+    let finding = if (has_utf16_mark(bytes) && has_known_header(bytes)) || hides_header_in_nuls(bytes) {
         Finding::error(Code::EncodingInvalid, "is UTF-16, as PowerShell's > writes it, and the guest reads only UTF-8")
     } else if bytes.starts_with(UTF8_BOM) && has_known_header(bytes) {
         missed("begins with a byte-order mark, so the guest misses the header behind it")
@@ -109,11 +131,11 @@ pub fn report_unrecognized(bytes: &[u8], reading: &mut Reading) {
         Finding::error(Code::Truncated, "ends inside its header")
     } else if header_follows_comments(bytes) {
         missed("has other lines before its #cloud-config header, so the guest misses it")
-    } else if decode_utf16(bytes).is_some() {
+    } else if has_utf16_mark(bytes) {
         Finding::warning(Code::EncodingInvalid, "is UTF-16, which neither cloud-init nor cloudbase-init reads")
     } else {
         Finding::warning(Code::HeaderUnrecognized, "has no header that cloud-init, cloudbase-init or Ignition knows")
-            .with_remedy("Nothing needs to change if the image has its own agent. Otherwise add a header, such as #cloud-config or #ps1.")
+            .with_remedy("Nothing needs to change if the image has its own agent. Otherwise add a header, such as `#cloud-config` or `#ps1`.")
     };
     reading.add(finding);
 }

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256, Sha512};
 use super::reading::{Reading, shown_path};
 use super::{Completeness, completeness, declared, gzip, kubeadm};
 use crate::finding::{Code, Finding};
-use crate::text::{contains, decode_base64, grouped, hex};
+use crate::text::{contains, decode_base64, grouped};
 
 const MAX_VALUES: usize = 50_000;
 const NEWEST_MINOR: [(u32, u32); 2] = [(2, 4), (3, 7)];
@@ -162,8 +162,8 @@ fn decode_data_url(url: &str) -> Option<Vec<u8>> {
 
 fn has_wrong_hash(resource: &Value, body: &[u8]) -> bool {
     match field(field(resource, "verification"), "hash").as_str().and_then(|hash| hash.split_once('-')) {
-        Some(("sha256", sum)) => !sum.eq_ignore_ascii_case(&hex(&Sha256::digest(body))),
-        Some(("sha512", sum)) => !sum.eq_ignore_ascii_case(&hex(&Sha512::digest(body))),
+        Some(("sha256", sum)) => !sum.eq_ignore_ascii_case(&hex::encode(Sha256::digest(body))),
+        Some(("sha512", sum)) => !sum.eq_ignore_ascii_case(&hex::encode(Sha512::digest(body))),
         _ => false,
     }
 }

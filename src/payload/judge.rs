@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::header::Header;
+use super::header::{self, Header};
 use super::reading::Reading;
 use super::{Declared, Provider, cloud_init, cloudbase, powershell, size};
 use crate::finding::{Code, Finding, has_error};
-use crate::text::{UTF8_BOM, counted};
+use crate::text::counted;
 
 /// What reads the payload on the VM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,10 +71,14 @@ fn judge_unguarded(bytes: &[u8], guest: Option<Guest>, expectation: Expectation)
 }
 
 pub(super) fn blank(bytes: &[u8]) -> Option<Finding> {
-    let message = match bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes).trim_ascii() {
-        [_, ..] => return None,
-        _ if bytes.is_empty() => "is empty".to_owned(),
-        _ => format!("is empty but for {} of white space", counted(bytes.len(), "byte")),
+    let text = header::without_mark(bytes);
+    if !text.iter().all(|byte| byte.is_ascii_whitespace() || *byte == 0) {
+        return None;
+    }
+    let filler = if text.contains(&0) { "NULs" } else { "white space" };
+    let message = match bytes.len() {
+        0 => "is empty".to_owned(),
+        length => format!("is empty but for {} of {filler}", counted(length, "byte")),
     };
     Some(Finding::error(Code::Empty, message))
 }
@@ -91,9 +95,7 @@ fn read(bytes: &[u8], guest: Guest, expectation: Expectation) -> Judgement {
 
 /// Some formats are written for one guest only, and it would be noise to judge them for another.
 fn implied_guest(bytes: &[u8]) -> Option<Guest> {
-    let utf16 = crate::text::decode_utf16(bytes);
-    let unmarked = utf16.as_ref().map(String::as_bytes).or(bytes.strip_prefix(UTF8_BOM));
-    match (Header::of(unmarked.unwrap_or(bytes)), unmarked) {
+    match (Header::of(&header::without_mark(bytes)), encoding_rs::Encoding::for_bom(bytes)) {
         (Some(Header::WindowsScript | Header::PowerShellTag), Some(_)) => Some(Guest::PowerShell),
         (Some(Header::WindowsScript | Header::PowerShellTag), None) => Some(Guest::Windows),
         (Some(Header::Json | Header::Archive | Header::JsonPatch | Header::Boothook | Header::Include), _) => {

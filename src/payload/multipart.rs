@@ -4,10 +4,14 @@ use mailparse::ParsedMail;
 
 use super::Completeness;
 use super::reading::Reading;
-use crate::finding::Code;
-use crate::text::grouped;
+use crate::finding::{Code, Finding};
+use crate::text::{contains, grouped, starts_with_any_case};
 
 pub const MAX_PARTS: usize = 200;
+const MAX_MULTIPARTS: usize = 16;
+const MAX_LINES: usize = 50_000;
+const MAX_HEADER: usize = 1_000;
+const MAX_ALL_HEADERS: usize = 64 << 10;
 
 type ReadPart = fn(content_type: &str, body: &[u8], &mut Reading);
 
@@ -17,9 +21,8 @@ pub fn begins_with_headers(bytes: &[u8]) -> bool {
 }
 
 pub fn read(bytes: &[u8], reading: &mut Reading, read_part: ReadPart) {
-    // The parser builds every part at once, so their number is bounded first.
-    if memchr::memmem::find_iter(bytes, b"\n--").count() > 10 * MAX_PARTS {
-        return reading.unverified("it has too many MIME parts");
+    if !is_within_bounds(bytes) {
+        return reading.unverified("its MIME has too many parts or lines, or its headers are too long");
     }
     // Python's mail generator may begin with an mbox line, which is not a header.
     let skipped = if bytes.starts_with(b"From ") { memchr::memchr(b'\n', bytes).map_or(0, |end| end + 1) } else { 0 };
@@ -27,11 +30,19 @@ pub fn read(bytes: &[u8], reading: &mut Reading, read_part: ReadPart) {
         return reading.unverified("its MIME headers could not be read");
     };
     if is_multipart(&message) {
-        if !closes(&message) {
-            let message = format!("ends at byte {}, before its closing MIME boundary", grouped(bytes.len()));
-            return reading.error(Code::Truncated, message);
+        let end = format!("ends at byte {}", grouped(bytes.len()));
+        match ending_of(&message) {
+            Ending::Closed => reading.prove(Completeness::Proved),
+            Ending::OpenBoundary => {
+                let message = format!("{end}, with a MIME boundary that opens no part; the parts before it run");
+                let remedy =
+                    "Nothing needs to change, unless a part should follow. Add `--` to that boundary to close it.";
+                reading.add(Finding::warning(Code::Truncated, message).with_remedy(remedy));
+            }
+            Ending::InsidePart => {
+                return reading.error(Code::Truncated, format!("{end}, before its closing MIME boundary"));
+            }
         }
-        reading.prove(Completeness::Proved);
     }
     let mut has_content = false;
     for (index, part) in message.parts().filter(|part| !is_multipart(part)).enumerate() {
@@ -53,8 +64,51 @@ fn is_multipart(part: &ParsedMail) -> bool {
     part.ctype.mimetype.starts_with("multipart/")
 }
 
-/// Python tolerates a missing last boundary, so the guest would run a cut part as it is.
-fn closes(part: &ParsedMail) -> bool {
-    let closer = part.ctype.params.get("boundary").map(|boundary| format!("\n--{boundary}--"));
-    closer.is_some_and(|closer| crate::text::contains(part.raw_bytes, &closer))
+enum Ending {
+    Closed,
+    /// A boundary ends the last part, but lacks the `--` that ends the message.
+    OpenBoundary,
+    /// Python tolerates this, so the guest would run a cut part as it is.
+    InsidePart,
+}
+
+fn ending_of(message: &ParsedMail) -> Ending {
+    let Some(boundary) = message.ctype.params.get("boundary") else { return Ending::InsidePart };
+    let text = message.raw_bytes;
+    let before_boundary = text.trim_ascii_end().strip_suffix(format!("\n--{boundary}").as_bytes());
+    if contains(text, &format!("\n--{boundary}--")) {
+        Ending::Closed
+    } else if before_boundary.is_some_and(|before| contains(before, &format!("\n--{boundary}"))) {
+        Ending::OpenBoundary
+    } else {
+        Ending::InsidePart
+    }
+}
+
+/// The parser builds every part and header at once, reads the text again for each level of nesting,
+/// and takes quadratic time in the length of the `Content-` headers.
+fn is_within_bounds(bytes: &[u8]) -> bool {
+    let (mut boundaries, mut levels, mut all_headers) = (0, 0, 0);
+    // The length so far of the header that this line belongs to.
+    let mut header = None;
+    for (index, line) in bytes.split(|byte| *byte == b'\n').enumerate() {
+        boundaries += usize::from(line.starts_with(b"--"));
+        header = match header {
+            Some(length) if line.starts_with(b" ") || line.starts_with(b"\t") => Some(length + line.len()),
+            _ => starts_with_any_case(line, "content-").then_some(line.len()),
+        };
+        if header.is_some() {
+            all_headers += line.len();
+            levels += usize::from(contains(&line.to_ascii_lowercase(), "boundary"));
+        }
+        if index > MAX_LINES
+            || boundaries > 10 * MAX_PARTS
+            || levels > MAX_MULTIPARTS
+            || header.is_some_and(|length| length > MAX_HEADER)
+            || all_headers > MAX_ALL_HEADERS
+        {
+            return false;
+        }
+    }
+    true
 }

@@ -24,10 +24,10 @@ pub fn read(text: &str, reading: &mut Reading, read_rendered: fn(&[u8], &mut Rea
             return reading.unverified("its template is too complex or cannot be evaluated without the VM");
         }
         Err(Fault::Invalid { reason, offset }) => {
-            let message = format!("is dropped whole by jinja, because {reason}");
+            let message = format!("cannot be rendered by jinja, so none of it runs: {reason}");
             let mut finding = Finding::error(Code::TemplateInvalid, message).at_line(line_of(offset));
             if reason.contains("backslash") {
-                finding.remedy = "Use single quotes inside a command's {{ }}, or wrap text that is not meant for jinja in {% raw %} and {% endraw %}.".into();
+                finding.remedy = format!("Use single quotes inside a command's {{{{ }}}}. {}", finding.remedy);
             }
             return reading.add(finding);
         }

@@ -17,7 +17,7 @@ static NUMBER: Pattern = Pattern::new(|| {
 
 static TIMESTAMP: Pattern = Pattern::new(|| {
     pattern(
-        r"^(\d{4})-(\d\d?)-(\d\d?)(?:(?:[Tt]|[ \t]+)(\d\d?):(\d\d):(\d\d)(?:\.\d*)?(?:[ \t]*(?:Z|[-+]\d\d?(?::\d\d)?))?)?$",
+        r"(?-u)^(\d{4})-(\d\d?)-(\d\d?)(?:(?:[Tt]|[ \t]+)(\d\d?):(\d\d):(\d\d)(?:\.\d*)?(?:[ \t]*(?:Z|[-+]\d\d?(?::\d\d)?))?)?$",
     )
 });
 

@@ -24,6 +24,8 @@ pub fn payloads() -> Vec<(&'static str, Vec<u8>, &'static str)> {
         r#"{{"ignition": {{"version": "3.4.0", "config": {{"replace": {{"compression": "gzip", "source": "data:;base64,{}"}}}}}}}}"#,
         to_base64(many_values)
     );
+    let mime_header =
+        |rest: String| gzip(format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; a={rest}").as_bytes());
     let (skipped, judged) = ("[unverified]", "[changed-after-release]");
     vec![
         ("nested YAML", config(format!("a: {}{}", "[".repeat(25_000), "]".repeat(25_000))), skipped),
@@ -37,6 +39,9 @@ pub fn payloads() -> Vec<(&'static str, Vec<u8>, &'static str)> {
             config(format!("write_files: [{{path: /a, encoding: gz+b64, content: {}}}]", to_base64(&zeros))),
             skipped,
         ),
+        ("MIME words", mime_header(" =? ".repeat(260_000)), skipped),
+        ("MIME parameters", mime_header((0..24_000).map(|n| format!(";{n}*=")).collect()), skipped),
+        ("MIME folding", mime_header("\n =? ".repeat(40_000)), skipped),
         ("gzip in Ignition", nested_ignition.into_bytes(), skipped),
         (
             "template loops",

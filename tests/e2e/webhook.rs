@@ -52,7 +52,7 @@ fn a_broken_rendered_secret_is_refused_until_its_config_is_mended() {
         "Do so in KubeadmConfig bad-go-template and in its template",
     );
     namespace.record(broken.name(), |status| status["verdict"] == "fail" && status["refused"]["bytes"] == 1211);
-    let mend = |text: &str| text.replace("{{.Name}}", "{% raw %}{{.Name}}{% endraw %}");
+    let mend = |text: &str| text.replace("{{.Name}}", "{{ '{{.Name}}' }}");
     let command = mend(broken.config["spec"]["preKubeadmCommands"][0].as_str().unwrap());
     namespace.plane.patch(&broken.config, json!({"spec": {"preKubeadmCommands": [command]}}));
     // The cached config is now stale, and a refusal may not rest on it.
@@ -224,7 +224,7 @@ fn applying_a_template_that_will_break_warns_and_names_the_field() {
     {
         namespace
             .write("apply", object)
-            .warned(&[&format!("[template-invalid] {path}.preKubeadmCommands[0] "), "{% raw %}"]);
+            .warned(&[&format!("[template-invalid] {path}.preKubeadmCommands[0] "), "{{ '{{.Name}}' }}"]);
     }
     namespace.patch(&config, &json!({"spec": {"preKubeadmCommands": ["echo fine"]}})).passed();
     namespace

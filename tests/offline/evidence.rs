@@ -178,8 +178,7 @@ fn ignition_s_console_is_read_also_as_the_azure_cli_prints_it() {
     let console = |lines: &[&str]| {
         lines.iter().map(|line| format!("[    9.1] \x1b[0mignition[801]: {line}\r\n")).collect::<String>()
     };
-    let parsing =
-        |bytes: &[u8]| format!("parsing config with SHA512: {}", bootcheck::text::hex(&sha2::Sha512::digest(bytes)));
+    let parsing = |bytes: &[u8]| format!("parsing config with SHA512: {}", hex::encode(sha2::Sha512::digest(bytes)));
     let read = "config has been read from custom data";
     let empty = console(&[read, "not a config (empty): provider config was empty, continuing with empty cache config"]);
     assert_received(&diagnose("openshift-pointer", json!(empty).to_string()), "error received-empty", 0);

@@ -7,6 +7,7 @@ mod guest_syntax;
 mod properties;
 mod providers;
 mod records;
+mod remedies;
 mod saved_files;
 mod templates;
 mod usage;

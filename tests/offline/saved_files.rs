@@ -83,6 +83,7 @@ fn a_broken_manifest_is_never_taken_for_a_raw_payload() {
         ("apiVersion: v1\nkind: Secret\napiVersion: v1\nkind: Secret\n", "two kinds"),
         ("apiVersion: v1\nmetadata: {name: a}\n", "no apiVersion or no kind"),
         ("apiVersion: v1\nkind: Secret\nmetadata: {name: [a]}\n", "wrong type"),
+        ("a\0p\0i\0V\0e\0r\0s\0i\0o\0n\0:\0", "holds NUL bytes"),
         (&json[..json.len() - 20], "the JSON ends before it closes"),
     ] {
         let output = bootcheck(&["check"], input);

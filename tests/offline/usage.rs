@@ -78,3 +78,28 @@ fn it_is_a_kubectl_plugin_with_completions() {
     assert_eq!(kubectl(&["__complete", "bootcheck", "check", "--os", ""]), "linux\nwindows\n:4\n");
     assert!(bootcheck(&["completion", "bash"], "").succeeded().contains("--stuck-after"));
 }
+
+#[test]
+fn a_kubeconfig_s_secrets_are_never_printed_and_never_cause_a_panic() {
+    let server = format!("https://127.0.0.1:{}", bootcheck_testbed::process::free_port());
+    let through = |proxy: &str| json!({"server": server, "proxy-url": proxy});
+    let credential = json!({"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "s3cr3t\na"}});
+    let plugin = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "/bin/echo", "args": [credential.to_string()]});
+    for (cluster, user, cause) in [
+        (through("socks5://user:s3cr3t@127.0.0.1:1"), json!({}), "must begin with http://"),
+        (through("gopher://user:s3cr3t@127.0.0.1:1"), json!({}), "must begin with http://"),
+        (through("http://user:s3cr3t@127.0.0.1:1"), json!({}), "cannot be reached"),
+        (json!({"server": "127.0.0.1:1"}), json!({}), "must begin with https://"),
+        (json!({"server": server}), json!({"token": "s3cr3t\n"}), "cannot be reached"),
+        (json!({"server": server}), json!({"token": "s3cr3t\na"}), "holds a line break"),
+        (json!({"server": server}), json!({"exec": plugin}), "holds a line break"),
+        (json!({"server": server, "certificate-authority-data": "s3cr3t!"}), json!({}), "authority cannot be read"),
+    ] {
+        let kubeconfig = json!({
+            "current-context": "a", "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+            "clusters": [{"name": "a", "cluster": cluster}], "users": [{"name": "a", "user": user}],
+        });
+        let output = bootcheck(&["audit", "--kubeconfig", &scratch_file("kubeconfig", kubeconfig.to_string())], "");
+        assert!(output.status == 2 && output.stderr.contains(cause) && !output.stderr.contains("s3cr3t"), "{output:?}");
+    }
+}
