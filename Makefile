@@ -5,7 +5,7 @@ PYTHON_PACKAGES := PyYAML==6.0.3 Jinja2==3.1.6 types-PyYAML ruff mypy
 
 demo: tools
 	cargo build --locked
-	cargo run --locked --quiet --bin demo
+	cargo run --locked --quiet -p bootcheck-testbed --bin demo
 
 test: tools
 	@scripts/find-tool.sh helm > /dev/null
@@ -13,12 +13,14 @@ test: tools
 
 bench: tools
 	cargo build --locked --release
-	cargo run --locked --release --quiet --bin bench -- $(ARGS)
+	cargo run --locked --release --quiet -p bootcheck-testbed --bin bench -- $(ARGS)
 
 lint: $(VENV)
 	cargo fmt --all --check
-	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo check --locked
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	$(VENV)/bin/ruff check --config 'src = ["scripts"]' --line-length 120 --select E,F,B,I,UP scripts
 	$(VENV)/bin/mypy --strict scripts
 

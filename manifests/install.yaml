@@ -84,9 +84,12 @@ spec:
           properties:
             spec:
               type: object
+              # Here and below, a later release's keys are kept.
+              x-kubernetes-preserve-unknown-fields: true
               properties:
                 machineRef:
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                   properties:
                     apiVersion: {type: string}
                     kind: {type: string}
@@ -95,44 +98,78 @@ spec:
                 secretName: {type: string}
             status:
               type: object
+              x-kubernetes-preserve-unknown-fields: true
               properties:
                 verdict: {type: string, enum: [pass, warn, fail, unknown]}
                 admitted:
                   description: The bytes that the webhook last let through.
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                   required: [bytes, sha256, time, whole, secretUID, secretResourceVersion]
                   properties:
                     bytes: {type: integer, minimum: 0}
                     sha256: {type: string}
                     time: {type: string, format: date-time}
+                    fault: {type: string, description: "The code of their first error, before any waiver."}
                     whole: {type: boolean, description: Whether they held all that their config declared then.}
                     secretUID: {type: string}
                     secretResourceVersion: {type: string}
                 replaced:
-                  description: The bytes that were admitted before those.
+                  description: The last bytes that a rewrite of the Secret replaced.
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                   required: [bytes, sha256, time, vmExisted]
                   properties:
                     bytes: {type: integer, minimum: 0}
                     sha256: {type: string}
                     time: {type: string, format: date-time}
+                    fault: {type: string, description: "The code of their first error, before any waiver."}
                     vmExisted: {type: boolean}
+                replacedEarlier:
+                  description: The bytes that were replaced before those, oldest first.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    required: [bytes, sha256, time, vmExisted]
+                    properties:
+                      bytes: {type: integer, minimum: 0}
+                      sha256: {type: string}
+                      time: {type: string, format: date-time}
+                      fault: {type: string, description: "The code of their first error, before any waiver."}
+                      vmExisted: {type: boolean}
                 refused:
                   description: The bytes whose refusal by the webhook holds the machine back.
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                   required: [bytes, sha256]
                   properties:
                     bytes: {type: integer, minimum: 0}
                     sha256: {type: string}
                 submitted:
-                  description: The customData of the last request that the gate saw.
+                  description: The customData of the last request that the gate or Azure answered.
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                   required: [bytes, sha256, time, forwarded]
                   properties:
                     bytes: {type: integer, minimum: 0}
                     sha256: {type: string}
                     time: {type: string, format: date-time}
+                    fault: {type: string, description: "The code of their first error, before any waiver."}
                     forwarded: {type: boolean, description: False when the gate refused the request.}
+                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut or other."}
+                unanswered:
+                  description: That of a request whose answer the gate never learned. It is no proof of a VM.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  required: [bytes, sha256, time, forwarded]
+                  properties:
+                    bytes: {type: integer, minimum: 0}
+                    sha256: {type: string}
+                    time: {type: string, format: date-time}
+                    fault: {type: string, description: "The code of their first error, before any waiver."}
+                    forwarded: {type: boolean, description: False when the gate refused the request.}
+                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut or other."}
                 sentTokenID:
                   description: The public ID of the join token in the last request that Azure accepted.
                   type: string
@@ -141,6 +178,7 @@ spec:
                   type: array
                   items:
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                     required: [hop, code, severity, message, remedy]
                     properties:
                       hop: {type: string, enum: [admitted, submitted]}
@@ -181,13 +219,12 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [get, create, update]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools], verbs: [get, list]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools], verbs: [get]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [get, list, watch]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools], verbs: [get, list, watch]}
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
     verbs: [get]
-  - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list]}
+  - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list, watch]}
   - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [get]}
   - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}
 ---

@@ -19,7 +19,7 @@ jq -rc '"", (.request.object | del(.metadata.managedFields))' tests/corpus/wire/
   split -l 2 - fuzz/corpus/request/object-
 
 # The string literals of the code and its tests make a dictionary that stays current.
-grep -rohE '"[ !#-Z^-~]{2,40}"' src/{jinja,yaml,payload,diagnose,azure,cluster} tests/offline | sort -u > fuzz/corpus/dictionary
+grep -rohE '"[ !#-Z^-~]{2,40}"' src/{judge,files,azure,cluster} tests/offline | sort -u > fuzz/corpus/dictionary
 
 # The code has no `unsafe`, so a sanitizer would only slow it down.
 cargo fuzz build --sanitizer none --debug-assertions --codegen-units 16

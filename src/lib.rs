@@ -6,28 +6,24 @@
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
 #[doc(hidden)]
+pub mod analysis;
+#[doc(hidden)]
 pub mod azure;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
 pub mod cluster;
 #[doc(hidden)]
-pub mod custody;
-#[doc(hidden)]
-pub mod diagnose;
-#[doc(hidden)]
-pub mod examine;
+pub mod files;
 #[doc(hidden)]
 pub mod finding;
 #[doc(hidden)]
-pub mod outbound;
+pub mod judge;
 #[doc(hidden)]
-pub mod payload;
+pub mod model;
+#[doc(hidden)]
+pub mod outbound;
 #[doc(hidden)]
 pub mod text;
 
-mod audit;
-mod check;
-mod jinja;
-mod report;
-mod yaml;
+mod lenient;

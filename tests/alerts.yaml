@@ -7,6 +7,7 @@ tests:
       - {series: 'bootcheck_ready{component="webhook"}', values: 1x120}
       - {series: 'bootcheck_decisions_total{decision="admitted",code="none"}', values: 0+5x120}
       - {series: 'bootcheck_decisions_total{decision="refused",code="empty"}', values: 3x120}
+      - {series: 'bootcheck_decisions_total{decision="refused",code="empty",source="dry-run"}', values: _x80 0+1x40}
       - {series: 'bootcheck_decision_duration_seconds_bucket{le="0.1"}', values: 0+5x120}
       - {series: 'bootcheck_decision_duration_seconds_bucket{le="+Inf"}', values: 0+5x120}
       - {series: bootcheck_certificate_expiry_timestamp_seconds, values: 5000000x120}

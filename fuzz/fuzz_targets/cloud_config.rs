@@ -1,8 +1,8 @@
 //! YAML, commands and file bodies, as both guests read them.
 #![no_main]
 
-use bootcheck::payload::{Expectation, judge};
+use bootcheck::judge::{Input, judge};
 
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {
-    judge(&[b"#cloud-config\n", body].concat(), None, Expectation::default());
+    judge(Input::new(&[b"#cloud-config\n", body].concat(), None));
 });

@@ -2,5 +2,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    bootcheck::diagnose::evidence::recognise("evidence", bytes, &[]);
+    bootcheck::files::evidence::recognise("evidence", bytes, &[]);
 });

@@ -1,8 +1,8 @@
 //! The jinja recogniser and both ways of rendering.
 #![no_main]
 
-use bootcheck::payload::{Expectation, judge};
+use bootcheck::judge::{Input, judge};
 
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {
-    judge(&[b"## template: jinja\n#cloud-config\n", body].concat(), None, Expectation::default());
+    judge(Input::new(&[b"## template: jinja\n#cloud-config\n", body].concat(), None));
 });

@@ -6,9 +6,10 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [get, create, update]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [get, list]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools], verbs: [get, list]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azureclusters], verbs: [get]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [get, list, watch]}
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [azuremachines, azuremachinepools, azureclusters]
+    verbs: [get, list, watch]
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
     verbs: [get]

@@ -1,6 +1,8 @@
 //! Azure's errors as they get pasted: nested, escaped many times over, and wrapped.
 
-use crate::finding::{Code, Finding};
+use std::collections::HashSet;
+
+use crate::model::azure_codes::{TERMINAL, TIMED_OUT, terminal};
 
 /// Codes that only say that something inside them failed, and the gate's own.
 const WRAPPERS: [&str; 7] = [
@@ -17,53 +19,16 @@ const WRAPPERS: [&str; 7] = [
 const PASSING: [&str; 5] =
     ["NotFound", "ResourceNotFound", "ParentResourceNotFound", "TooManyRequests", "RetryableError"];
 
-/// Failures after which the VM stays failed, each with who can likely fix it.
-const TERMINAL: [(&str, &str); 8] = [
-    (
-        "OSProvisioningTimedOut",
-        "The guest never reported ready. If its data arrived whole, the image's owner can likely fix it; if not, the cluster's owner.",
-    ),
-    (
-        "OSProvisioningClientError",
-        "The guest itself reported the failure, so the image's owner can likely fix it, unless its data was bad.",
-    ),
-    (
-        "OSProvisioningInternalError",
-        "The failure is on Azure's side, so Azure support can likely fix it if it repeats.",
-    ),
-    (
-        "VMExtensionProvisioningError",
-        "The VM booted but bootstrap did not finish, so the cluster's owner can likely fix it.",
-    ),
-    (
-        "VMExtensionProvisioningTimeout",
-        "The VM booted but bootstrap did not finish, so the cluster's owner can likely fix it.",
-    ),
-    ("VMStartTimedOut", "The VM never started, so the image's owner or Azure support can likely fix it."),
-    ("ZonalAllocationFailed", "Azure had no capacity; the cluster's owner can choose another size or zone."),
-    ("AllocationFailed", "Azure had no capacity; the cluster's owner can choose another size or zone."),
-];
-
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The code is any word that stands where Azure puts one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AzureError {
     pub vm: Option<String>,
     pub code: String,
 }
 
-pub fn is_terminal(code: &str) -> bool {
-    TERMINAL.iter().any(|(terminal, _)| *terminal == code)
-}
-
-/// `code` is `None` when only the VM's state shows the failure.
-pub fn failure(vm: &str, code: Option<&str>) -> Finding {
-    let reason = code.map_or("its provisioning state is Failed".to_owned(), |code| format!("Azure reports {code}"));
-    let finding = Finding::error(Code::ProvisioningFailed, format!("{vm} failed: {reason}."));
-    let heals_not = Code::ProvisioningFailed.remedy();
-    finding.with_remedy(match (code, TERMINAL.iter().find(|(terminal, _)| Some(*terminal) == code)) {
-        (_, Some((_, who))) => format!("{heals_not} {who}"),
-        (None, None) => format!("{heals_not} The VM's instance view has the code that says who can fix it."),
-        (Some(_), None) => "The cluster's owner can likely fix this: look the code up in Azure's documentation, mend its cause, then delete the machine and create it again.".to_owned(),
-    })
+pub fn has_form_of_code(text: &str) -> bool {
+    let is_word = text.len() <= 64 && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    is_word && text.starts_with(|c: char| c.is_ascii_uppercase()) && text.contains(char::is_lowercase)
 }
 
 /// Each innermost code, with the VM that it is about where the text names one.
@@ -79,26 +44,27 @@ pub fn find(pasted: &str) -> Vec<AzureError> {
         let after = text[at..next].split('}').next().unwrap_or_default();
         let before = text[previous..at].rsplit(['{', '}']).next().unwrap_or_default();
         let holds_next = next < text.len() && at + after.len() == next && after.contains("details\":[");
-        if WRAPPERS.contains(&code) || PASSING.contains(&code) || (holds_next && !is_terminal(code)) {
+        if WRAPPERS.contains(&code) || PASSING.contains(&code) || (holds_next && terminal(code).is_none()) {
             continue;
         }
         let vm = quoted_vm(after).or_else(|| quoted_vm(before)).or(only_path);
         errors.push(AzureError { vm: vm.map(str::to_owned), code: code.to_owned() });
     }
     // Some tools keep the message and drop the code.
-    for (at, phrase) in text.match_indices("OSProvisioningforVM'").take(1_000) {
-        let vm = quoted_vm(&text[at + phrase.len() - 3..]).filter(|_| errors.iter().all(|error| error.vm.is_some()));
-        let timed_out = vm.is_some_and(|vm| text[at + phrase.len() + vm.len()..].starts_with("'didnotfinish"));
-        if timed_out && !errors.iter().any(|error| error.vm.as_deref() == vm) {
-            errors.push(AzureError { vm: vm.map(str::to_owned), code: TERMINAL[0].0.to_owned() });
+    if errors.iter().all(|error| error.vm.is_some()) {
+        let mut named: HashSet<_> = errors.iter().filter_map(|error| error.vm.clone()).collect();
+        for (at, phrase) in text.match_indices("OSProvisioningforVM'") {
+            let rest = &text[at + phrase.len()..];
+            let vm = name_at(rest);
+            if !vm.is_empty() && rest[vm.len()..].starts_with("'didnotfinish") && named.insert(vm.to_owned()) {
+                errors.push(AzureError { vm: Some(vm.to_owned()), code: TIMED_OUT.to_owned() });
+            }
         }
     }
-    let named = errors.clone();
-    let mut seen = std::collections::HashSet::new();
-    errors.retain(|error| {
-        let is_echo = error.vm.is_none() && named.iter().any(|other| other.code == error.code && other.vm.is_some());
-        !is_echo && seen.insert((error.vm.clone(), error.code.clone()))
-    });
+    let with_vm: HashSet<_> =
+        errors.iter().filter(|error| error.vm.is_some()).map(|error| error.code.clone()).collect();
+    let mut seen = HashSet::new();
+    errors.retain(|error| (error.vm.is_some() || !with_vm.contains(&error.code)) && seen.insert(error.clone()));
     errors
 }
 
@@ -122,24 +88,21 @@ fn flatten(pasted: &str) -> String {
 
 /// Every code with its offset, in order.
 fn codes(text: &str) -> Vec<(usize, &str)> {
-    const MAX_CODES: usize = 2_000;
     let mut found = Vec::new();
     for key in ["\"code\":\"", "\"Code\":\"", "'code':'", "Code=\"", "ProvisioningState/failed/"] {
-        for (at, _) in text.match_indices(key).take(MAX_CODES) {
+        for (at, _) in text.match_indices(key) {
             let rest = &text[at + key.len()..];
             let length = rest.bytes().take(64).take_while(u8::is_ascii_alphanumeric).count();
             // Azure's SDK for Go follows `Code=` with `Message=`; a script's `ActivationCode=` does not.
             let is_azure_s = key != "Code=\"" || rest[length..].starts_with("\"Message=");
-            let is_word =
-                rest.starts_with(|c: char| c.is_ascii_uppercase()) && rest[..length].contains(char::is_lowercase);
-            if is_azure_s && is_word && rest[length..].starts_with(['"', '\'']) {
+            if is_azure_s && has_form_of_code(&rest[..length]) && rest[length..].starts_with(['"', '\'']) {
                 found.push((at + key.len(), &rest[..length]));
             }
         }
     }
     // Without quotes a code runs into the next word, so only known ones are found.
-    for (code, _) in TERMINAL {
-        found.extend(text.match_indices(code).take(MAX_CODES).filter(|(at, _)| !text[..*at].ends_with("Zonal")));
+    for code in TERMINAL.map(|terminal| terminal.code) {
+        found.extend(text.match_indices(code).filter(|(at, _)| !text[..*at].ends_with("Zonal")));
     }
     found.sort_by_key(|&(at, code)| (at, std::cmp::Reverse(code.len())));
     found.dedup_by_key(|(at, _)| *at);

@@ -1,10 +1,11 @@
-//! Azure: names, request bodies, error codes, and reads of Resource Manager.
+//! Azure as a source: request bodies, pasted errors, and reads of Resource Manager.
 
 pub mod cloud;
 pub mod errors;
-pub mod names;
 pub mod request;
 
 pub(crate) mod credential;
 pub(crate) mod inventory;
+pub(crate) mod profile;
 pub(crate) mod resource_manager;
+pub(crate) mod view;

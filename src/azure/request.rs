@@ -1,52 +1,53 @@
-//! CAPZ's request to create a VM or a scale set.
+//! A controller's request to create a VM or a scale set.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
 
-use super::names::ResourceId;
-use crate::cluster::{Data, guest_of};
-use crate::payload::{Guest, Payload};
+use serde::Deserialize;
+
+use super::profile::VmProfile;
+use crate::judge::{Guest, Payload};
+use crate::lenient::{Lenient, Text};
+use crate::model::Data;
+use crate::model::azure::{ResourceId, VmRequest};
 use crate::text::decode_base64;
 
-const CLUSTER_TAG: &str = "sigs.k8s.io_cluster-api-provider-azure_cluster_";
+const CAPZ_TAG: &str = "sigs.k8s.io_cluster-api-provider-azure_cluster_";
+const OPENSHIFT_TAGS: [&str; 2] = ["kubernetes.io_cluster.", "kubernetes.io-cluster-"];
 
-pub struct VmRequest {
-    pub resource: ResourceId,
-    pub cluster: Option<String>,
-    pub guest: Option<Guest>,
-    pub custom_data: Data,
-    /// The whole groups of base64 that is cut, from which the cut can still be recognised.
-    pub readable_start: Option<Payload>,
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Body {
+    tags: Lenient<BTreeMap<String, Text>>,
+    properties: Properties,
 }
 
-impl VmRequest {
-    /// `None` unless the body carries a VM profile. CAPZ leaves it out when only a scale set's size changes.
-    pub fn parse(resource: ResourceId, body: &[u8]) -> Option<Self> {
-        let body: Value = serde_json::from_slice(body).ok()?;
-        let properties = &body["properties"];
-        let profile = if resource.is_scale_set { &properties["virtualMachineProfile"] } else { properties };
-        let encoded = profile["osProfile"].as_object()?.get("customData").filter(|data| !data.is_null());
-        let custom_data = Data::from_base64(encoded);
-        let start = encoded.and_then(Value::as_str).filter(|_| custom_data == Data::NotBase64).map(str::as_bytes);
-        let mut tags = body["tags"].as_object().into_iter().flatten();
-        Some(Self {
-            resource,
-            cluster: tags
-                .find_map(|(tag, value)| Some(tag.strip_prefix(CLUSTER_TAG).filter(|_| value == "owned")?.to_owned())),
-            guest: guest_of_profile(profile),
-            custom_data,
-            readable_start: start.and_then(|text| decode_base64(&text[..text.len() / 4 * 4])).map(Payload::new),
-        })
-    }
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Properties {
+    #[serde(flatten)]
+    of_vm: VmProfile,
+    virtual_machine_profile: Lenient<VmProfile>,
 }
 
-pub fn guest_of_profile(profile: &Value) -> Option<Guest> {
-    // OpenShift has Windows run the data as a script at the first logon.
-    if profile["osProfile"]["windowsConfiguration"]["additionalUnattendContent"].to_string().contains("CustomData.bin")
-    {
-        return Some(Guest::PowerShell);
-    }
-    let configures = |key: &str| profile["osProfile"][key].is_object();
-    guest_of(&profile["storageProfile"]["osDisk"])
-        .or(configures("windowsConfiguration").then_some(Guest::Windows))
-        .or(configures("linuxConfiguration").then_some(Guest::Linux))
+/// `None` unless the body carries a VM profile. CAPZ leaves it out when only a scale set's size changes.
+pub fn parse(resource: ResourceId, body: &[u8]) -> Option<VmRequest> {
+    let Body { tags, properties } = serde_json::from_slice(body).ok()?;
+    let profile = if resource.is_scale_set { properties.virtual_machine_profile.0 } else { properties.of_vm };
+    let encoded = profile.os_profile.as_ref()?.custom_data.as_ref().and_then(|data| data.as_str());
+    let custom_data = profile.custom_data();
+    let readable_start = match (&custom_data, encoded) {
+        (Data::NotBase64, Some(text)) => decode_base64(&text.as_bytes()[..text.len() / 4 * 4]).map(Payload::new),
+        _ => None,
+    };
+    let owner = |prefix: &str| {
+        let mut owned = tags.iter().filter(|(_, value)| value.as_str() == "owned");
+        owned.find_map(|(tag, _)| tag.strip_prefix(prefix)).map(str::to_owned)
+    };
+    let cluster = owner(CAPZ_TAG);
+    let is_openshift = cluster.is_none() && OPENSHIFT_TAGS.into_iter().any(|prefix| owner(prefix).is_some());
+    let guest = match profile.guest() {
+        Some(Guest::Windows) if is_openshift => Some(Guest::PowerShell),
+        guest => guest,
+    };
+    Some(VmRequest { resource, cluster, guest, custom_data, readable_start })
 }

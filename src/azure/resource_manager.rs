@@ -7,12 +7,14 @@ use azure_core::credentials::TokenCredential;
 use bytes::Bytes;
 use http::{HeaderMap, StatusCode, Uri, header};
 use http_body_util::{BodyExt, Full, Limited};
-use serde_json::Value;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use super::cloud::Cloud;
 use super::credential::{self, Method};
+use super::view::View;
 use crate::outbound::{BoxError, Dialer, HttpsClient};
 use crate::text::root_cause;
 
@@ -36,6 +38,23 @@ pub enum ArmError {
     Unusable(&'static str),
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Page {
+    value: Option<Vec<View>>,
+    next_link: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct ErrorBody {
+    error: ErrorCode,
+}
+
+#[derive(Deserialize)]
+struct ErrorCode {
+    code: String,
+}
+
 pub struct ResourceManager {
     pub cloud: Cloud,
     client: HttpsClient<Full<Bytes>>,
@@ -53,7 +72,7 @@ impl ResourceManager {
     }
 
     /// `path` may end in a query. `None` if the resource or its group does not exist.
-    pub async fn get(&self, path: &str) -> Result<Option<Value>, ArmError> {
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, ArmError> {
         let separator = if path.contains('?') { '&' } else { '?' };
         match self
             .fetch(&format!("https://{}{path}{separator}api-version={API_VERSION}", self.cloud.resource_manager()))
@@ -64,19 +83,19 @@ impl ResourceManager {
         }
     }
 
-    pub async fn list(&self, path: &str, mut take: impl FnMut(&Value)) -> Result<(), ArmError> {
-        let Some(mut page) = self.get(path).await? else { return Ok(()) };
+    pub async fn list(&self, path: &str, mut take: impl FnMut(View)) -> Result<(), ArmError> {
+        let Some(mut page) = self.get::<Page>(path).await? else { return Ok(()) };
         for _ in 0..MAX_PAGES {
-            page["value"].as_array().ok_or(ArmError::Unusable("is not a list"))?.iter().for_each(&mut take);
-            match page["nextLink"].as_str().filter(|link| !link.is_empty()) {
-                Some(link) => page = self.fetch(link).await?,
+            page.value.ok_or(ArmError::Unusable("is not a list"))?.into_iter().for_each(&mut take);
+            match page.next_link.filter(|link| !link.is_empty()) {
+                Some(link) => page = self.fetch(&link).await?,
                 None => return Ok(()),
             }
         }
         Err(ArmError::Unusable("has pages without end"))
     }
 
-    async fn fetch(&self, url: &str) -> Result<Value, ArmError> {
+    async fn fetch<T: DeserializeOwned>(&self, url: &str) -> Result<T, ArmError> {
         // The request carries our token, so a link may lead nowhere else.
         let is_same_host = |uri: &Uri| {
             let authority = uri.authority().map(|authority| authority.as_str().trim_end_matches(":443"));
@@ -93,15 +112,14 @@ impl ResourceManager {
             let token = self.token().await?;
             let exchange = timeout(self.timeout, self.send(&uri, &token)).await.map_err(|_| ArmError::TimedOut)?;
             let (status, headers, body) = exchange.map_err(|error| ArmError::Unreachable(root_cause(&*error)))?;
-            let body = serde_json::from_slice::<Value>(&body);
             if status.is_success() {
-                return body.map_err(|_| ArmError::Unusable("is not JSON"));
+                return serde_json::from_slice(&body).map_err(|_| ArmError::Unusable("is not JSON"));
             }
             let wait = retry_after(&headers).unwrap_or(Duration::from_millis(250 << attempt));
             let is_transient = status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error();
             if !is_transient || attempt == MAX_ATTEMPTS || wait > LONGEST_WAIT {
-                let code =
-                    body.unwrap_or_default()["error"]["code"].as_str().unwrap_or_default().chars().take(64).collect();
+                let code = serde_json::from_slice::<ErrorBody>(&body).map(|body| body.error.code).ok();
+                let code = code.filter(|code| super::errors::has_form_of_code(code)).unwrap_or_default();
                 return Err(ArmError::Refused { status: status.as_u16(), code });
             }
             tokio::time::sleep(wait).await;

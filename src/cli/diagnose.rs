@@ -1,22 +1,22 @@
-//! The flags of `bootcheck diagnose`, and the reading of its inputs.
+//! `bootcheck diagnose`: why did this machine never join?
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context as _, bail, ensure};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 
-use super::LiveArgs;
-use crate::audit::gather::{self, Survey};
-use crate::audit::stuck::Clock;
-use crate::check::unreadable;
-use crate::cluster::files::{self, Loaded};
-use crate::cluster::{Fleet, Machine, Origin, kind};
-use crate::diagnose::{Exhibit, Inquiry, evidence};
-use crate::examine::Case;
-use crate::payload::Payload;
-use crate::report::{self, Format, Outcome};
+use super::report::{self, Format};
+use super::{LiveArgs, assess_surveyed, unreadable};
+use crate::analysis::{Assessment, Context, Diagnosis, ReportedFailures, Siblings, assess, source_in_files};
+use crate::cluster::objects;
+use crate::cluster::survey::{self, Survey};
+use crate::files::{self, Loaded, evidence};
+use crate::judge::Payload;
+use crate::model::evidence::Evidence;
+use crate::model::{Facts, Fleet, Identity, Machine, Origin, Source, kind};
 
 #[derive(clap::Args)]
 pub struct DiagnoseArgs {
@@ -49,7 +49,7 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
     };
     let mut machines = select(fleet, args.machine.as_deref(), in_scope);
     if machines.is_empty() && (args.machine.is_some() || !args.manifests.is_empty()) {
-        unread.iter().flat_map(|outcome: &Outcome| &outcome.findings).for_each(|finding| super::note(&finding.message));
+        unread.iter().flat_map(Assessment::findings).for_each(|finding| super::note(&finding.message()));
         bail!(
             "the manifests hold no Azure machine or pool{}",
             args.machine.map(|name| format!(" named {name}")).unwrap_or_default()
@@ -57,62 +57,103 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
     }
 
     let stored: Vec<_> =
-        machines.iter().filter_map(|(origin, machine)| fleet.case(*origin, machine).payload()).collect();
-    let mut exhibits = Vec::new();
+        machines.iter().filter_map(|(origin, machine)| fleet.facts(*origin, machine).payload()).collect();
+    let mut evidence = Vec::new();
     for path in &args.evidence {
-        match read_exhibit(path, &stored) {
-            Ok(exhibit) => exhibits.push(exhibit),
+        match read_evidence(path, &stored) {
+            Ok(read) => evidence.push(read),
             Err(cause) => unread.push(unreadable(&files::display_name(path), &cause)),
         }
     }
-    if machines.len() > 1 && exhibits.iter().any(|(_, evidence)| evidence.is_from_node) {
+    if machines.len() > 1 && evidence.iter().any(|evidence| evidence.is_from_node) {
         // A set has no node, and an Azure error among the evidence may say which machine is meant.
-        let vms: Vec<_> = exhibits
-            .iter()
-            .flat_map(|(_, evidence)| &evidence.azure_errors)
-            .filter_map(|error| error.vm.as_deref())
-            .collect();
-        let count = machines.len();
-        machines.retain(|(origin, machine)| vms.iter().any(|vm| fleet.case(*origin, machine).is_named_in_azure(vm)));
+        let (count, mut failures) = (machines.len(), ReportedFailures::of(&evidence));
+        machines.retain(|(origin, machine)| !failures.take(&fleet.facts(*origin, machine), false).is_empty());
         ensure!(
             machines.len() == 1,
             "a node's evidence is about one machine, and {count} match; name it, with -n if need be"
         );
     }
 
-    let clock_for = |origin: Origin, case: &Case| {
-        let has_status = case.machine.is_some_and(|it| it.progress.has_status)
-            || case.infra.is_some_and(|it| it.progress.has_status);
-        let now = saved_at.get(origin.file).map_or(Some(Timestamp::now()), |saved| has_status.then_some(*saved))?;
-        Some(Clock { now, stuck_after: args.live.stuck_after() })
-    };
-    let mut outcomes =
-        Inquiry { fleet, machines: machines.clone(), exhibits: &exhibits, clock_for: &clock_for }.diagnose();
-    for (outcome, (_, machine)) in outcomes.iter_mut().zip(machines) {
-        outcome.findings.extend(survey.gaps_for(machine));
+    let (mut failures, mut assessments) = (ReportedFailures::of(&evidence), Vec::new());
+    let all_evidence: Vec<_> = evidence.iter().collect();
+    let siblings = Siblings::of(fleet, |index| {
+        let (origin, machine) = &fleet.machines[index];
+        Some(fleet.facts(*origin, machine).payload()?.fingerprint().bytes)
+    });
+    for &(origin, machine) in &machines {
+        let mut facts = fleet.facts(origin, machine);
+        let mut now = Some(Timestamp::now());
+        if let Some(saved) = saved_at.get(origin.file) {
+            facts.source = source_in_files(&facts, fleet.has_secrets_in(&machine.id.namespace));
+            now = facts.progress().any(|progress| progress.has_status).then_some(*saved);
+        } else if facts.secret().is_none() {
+            facts.source = Source::Missing;
+        }
+        let context = Context {
+            clock: now.map(|now| args.live.clock_at(now)),
+            evidence: &all_evidence,
+            reported: &failures.take(&facts, machines.len() == 1),
+            ..Context::default()
+        };
+        let mut assessment = assess_surveyed(&survey, &facts, machine, context);
+        siblings.compare(&facts, &mut assessment);
+        assessments.push(diagnosed(assessment, &facts, &all_evidence));
     }
-    outcomes.extend(unread);
-    Ok(report::print(&outcomes, format)?)
+    assessments.extend(of_evidence_alone(&all_evidence, failures, machines.is_empty()));
+    assessments.extend(unread);
+    Ok(report::print(&assessments, format)?)
 }
 
-fn read_exhibit(path: &Path, stored: &[&Payload]) -> Result<Exhibit, String> {
+fn diagnosed(mut assessment: Assessment, facts: &Facts, evidence: &[&Evidence]) -> Assessment {
+    let facts = Facts { assumed_guest: evidence.iter().find_map(|evidence| evidence.guest), ..*facts };
+    assessment.diagnosis = Some(Diagnosis::of(&assessment, &facts));
+    assessment
+}
+
+/// One for each failed VM that no machine stands for, and one for a node's evidence that nothing else took.
+fn of_evidence_alone(all: &[&Evidence], failures: ReportedFailures, has_no_machine: bool) -> Vec<Assessment> {
+    let alone = |subject, context: Context| {
+        diagnosed(assess(subject, &Facts::default(), &context), &Facts::default(), context.evidence)
+    };
+    let vms = failures.rest();
+    let node_is_only_vm = has_no_machine && vms.len() == 1;
+    let evidence: Vec<_> = all.iter().copied().filter(|evidence| node_is_only_vm || !evidence.is_from_node).collect();
+    let mut assessments = Vec::new();
+    for reported in &vms {
+        let name = reported.iter().find_map(|(failure, _)| failure.vm.as_deref()).unwrap_or("(not named)");
+        let context = Context { evidence: &evidence, reported, ..Context::default() };
+        assessments.push(alone(Identity::named("VirtualMachine", name), context));
+    }
+    let left = all.iter().find(|evidence| evidence.is_from_node).or(if vms.is_empty() { all.first() } else { None });
+    if has_no_machine
+        && !node_is_only_vm
+        && let Some(first) = left
+    {
+        assessments.push(alone(Identity::named("File", &first.file), Context { evidence: all, ..Context::default() }));
+    }
+    assessments
+}
+
+fn read_evidence(path: &Path, stored: &[&Payload]) -> Result<Evidence, String> {
     let bytes = files::read_limited(path)?;
     let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-    let evidence = evidence::recognise(&file_name, &bytes, stored).ok_or(match bytes.is_empty() {
-        true => "it is empty; if it is the node's copy of the data, name it CustomData.bin or user-data.txt",
-        false => "it is not a guest's log, a copy of the data, an Azure error or `az vm show` output",
+    let evidence = evidence::recognise(&file_name, &bytes, stored).ok_or(if bytes.is_empty() {
+        "it is empty; if it is the node's copy of the data, name it CustomData.bin or user-data.txt"
+    } else {
+        "it is not a guest's log, a copy of the data, an Azure error or `az vm show` output"
     })?;
-    Ok((files::display_name(path), evidence))
+    Ok(Evidence { file: files::display_name(path), ..evidence })
 }
 
-fn read_saved(args: &DiagnoseArgs, fleet: &mut Fleet, saved_at: &mut Vec<Timestamp>, unread: &mut Vec<Outcome>) {
+fn read_saved(args: &DiagnoseArgs, fleet: &mut Fleet, saved_at: &mut Vec<Timestamp>, unread: &mut Vec<Assessment>) {
     files::load(&args.manifests, |source| {
         let file = saved_at.len();
         saved_at.push(source.saved);
         let is_named = args.manifests.iter().any(|path| files::display_name(path) == source.name);
         match source.content {
             Loaded::Objects(entries) => {
-                entries.iter().for_each(|entry| fleet.add(&entry.object, Origin { file, line: entry.line }))
+                entries.iter().for_each(|entry| files::add_to(fleet, &entry.object, Origin { file, line: entry.line }))
             }
             // A must-gather holds thousands of files that have nothing to do with machines.
             Loaded::Unreadable(cause) if !is_named => super::note(&format!("skipped {}: {cause}", source.name)),
@@ -129,14 +170,13 @@ fn read_saved(args: &DiagnoseArgs, fleet: &mut Fleet, saved_at: &mut Vec<Timesta
 async fn read_live(live: &LiveArgs, name: &str) -> anyhow::Result<Survey> {
     let api = live.api().await?;
     let namespace = live.namespace.as_deref().unwrap_or(api.default_namespace());
-    let mut survey = gather::survey(&api, Some(namespace), None, &ProgressBar::hidden()).await?;
+    let mut survey = survey::survey(&api, Some(namespace), None, &ProgressBar::hidden()).await?;
     let machines = select(&survey.fleet, Some(name), |_| true);
     if machines.is_empty() {
         let causes: String = survey
             .unlisted
             .iter()
-            .flat_map(|outcome| &outcome.findings)
-            .map(|finding| format!(" {}", finding.message))
+            .map(|(kind, error)| format!(" {}s could not be read: {error}.", kind.name))
             .collect();
         bail!("namespace {namespace} has no Azure machine or pool named {name}.{causes}");
     }
@@ -149,7 +189,7 @@ async fn read_live(live: &LiveArgs, name: &str) -> anyhow::Result<Survey> {
         if let Some(object) =
             api.get(kind::SECRET, namespace, &secret).await.with_context(|| format!("cannot read Secret {secret}"))?
         {
-            survey.fleet.add(&object, Origin::default());
+            objects::add_to(&mut survey.fleet, &object, Origin::default());
         }
     }
     Ok(survey)
@@ -159,13 +199,13 @@ async fn read_live(live: &LiveArgs, name: &str) -> anyhow::Result<Survey> {
 fn select<'a>(fleet: &'a Fleet, name: Option<&str>, in_scope: impl Fn(&Machine) -> bool) -> Vec<(Origin, &'a Machine)> {
     let is_named = |origin: Origin, machine: &Machine| match name.map(|name| name.split_once('/').ok_or(name)) {
         None => true,
-        Some(Err(name)) => machine.id.name == name || fleet.case(origin, machine).is_named_in_azure(name),
+        Some(Err(name)) => machine.id.name == name || fleet.facts(origin, machine).is_named_in_azure(name),
         Some(Ok((kind, name))) => {
             let kind = kind.split('.').next().unwrap_or_default().trim_end_matches('s');
             machine.id.name == name && kind.eq_ignore_ascii_case(&machine.id.kind)
         }
     };
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let all = fleet.machines.iter().rev().map(|(origin, machine)| (*origin, machine));
     let mut machines: Vec<_> = all
         .filter(|(origin, machine)| in_scope(machine) && is_named(*origin, machine) && seen.insert(&machine.id))

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Context;
 use serde_json::json;
 
+use super::report::Format;
 use crate::finding::Code;
-use crate::report::Format;
 
 pub fn run(name: Option<&str>, format: Format) -> anyhow::Result<ExitCode> {
     let unknown = |name| format!("there is no code `{name}`; `bootcheck explain` lists them");

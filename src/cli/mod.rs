@@ -1,9 +1,11 @@
 //! The `bootcheck` command line.
 
 mod audit;
+mod check;
 mod completion;
 mod diagnose;
 mod explain;
+mod report;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -11,12 +13,16 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
+use report::Format;
 
+use crate::analysis::{Assessment, Clock, Context, Waivers, assess};
 use crate::cluster::api::Api;
 use crate::cluster::connect::ClusterArgs;
-use crate::payload::Guest;
-use crate::report::{self, Format};
+use crate::cluster::survey::{self, Survey};
+use crate::finding::{Code, Finding};
+use crate::model::{Facts, Identity, Machine};
+use crate::text::escaped;
 
 const EXIT_STATUS: &str =
     "Exit status: 0 no errors, 1 a verdict is `fail`, 2 bad usage or something could not be checked.";
@@ -35,7 +41,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Judge raw payloads or manifests, with no cluster
-    Check(CheckArgs),
+    Check(check::CheckArgs),
     /// Judge every machine in a namespace or a cluster, hop by hop
     Audit(audit::AuditArgs),
     /// Name the step at which a machine's data went wrong
@@ -45,22 +51,6 @@ enum Command {
     /// Print a completion script for a shell
     #[command(alias = "completions")]
     Completion { shell: clap_complete::Shell },
-}
-
-#[derive(clap::Args)]
-struct CheckArgs {
-    /// Files or folders, up to 64 MiB a file; `-` or none for standard input
-    #[arg(value_name = "FILE|DIR|-")]
-    paths: Vec<PathBuf>,
-    /// The guest, where the input does not say [default: an error must be one for both]
-    #[arg(long, ignore_case = true)]
-    os: Option<Os>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Os {
-    Linux,
-    Windows,
 }
 
 /// What `audit` and `diagnose` share.
@@ -81,11 +71,11 @@ struct LiveArgs {
 
 impl LiveArgs {
     async fn api(&self) -> anyhow::Result<Api> {
-        Api::new(self.connection.config().await?, crate::audit::gather::CONCURRENCY, self.request_timeout)
+        Api::new(self.connection.config().await?, survey::CONCURRENCY, self.request_timeout)
     }
 
-    fn stuck_after(&self) -> SignedDuration {
-        self.stuck_after.try_into().unwrap_or(SignedDuration::MAX)
+    fn clock_at(&self, now: Timestamp) -> Clock {
+        Clock { now, stuck_after: self.stuck_after.try_into().unwrap_or(SignedDuration::MAX) }
     }
 }
 
@@ -112,13 +102,13 @@ pub fn main() -> ExitCode {
 
 /// Writes to stderr, which may be closed.
 fn note(line: &str) {
-    drop(writeln!(std::io::stderr(), "{line}"));
+    drop(writeln!(std::io::stderr(), "{}", escaped(line)));
 }
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
     match cli.command {
-        Command::Check(args) => check(args, cli.output),
+        Command::Check(args) => check::run(args, cli.output),
         Command::Audit(args) => runtime()?.block_on(audit::run(args, cli.output)),
         Command::Diagnose(args) => runtime()?.block_on(diagnose::run(args, cli.output)),
         Command::Explain { code } => explain::run(code.as_deref(), cli.output),
@@ -126,27 +116,20 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn check(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
-    if args.paths.is_empty() {
-        anyhow::ensure!(
-            !std::io::IsTerminal::is_terminal(&std::io::stdin()),
-            "name a file or a folder to check, or pipe one in"
-        );
-        args.paths.push("-".into());
+fn unreadable(file: &str, cause: &str) -> Assessment {
+    let finding =
+        Finding::warning(Code::NotChecked, "file", format!("{}: {cause}", escaped(file))).about("Cannot read");
+    let finding = finding.with_remedy("Fix the file or its name, and run this again.");
+    Assessment::new(Identity::named("File", file), Waivers::default(), vec![finding])
+}
+
+/// A live machine's assessment, which says why its record's hops were not observed.
+fn assess_surveyed(survey: &Survey, facts: &Facts, machine: &Machine, context: Context) -> Assessment {
+    let (events, unread) = (survey.fleet.failures_named_like(machine), survey.gaps_for(machine));
+    let mut assessment = assess(machine.id.clone(), facts, &Context { events: &events, unread: &unread, ..context });
+    if survey.lacks_records {
+        let note = "The BootstrapRecord CRD is not installed, so what was admitted and submitted is not observed. The chart installs it.";
+        assessment.notes.push(note.to_owned());
     }
-    let guest = args.os.map(|os| match os {
-        Os::Linux => Guest::Linux,
-        Os::Windows => Guest::Windows,
-    });
-    let outcomes = crate::check::check(&args.paths, guest);
-    if outcomes.is_empty() {
-        // A program that reads the output still gets a document.
-        if format != Format::Text {
-            report::print(&outcomes, format)?;
-        }
-        anyhow::bail!(
-            "nothing to check: the input holds no Azure machine, bootstrap Secret, kubeadm config or payload"
-        );
-    }
-    Ok(report::print(&outcomes, format)?)
+    assessment
 }

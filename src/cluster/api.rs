@@ -1,27 +1,27 @@
-//! Requests to an API server: bounded in number and time, and retried with back-off on 429.
+//! kube's requests, bounded in number and time, with errors that quote no object.
 //!
-//! kube's typed calls log a response that fails to parse, and ours hold Secrets. So bodies are read here.
+//! kube logs an answer that fails to parse, and ours hold Secrets. So its logs must never be turned on.
 
+use std::collections::HashSet;
+use std::fmt::Debug;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use http::{Method, Request, StatusCode, header};
-use http_body_util::BodyExt;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Deserialize;
+use http::StatusCode;
+use kube::api::{GetParams, ListParams, PostParams};
+use kube::core::{ApiResource, DynamicResourceScope, NamespaceResourceScope};
+use kube::{Resource, ResourceExt};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use tokio::sync::Semaphore;
 
-use super::Object;
-use super::connect::cause_of;
-use super::discovery::{Discovery, Served};
-use super::kind::Kind;
+use super::discovery::Discovery;
+use super::{Object, connect};
+use crate::model::kind::{self, Kind};
 
-const JSON: &str = "application/json";
-const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-const URL_PART: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+/// A list expires when etcd compacts, which is minutes apart.
+const MAX_LIST_RESTARTS: usize = 3;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ApiError {
@@ -40,6 +40,29 @@ pub enum ApiError {
 impl ApiError {
     pub fn is(&self, wanted: StatusCode) -> bool {
         matches!(self, Self::Refused { status, .. } if *status == wanted)
+    }
+
+    /// One that another attempt may get past.
+    pub fn conflict(message: &str) -> Self {
+        Self::Refused { status: StatusCode::CONFLICT, message: message.to_owned() }
+    }
+
+    pub fn of_status(answer: &kube::core::Status) -> Self {
+        let status = StatusCode::from_u16(answer.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        // A 5xx may quote the object, and an answer that is no Status may be a proxy's page.
+        let is_safe = status.is_client_error() && !answer.reason.contains(' ');
+        let message = if is_safe { answer.message.chars().take(300).collect() } else { "see its log".to_owned() };
+        Self::Refused { status, message }
+    }
+}
+
+impl From<kube::Error> for ApiError {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) => Self::of_status(&status),
+            kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => Self::Malformed,
+            other => Self::Unreachable(connect::cause_of(&other)),
+        }
     }
 }
 
@@ -62,8 +85,8 @@ pub struct Api {
 
 impl Api {
     pub fn new(config: kube::Config, concurrency: usize, timeout: Duration) -> anyhow::Result<Self> {
-        let client = super::connect::client(config)?;
-        Ok(Self { client, discovery: Arc::default(), slots: Arc::new(Semaphore::new(concurrency)), timeout })
+        let slots = Arc::new(Semaphore::new(concurrency));
+        Ok(Self { client: connect::client(config)?, discovery: Arc::default(), slots, timeout })
     }
 
     /// The same connections under a limit of its own, so that one kind of work cannot starve another.
@@ -75,143 +98,154 @@ impl Api {
         self.client.default_namespace()
     }
 
-    pub async fn serves(&self, kind: Kind) -> Result<bool, ApiError> {
-        Ok(self.discovery.find(self, kind).await?.is_some())
+    /// The version of `kind` to use, or `None` if the cluster lacks it.
+    pub async fn resource(&self, kind: Kind) -> Result<Option<ApiResource>, ApiError> {
+        self.discovery.find(kind, || self.limited(kube::discovery::group(&self.client, kind.group))).await
+    }
+
+    /// Discovers a group's versions again, while requests go on with those that are known.
+    pub async fn rediscover(&self, group: &'static str) -> Result<(), ApiError> {
+        self.discovery.replace(group, self.limited(kube::discovery::group(&self.client, group)).await?)
+    }
+
+    pub fn dynamic<K>(&self, resource: &ApiResource, namespace: Option<&str>) -> kube::Api<K>
+    where
+        K: Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>,
+    {
+        match namespace {
+            Some(namespace) => kube::Api::namespaced_with(self.client.clone(), namespace, resource),
+            None => kube::Api::all_with(self.client.clone(), resource),
+        }
+    }
+
+    pub fn typed<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(
+        &self,
+        namespace: &str,
+    ) -> kube::Api<K> {
+        kube::Api::namespaced(self.client.clone(), namespace)
     }
 
     /// `None` if the object or its kind does not exist.
-    pub async fn get<T: DeserializeOwned>(
-        &self,
-        kind: Kind,
-        namespace: &str,
-        name: &str,
-    ) -> Result<Option<T>, ApiError> {
-        self.get_with(kind, namespace, name, "").await
+    pub async fn get(&self, kind: Kind, namespace: &str, name: &str) -> Result<Option<Object>, ApiError> {
+        self.get_with(kind, namespace, name, &GetParams::default()).await
     }
 
     /// From the API server's own cache, which spares etcd but may lag. An absence is always confirmed.
     pub async fn get_recent(&self, kind: Kind, namespace: &str, name: &str) -> Result<Option<Object>, ApiError> {
-        match self.get_with(kind, namespace, name, "?resourceVersion=0").await? {
+        match self.get_with(kind, namespace, name, &GetParams::any()).await? {
             None => self.get(kind, namespace, name).await,
             found => Ok(found),
         }
     }
 
-    async fn get_with<T: DeserializeOwned>(
+    async fn get_with(
         &self,
         kind: Kind,
         namespace: &str,
         name: &str,
-        query: &str,
-    ) -> Result<Option<T>, ApiError> {
-        let Some(served) = self.discovery.find(self, kind).await?.filter(|_| !name.is_empty()) else { return Ok(None) };
-        let path = format!("{}/{}{query}", collection(&served, Some(namespace)), utf8_percent_encode(name, URL_PART));
-        match self.send(Method::GET, &path, JSON, None).await? {
-            (StatusCode::NOT_FOUND, body)
-                if parse::<Value>(&body).is_ok_and(|status| status["details"]["name"].is_string()) =>
+        params: &GetParams,
+    ) -> Result<Option<Object>, ApiError> {
+        let Some(resource) = self.resource(kind).await? else { return Ok(None) };
+        let found = self.read(&self.dynamic(&resource, Some(namespace)), name, params).await;
+        found.inspect_err(|error| self.note_failure(kind, error))
+    }
+
+    pub async fn read<K>(&self, api: &kube::Api<K>, name: &str, params: &GetParams) -> Result<Option<K>, ApiError>
+    where
+        K: Clone + DeserializeOwned + Debug,
+    {
+        match self.limited(api.get_with(name, params)).await? {
+            Ok(object) => Ok(Some(object)),
+            // A 404 that names no object is about the resource itself.
+            Err(kube::Error::Api(status))
+                if status.code == 404 && status.details.as_ref().is_some_and(|details| !details.name.is_empty()) =>
             {
                 Ok(None)
             }
-            answer => self.accept(kind, answer).map(Some),
-        }
-    }
-
-    /// Hands over each object, holding one page at a time.
-    pub async fn list(&self, kind: Kind, query: Query<'_>, mut take: impl FnMut(Object)) -> Result<(), ApiError> {
-        #[derive(Deserialize)]
-        struct Page {
-            metadata: Value,
-            items: Option<Vec<Object>>,
-        }
-        let Some(served) = self.discovery.find(self, kind).await? else { return Ok(()) };
-        // Secrets and configs can be a hundred times the size of a machine.
-        let limit = if kind == super::kind::SECRET || kind.group == super::kind::BOOTSTRAP { 100 } else { 250 };
-        let mut next = String::new();
-        loop {
-            let mut path = format!("{}?limit={limit}", collection(&served, query.namespace));
-            for (key, value) in
-                [("labelSelector", query.labels), ("fieldSelector", query.fields), ("continue", Some(&next))]
-            {
-                path.extend(
-                    value
-                        .filter(|value| !value.is_empty())
-                        .map(|value| format!("&{key}={}", utf8_percent_encode(value, URL_PART))),
-                );
-            }
-            let accept = if query.metadata_only { METADATA_ONLY } else { JSON };
-            let page: Page = self.accept(kind, self.send(Method::GET, &path, accept, None).await?)?;
-            for object in page.items.into_iter().flatten() {
-                take(Object { api_version: served.api_version.clone(), kind: kind.name.to_owned(), ..object });
-            }
-            match page.metadata["continue"].as_str() {
-                Some(token) if !token.is_empty() => next = token.to_owned(),
-                _ => return Ok(()),
-            }
+            // No object can have this name.
+            Err(kube::Error::BuildRequest(_)) => Ok(None),
+            Err(error) => Err(error.into()),
         }
     }
 
     /// Creates the object, or replaces it if it has a resourceVersion. A lost race is a 409.
-    pub async fn save(&self, kind: Kind, object: &Value) -> Result<(), ApiError> {
-        let served = self.discovery.find(self, kind).await?.ok_or(ApiError::NotServed(kind.name))?;
-        let metadata = &object["metadata"];
-        let mut path = collection(&served, metadata["namespace"].as_str());
-        let mut method = Method::POST;
-        if metadata["resourceVersion"].is_string() {
-            method = Method::PUT;
-            path = format!("{path}/{}", utf8_percent_encode(metadata["name"].as_str().unwrap_or_default(), URL_PART));
-        }
-        self.accept::<serde::de::IgnoredAny>(kind, self.send(method, &path, JSON, Some(object)).await?).map(drop)
+    pub async fn write<K>(&self, api: &kube::Api<K>, object: &K) -> Result<(), ApiError>
+    where
+        K: Resource + Clone + Serialize + DeserializeOwned + Debug,
+    {
+        let params = PostParams::default();
+        match object.resource_version() {
+            Some(_) => self.limited(api.replace(&object.name_any(), &params, object)).await??,
+            None => self.limited(api.create(&params, object)).await??,
+        };
+        Ok(())
     }
 
-    pub(super) async fn get_path(&self, path: &str) -> Result<Option<Value>, ApiError> {
-        match self.send(Method::GET, path, JSON, None).await? {
-            (StatusCode::NOT_FOUND, _) => Ok(None),
-            (status, body) if status.is_success() => parse(&body).map(Some),
-            (status, body) => Err(refusal(status, &body)),
+    /// Hands over each object once, holding one page at a time.
+    pub async fn list(&self, kind: Kind, query: Query<'_>, mut take: impl FnMut(Object)) -> Result<(), ApiError> {
+        let Some(resource) = self.resource(kind).await? else { return Ok(()) };
+        let api = self.dynamic::<Object>(&resource, query.namespace);
+        let mut params = ListParams {
+            label_selector: query.labels.map(str::to_owned),
+            field_selector: query.fields.map(str::to_owned),
+            // Secrets and configs can be a hundred times the size of a machine.
+            limit: Some(if kind == kind::SECRET || kind.group == kind::BOOTSTRAP { 100 } else { 250 }),
+            ..ListParams::default()
+        };
+        let (hasher, mut taken, mut restarts) = (RandomState::new(), HashSet::new(), 0);
+        loop {
+            let (objects, next) = match self.page(&api, &params, query.metadata_only).await {
+                Err(error) if error.is(StatusCode::GONE) && restarts < MAX_LIST_RESTARTS => {
+                    (params.continue_token, restarts) = (None, restarts + 1);
+                    continue;
+                }
+                page => page.inspect_err(|error| self.note_failure(kind, error))?,
+            };
+            for mut object in objects {
+                if taken.insert(hasher.hash_one((object.namespace(), object.name()))) {
+                    (object.api_version, object.kind) = (resource.api_version.clone(), resource.kind.clone());
+                    take(object);
+                }
+            }
+            params.continue_token = next.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(());
+            }
         }
     }
 
-    fn accept<T: DeserializeOwned>(&self, kind: Kind, (status, body): (StatusCode, Bytes)) -> Result<T, ApiError> {
-        if status == StatusCode::NOT_FOUND {
+    /// The objects, and the token for the next page.
+    async fn page(
+        &self,
+        api: &kube::Api<Object>,
+        params: &ListParams,
+        metadata_only: bool,
+    ) -> Result<(Vec<Object>, Option<String>), ApiError> {
+        if metadata_only {
+            let page = self.limited(api.list_metadata(params)).await??;
+            Ok((
+                page.items.into_iter().map(|item| Object::of_metadata(item.metadata)).collect(),
+                page.metadata.continue_,
+            ))
+        } else {
+            let page = self.limited(api.list(params)).await??;
+            Ok((page.items, page.metadata.continue_))
+        }
+    }
+
+    /// An upgrade may have removed the version in use.
+    pub fn note_failure(&self, kind: Kind, error: &ApiError) {
+        if error.is(StatusCode::NOT_FOUND) {
             self.discovery.forget(kind);
         }
-        if status.is_success() { parse(&body) } else { Err(refusal(status, &body)) }
     }
 
-    async fn send(
-        &self,
-        method: Method,
-        path: &str,
-        accept: &str,
-        body: Option<&Value>,
-    ) -> Result<(StatusCode, Bytes), ApiError> {
-        let request = Request::builder().method(method).uri(path).header(header::ACCEPT, accept);
-        let request = request.header(header::CONTENT_TYPE, JSON);
-        let body = body.map(Value::to_string).unwrap_or_default().into_bytes();
-        let request = request.body(body.into()).map_err(|_| ApiError::Malformed)?;
-        let exchange = async {
+    async fn limited<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<kube::Result<T>, ApiError> {
+        let in_turn = async {
             let _slot = self.slots.acquire().await;
-            let (head, body) = self.client.send(request).await?.into_parts();
-            Ok((head.status, body.collect().await?.to_bytes()))
+            // Boxed, so that a request which waits for its turn is small.
+            Box::pin(request).await
         };
-        let answer = tokio::time::timeout(self.timeout, exchange).await.map_err(|_| ApiError::TimedOut)?;
-        answer.map_err(|error| ApiError::Unreachable(cause_of(&error)))
+        tokio::time::timeout(self.timeout, in_turn).await.map_err(|_| ApiError::TimedOut)
     }
-}
-
-fn collection(served: &Served, namespace: Option<&str>) -> String {
-    let root = if served.api_version == "v1" { "api" } else { "apis" };
-    let scope = namespace.map(|namespace| format!("/namespaces/{}", utf8_percent_encode(namespace, URL_PART)));
-    format!("/{root}/{}{}/{}", served.api_version, scope.unwrap_or_default(), served.plural)
-}
-
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
-    serde_json::from_slice(body).map_err(|_| ApiError::Malformed)
-}
-
-fn refusal(status: StatusCode, body: &[u8]) -> ApiError {
-    let answer: Value = parse(body).unwrap_or_default();
-    // A failed conversion or decoding, which is a 5xx, may quote the object.
-    let message = answer["message"].as_str().filter(|_| status.is_client_error()).unwrap_or("see its log");
-    ApiError::Refused { status, message: message.chars().take(300).collect() }
 }

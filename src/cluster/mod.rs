@@ -1,25 +1,13 @@
-//! Machines and what belongs to them, read from an API server or from files.
+//! Kubernetes as a source: objects read into the model, and the API server that holds them.
 
 pub mod api;
-mod config;
 pub mod connect;
 mod discovery;
-pub mod files;
-mod fleet;
-mod infra;
-pub mod kind;
-mod machine;
-pub mod manifest;
+pub mod events;
 mod object;
-mod progress;
-mod secret;
-pub mod template;
+pub mod objects;
+pub mod records;
+pub mod survey;
 pub mod workload;
 
-pub use config::Config;
-pub use fleet::{Fleet, Origin};
-pub use infra::{AzureCluster, Cluster, Infra};
-pub use machine::{Machine, MachineKind, guest_of};
-pub use object::{CLUSTER_LABEL, Identity, Object, Owner, Reference};
-pub use progress::{FailureEvent, Progress};
-pub use secret::{Data, Secret, SecretKey};
+pub use object::Object;

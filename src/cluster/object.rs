@@ -1,152 +1,210 @@
-//! Any Kubernetes object, with only the fields that bootcheck reads.
+//! Any Kubernetes object. Its spec and status stay JSON text until a reader asks for the fields of its kind.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, Serialize};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference, Time};
+use kube::core::{ApiResource, DynamicResourceScope};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::kind::{Kind, group_of};
-use crate::examine::Ignore;
+use crate::finding::{CodeSet, IGNORE_ANNOTATION};
+use crate::lenient::{Lenient, Text};
+use crate::model::kind::{Kind, group_of};
+use crate::model::{Identity, Owner};
 
-pub const CLUSTER_LABEL: &str = "cluster.x-k8s.io/cluster-name";
-
-/// May hold a payload, so it has no `Debug`.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Object {
     pub api_version: String,
     pub kind: String,
-    #[serde(deserialize_with = "or_default")]
-    pub metadata: Metadata,
-    pub spec: Value,
-    pub status: Value,
-    pub data: Value,
-    pub string_data: Value,
-    pub involved_object: Value,
-    pub message: Value,
+    #[serde(deserialize_with = "used_metadata")]
+    pub metadata: ObjectMeta,
+    spec: Option<Box<RawValue>>,
+    status: Option<Box<RawValue>>,
+    pub(super) data: Lenient<SecretData>,
+    pub(super) string_data: Lenient<SecretData>,
+    pub(super) involved_object: Lenient<InvolvedObject>,
+    pub(super) message: Text,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Metadata {
-    #[serde(deserialize_with = "or_default")]
-    pub name: String,
-    #[serde(deserialize_with = "or_default")]
-    pub generate_name: String,
-    #[serde(deserialize_with = "or_default")]
-    pub namespace: String,
-    #[serde(deserialize_with = "or_default")]
-    pub uid: String,
-    pub resource_version: Value,
-    pub creation_timestamp: Value,
-    pub deletion_timestamp: Value,
-    pub labels: Value,
-    pub annotations: Value,
-    #[serde(deserialize_with = "or_default")]
-    pub owner_references: Vec<Owner>,
+pub(super) struct SecretData {
+    #[serde(deserialize_with = "even_if_null")]
+    pub value: Option<Value>,
+    #[serde(deserialize_with = "even_if_null")]
+    pub user_data: Option<Value>,
 }
 
-fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
-    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct InvolvedObject {
+    pub kind: Text,
+    pub name: Text,
+    pub uid: Text,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Owner {
-    pub api_version: String,
-    pub kind: String,
-    pub name: String,
-    pub uid: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub controller: Option<bool>,
+fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
 }
 
-impl Owner {
-    pub fn is(&self, kind: Kind) -> bool {
-        self.kind == kind.name && group_of(&self.api_version) == kind.group
+/// `ObjectMeta` itself would also parse managedFields, which is most of an object, and refuse a manifest
+/// with an unquoted number in a label.
+fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D::Error> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Used {
+        name: Option<String>,
+        generate_name: Option<String>,
+        namespace: Option<String>,
+        uid: Option<String>,
+        resource_version: Text,
+        creation_timestamp: Lenient<Option<Timestamp>>,
+        deletion_timestamp: Lenient<Option<Timestamp>>,
+        labels: Lenient<BTreeMap<String, Text>>,
+        annotations: Lenient<BTreeMap<String, Text>>,
+        owner_references: Option<Vec<OwnerReference>>,
     }
+    let used = Option::<Used>::deserialize(deserializer)?.unwrap_or_default();
+    let texts =
+        |map: Lenient<BTreeMap<String, Text>>| Some(map.0.into_iter().map(|(key, text)| (key, text.0)).collect());
+    Ok(ObjectMeta {
+        name: used.name,
+        generate_name: used.generate_name,
+        namespace: used.namespace,
+        uid: used.uid,
+        resource_version: used.resource_version.owned(),
+        creation_timestamp: used.creation_timestamp.map(Time),
+        deletion_timestamp: used.deletion_timestamp.map(Time),
+        labels: texts(used.labels),
+        annotations: texts(used.annotations),
+        owner_references: used.owner_references,
+        ..ObjectMeta::default()
+    })
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Identity {
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub api_version: String,
-    pub kind: String,
-    pub namespace: String,
-    pub name: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub uid: String,
+fn fields_of<T: DeserializeOwned + Default>(json: Option<&RawValue>) -> T {
+    json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
 }
 
-impl Identity {
-    /// A subject that is not an object, such as a file.
-    pub fn named(kind: &str, name: impl Into<String>) -> Self {
-        Self { kind: kind.to_owned(), name: name.into(), ..Self::default() }
-    }
-}
-
-impl std::fmt::Display for Identity {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let slash = if self.namespace.is_empty() { "" } else { "/" };
-        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
-    }
-}
-
-/// A reference within one namespace, in either Cluster API version's form.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reference {
-    pub kind: String,
-    pub name: String,
-}
-
-impl Reference {
-    pub fn parse(value: &Value) -> Option<Self> {
-        Some(Self { kind: text(&value["kind"])?, name: text(&value["name"])? })
-    }
-}
-
-/// A string that is set and not empty.
-pub fn text(value: &Value) -> Option<String> {
-    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+fn owner_of(reference: &OwnerReference) -> Owner {
+    let OwnerReference { api_version, kind, name, uid, .. } = reference.clone();
+    Owner { api_version, kind, name, uid }
 }
 
 impl Object {
+    pub(super) fn of_metadata(metadata: ObjectMeta) -> Self {
+        Self { metadata, ..Self::default() }
+    }
+
+    pub fn spec<T: DeserializeOwned + Default>(&self) -> T {
+        fields_of(self.spec.as_deref())
+    }
+
+    pub fn status<T: DeserializeOwned + Default>(&self) -> T {
+        fields_of(self.status.as_deref())
+    }
+
+    pub fn has_status(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.get().contains(':'))
+    }
+
     pub fn is(&self, kind: Kind) -> bool {
         self.kind == kind.name && group_of(&self.api_version) == kind.group
     }
 
+    pub fn name(&self) -> &str {
+        let name = self.metadata.name.as_deref().filter(|name| !name.is_empty());
+        name.or(self.metadata.generate_name.as_deref()).unwrap_or_default()
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.metadata.namespace.as_deref().unwrap_or_default()
+    }
+
+    pub fn uid(&self) -> String {
+        self.metadata.uid.clone().unwrap_or_default()
+    }
+
     pub fn identity(&self) -> Identity {
-        let meta = &self.metadata;
         Identity {
             api_version: self.api_version.clone(),
             kind: self.kind.clone(),
-            namespace: meta.namespace.clone(),
-            name: if meta.name.is_empty() { meta.generate_name.clone() } else { meta.name.clone() },
-            uid: meta.uid.clone(),
+            namespace: self.namespace().to_owned(),
+            name: self.name().to_owned(),
+            uid: self.uid(),
         }
     }
 
     pub fn label(&self, key: &str) -> Option<String> {
-        text(&self.metadata.labels[key])
+        self.metadata.labels.as_ref()?.get(key).filter(|value| !value.is_empty()).cloned()
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.metadata.annotations.as_ref()?.get(key).map(String::as_str)
     }
 
     pub fn created(&self) -> Option<Timestamp> {
-        self.metadata.creation_timestamp.as_str()?.parse().ok()
+        self.metadata.creation_timestamp.as_ref().map(|time| time.0)
     }
 
     pub fn is_deleting(&self) -> bool {
-        self.metadata.deletion_timestamp.is_string()
+        self.metadata.deletion_timestamp.is_some()
     }
 
     pub fn is_restored(&self) -> bool {
-        self.metadata.labels["velero.io/restore-name"].is_string()
+        self.label("velero.io/restore-name").is_some()
     }
 
-    pub fn ignore(&self) -> Ignore {
-        self.metadata.annotations[Ignore::ANNOTATION].as_str().map(Ignore::parse).unwrap_or_default()
+    pub fn ignored(&self) -> CodeSet {
+        self.annotation(IGNORE_ANNOTATION).map(CodeSet::parse).unwrap_or_default()
     }
 
-    pub fn controller(&self) -> Option<&Owner> {
-        self.metadata.owner_references.iter().find(|owner| owner.controller == Some(true))
+    pub fn owners(&self) -> impl Iterator<Item = Owner> {
+        self.metadata.owner_references.iter().flatten().map(owner_of)
+    }
+
+    pub fn controller(&self) -> Option<Owner> {
+        self.metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true)).map(owner_of)
+    }
+}
+
+/// It may hold a payload, so only its name is shown.
+impl std::fmt::Debug for Object {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", self.identity())
+    }
+}
+
+impl kube::Resource for Object {
+    type DynamicType = ApiResource;
+    type Scope = DynamicResourceScope;
+
+    fn kind(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::from(&resource.kind)
+    }
+
+    fn group(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::from(&resource.group)
+    }
+
+    fn version(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::from(&resource.version)
+    }
+
+    fn plural(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::from(&resource.plural)
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
     }
 }

@@ -1,7 +1,19 @@
 //! The catalogue of finding codes, which `bootcheck explain` prints.
 
+/// What a code is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    /// The bytes themselves.
+    Payload,
+    /// A difference between two hops.
+    Path,
+    Machine,
+    /// What bootcheck could not do.
+    Limits,
+}
+
 macro_rules! codes {
-    ($($variant:ident $name:literal: $summary:literal, $detail:literal, $remedy:literal;)*) => {
+    ($($variant:ident $name:literal about $topic:ident: $summary:literal, $detail:literal, $remedy:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Code { $($variant),* }
 
@@ -9,6 +21,7 @@ macro_rules! codes {
             pub const ALL: &[Code] = &[$(Code::$variant),*];
 
             pub fn as_str(self) -> &'static str { match self { $(Code::$variant => $name),* } }
+            pub fn topic(self) -> Topic { match self { $(Code::$variant => Topic::$topic),* } }
             pub fn summary(self) -> &'static str { match self { $(Code::$variant => $summary),* } }
             pub fn detail(self) -> &'static str { match self { $(Code::$variant => $detail),* } }
             /// The remedy when a finding knows no better one.
@@ -18,108 +31,102 @@ macro_rules! codes {
 }
 
 codes! {
-    // The payload's own codes come first, up to `Unverified`.
-    Empty "empty": "The payload holds nothing to run",
+    Empty "empty" about Payload: "The payload holds nothing to run",
         "The data has no bytes, only white space, or only a header. Azure creates the VM anyway, and it boots and does nothing.",
         "Write the whole payload.";
-    Truncated "truncated": "The payload is cut short",
+    Truncated "truncated" about Payload: "The payload is cut short",
         "Content that the bootstrap config declares is missing, the provider's last command is absent, or a container (JSON, gzip, MIME, a PowerShell tag) never closes. YAML that is cut usually still parses, so the guest runs a part and reports success.",
         "Write the whole payload.";
-    TooLarge "too-large": "The payload is over Azure's limit",
+    TooLarge "too-large" about Payload: "The payload is over Azure's limit",
         "Azure takes at most 65,535 bytes of customData, and answers a longer one with InvalidParameter.",
         "Move large files into the image or download them at boot, or store them as gzip+base64.";
-    NearLimit "near-limit": "The payload is close to Azure's limit",
+    NearLimit "near-limit" about Payload: "The payload is close to Azure's limit",
         "The data uses 90% or more of Azure's 65,535 bytes. One more file or certificate may stop new machines.",
         "Move large files into the image or download them at boot, or store them as gzip+base64.";
-    KeyMissing "key-missing": "The Secret lacks the key that is read",
+    KeyMissing "key-missing" about Payload: "The Secret lacks the key that is read",
         "CAPZ reads the key `value`, and OpenShift's Machine API reads `userData`. Neither looks at another.",
         "Store the payload under the key that is read.";
-    SecretMissing "secret-missing": "The bootstrap Secret does not exist",
+    SecretMissing "secret-missing" about Payload: "The bootstrap Secret does not exist",
         "No VM is created until the Secret exists. This is normal for a few seconds, and during a move or a restore.",
         "Create the Secret, or read the bootstrap controller's log if it should have.";
-    HeaderUnrecognized "header-unrecognized": "The guest will not recognise the format",
+    HeaderUnrecognized "header-unrecognized" about Payload: "The guest will not recognise the format",
         "Guests choose a format by the first bytes. This is an error when a known header is there but the guest will miss it, and a warning when there is no known header at all.",
         "Start the payload, at its first byte, with a header that the guest reads.";
-    EncodingInvalid "encoding-invalid": "The payload has a layer that the guest does not undo",
+    EncodingInvalid "encoding-invalid" about Payload: "The payload has a layer that the guest does not undo",
         "The data is base64-encoded twice, is UTF-16 or otherwise not UTF-8, or is gzip that this guest does not unpack.",
         "Store the payload as plain UTF-8, base64-encoded only once.";
-    TemplateInvalid "template-invalid": "The jinja template cannot be rendered",
-        "Under `## template: jinja` the whole text is rendered before it is read, file bodies and commands included. One Go template such as {{.Name}}, or a bash ${#list[@]}, makes the guest drop everything.",
+    TemplateInvalid "template-invalid" about Payload: "The jinja template cannot be rendered",
+        "Under `## template: jinja` the whole text is rendered before it is read, file bodies and commands included. One Go template such as {{.Name}}, or a bash ${#list[@]}, makes the guest run none of it.",
         "Put text that is not meant for jinja in a jinja string: write `{{ '{{.Name}}' }}` for `{{.Name}}`, and `{{ '${#' }}` for `${#`.";
-    TemplateAltersText "template-alters-text": "Jinja changes text that was probably meant literally",
+    TemplateAltersText "template-alters-text" about Payload: "Jinja changes text that was probably meant literally",
         "Everything from {# to the next #} is removed as a comment, and a name that is not defined becomes CI_MISSING_JINJA_VAR/name. The rest of the payload runs.",
         "Put text that is not meant for jinja in a jinja string: write `{{ '{{.Name}}' }}` for `{{.Name}}`, and `{{ '${#' }}` for `${#`.";
-    SyntaxInvalid "syntax-invalid": "The YAML or JSON does not parse",
+    SyntaxInvalid "syntax-invalid" about Payload: "The YAML or JSON does not parse",
         "The guest logs a warning and runs none of the document. The kubeadm bootstrap controller writes file bodies, users and mounts unquoted, so their text can break the YAML around them.",
         "Fix the syntax. If a file has control characters or an indented first line, encode its content and set `encoding: base64`.";
-    ConfigInvalid "config-invalid": "The document parses, but the guest will not run it as written",
+    ConfigInvalid "config-invalid" about Payload: "The document parses, but the guest will not run it as written",
         "For example, one runcmd item that parses as a map cancels every command, and Ignition refuses two files with one path.",
-        "Mend the entry.";
-    FileCorrupt "file-corrupt": "A file's body cannot be decoded",
+        "Fix the entry.";
+    FileCorrupt "file-corrupt" about Payload: "A file's body cannot be decoded",
         "A body is not valid base64 or gzip, or does not match its hash. cloud-init then writes neither that file nor any later one, and Ignition stops the boot.",
         "Encode the whole file again.";
-    FileEmpty "file-empty": "A file is written with no content",
+    FileEmpty "file-empty" about Payload: "A file is written with no content",
         "This usually means that the Secret which `contentFrom` names was empty when the payload was rendered.",
         "Check the source of the file's content.";
-    Unverified "unverified": "A part of the payload was not judged",
+    Unverified "unverified" about Limits: "A part of the payload was not judged",
         "The payload is beyond one of bootcheck's limits, or its template depends on what only the VM knows. This says nothing against the payload, and never refuses it.",
         "Nothing needs to change if machines join.";
-    ConfigChanged "config-changed": "The config changed after the payload was rendered",
+    ConfigChanged "config-changed" about Path: "The config changed after the payload was rendered",
         "The payload lacks something that its config now declares, but it was whole when it was admitted, or a node has joined with it. A single Machine's payload is never rendered again.",
         "Replace the machine if it needs the change.";
-    ChangedAfterRelease "changed-after-release": "The Secret changed after it was handed on",
+    ChangedAfterRelease "changed-after-release" about Path: "The Secret changed after it was handed on",
         "The Secret no longer holds the bytes that were admitted or submitted. A VM's customData is fixed when it is created, so the Secret may not show what the VM got.",
         "Find what rewrote the Secret, and replace the machine if it needs the new bytes.";
-    SubmittedEmpty "submitted-empty": "The request to Azure carried no customData",
+    SubmittedEmpty "submitted-empty" about Path: "The request to Azure carried no customData",
         "The bytes were lost between the Secret and CAPZ's request.",
         "CAPZ reads the Secret again when it retries. If this repeats, restart CAPZ and report it to its maintainers.";
-    SubmittedTruncated "submitted-truncated": "The request to Azure carried only the start of the Secret",
+    SubmittedTruncated "submitted-truncated" about Path: "The request to Azure carried only the start of the Secret",
         "The bytes were cut between the Secret and CAPZ's request.",
         "CAPZ reads the Secret again when it retries. If this repeats, restart CAPZ and report it to its maintainers.";
-    SubmittedDiffers "submitted-differs": "The request to Azure carried other bytes than the Secret's",
+    SubmittedDiffers "submitted-differs" about Path: "The request to Azure carried other bytes than the Secret's",
         "This is a warning when the bytes were admitted just before the Secret was rewritten, as when a pool's token rotates.",
         "CAPZ reads the Secret again when it retries. If this repeats, restart CAPZ and report it to its maintainers.";
-    ReceivedEmpty "received-empty": "The guest got no data",
+    ReceivedEmpty "received-empty" about Path: "The guest got no data",
         "The node's log or its copy of the data shows that nothing arrived.",
         "A VM's customData cannot be changed: keep the evidence, then delete the machine and create it again.";
-    ReceivedTruncated "received-truncated": "The guest got only a part of the data",
+    ReceivedTruncated "received-truncated" about Path: "The guest got only a part of the data",
         "The node's log or its copy of the data is shorter than what was sent.",
         "A VM's customData cannot be changed: keep the evidence, then delete the machine and create it again.";
-    ReceivedDiffers "received-differs": "The guest got other data",
+    ReceivedDiffers "received-differs" about Path: "The guest got other data",
         "The node's log or its copy of the data does not match what was sent. Ignition prefers the VM's userData to its customData, so look there too.",
         "Check that the evidence is this machine's. If it is, delete the machine and create it again.";
-    GuestFailed "guest-failed": "The guest reported a failure with the data",
-        "The node's log shows that cloud-init, cloudbase-init or Ignition dropped the data, or that its commands failed.",
-        "Read the log at that line, mend the cause, then delete the machine and create it again.";
-    NeverSubmitted "never-submitted": "The data is sound, but there is no VM",
+    GuestFailed "guest-failed" about Machine: "The guest reported a failure with the data",
+        "The node's log shows that cloud-init, cloudbase-init or Ignition did not use the data, or that its commands failed.",
+        "Read the log at that line, fix the cause, then delete the machine and create it again.";
+    NeverSubmitted "never-submitted" about Machine: "The data is sound, but there is no VM",
         "The machine has waited longer than --stuck-after with no sign of a VM, which points to a stalled or blocked controller.",
         "Read the machine's conditions and the infrastructure controller's log, and restart the controller if it is silent.";
-    NeverJoined "never-joined": "There is a VM, but no Node",
+    NeverJoined "never-joined" about Machine: "There is a VM, but no Node",
         "The VM has existed for longer than --stuck-after and no Node has joined. OpenShift shows this as the phase Provisioned.",
         "Run `bootcheck diagnose` with the node's log to see whether the data arrived.";
-    TokenExpired "token-expired": "The join token is no longer valid",
+    TokenExpired "token-expired" about Machine: "The join token is no longer valid",
         "The token in the payload has expired or is gone from the workload cluster, so kubeadm join cannot authenticate.",
         "Delete the machine to have a new token made. If nodes boot slowly, raise the bootstrap controller's --bootstrap-token-ttl.";
-    ProvisioningFailed "provisioning-failed": "Azure reports that the VM failed",
+    ProvisioningFailed "provisioning-failed" about Machine: "Azure reports that the VM failed",
         "Azure's message often blames the image. A terminal provisioning failure does not heal, and neither CAPZ nor OpenShift creates the VM again.",
         "This does not heal: delete the machine and create it again.";
-    NameFailedBefore "name-failed-before": "An earlier VM of this name failed too",
+    NameFailedBefore "name-failed-before" about Machine: "An earlier VM of this name failed too",
         "When a name is used again, the controller can adopt the failed VM, disk or network interface instead of creating one.",
         "Delete the VM, disk and network interface of that name in Azure before you create the machine again.";
-    VmLeftover "vm-leftover": "A VM of this name is older than the machine",
+    VmLeftover "vm-leftover" about Machine: "A VM of this name is older than the machine",
         "The machine has no providerID, and Azure holds an older VM with its name. The controller adopts that VM and never sends the new payload.",
         "Make sure that the VM is unused and delete it in Azure, then delete the machine and create it again.";
-    NotChecked "not-checked": "Something could not be read",
+    NotChecked "not-checked" about Limits: "Something could not be read",
         "A cluster, a subscription or a file could not be read. The verdict is `unknown`, and nothing is refused because of it.",
-        "Mend the access and run the check again.";
+        "Fix the access and run the check again.";
 }
 
 impl Code {
-    /// Whether it is a fault of the stored data, rather than of its path or its machine.
-    pub fn is_about_payload(self) -> bool {
-        self <= Self::Unverified
-    }
-
     pub fn parse(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|code| code.as_str().eq_ignore_ascii_case(name.trim()))
     }
@@ -134,5 +141,36 @@ impl std::fmt::Display for Code {
 impl serde::Serialize for Code {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.as_str())
+    }
+}
+
+/// Some codes, one bit each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CodeSet(u64);
+
+const _: () = assert!(Code::ALL.len() <= u64::BITS as usize);
+
+impl CodeSet {
+    /// A list of codes, or `all`. A code that this release does not know matches nothing.
+    pub fn parse(list: &str) -> Self {
+        let names = list.split([',', ' ', '\n']);
+        if names.clone().any(|name| name.eq_ignore_ascii_case("all")) {
+            return Self(u64::MAX);
+        }
+        names.filter_map(Code::parse).collect()
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn contains(self, code: Code) -> bool {
+        self.0 & (1 << code as u8) != 0
+    }
+}
+
+impl FromIterator<Code> for CodeSet {
+    fn from_iter<I: IntoIterator<Item = Code>>(codes: I) -> Self {
+        Self(codes.into_iter().fold(0, |bits, code| bits | 1 << code as u8))
     }
 }

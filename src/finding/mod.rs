@@ -1,9 +1,15 @@
 //! What bootcheck reports. No text here may come from a payload, except the path of a file.
 
 mod code;
+mod waiver;
 
-pub use code::Code;
+use std::borrow::Cow;
+use std::fmt;
+
+pub use code::{Code, CodeSet, Topic};
+use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize};
+pub use waiver::{IGNORE_ANNOTATION, Waiver};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -13,17 +19,67 @@ pub enum Severity {
     Warning,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Finding {
+impl Severity {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        }
+    }
+}
+
+/// Where in its subject a fault is, in a form that outlasts edits elsewhere.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Field {
+    #[default]
+    Whole,
+    /// A file's path, a key, or a config's field such as `preKubeadmCommands[2]`.
+    Named(String),
+    /// A line, by a digest of its text.
+    Line(u64),
+    /// The byte at which it is cut.
+    End(usize),
+}
+
+/// What a finding is, whatever its wording. Two findings are the same fault when these are equal.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fault {
     pub code: Code,
-    pub severity: Severity,
-    pub message: String,
-    pub remedy: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub location: Option<Location>,
-    /// The line of the payload, until `about` writes it into the message.
-    #[serde(skip)]
+    /// Which of the code's checks found it.
+    pub rule: &'static str,
+    pub field: Field,
+}
+
+/// Why what would be an error is not proved, and so is a warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// It holds only for this guest, and the guest is not known.
+    Guest(&'static str),
+    /// It shows in our rendering of a template, which the VM's may not match.
+    Rendering,
+    ConfigMayHaveChanged,
+    SecretMayHaveChanged,
+    ImageMayLackAgent,
+    NodeJoined,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub fault: Fault,
+    /// Before any doubt or waiver.
+    found: Severity,
+    pub doubt: Option<Doubt>,
+    pub waiver: Option<Waiver>,
+    /// Empty when the predicate is a whole sentence from a record.
+    subject: Cow<'static, str>,
+    /// The containers that hold the fault, innermost first, such as "a part (2)".
+    pub containers: Vec<String>,
+    /// Such as "is empty".
+    predicate: String,
+    /// The line of the payload, or of the innermost container.
     pub line: Option<usize>,
+    pub remedy: Cow<'static, str>,
+    pub location: Option<Location>,
 }
 
 /// A place in a file that the user gave.
@@ -34,57 +90,126 @@ pub struct Location {
 }
 
 impl Finding {
-    pub fn new(severity: Severity, code: Code, message: impl Into<String>) -> Self {
-        let (message, remedy) = (message.into(), code.remedy().to_owned());
-        Self { code, severity, message, remedy, location: None, line: None }
+    pub fn new(severity: Severity, code: Code, rule: &'static str, predicate: impl Into<String>) -> Self {
+        Self {
+            fault: Fault { code, rule, field: Field::Whole },
+            found: severity,
+            doubt: None,
+            waiver: None,
+            subject: "The payload".into(),
+            containers: Vec::new(),
+            predicate: predicate.into(),
+            line: None,
+            remedy: code.remedy().into(),
+            location: None,
+        }
     }
 
-    pub fn error(code: Code, message: impl Into<String>) -> Self {
-        Self::new(Severity::Error, code, message)
+    pub fn error(code: Code, rule: &'static str, predicate: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, rule, predicate)
     }
 
-    pub fn warning(code: Code, message: impl Into<String>) -> Self {
-        Self::new(Severity::Warning, code, message)
+    pub fn warning(code: Code, rule: &'static str, predicate: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, rule, predicate)
     }
 
-    pub fn with_remedy(self, remedy: impl Into<String>) -> Self {
+    /// One that a server worded and stored.
+    pub fn recorded(severity: Severity, code: Code, message: &str, remedy: &str) -> Self {
+        Self::new(severity, code, "recorded", message).about("").with_remedy(remedy.to_owned())
+    }
+
+    /// Our own inability, which is never a fault of the payload.
+    pub fn not_read(what: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self::warning(Code::NotChecked, "not-read", format!("could not be read: {cause}")).about(what)
+    }
+
+    pub fn about(self, subject: impl fmt::Display) -> Self {
+        Self { subject: subject.to_string().into(), ..self }
+    }
+
+    pub fn with_remedy(self, remedy: impl Into<Cow<'static, str>>) -> Self {
         Self { remedy: remedy.into(), ..self }
+    }
+
+    pub fn with_doubt(self, doubt: Doubt) -> Self {
+        Self { doubt: Some(doubt), ..self }
     }
 
     pub fn at_line(self, line: usize) -> Self {
         Self { line: Some(line), ..self }
     }
 
-    /// The judge does not know what holds the bytes, so it words predicates ("is empty").
-    /// This makes one a sentence.
-    pub fn about(mut self, subject: &str) -> Self {
-        self.spell_line();
-        self.message = format!("{subject} {}.", self.message);
+    pub fn at(mut self, field: Field) -> Self {
+        self.fault.field = field;
         self
     }
 
-    pub fn spell_line(&mut self) {
-        if let Some(line) = self.line.take() {
-            self.message = format!("{} (line {line})", self.message);
-        }
+    pub fn located(self, file: &str, line: usize) -> Self {
+        Self { location: Some(Location { file: file.to_owned(), line }), ..self }
+    }
+
+    pub fn code(&self) -> Code {
+        self.fault.code
+    }
+
+    pub fn severity(&self) -> Severity {
+        if self.doubt.is_some() || self.waiver.is_some() { Severity::Warning } else { self.found }
     }
 
     pub fn is_error(&self) -> bool {
-        self.severity == Severity::Error
+        self.severity() == Severity::Error
     }
 
-    /// Makes an error a warning, and adds the sentence that says why.
-    pub fn excuse(&mut self, reason: &str) {
-        if self.is_error() {
-            self.severity = Severity::Warning;
-            self.message = format!("{} {reason}", self.message);
+    /// The only place where a finding becomes a sentence.
+    pub fn message(&self) -> String {
+        let mut words = vec![self.subject.to_string()];
+        if let Some(Doubt::Guest(guest)) = self.doubt {
+            words.push(format!("would fail on {guest}, where it"));
         }
+        words.extend(self.containers.iter().rev().map(|container| format!("has {container} that")));
+        words.push(self.predicate.clone());
+        words.extend(self.line.map(|line| format!("(line {line})")));
+        let sentence = if self.subject.is_empty() { self.predicate.clone() } else { words.join(" ") + "." };
+        let reasons = [self.doubt.and_then(Doubt::sentence), self.waiver.map(Waiver::sentence)];
+        reasons.into_iter().flatten().fold(sentence, |message, reason| message + " " + reason)
     }
 }
 
-impl std::fmt::Display for Finding {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "[{}] {} {}", self.code, self.message, self.remedy)
+impl Doubt {
+    fn sentence(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Guest(_) => return None,
+            Self::Rendering => "That holds if its template renders on the VM as it does here.",
+            Self::ConfigMayHaveChanged => "Its config may have changed since, so it is not held back.",
+            Self::SecretMayHaveChanged => {
+                "The Secret may have been rewritten since this VM was created, as happens when a token or a CA rotates."
+            }
+            Self::ImageMayLackAgent => "That matters only if its image has cloudbase-init.",
+            Self::NodeJoined => "Its node has joined all the same.",
+        })
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {} {}", self.code(), self.message(), self.remedy)
+    }
+}
+
+impl Serialize for Finding {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("code", &self.code())?;
+        map.serialize_entry("severity", &self.severity())?;
+        map.serialize_entry("message", &self.message())?;
+        map.serialize_entry("remedy", &self.remedy)?;
+        if let Some(waiver) = &self.waiver {
+            map.serialize_entry("waiver", waiver)?;
+        }
+        if let Some(location) = &self.location {
+            map.serialize_entry("location", location)?;
+        }
+        map.end()
     }
 }
 
@@ -93,7 +218,7 @@ pub fn has_error(findings: &[Finding]) -> bool {
 }
 
 /// Ordered from worst to best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Fail,
@@ -104,12 +229,16 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn of(findings: &[Finding]) -> Self {
-        let verdict = |finding: &Finding| match finding.severity {
-            Severity::Error => Self::Fail,
-            Severity::Warning if finding.code == Code::NotChecked => Self::Unknown,
-            Severity::Warning => Self::Warn,
-        };
-        findings.iter().map(verdict).min().unwrap_or(Self::Pass)
+        findings.iter().map(|it| Self::of_one(it.severity(), Some(it.code()))).min().unwrap_or(Self::Pass)
+    }
+
+    /// `code` is `None` for one of a later release.
+    pub fn of_one(severity: Severity, code: Option<Code>) -> Self {
+        match (severity, code) {
+            (Severity::Error, _) => Self::Fail,
+            (Severity::Warning, Some(Code::NotChecked)) => Self::Unknown,
+            (Severity::Warning, _) => Self::Warn,
+        }
     }
 
     pub fn as_str(self) -> &'static str {

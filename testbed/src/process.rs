@@ -6,8 +6,8 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{LazyLock, Once};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -59,8 +59,27 @@ pub fn tool(name: &str) -> PathBuf {
 /// One of our programs, as cargo built it beside the running one.
 pub fn program(name: &str) -> Command {
     let running = std::env::current_exe().expect("our own path");
+    if name == "bootcheck-webhook" && running.parent().is_some_and(|folder| folder.ends_with("deps")) {
+        static BUILT: Once = Once::new();
+        BUILT.call_once(build_webhook);
+    }
     let path = running.ancestors().skip(1).take(2).map(|folder| folder.join(name)).find(|path| path.is_file());
     isolated(&path.unwrap_or_else(|| panic!("{name} is not built; run cargo build")))
+}
+
+/// Cargo builds only a test's own package, so `cargo test --test e2e` would run an old webhook.
+fn build_webhook() {
+    let mut cargo = Command::new(env!("CARGO"));
+    // Building the webhook's own test, and not just its program, keeps the features of this build.
+    cargo.args(["test", "--locked", "--no-run", "--test", "usage"]).current_dir(crate::repository("webhook/.."));
+    cargo.args((!cfg!(debug_assertions)).then_some("--release"));
+    // Build scripts run again when they see these, which cargo sets for a test.
+    for (name, _) in
+        std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
+        cargo.env_remove(name);
+    }
+    run(&mut cargo, "").succeeded();
 }
 
 /// A command that inherits no cluster, proxy or Azure credential from the person who runs it.

@@ -48,5 +48,6 @@ fn each_gets_a_clear_answer_and_the_server_carries_on() {
         }
     }
     namespace.write("create", &namespace.prepare(worker("after")).cut_at(0).secret).refused("empty");
-    memory_mib(webhook.process.id(), "VmHWM").inspect(|peak| assert!(*peak < 64.0, "the peak was {peak} MiB"));
+    let peak = memory_mib(webhook.process.id(), "VmHWM").expect("the webhook's peak memory, from /proc");
+    assert!(peak < 64.0, "the peak was {peak} MiB");
 }

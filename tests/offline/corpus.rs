@@ -1,7 +1,7 @@
 //! Every file of the corpus gets its verdict, and no cut of a rendered payload passes.
 
 use bootcheck::finding::Code;
-use bootcheck::payload::{Declared, Expectation, Guest, Provider, judge};
+use bootcheck::judge::{Declared, Guest, Input, Provider, judge};
 use bootcheck_testbed::{Fixture, repository};
 use serde_json::json;
 
@@ -53,13 +53,17 @@ fn broken_files_fail_with_their_code() {
 
 fn assert_every_cut_is_an_error(name: &str, fixture: &Fixture) {
     let provider = Provider::of_kind("KubeadmConfig").unwrap();
-    let declared = Declared::of(provider, &fixture.config["spec"]);
-    let expectation = Expectation { provider: Some(provider), declared: declared.as_ref() };
+    let declared = Declared::of(provider, &serde_json::from_value(fixture.config["spec"].clone()).unwrap());
     let guest = if fixture.infra["spec"]["osDisk"]["osType"] == "Windows" { Guest::Windows } else { Guest::Linux };
     let payload = fixture.payload();
     for length in 0..=payload.len() {
-        let findings = judge(&payload[..length], Some(guest), expectation).findings;
-        let error = findings.iter().find(|finding| finding.is_error()).map(|finding| finding.code);
+        let input = Input {
+            provider: Some(provider),
+            declared: declared.as_ref(),
+            ..Input::new(&payload[..length], Some(guest))
+        };
+        let findings = judge(input).findings;
+        let error = findings.iter().find(|finding| finding.is_error()).map(|finding| finding.code());
         match length < payload.trim_ascii_end().len() {
             true => {
                 assert!(matches!(error, Some(Code::Truncated | Code::Empty)), "{name} cut at {length}: {findings:?}")

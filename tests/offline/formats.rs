@@ -1,6 +1,7 @@
 //! Each format as each guest reads it.
 
-use bootcheck::payload::Guest::{Linux, PowerShell, Windows};
+use bootcheck::judge::Guest::{Linux, PowerShell, Windows};
+use bootcheck::judge::{Input, judge};
 use bootcheck_testbed::{sha256, to_base64};
 use serde_json::{Value, json};
 
@@ -106,8 +107,7 @@ fn with_the_guest_unknown_an_error_must_be_one_for_both() {
 
 #[test]
 fn layers_that_the_guest_does_not_undo_are_named() {
-    let message =
-        |bytes: &[u8]| bootcheck::payload::judge(bytes, Some(Linux), Default::default()).findings[0].to_string();
+    let message = |bytes: &[u8]| judge(Input::new(bytes, Some(Linux))).findings[0].to_string();
     for (bytes, expected) in [
         (to_base64(CONFIG).into_bytes(), "[encoding-invalid] is base64-encoded twice"),
         (to_base64(gzip(CONFIG)).into_bytes(), "[encoding-invalid] is base64-encoded twice"),

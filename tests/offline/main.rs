@@ -1,9 +1,11 @@
 //! Tests that need no cluster: the judge, `check`, `diagnose -f` and `explain`.
 
+mod blame;
 mod corpus;
 mod evidence;
 mod formats;
 mod guest_syntax;
+mod layers;
 mod properties;
 mod providers;
 mod records;
@@ -14,7 +16,7 @@ mod usage;
 
 use std::io::Write;
 
-use bootcheck::payload::{Expectation, Guest, judge};
+use bootcheck::judge::{Guest, Input, judge};
 use bootcheck_testbed::Output;
 use bootcheck_testbed::process::{program, run};
 use serde_json::Value;
@@ -48,7 +50,7 @@ fn summary(result: &Value) -> String {
 
 /// The `summary` of what the judge finds in a payload of unknown origin.
 fn judged(payload: impl AsRef<[u8]>, guest: impl Into<Option<Guest>>) -> String {
-    summary(&serde_json::json!({"findings": judge(payload.as_ref(), guest.into(), Expectation::default()).findings}))
+    summary(&serde_json::json!({"findings": judge(Input::new(payload.as_ref(), guest.into())).findings}))
 }
 
 #[track_caller]

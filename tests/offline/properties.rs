@@ -1,7 +1,7 @@
 //! Seeded properties of the judge on damaged payloads.
 
 use bootcheck::finding::has_error;
-use bootcheck::payload::{Expectation, Guest, judge};
+use bootcheck::judge::{Guest, Input, judge};
 use bootcheck_testbed::Fixture;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -39,14 +39,14 @@ proptest! {
     #[test]
     fn no_finding_quotes_the_payload_or_admits_an_internal_error(payload in damaged_payloads()) {
         for guest in [Guest::Linux, Guest::Windows, Guest::PowerShell] {
-            let findings = format!("{:?}", judge(&payload, Some(guest), Expectation::default()).findings);
+            let findings = format!("{:?}", judge(Input::new(&payload, Some(guest))).findings);
             prop_assert!(!findings.contains(MARKER) && !findings.contains("internal error"), "{findings}");
         }
     }
 
     #[test]
     fn an_error_for_an_unknown_guest_is_one_for_each_guest(payload in damaged_payloads()) {
-        let fails = |guest| has_error(&judge(&payload, guest, Expectation::default()).findings);
+        let fails = |guest| has_error(&judge(Input::new(&payload, guest)).findings);
         prop_assert!(!fails(None) || (fails(Some(Guest::Linux)) && fails(Some(Guest::Windows))));
     }
 }

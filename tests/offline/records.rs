@@ -1,7 +1,7 @@
 //! Stored records open whole in every release.
 
-use bootcheck::cluster::{Machine, Object};
-use bootcheck::custody::Record;
+use bootcheck::cluster::{Object, records};
+use bootcheck::model::{MachineKind, Record};
 use bootcheck_testbed::{Fixture, manifest};
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ fn object(value: &Value) -> Object {
 #[test]
 fn a_v1alpha1_record_is_read_and_written_back_without_loss() {
     let stored = manifest("tests/records/v1alpha1.yaml").remove(0);
-    let record = Record::parse(&object(&stored)).unwrap();
+    let record = records::record(&object(&stored)).unwrap();
     assert_eq!(json!(record.status), stored["status"]);
 }
 
@@ -32,10 +32,11 @@ fn a_record_counts_only_for_the_machine_that_it_was_written_for() {
 
 #[test]
 fn a_record_s_name_is_valid_and_its_own() {
-    let name = |file: &str, name: &str| {
-        Record::name_for(&Machine::parse(&object(&Fixture::load(file).named(name).machine)).unwrap())
-    };
-    assert_eq!([name("sound/linux-worker", "a"), name("sound/linux-pool", "a")], ["a", "a.pool"]);
-    let long = ["1", "2"].map(|last| name("sound/linux-pool", &("a".repeat(252) + last)));
-    assert!(long[0].len() <= 253 && long[0] != long[1]);
+    let names = |kind, name: &str| Record::names_for(kind, name);
+    assert_eq!(names(MachineKind::Machine, "a"), ["a"]);
+    let (of_pool, of_machine) = (names(MachineKind::MachinePool, "a"), names(MachineKind::Machine, "a.pool"));
+    assert_eq!([&of_pool[0], &of_machine[0]], ["a.pool"; 2]);
+    assert_ne!(of_pool[1], of_machine[1]);
+    let long = ["1", "2"].map(|last| names(MachineKind::MachinePool, &("a".repeat(252) + last)));
+    assert!(long[0].iter().all(|name| name.len() <= 253 && !long[1].contains(name)));
 }

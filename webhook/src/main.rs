@@ -3,8 +3,10 @@
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
 mod admission;
+mod costly;
 mod decision;
 mod gate;
+mod index;
 mod lookup;
 mod metrics;
 mod publish;
@@ -15,9 +17,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use bootcheck::cluster::connect::ClusterArgs;
-use bootcheck::examine::Mode;
 use bootcheck::text::parse_duration;
 use clap::Parser;
+use decision::Mode;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use bootcheck::finding::Code;
+use bootcheck::model::kind::Kind;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -29,6 +30,7 @@ struct Metrics {
     pending_writes: Gauge,
     rejected: Family<Labels<1>, Counter>,
     ready: Family<Labels<1>, Gauge>,
+    watches: Family<Labels<2>, Gauge>,
     registry: Registry,
 }
 
@@ -44,6 +46,7 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         pending_writes: Gauge::default(),
         rejected: Family::default(),
         ready: Family::default(),
+        watches: Family::default(),
         registry: Registry::with_prefix("bootcheck"),
     };
     m.registry.register("decisions", "Decisions, by the code of the worst finding", m.decisions.clone());
@@ -64,6 +67,7 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
     m.registry.register("pending_writes", "Records and events waiting to be written", m.pending_writes.clone());
     m.registry.register("rejected_requests", "Requests that could not be read", m.rejected.clone());
     m.registry.register("ready", "1 while serving, and 0 while draining", m.ready.clone());
+    m.registry.register("watch_up", "1 while a kind is watched, and 0 while it is read instead", m.watches.clone());
     // A series that is born at 1 shows no increase, so those that alerts watch start at 0.
     for kind in ["record", "event"] {
         for reason in ["queue-full", "api-error"] {
@@ -116,4 +120,13 @@ pub fn add_pending_writes(change: i64) {
 
 pub fn count_rejected(reason: &'static str) {
     METRICS.rejected.get_or_create(&[("reason", reason)]).inc();
+}
+
+/// `None` for a kind that the cluster does not have.
+pub fn set_watch(kind: Kind, is_up: Option<bool>) {
+    let labels = [("group", kind.group), ("kind", kind.name)];
+    match is_up {
+        Some(is_up) => _ = METRICS.watches.get_or_create(&labels).set(is_up.into()),
+        None => _ = METRICS.watches.remove(&labels),
+    }
 }

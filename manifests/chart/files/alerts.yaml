@@ -5,8 +5,8 @@ groups:
         # A series is born at 1, which increase() does not see, so new series count too.
         expr: >-
           sum by (code) (
-            increase(bootcheck_decisions_total{decision=~"refused|would-refuse"}[30m]) > 0
-            or (bootcheck_decisions_total{decision=~"refused|would-refuse"} unless bootcheck_decisions_total offset 30m)
+            increase(bootcheck_decisions_total{decision=~"refused|would-refuse", source!="dry-run"}[30m]) > 0
+            or (bootcheck_decisions_total{decision=~"refused|would-refuse", source!="dry-run"} unless bootcheck_decisions_total offset 30m)
           )
         for: 1m
         labels: {severity: warning}

@@ -30,9 +30,12 @@ spec:
           properties:
             spec:
               type: object
+              # Here and below, a later release's keys are kept.
+              x-kubernetes-preserve-unknown-fields: true
               properties:
                 machineRef:
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                   properties:
                     apiVersion: {type: string}
                     kind: {type: string}
@@ -41,44 +44,41 @@ spec:
                 secretName: {type: string}
             status:
               type: object
+              x-kubernetes-preserve-unknown-fields: true
               properties:
                 verdict: {type: string, enum: [pass, warn, fail, unknown]}
                 admitted:
                   description: The bytes that the webhook last let through.
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                   required: [bytes, sha256, time, whole, secretUID, secretResourceVersion]
                   properties:
-                    bytes: {type: integer, minimum: 0}
-                    sha256: {type: string}
-                    time: {type: string, format: date-time}
+                    {{- include "bootcheck.seen" . | nindent 20 }}
                     whole: {type: boolean, description: Whether they held all that their config declared then.}
                     secretUID: {type: string}
                     secretResourceVersion: {type: string}
                 replaced:
-                  description: The bytes that were admitted before those.
-                  type: object
-                  required: [bytes, sha256, time, vmExisted]
-                  properties:
-                    bytes: {type: integer, minimum: 0}
-                    sha256: {type: string}
-                    time: {type: string, format: date-time}
-                    vmExisted: {type: boolean}
+                  description: The last bytes that a rewrite of the Secret replaced.
+                  {{- include "bootcheck.replaced" . | nindent 18 }}
+                replacedEarlier:
+                  description: The bytes that were replaced before those, oldest first.
+                  type: array
+                  items:
+                    {{- include "bootcheck.replaced" . | nindent 20 }}
                 refused:
                   description: The bytes whose refusal by the webhook holds the machine back.
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                   required: [bytes, sha256]
                   properties:
                     bytes: {type: integer, minimum: 0}
                     sha256: {type: string}
                 submitted:
-                  description: The customData of the last request that the gate saw.
-                  type: object
-                  required: [bytes, sha256, time, forwarded]
-                  properties:
-                    bytes: {type: integer, minimum: 0}
-                    sha256: {type: string}
-                    time: {type: string, format: date-time}
-                    forwarded: {type: boolean, description: False when the gate refused the request.}
+                  description: The customData of the last request that the gate or Azure answered.
+                  {{- include "bootcheck.submitted" . | nindent 18 }}
+                unanswered:
+                  description: That of a request whose answer the gate never learned. It is no proof of a VM.
+                  {{- include "bootcheck.submitted" . | nindent 18 }}
                 sentTokenID:
                   description: The public ID of the join token in the last request that Azure accepted.
                   type: string
@@ -87,6 +87,7 @@ spec:
                   type: array
                   items:
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                     required: [hop, code, severity, message, remedy]
                     properties:
                       hop: {type: string, enum: [admitted, submitted]}
@@ -94,3 +95,29 @@ spec:
                       severity: {type: string, enum: [error, warning]}
                       message: {type: string}
                       remedy: {type: string}
+
+{{- define "bootcheck.seen" -}}
+bytes: {type: integer, minimum: 0}
+sha256: {type: string}
+time: {type: string, format: date-time}
+fault: {type: string, description: "The code of their first error, before any waiver."}
+{{- end }}
+
+{{- define "bootcheck.replaced" -}}
+type: object
+x-kubernetes-preserve-unknown-fields: true
+required: [bytes, sha256, time, vmExisted]
+properties:
+  {{- include "bootcheck.seen" . | nindent 2 }}
+  vmExisted: {type: boolean}
+{{- end }}
+
+{{- define "bootcheck.submitted" -}}
+type: object
+x-kubernetes-preserve-unknown-fields: true
+required: [bytes, sha256, time, forwarded]
+properties:
+  {{- include "bootcheck.seen" . | nindent 2 }}
+  forwarded: {type: boolean, description: False when the gate refused the request.}
+  comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut or other."}
+{{- end }}

@@ -13,13 +13,12 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [get, create, update]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools], verbs: [get, list]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools], verbs: [get]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [get, list, watch]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools], verbs: [get, list, watch]}
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: {{ include "bootcheck.configResources" . }}
     verbs: [get]
-  - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list]}
+  - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list, watch]}
   - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [get]}
   - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}
 ---

@@ -2,61 +2,64 @@
 
 use std::sync::Arc;
 
-use bootcheck::cluster::Machine;
+use bootcheck::analysis::{Moment, Request, Waivers};
 use bootcheck::cluster::api::ApiError;
-use bootcheck::examine::{Case, Exemption, Vantage, excuse_old_errors};
-use bootcheck::finding::{Code, has_error};
-use bootcheck::payload::Payload;
+use bootcheck::finding::Finding;
+use bootcheck::judge::Payload;
+use bootcheck::model::{Facts, Machine};
 
-use super::review::Ruling;
-use crate::lookup::{Freshness, Lookups};
+use super::review::Outcome;
+use crate::lookup::{Also, Freshness, Links, Lookups, Objects};
 use crate::publish::Admission;
 
 pub struct MachineWrite {
     pub machine: Arc<Machine>,
     pub old: Option<Box<Machine>>,
-    pub is_restore: bool,
+    pub request: Request,
 }
 
 impl MachineWrite {
-    pub async fn rule(&self, lookups: &Lookups) -> Result<Ruling, ApiError> {
-        let (machine, cached) = (&self.machine, Freshness::cached());
-        let read_secret = lookups.secret(&machine.id.namespace, machine.secret_name.as_deref().unwrap_or_default());
-        let (secret, mut around) = tokio::try_join!(read_secret, lookups.surround(Arc::clone(machine), cached))?;
-        let mut findings = around.case(secret.as_ref(), None).examine(Vantage::Release, lookups.judge()).findings;
-        let (mut record, mut exemption) = (None, self.is_restore.then_some(Exemption::Restoring));
+    pub async fn judge(&self, lookups: &Lookups) -> Result<Outcome, ApiError> {
+        let (machine, links, cached) = (&self.machine, Links::of(&self.machine), Freshness::cached());
+        let secret = lookups.secret(&links.namespace, machine.secret_name(), cached.live());
+        let objects = async {
+            match lookups.index.guest_of(&links) {
+                Some(guest) => {
+                    Ok(Objects { config: lookups.linked_config(&links, cached).await?, guest, ..Objects::default() })
+                }
+                None => lookups.linked(&links, Also::default(), cached).await,
+            }
+        };
+        let (secret, mut objects) = tokio::try_join!(secret, objects)?;
+        objects.machine = Some(Arc::clone(machine));
+        let mut examination = lookups.examine(&objects.facts(secret.as_ref()), Moment::Releasing).await;
         // A refusal rests on live reads, and the record may show that a seeming cut is a changed config.
-        if findings.iter().any(|finding| finding.is_error() || finding.code == Code::Truncated) {
-            let cluster =
-                lookups.cluster(&machine.id.namespace, machine.cluster.as_deref().filter(|_| self.old.is_none()));
-            let live = tokio::try_join!(
-                lookups.surround(Arc::clone(machine), cached.live()),
-                lookups.record(machine),
-                cluster
-            )?;
-            (around, record) = (live.0, live.1);
-            exemption = exemption.or(live.2.filter(|cluster| cluster.is_paused).map(|_| Exemption::Moving));
-            findings =
-                around.case(secret.as_ref(), record.as_ref()).examine(Vantage::Release, lookups.judge()).findings;
+        if !examination.faults.is_empty() || examination.may_predate_config {
+            let also = Also { cluster: self.request == Request::Create, record: true };
+            objects = Objects { machine: objects.machine, ..lookups.linked(&links, also, cached.live()).await? };
+            examination = lookups.examine(&objects.facts(secret.as_ref()), Moment::Releasing).await;
         }
 
-        let case = around.case(secret.as_ref(), record.as_ref());
-        case.ignore().apply(&mut findings);
-        exemption.or(Exemption::of(&case)).inspect(|exemption| exemption.apply(&mut findings));
+        let facts = objects.facts(secret.as_ref());
+        let mut waivers = Waivers::for_request(&facts, self.request);
         // Naming another Secret is always new, but a payload in the spec is rewritten in place.
-        if let Some(old) = self.old.as_deref().filter(|old| old.inline.is_some() && has_error(&findings)) {
-            excuse_old_errors(&mut findings, &case, &Case { machine: Some(old), ..case }, lookups.judge());
+        if let Some(old) = self.old.as_deref().filter(|old| old.custom_data().is_some()) {
+            waivers.old_faults =
+                lookups.examine(&Facts { machine: Some(old), ..facts }, Moment::Releasing).await.faults;
         }
+        let fingerprint = facts.payload().map(Payload::fingerprint);
+        let mut outcome = Outcome::default();
+        outcome.add(Some(machine), self.old.is_some(), fingerprint, waivers.apply(examination.findings));
+        if let Some(fingerprint) = fingerprint {
+            crate::metrics::observe_payload(fingerprint.bytes);
+            outcome.admission = Some(Admission::of_machine(machine, Some(fingerprint.clone())));
+        }
+        Ok(outcome)
+    }
 
-        let fingerprint = case.payload().map(Payload::fingerprint);
-        fingerprint.inspect(|fingerprint| crate::metrics::observe_payload(fingerprint.bytes));
-        let mut ruling = Ruling::default();
-        ruling.add(Some(machine), self.old.is_some(), fingerprint, findings);
-        ruling.admission = fingerprint.map(|fingerprint| Admission::Machine {
-            machine: machine.as_ref().into(),
-            secret_name: machine.secret_name.clone(),
-            fingerprint: fingerprint.clone(),
-        });
-        Ok(ruling)
+    /// For when its objects cannot be read: what the payload alone shows, and what to check afterwards.
+    pub fn unchecked(&self) -> (Vec<Finding>, Option<Admission>) {
+        let facts = Facts { machine: Some(&self.machine), ..Facts::default() };
+        (super::review::suspicions(&facts), Some(Admission::of_machine(&self.machine, None)))
     }
 }

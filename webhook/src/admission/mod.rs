@@ -10,22 +10,23 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bootcheck::cluster::api::{Api, ApiError};
-use bootcheck::examine::Mode;
+use bootcheck::model::{MachineKind, kind};
 use bootcheck::text::parse_duration;
 use bytes::Bytes;
 use http::{Method, Request, Response, StatusCode};
 use http_body_util::Full;
 use hyper::body::Incoming;
-use review::{Review, Ruling};
+use review::Review;
 
-use crate::decision::{Decision, unchecked};
+use crate::decision::{Decision, Mode};
+use crate::index::start_watching;
 use crate::lookup::Lookups;
 use crate::publish::Publisher;
 use crate::server::tls::{self, TlsArgs};
 use crate::server::{self, Lifecycle, body, plain};
 use crate::{CommonArgs, metrics, parse_address};
 
-const API_CONCURRENCY: usize = 32;
+const API_CONCURRENCY: usize = 64;
 const API_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
@@ -51,19 +52,23 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
     let client_name: Arc<Option<String>> = Arc::new(args.tls.client_name.clone());
     let tls_config = args.tls.watch()?;
     let lookups = Lookups::new(Api::new(common.cluster.config().await?, API_CONCURRENCY, API_TIMEOUT)?);
+    let machines = MachineKind::ALL.into_iter().filter(|kind| kind.secret_key().is_some()).map(MachineKind::kind);
+    let watched: Vec<_> = machines.chain([kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER]).collect();
+    start_watching(&lookups.index, &lookups.api, &watched);
     let publisher = Publisher::new(&lookups);
     let webhook =
         Arc::new(Webhook { lookups, publisher: publisher.clone(), mode: common.mode, deadline: common.deadline });
 
     let listener = server::bind(args.listen).await?;
-    server::serve_health("webhook", common.metrics_listen, lifecycle.watcher()).await?;
+    server::serve_health("webhook", common.metrics_listen, None, lifecycle.shutdown()).await?;
     tracing::info!(address = %listener.local_addr()?, mode = ?common.mode, version = env!("CARGO_PKG_VERSION"), "serving reviews");
-    tokio::spawn(server::accept(listener, lifecycle.watcher(), move |stream, watcher| {
+    tokio::spawn(server::accept(listener, lifecycle.shutdown(), move |stream, slot, shutdown| {
         let (config, client_name, webhook) =
             (tls_config.borrow().clone(), Arc::clone(&client_name), Arc::clone(&webhook));
         async move {
+            let _slot = slot;
             if let Some(stream) = tls::handshake(stream, config, client_name.as_deref()).await {
-                server::converse(stream, 64 << 10, watcher, |request| webhook.answer(request)).await;
+                server::serve_connection(stream, 64 << 10, shutdown, |request| webhook.answer(request)).await;
             }
         }
     }));
@@ -88,7 +93,7 @@ impl Webhook {
         let (uid, is_dry_run, review) = match parsed {
             Some(mut request) => (std::mem::take(&mut request.uid), request.dry_run == Some(true), Review::of(request)),
             None => match wire::uid_of(&received.bytes) {
-                Some(uid) => (uid, true, Review::Unreadable),
+                Some(uid) => (uid, false, Review::Unreadable),
                 None => {
                     let rejection = body::rejection(
                         StatusCode::BAD_REQUEST,
@@ -102,15 +107,14 @@ impl Webhook {
         let body::Received { bytes, reservation: _reservation } = received;
         drop(bytes);
 
-        let ruling = tokio::time::timeout_at((began + deadline).into(), review.rule(&self.lookups)).await;
-        let ruling = ruling.unwrap_or(Err(ApiError::TimedOut)).unwrap_or_else(|error| {
-            Ruling::of([unchecked(error)].into_iter().chain(review.suspicions(&self.lookups)).collect())
-        });
-        let decision = Decision::of(&ruling.findings, self.mode);
-        decision.note(review.source(), &review, &ruling.findings);
-        let answer = wire::answer(&uid, decision, &ruling.findings);
+        let outcome = tokio::time::timeout_at((began + deadline).into(), review.judge(&self.lookups)).await;
+        let outcome = outcome.unwrap_or(Err(ApiError::TimedOut)).unwrap_or_else(|error| review.unchecked(&error));
+        let decision = Decision::of(&outcome.findings, self.mode);
+        let answer = wire::answer(&uid, decision, &outcome.findings);
+        // A dry run holds no machine back, so no alert may count it.
+        decision.note(if is_dry_run { "dry-run" } else { review.source() }, &review, &outcome.findings);
         if !is_dry_run {
-            ruling.publish(decision, &self.publisher);
+            outcome.publish(decision, &self.publisher);
         }
         metrics::observe_duration(review.source(), began.elapsed());
         server::respond(StatusCode::OK, "application/json", answer)
@@ -118,7 +122,7 @@ impl Webhook {
 
     /// The API server says how long it will wait, and an answer after that is no answer.
     fn deadline_for(&self, query: Option<&str>) -> Duration {
-        let patience = query.and_then(|query| parse_duration(query.strip_prefix("timeout=")?).ok());
-        patience.map_or(self.deadline, |patience| self.deadline.min(patience * 3 / 4))
+        let timeout = query.and_then(|query| parse_duration(query.strip_prefix("timeout=")?).ok());
+        timeout.map_or(self.deadline, |timeout| self.deadline.min(timeout * 3 / 4))
     }
 }

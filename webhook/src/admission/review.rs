@@ -3,16 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
+use bootcheck::analysis::{Moment, Request, Waivers, examine_stored, predict};
 use bootcheck::cluster::api::ApiError;
-use bootcheck::cluster::template::Template;
-use bootcheck::cluster::{Identity, Machine, Object, Secret, kind};
-use bootcheck::examine::{Case, Ignore, Vantage};
-use bootcheck::finding::{Finding, Severity, has_error};
-use bootcheck::payload::Fingerprint;
+use bootcheck::cluster::{Object, objects};
+use bootcheck::finding::{Finding, Waiver, has_error};
+use bootcheck::judge::{self, Fingerprint};
+use bootcheck::model::{Facts, Machine, Template};
 
 use super::machine::MachineWrite;
 use super::secret::SecretWrite;
-use super::wire::Request;
+use super::wire;
+use crate::costly;
 use crate::decision::{Decision, unchecked};
 use crate::lookup::Lookups;
 use crate::publish::{Admission, Change, Publisher};
@@ -20,8 +21,7 @@ use crate::publish::{Admission, Change, Publisher};
 pub enum Review {
     Secret(Box<SecretWrite>),
     Machine(MachineWrite),
-    /// A kubeadm config or template, with its warnings.
-    Template(Identity, Vec<Finding>),
+    Template(Arc<Template>),
     /// A write that is none of our business.
     Other,
     Unreadable,
@@ -29,81 +29,86 @@ pub enum Review {
 
 impl Review {
     /// Repeats the chart's filter, so that the answer is right even where the filter is absent.
-    pub fn of(request: Request) -> Self {
+    pub fn of(request: wire::Request) -> Self {
         let is_write = ["CREATE", "UPDATE"].contains(&request.operation.as_str())
             && request.sub_resource.unwrap_or_default().is_empty();
-        let Some(object) = request.object.filter(|object| is_write && !object.is_deleting()) else {
-            return Self::Other;
-        };
-        let old = request.old_object;
-        let is_restore = old.is_none() && object.is_restored();
-        if object.is(kind::SECRET) {
-            let (secret, old) = (Secret::parse(&object), old.as_ref().map(Secret::parse));
-            return match old.as_ref().is_some_and(|old| old.has_same_data(&secret)) {
-                true => Self::Other,
-                false => Self::Secret(Box::new(SecretWrite { secret, old, is_restore })),
-            };
+        match request.object {
+            Some(object) if is_write && !object.is_deleting() => Self::of_write(&object, request.old_object.as_ref()),
+            _ => Self::Other,
         }
-        if let Some(machine) = Machine::parse(&object).filter(|machine| machine.is_azure) {
-            let old = old.as_ref().and_then(Machine::parse);
-            let is_unchanged =
-                old.as_ref().is_some_and(|old| old.secret_name == machine.secret_name && old.inline == machine.inline);
-            // A Cluster API machine gets its Secret's name later; the others never do.
-            let awaits_name = machine.infra.is_some() && machine.secret_name.is_none();
-            return match is_unchanged || awaits_name {
-                true => Self::Other,
-                false => Self::Machine(MachineWrite { machine: Arc::new(machine), old: old.map(Box::new), is_restore }),
-            };
-        }
-        Self::of_template(&object).unwrap_or(Self::Other)
     }
 
-    /// Only ever warnings, since patches may still change a template.
-    fn of_template(object: &Object) -> Option<Self> {
-        let template = Template::of(object).filter(|template| !template.is_for_other_infrastructure())?;
-        let predictions = template.predict(None, Ignore::default()).into_iter();
-        Some(Self::Template(
-            object.identity(),
-            predictions.map(|it| Finding { severity: Severity::Warning, ..it.finding }).collect(),
-        ))
+    fn of_write(object: &Object, old: Option<&Object>) -> Self {
+        let request = match old {
+            Some(_) => Request::Update,
+            None if object.is_restored() => Request::Restore,
+            None => Request::Create,
+        };
+        if let Some(secret) = objects::secret(object) {
+            let old = old.and_then(objects::secret);
+            if old.as_ref().is_some_and(|old| old.has_same_data(&secret)) {
+                return Self::Other;
+            }
+            return Self::Secret(Box::new(SecretWrite { secret, old, request }));
+        }
+        if let Some(machine) = objects::machine(object).filter(|machine| machine.is_azure) {
+            let old = old.and_then(objects::machine);
+            let is_unchanged = old.as_ref().is_some_and(|old| {
+                old.secret_name() == machine.secret_name() && old.custom_data() == machine.custom_data()
+            });
+            // A Cluster API machine gets its Secret's name later; the others never do.
+            if is_unchanged || (machine.is_cluster_api() && machine.secret_name().is_none()) {
+                return Self::Other;
+            }
+            return Self::Machine(MachineWrite { machine: Arc::new(machine), old: old.map(Box::new), request });
+        }
+        let template = objects::template(object).filter(|it| it.infra.as_ref().is_none_or(|infra| infra.is_azure()));
+        template.map_or(Self::Other, |template| Self::Template(Arc::new(template)))
     }
 
     pub fn source(&self) -> &'static str {
         match self {
             Self::Secret(_) => "secret",
             Self::Machine(_) => "machine",
-            Self::Template(..) => "template",
+            Self::Template(_) => "template",
             Self::Other | Self::Unreadable => "other",
         }
     }
 
-    pub async fn rule(&self, lookups: &Lookups) -> Result<Ruling, ApiError> {
-        match self {
-            Self::Secret(write) => write.rule(lookups).await,
-            Self::Machine(write) => Box::pin(write.rule(lookups)).await,
-            Self::Template(_, warnings) => Ok(Ruling::of(warnings.clone())),
-            Self::Other => Ok(Ruling::default()),
-            Self::Unreadable => {
-                Ok(Ruling::of(vec![unchecked("the object is too complex or is not of the expected form")]))
+    pub async fn judge(&self, lookups: &Lookups) -> Result<Outcome, ApiError> {
+        let findings = match self {
+            Self::Secret(write) => return write.judge(lookups).await,
+            Self::Machine(write) => return Box::pin(write.judge(lookups)).await,
+            // A template is judged once for each faulty field, and nothing waits for it but the person who applies it.
+            Self::Template(template) => {
+                let waivers = Waivers { ignored: template.ignored, ..Waivers::all(Waiver::Template) };
+                let template = Arc::clone(template);
+                let predictions = costly::run(move || predict(&template, None)).await.unwrap_or_default();
+                waivers.apply(predictions.into_iter().map(|prediction| prediction.finding).collect())
             }
-        }
+            Self::Other => Vec::new(),
+            Self::Unreadable => vec![unchecked("the object is too complex or is not of the expected form")],
+        };
+        Ok(Outcome { findings, ..Outcome::default() })
     }
 
-    /// What the payload alone shows, for when its machine cannot be read.
-    pub fn suspicions(&self, lookups: &Lookups) -> Vec<Finding> {
-        let case = match self {
-            Self::Secret(write) if write.secret.is_meant_for_bootstrap() => {
-                Case { secret: Some(&write.secret), ..Case::default() }
-            }
-            _ => return Vec::new(),
+    /// Admits, says what is suspected, and has the check finished afterwards.
+    pub fn unchecked(&self, cause: &ApiError) -> Outcome {
+        let (suspicions, admission) = match self {
+            Self::Secret(write) => write.unchecked(),
+            Self::Machine(write) => write.unchecked(),
+            _ => (Vec::new(), None),
         };
-        let mut findings = case.examine(Vantage::Write, lookups.judge()).findings;
-        findings.retain(Finding::is_error);
-        findings.iter_mut().for_each(|finding| {
-            finding.excuse("It is let through, because a refusal needs a live read of its machine.")
-        });
-        findings
+        Outcome { findings: [unchecked(cause)].into_iter().chain(suspicions).collect(), admission, faulted: Vec::new() }
     }
+}
+
+/// The errors that the payload shows at once and by itself.
+pub fn suspicions(facts: &Facts) -> Vec<Finding> {
+    let judgement = facts.payload().and_then(|payload| judge::judge_quickly(facts.input(payload)));
+    let mut findings = examine_stored(facts, judgement.as_ref(), Moment::Writing).findings;
+    findings.retain(Finding::is_error);
+    Waivers::all(Waiver::NotConfirmed).apply(findings)
 }
 
 impl fmt::Display for Review {
@@ -111,14 +116,14 @@ impl fmt::Display for Review {
         match self {
             Self::Secret(write) => write.secret.id.fmt(f),
             Self::Machine(write) => write.machine.id.fmt(f),
-            Self::Template(id, _) => id.fmt(f),
+            Self::Template(template) => template.id.fmt(f),
             Self::Other | Self::Unreadable => f.write_str("another object"),
         }
     }
 }
 
 #[derive(Default)]
-pub struct Ruling {
+pub struct Outcome {
     pub findings: Vec<Finding>,
     /// To be recorded if the write goes through.
     pub admission: Option<Admission>,
@@ -133,9 +138,9 @@ struct Faulted {
     findings: Vec<Finding>,
 }
 
-impl Ruling {
-    pub fn of(findings: Vec<Finding>) -> Self {
-        Self { findings, ..Self::default() }
+impl Outcome {
+    pub fn admitting(admission: Option<Admission>) -> Self {
+        Self { admission, ..Self::default() }
     }
 
     /// Adds one machine's findings. `exists` is false while the machine itself is being created.
@@ -146,19 +151,18 @@ impl Ruling {
         fingerprint: Option<&Fingerprint>,
         findings: Vec<Finding>,
     ) {
+        let earlier = self.findings.len();
         for finding in &findings {
             // Machines that share a Secret mostly share its faults.
-            if !self.findings.iter().any(|known| known.message == finding.message) {
+            let is_same = |known: &Finding| known.fault == finding.fault && known.severity() == finding.severity();
+            if !self.findings[..earlier].iter().any(is_same) {
                 self.findings.push(finding.clone());
             }
         }
-        if let Some(machine) = machine.filter(|_| has_error(&findings)) {
-            self.faulted.push(Faulted {
-                machine: Arc::clone(machine),
-                exists,
-                fingerprint: fingerprint.cloned(),
-                findings,
-            });
+        if has_error(&findings)
+            && let Some(machine) = machine.cloned()
+        {
+            self.faulted.push(Faulted { machine, exists, fingerprint: fingerprint.cloned(), findings });
         }
     }
 
@@ -170,8 +174,9 @@ impl Ruling {
                 publisher.record(Change::Refused { machine: machine.as_ref().into(), fingerprint, findings });
             }
         }
-        if let Some(admission) = self.admission.filter(|_| !is_refused) {
-            publisher.record(Change::Admitted(admission));
+        if !is_refused && let Some(admission) = self.admission {
+            let (time, is_checked) = (jiff::Timestamp::now(), decision != Decision::Unchecked);
+            publisher.record(Change::Admitted { admission, time, is_checked });
         }
     }
 }

@@ -1,13 +1,14 @@
 //! A write to a Secret that may be bootstrap data.
 
+use bootcheck::analysis::{Examination, Moment, Request, Waivers};
 use bootcheck::cluster::api::ApiError;
-use bootcheck::cluster::{Data, Secret, SecretKey};
-use bootcheck::examine::{Case, Exemption, Judge, Vantage, excuse_old_errors};
 use bootcheck::finding::{Code, Finding, has_error};
-use bootcheck::payload::{self, Expectation, Guest, Payload};
+use bootcheck::judge::{self, Guest, Input, Payload};
+use bootcheck::model::{Data, Facts, Secret, SecretKey, Source};
+use futures_util::future::try_join_all;
 
-use super::review::Ruling;
-use crate::lookup::{Freshness, Lookups, Surroundings};
+use super::review::Outcome;
+use crate::lookup::{Also, Freshness, Links, Lookups, Objects};
 use crate::metrics;
 use crate::publish::Admission;
 
@@ -17,10 +18,11 @@ const MAX_MACHINES: usize = 8;
 pub struct SecretWrite {
     pub secret: Secret,
     pub old: Option<Secret>,
-    pub is_restore: bool,
+    pub request: Request,
 }
 
 /// How much must be known of a Secret's machines to answer for it.
+#[derive(PartialEq)]
 enum Need {
     /// It is no payload, or is one that is fine for every guest.
     Nothing,
@@ -29,137 +31,201 @@ enum Need {
 }
 
 impl SecretWrite {
-    pub async fn rule(&self, lookups: &Lookups) -> Result<Ruling, ApiError> {
-        let cached = Freshness::cached();
-        let mut users = match self.need(lookups) {
-            Need::Nothing => {
-                let payload =
-                    self.secret.data(SecretKey::Value).payload().filter(|payload| looks_like_payload(payload));
-                let mut ruling = Ruling::default();
-                ruling.admission = payload.map(|payload| self.admission(payload));
-                return Ok(ruling);
-            }
-            Need::Cached => self.users(lookups, cached).await?,
-            Need::Live => Box::pin(self.users(lookups, cached.live())).await?,
-        };
-        let mut examined = self.examine(&users, lookups);
-        let mut exemption = None;
-        if examined.iter().any(|findings| has_error(findings)) {
-            // The cache may admit, but a refusal rests on live reads.
-            users = Box::pin(self.users(lookups, cached.live())).await?;
-            examined = self.examine(&users, lookups);
-            // Rotation tries a CREATE first. It is bound to fail, and the UPDATE after it is judged.
-            if self.old.is_none() && lookups.secret(&self.secret.id.namespace, &self.secret.id.name).await?.is_some() {
-                return Ok(Ruling::default());
-            }
-            exemption = self.exemption(&users, lookups).await?;
+    /// With the index this takes at most two rounds of reads: one that may admit, and one that may refuse.
+    pub async fn judge(&self, lookups: &Lookups) -> Result<Outcome, ApiError> {
+        let (need, cached) = (self.need(lookups).await, Freshness::cached());
+        if need == Need::Nothing {
+            let payload = self.secret.data(SecretKey::Value).payload().filter(|payload| looks_like_payload(payload));
+            return Ok(Outcome::admitting(payload.map(|payload| self.admission(payload, None))));
         }
-
-        let mut ruling = Ruling::default();
-        for (around, mut findings) in users.iter().zip(examined) {
-            let case = around.case(Some(&self.secret), None);
-            self.weigh(&case, exemption, &mut findings, lookups);
-            ruling.admission = ruling.admission.or_else(|| case.payload().map(|payload| self.admission(payload)));
-            ruling.add(around.machine.as_ref(), true, case.payload().map(Payload::fingerprint), findings);
+        let known = lookups.index.of_secret(&self.secret.id.namespace, &self.secret.id.name, MAX_MACHINES);
+        if need == Need::Cached
+            && let Some(users) = self.users_from_caches(&known, lookups, cached).await?
+        {
+            let examined = self.examine(&users, lookups).await;
+            if examined.iter().all(|examination| examination.faults.is_empty()) {
+                return Ok(self.outcome(&users, examined, lookups).await);
+            }
         }
-        Ok(ruling)
+        // Boxed, so that the future of an admission stays small.
+        Box::pin(self.judge_live(known, lookups, cached.live())).await
     }
 
-    /// Finding a hand-made Secret's machines takes a list, so its bytes are judged first.
-    fn need(&self, lookups: &Lookups) -> Need {
-        if self.secret.rendered_by.is_some() {
+    async fn judge_live(&self, known: Vec<Links>, lookups: &Lookups, live: Freshness) -> Result<Outcome, ApiError> {
+        let id = &self.secret.id;
+        let stored = lookups.secret(&id.namespace, self.old.is_none().then_some(&id.name), live);
+        let (stored, users) = tokio::try_join!(stored, self.users(known, lookups, live))?;
+        // Rotation tries a CREATE first. It is bound to fail, and the UPDATE after it is judged.
+        if stored.is_some() {
+            return Ok(Outcome::default());
+        }
+        Ok(self.outcome(&users, self.examine(&users, lookups).await, lookups).await)
+    }
+
+    /// Finding a hand-made Secret's machines may take a list, so its bytes are judged first.
+    async fn need(&self, lookups: &Lookups) -> Need {
+        let secret = &self.secret;
+        if secret.rendered_by.is_some() {
             return Need::Cached;
         }
-        let Data::Bytes(payload) = self.secret.data(SecretKey::Value) else {
+        let Data::Bytes(payload) = secret.data(SecretKey::Value) else {
             // A config's CA Secrets have neither key, and come in numbers.
-            let never_held_payload = self.old.is_none() && *self.secret.data(self.secret.likely_key()) == Data::Missing;
-            return if never_held_payload && self.secret.has_owner { Need::Nothing } else { Need::Live };
+            let never_held_payload = self.old.is_none() && *secret.data(secret.likely_key()) == Data::Missing;
+            return if never_held_payload && secret.has_owner { Need::Nothing } else { Need::Live };
         };
-        let judged = [Guest::Linux, Guest::Windows]
-            .map(|guest| lookups.judge().judge(payload, Some(guest), Expectation::default()));
-        let has_user_data = *self.secret.data(SecretKey::UserData) != Data::Missing;
+        let mut findings = Vec::new();
+        for guest in [Guest::Linux, Guest::Windows] {
+            let judgement = lookups.verdicts().judge(payload, Input::new(payload.expose(), Some(guest))).await;
+            findings.extend(judgement.findings.iter().cloned());
+        }
+        let has_user_data = *secret.data(SecretKey::UserData) != Data::Missing;
         let replaces_payload = self.old.as_ref().is_some_and(|old| {
             let old_payload = old.data(old.likely_key()).payload();
             old.likely_key() == SecretKey::UserData || old_payload.into_iter().chain([payload]).any(looks_like_payload)
         });
         // A Secret that has lost its owner is still compared with its config.
-        let may_be_rendered = payload::PROVIDERS.iter().any(|provider| provider.could_have_written(payload.expose()));
-        if has_user_data
-            || replaces_payload
-            || may_be_rendered
-            || judged.iter().any(|judgement| has_error(&judgement.findings))
-        {
+        let may_be_rendered = judge::PROVIDERS.iter().any(|provider| provider.could_have_written(payload.expose()));
+        if has_user_data || replaces_payload || may_be_rendered || has_error(&findings) {
             Need::Live
-        } else if looks_like_payload(payload) && judged.iter().any(|judgement| !judgement.findings.is_empty()) {
+        } else if looks_like_payload(payload) && !findings.is_empty() {
             Need::Cached
         } else {
             Need::Nothing
         }
     }
 
+    /// As `users`, from what may lag. `None` where it is plain already that only live reads can answer.
+    async fn users_from_caches(
+        &self,
+        known: &[Links],
+        lookups: &Lookups,
+        cached: Freshness,
+    ) -> Result<Option<Vec<Objects>>, ApiError> {
+        let secret = &self.secret;
+        let cluster = secret.cluster.as_deref().unwrap_or_default();
+        let guest = match known {
+            [] if secret.rendered_by.is_some()
+                && lookups.index.is_on_other_infrastructure(&secret.id.namespace, cluster) =>
+            {
+                return Ok(Some(Vec::new()));
+            }
+            [links] if !links.is_azure => return Ok(Some(Vec::new())),
+            // What a rewrite means for a single machine depends on its VM.
+            [links] if self.old.is_some() && links.kind.is_single() => return Ok(None),
+            [links] if secret.rendered_by.is_some() => lookups.index.guest_of(links),
+            _ => None,
+        };
+        let mut objects = Objects { guest: guest.flatten(), ..Objects::default() };
+        // Most faults show without the config, and then a round is saved.
+        if secret.rendered_by.is_some() && !lookups.has_config_of(secret) {
+            let alone = lookups.examine(&objects.facts(Some(secret)), Moment::Writing).await;
+            if !alone.faults.is_empty() {
+                return Ok(None);
+            }
+        }
+        if guest.is_none() {
+            return Box::pin(self.users(known.to_vec(), lookups, cached)).await.map(Some);
+        }
+        objects.config = lookups.config_of(secret, cached).await?;
+        Ok(Some(vec![objects]))
+    }
+
     /// The Azure machines that the Secret is for. Empty if it is not bootstrap data for Azure.
-    async fn users(&self, lookups: &Lookups, freshness: Freshness) -> Result<Vec<Surroundings>, ApiError> {
-        let config = lookups.config_of(&self.secret, freshness).await?;
-        let machines = lookups.machines_of(&self.secret, config.as_deref(), MAX_MACHINES, freshness).await?;
-        if machines.is_empty() && self.secret.rendered_by.is_some() {
-            let cluster = lookups.cluster(&self.secret.id.namespace, self.secret.cluster.as_deref()).await?;
-            let is_elsewhere =
-                cluster.and_then(|cluster| cluster.infra).is_some_and(|infra| !infra.kind.starts_with("Azure"));
-            return Ok(Vec::from_iter((!is_elsewhere).then(|| Surroundings { config, ..Surroundings::default() })));
+    async fn users(
+        &self,
+        known: Vec<Links>,
+        lookups: &Lookups,
+        freshness: Freshness,
+    ) -> Result<Vec<Objects>, ApiError> {
+        let secret = &self.secret;
+        let also = Also { cluster: self.request == Request::Create && freshness.is_live(), record: false };
+        let read_all = async |all: Vec<Links>| {
+            let reads = all.iter().map(|links| lookups.machine_with_objects(links, also, freshness));
+            let mut users: Vec<_> = try_join_all(reads).await?.into_iter().flatten().collect();
+            users.retain(|objects| self.is_for(objects));
+            Ok::<_, ApiError>(users)
+        };
+        let mut users = read_all(known).await?;
+        if users.is_empty() {
+            users = read_all(lookups.search_for_machines(secret, MAX_MACHINES, freshness).await?).await?;
         }
-        let mut users = Vec::new();
-        for machine in machines.into_iter().filter(|machine| machine.is_azure) {
-            let around = lookups.surround(machine, freshness).await?;
-            users.push(Surroundings { config: config.clone().or(around.config), ..around });
+        if users.is_empty() && secret.rendered_by.is_some() {
+            let cluster = lookups.cluster(&secret.id.namespace, secret.cluster.as_deref(), freshness);
+            let (config, cluster) = tokio::try_join!(lookups.config_of(secret, freshness), cluster)?;
+            let is_elsewhere = cluster.as_ref().and_then(|it| it.infra.as_ref()).is_some_and(|infra| !infra.is_azure());
+            return Ok(if is_elsewhere { Vec::new() } else { vec![Objects { config, cluster, ..Objects::default() }] });
         }
+        users.retain(|objects| objects.machine.as_ref().is_some_and(|machine| machine.is_azure));
         Ok(users)
     }
 
-    fn examine(&self, users: &[Surroundings], lookups: &Lookups) -> Vec<Vec<Finding>> {
-        users
-            .iter()
-            .map(|around| around.case(Some(&self.secret), None).examine(Vantage::Write, lookups.judge()).findings)
-            .collect()
+    /// Whether the machine names this Secret, or the config that rendered it.
+    fn is_for(&self, objects: &Objects) -> bool {
+        let renderer = self.secret.rendered_by.as_ref().map(|(_, owner)| &owner.name);
+        objects.machine.as_ref().is_some_and(|machine| {
+            machine.expected_secret().as_ref() == Some(&self.secret.id.name)
+                || (renderer.is_some() && machine.config().map(|config| &config.name) == renderer)
+        })
     }
 
-    async fn exemption(&self, users: &[Surroundings], lookups: &Lookups) -> Result<Option<Exemption>, ApiError> {
-        if self.is_restore || self.old.is_some() {
-            return Ok(self.is_restore.then_some(Exemption::Restoring));
+    async fn examine(&self, users: &[Objects], lookups: &Lookups) -> Vec<Examination> {
+        let mut examined = Vec::new();
+        for objects in users {
+            examined.push(lookups.examine(&objects.facts(Some(&self.secret)), Moment::Writing).await);
         }
-        let of_machine = users.iter().find_map(|around| around.machine.as_ref()?.cluster.as_deref());
-        let cluster = lookups.cluster(&self.secret.id.namespace, of_machine.or(self.secret.cluster.as_deref())).await?;
-        Ok(cluster.filter(|cluster| cluster.is_paused).map(|_| Exemption::Moving))
+        examined
     }
 
-    fn weigh(&self, case: &Case, exemption: Option<Exemption>, findings: &mut Vec<Finding>, lookups: &Lookups) {
-        case.ignore().apply(findings);
-        exemption.or(Exemption::of(case)).inspect(|exemption| exemption.apply(findings));
-        let Some(old) = self.old.as_ref().map(|old| Case { secret: Some(old), ..*case }) else { return };
-        excuse_old_errors(findings, case, &old, lookups.judge());
-        if !has_error(findings)
-            && old.data() != case.data()
-            && case.machine.is_some_and(|machine| machine.kind.is_single())
-        {
-            let message =
-                format!("{} is rewritten, and a VM that was already created keeps the earlier bytes.", case.holder());
-            findings.push(
-                Finding::warning(Code::ChangedAfterRelease, message)
-                    .with_remedy("Replace the machine if its VM exists and needs the new ones."),
-            );
+    async fn outcome(&self, users: &[Objects], examined: Vec<Examination>, lookups: &Lookups) -> Outcome {
+        let mut outcome = Outcome::default();
+        for (objects, examination) in users.iter().zip(examined) {
+            let facts = objects.facts(Some(&self.secret));
+            let (mut waivers, mut old_fault) = (Waivers::for_request(&facts, self.request), None);
+            let old = self.old.as_ref().map(|old| Facts { source: Source::Secret(old), ..facts });
+            if let Some(old) = &old {
+                waivers.old_faults = lookups.examine(old, Moment::Writing).await.faults;
+                old_fault = lookups.examine(old, Moment::Releasing).await.first_fault();
+            }
+            let mut findings = waivers.apply(examination.findings);
+            if !has_error(&findings) && facts.is_single() && old.is_some_and(|old| old.data() != facts.data()) {
+                findings.push(rewrite_warning(&facts));
+            }
+            if outcome.admission.is_none() {
+                outcome.admission = facts.payload().map(|payload| self.admission(payload, old_fault));
+            }
+            outcome.add(objects.machine.as_ref(), true, facts.payload().map(Payload::fingerprint), findings);
         }
+        outcome
     }
 
-    fn admission(&self, payload: &Payload) -> Admission {
+    /// For when its machine cannot be read: what the payload alone shows, and what to check afterwards.
+    pub fn unchecked(&self) -> (Vec<Finding>, Option<Admission>) {
+        let facts = Facts { source: Source::Secret(&self.secret), ..Facts::default() };
+        let suspicions =
+            if self.secret.is_meant_for_bootstrap() { super::review::suspicions(&facts) } else { Vec::new() };
+        (suspicions, facts.payload().map(|payload| self.admission(payload, None)))
+    }
+
+    fn admission(&self, payload: &Payload, old_fault: Option<Code>) -> Admission {
         metrics::observe_payload(payload.fingerprint().bytes);
-        let id = &self.secret.id;
+        let replaced =
+            self.old.as_ref().and_then(|old| old.data(old.likely_key()).payload()).filter(|old| *old != payload);
         Admission::Secret {
-            namespace: id.namespace.clone(),
-            name: id.name.clone(),
+            namespace: self.secret.id.namespace.clone(),
+            name: self.secret.id.name.clone(),
             fingerprint: payload.fingerprint().clone(),
+            replaced: replaced.map(|old| (old.fingerprint().clone(), old_fault)),
         }
     }
 }
 
+fn rewrite_warning(facts: &Facts) -> Finding {
+    let predicate = "is rewritten, and a VM that was already created keeps the earlier bytes";
+    Finding::warning(Code::ChangedAfterRelease, "rewritten", predicate)
+        .about(facts.holder())
+        .with_remedy("Replace the machine if its VM exists and needs the new ones.")
+}
+
 fn looks_like_payload(payload: &Payload) -> bool {
-    payload::has_known_header(payload.expose()) || payload::is_talos(payload.expose())
+    judge::has_known_header(payload.expose()) || judge::is_talos(payload.expose())
 }

@@ -2,6 +2,7 @@
 
 use bootcheck::cluster::Object;
 use bootcheck::finding::Finding;
+use bootcheck::text::counted;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -29,8 +30,8 @@ impl Request {
     pub fn parse(body: &[u8]) -> Option<Self> {
         let mut request = serde_json::from_slice::<Review<Self>>(body).ok()?.request;
         for object in [&mut request.object, &mut request.old_object].into_iter().flatten() {
-            if object.metadata.namespace.is_empty() {
-                object.metadata.namespace = request.namespace.clone().unwrap_or_default();
+            if object.namespace().is_empty() {
+                object.metadata.namespace = request.namespace.clone();
             }
         }
         Some(request)
@@ -48,16 +49,35 @@ pub fn uid_of(body: &[u8]) -> Option<String> {
 
 pub fn answer(uid: &str, decision: Decision, findings: &[Finding]) -> String {
     let mut response = json!({"uid": uid, "allowed": decision != Decision::Refused});
-    let mut warnings: Vec<_> = findings.iter().filter(|finding| !finding.is_error()).map(Finding::to_string).collect();
+    let mut warnings = Vec::new();
     match decision {
         Decision::Refused => {
-            response["status"] = json!({"code": 403, "reason": "Forbidden", "message": decision.explain(findings)})
+            let message = decision.explain(findings).join(" ");
+            response["status"] = json!({"code": 403, "reason": "Forbidden", "message": message});
         }
-        Decision::WouldRefuse => warnings.insert(0, decision.explain(findings)),
+        Decision::WouldRefuse => warnings = decision.explain(findings),
         _ => {}
     }
+    warnings.extend(findings.iter().filter(|finding| !finding.is_error()).map(Finding::to_string));
     if !warnings.is_empty() {
-        response["warnings"] = json!(warnings);
+        response["warnings"] = json!(within_limit(warnings));
     }
     format!(r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{response}}}"#)
+}
+
+/// Past 4,096 characters in all, the API server cuts every warning to 256, and so loses the remedies.
+/// Other webhooks share that limit.
+fn within_limit(mut warnings: Vec<String>) -> Vec<String> {
+    const LIMIT: usize = 3_500;
+    let mut total = 0;
+    let fitting = warnings.iter().take_while(|warning| {
+        total += warning.chars().count();
+        total <= LIMIT
+    });
+    let left_out = warnings.split_off(fitting.count().max(1)).len();
+    if left_out > 0 {
+        warnings
+            .push(format!("bootcheck left out {}; `bootcheck check` shows all.", counted(left_out, "more warning")));
+    }
+    warnings
 }

@@ -51,6 +51,11 @@ impl Authority {
         write_atomically(path, &self.certificate, 0o644)
     }
 
+    /// In seconds since 1970.
+    pub fn expiry(&self) -> anyhow::Result<i64> {
+        tls::expiry_of(&tls::certificates(self.certificate.as_bytes()).unwrap_or_default())
+    }
+
     /// One certificate for all the hosts, with a key that is never stored.
     pub fn server_config(&self) -> anyhow::Result<Arc<ServerConfig>> {
         let mut params = params(Cloud::ALL.map(|cloud| cloud.resource_manager().to_owned()).into(), "bootcheck gate")?;
@@ -58,9 +63,6 @@ impl Authority {
         params.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate()?;
         let certificate = params.signed_by(&key, &Issuer::new(authority_params()?, &self.key))?;
-        crate::metrics::set_certificate_expiry(tls::expiry_of(
-            &tls::certificates(self.certificate.as_bytes()).unwrap_or_default(),
-        )?);
         tls::server_config(vec![certificate.der().clone()], key.into(), None)
     }
 }

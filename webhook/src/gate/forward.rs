@@ -1,26 +1,27 @@
 //! Decrypted requests to Resource Manager: inspects those that create VMs, and passes all on unchanged.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bootcheck::azure::names::ResourceId;
-use bootcheck::azure::request::VmRequest;
-use bootcheck::cluster::Data;
-use bootcheck::custody::Submitted;
-use bootcheck::examine::Mode;
+use bootcheck::analysis::Waivers;
+use bootcheck::azure::request;
+use bootcheck::cluster::api::ApiError;
+use bootcheck::finding::{Code, Finding};
+use bootcheck::model::azure::{ResourceId, VmRequest};
 use bootcheck::outbound::HttpsClient;
-use bootcheck::payload::Payload;
-use bootcheck::payload::kubeadm::join_token_id;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
 use http_body_util::{Either, Full};
 use hyper::body::Incoming;
 use serde_json::json;
 
-use super::inspect::{Inspection, inspect};
+use super::inspect::{self, Inspection};
 use super::locate::Locator;
-use crate::decision::{Decision, unchecked};
+use super::submission::Submission;
+use crate::decision::{Decision, Mode, unchecked};
+use crate::lookup::Verdicts;
 use crate::metrics;
-use crate::publish::{Change, Publisher};
+use crate::publish::Publisher;
 use crate::server::{self, body};
 
 const SOURCE: &str = "gate";
@@ -32,7 +33,9 @@ type Passed = Either<Incoming, Full<Bytes>>;
 pub struct Forwarder {
     pub client: HttpsClient<Passed>,
     /// `None` when no API server is configured.
-    pub cluster: Option<(Locator, Publisher)>,
+    pub cluster: Option<(Arc<Locator>, Publisher)>,
+    /// For when there is none.
+    pub verdicts: Verdicts,
     pub mode: Mode,
     pub deadline: Duration,
 }
@@ -44,7 +47,7 @@ impl Forwarder {
             return self
                 .send(host, Request::from_parts(head, Either::Left(incoming)))
                 .await
-                .unwrap_or_else(|error| error);
+                .unwrap_or_else(|failure| failure.answer);
         };
         let began = Instant::now();
         let body::Received { bytes, reservation } = match body::read(incoming).await {
@@ -55,56 +58,58 @@ impl Forwarder {
         if !is_readable {
             Decision::Unchecked.note(SOURCE, &resource, &[unchecked("the request is too complex")]);
         }
-        let vm = is_readable.then(|| VmRequest::parse(resource, &bytes)).flatten();
+        let vm = if is_readable { request::parse(resource, &bytes) } else { None };
         let request = Request::from_parts(head, Either::Right(Full::from(bytes)));
-        let Some(vm) = vm else { return self.send(host, request).await.unwrap_or_else(|error| error) };
+        let Some(vm) = vm else { return self.send(host, request).await.unwrap_or_else(|failure| failure.answer) };
 
-        let inspection = inspect(&vm, self.cluster.as_ref().map(|(locator, _)| locator), self.deadline).await;
+        let inspected = self.inspect(&vm).await;
+        let is_checked = inspected.is_ok();
+        let inspection = inspected.unwrap_or_else(|cause| inspect::not_checked(&vm, &cause));
         let decision = Decision::of(&inspection.findings, self.mode);
         decision.note(SOURCE, &vm.resource, &inspection.findings);
         metrics::observe_duration(SOURCE, began.elapsed());
+        metrics::observe_payload(vm.payload().fingerprint().bytes);
         // Azure may be slow, and other requests must not wait for it.
         drop(reservation);
-        let response = match decision {
-            Decision::Refused => {
-                azure_error(StatusCode::BAD_REQUEST, "BootstrapDataRejected", &decision.explain(&inspection.findings))
+        let refusal = (decision == Decision::Refused).then(|| refusal(&inspection.findings));
+        // Recorded when it is dropped, which also happens if CAPZ hangs up while Azure has the request.
+        let mut submission = Submission::new(self.cluster.clone(), vm, is_checked.then_some(inspection), decision);
+        if let Some(refusal) = refusal {
+            return refusal;
+        }
+        match self.send(host, request).await {
+            Ok(response) => {
+                submission.answered(response.status());
+                response
             }
-            _ => match self.send(host, request).await {
-                Ok(response) => response,
-                // Nothing is known to have reached Azure, so there is nothing to record.
-                Err(error) => return error,
-            },
-        };
-        self.publish(&vm, inspection, decision, response.status().is_success());
-        response
+            Err(failure) => {
+                if !failure.may_have_arrived {
+                    submission.never_sent();
+                }
+                failure.answer
+            }
+        }
     }
 
-    fn publish(&self, vm: &VmRequest, inspection: Inspection, decision: Decision, was_accepted: bool) {
-        let payload = match &vm.custom_data {
-            Data::Bytes(payload) => payload.clone(),
-            _ => vm.readable_start.clone().unwrap_or_else(|| Payload::new("")),
+    async fn inspect(&self, vm: &VmRequest) -> Result<Inspection, ApiError> {
+        let inspection = async {
+            match &self.cluster {
+                Some((locator, _)) => inspect::inspect(vm, locator).await,
+                None => {
+                    let why = "the gate has no access to an API server";
+                    Ok(inspect::alone(vm, &self.verdicts, why, Waivers::default()).await)
+                }
+            }
         };
-        metrics::observe_payload(payload.fingerprint().bytes);
-        let (Some((_, publisher)), Some(machine)) = (&self.cluster, &inspection.machine) else { return };
-        publisher.announce(machine, true, decision, &inspection.findings);
-        publisher.record(Change::Submitted {
-            machine: machine.as_ref().into(),
-            submitted: Submitted {
-                fingerprint: payload.fingerprint().clone(),
-                time: jiff::Timestamp::now(),
-                forwarded: decision != Decision::Refused,
-            },
-            sent_token: was_accepted.then(|| join_token_id(payload.expose())),
-            findings: inspection.findings,
-        });
+        tokio::time::timeout(self.deadline, inspection).await.unwrap_or(Err(ApiError::TimedOut))
     }
 
-    /// The error is our own answer, for when Azure gave none.
-    async fn send(&self, host: &str, mut request: Request<Passed>) -> Result<Response<Passed>, Response<Passed>> {
+    async fn send(&self, host: &str, mut request: Request<Passed>) -> Result<Response<Passed>, Failure> {
         let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
         let uri = http::Uri::builder().scheme("https").authority(host).path_and_query(path).build();
-        *request.uri_mut() = uri.map_err(|_| {
-            azure_error(StatusCode::BAD_REQUEST, "BootcheckGateError", "the request's path is not valid")
+        *request.uri_mut() = uri.map_err(|_| Failure {
+            answer: azure_error(StatusCode::BAD_REQUEST, "BootcheckGateError", "the request's path is not valid"),
+            may_have_arrived: false,
         })?;
         remove_hop_by_hop(request.headers_mut());
         match self.client.request(request).await {
@@ -116,10 +121,23 @@ impl Forwarder {
                 let message =
                     format!("the bootcheck gate cannot reach {host}: {}", bootcheck::text::root_cause(&error));
                 tracing::warn!(error = message, "cannot forward a request");
-                Err(azure_error(StatusCode::BAD_GATEWAY, "BootcheckGateError", &message))
+                let answer = azure_error(StatusCode::BAD_GATEWAY, "BootcheckGateError", &message);
+                Err(Failure { answer, may_have_arrived: !error.is_connect() })
             }
         }
     }
+}
+
+/// Azure gave no answer, so we give our own.
+struct Failure {
+    answer: Response<Passed>,
+    may_have_arrived: bool,
+}
+
+fn refusal(findings: &[Finding]) -> Response<Passed> {
+    let mut reasons = Decision::Refused.explain(findings);
+    reasons.extend(findings.iter().filter(|finding| finding.code() == Code::NotChecked).map(Finding::message));
+    azure_error(StatusCode::BAD_REQUEST, "BootstrapDataRejected", &reasons.join(" "))
 }
 
 fn remove_hop_by_hop(headers: &mut HeaderMap) {

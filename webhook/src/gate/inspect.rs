@@ -1,139 +1,188 @@
 //! Judges one request to create a VM or a scale set.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use bootcheck::azure::request::VmRequest;
+use bootcheck::analysis::{Examination, Moment, Request, Waivers, examine_bytes, submission};
 use bootcheck::cluster::api::ApiError;
-use bootcheck::cluster::{Data, Machine, Secret, kind};
-use bootcheck::custody::{Comparison, compare_submission};
-use bootcheck::examine::{Afresh, Case, Exemption, Judge, Vantage};
-use bootcheck::finding::{Code, Finding};
-use bootcheck::payload::Payload;
+use bootcheck::finding::{Code, Finding, Waiver};
+use bootcheck::judge::{self, Judgement};
+use bootcheck::model::azure::VmRequest;
+use bootcheck::model::record::Comparison;
+use bootcheck::model::{Facts, Machine, Secret};
+use futures_util::future::try_join_all;
 
 use super::locate::Locator;
-use crate::lookup::{Freshness, Surroundings};
+use crate::decision::unchecked;
+use crate::lookup::{Also, Freshness, Links, Lookups, Objects, Verdicts};
+use crate::publish::MachineRef;
 
+#[derive(Default)]
 pub struct Inspection {
+    pub machine_ref: Option<MachineRef>,
+    /// Set whenever there is an error to tell it of.
     pub machine: Option<Arc<Machine>>,
+    pub comparison: Option<Comparison>,
+    /// The first error of the submitted bytes themselves.
+    pub fault: Option<Code>,
     pub findings: Vec<Finding>,
 }
 
-/// `locator` is `None` when there is no API server to ask.
-pub async fn inspect(request: &VmRequest, locator: Option<&Locator>, deadline: Duration) -> Inspection {
-    let Some(locator) = locator else { return alone(request, "the gate has no access to an API server") };
-    let against_secret = async {
-        let cached = Freshness::cached();
-        match attempt(request, locator, cached, false).await? {
-            Ok(inspection) if inspection.findings.iter().all(|finding| finding.code == Code::NearLimit) => {
-                Ok(Ok(inspection))
-            }
-            // The cache may admit, but anything else rests on live reads and on the record.
-            _ => attempt(request, locator, cached.live(), true).await,
-        }
-    };
-    match tokio::time::timeout(deadline, against_secret).await.unwrap_or(Err(ApiError::TimedOut)) {
-        Ok(Ok(inspection)) => inspection,
-        Ok(Err(why)) => alone(request, why),
-        Err(error) => alone(request, &error.to_string()),
+/// With the index this takes at most two rounds of reads: one that may forward, and one that may refuse.
+pub async fn inspect(request: &VmRequest, locator: &Locator) -> Result<Inspection, ApiError> {
+    let (lookups, cached) = (&locator.lookups, Freshness::cached());
+    let known = lookups.index.of_vm(request);
+    let candidates = if known.is_empty() { locator.search(request, cached).await? } else { known.clone() };
+    if let Some(inspection) = pass_if_sound(request, &candidates, lookups, cached).await? {
+        return Ok(inspection);
     }
-}
-
-/// The inner error says why no one machine could be found.
-async fn attempt(
-    request: &VmRequest,
-    locator: &Locator,
-    freshness: Freshness,
-    reads_record: bool,
-) -> Result<Result<Inspection, &'static str>, ApiError> {
-    let lookups = &locator.lookups;
-    let mut candidates: Vec<(Surroundings, Option<Secret>)> = Vec::new();
-    for machine in locator.candidates(request, freshness).await? {
-        let name = machine.expected_secret().unwrap_or_default();
-        let secret = lookups.read_as_fresh((kind::SECRET, &machine.id.namespace, &name), freshness, |object| {
-            Some(Secret::parse(object))
-        });
-        candidates.push(tokio::try_join!(lookups.surround(Arc::clone(&machine), freshness), secret)?);
+    let live = cached.live();
+    let read_all = async |all: &[Links]| {
+        let read = try_join_all(all.iter().map(|links| read_live(links, lookups, live))).await?;
+        Ok::<_, ApiError>(
+            read.into_iter().flatten().filter(|(objects, _)| is_for(request, objects)).collect::<Vec<_>>(),
+        )
+    };
+    let (mut candidates, is_all) = tokio::try_join!(read_all(&known), locator.has_no_others(request, &known, live))?;
+    if candidates.is_empty() || !is_all {
+        candidates = read_all(&locator.search(request, live).await?).await?;
     }
     // Two long Windows names can shorten to one. The bytes tell them apart, or else which still lacks a VM.
-    let rank = |(around, secret): &(Surroundings, Option<Secret>)| {
-        let case = around.case(secret.as_ref(), None);
-        (case.data() == Some(&request.custom_data), !case.has_used_its_payload())
+    let rank = |(objects, secret): &(Objects, Option<Secret>)| {
+        let facts = objects.facts(secret.as_ref());
+        (facts.data() == Some(&request.custom_data), !facts.has_used_its_payload())
     };
     let best = candidates.iter().map(rank).max();
     candidates.retain(|candidate| Some(rank(candidate)) == best);
-    let (around, secret) = match candidates.as_slice() {
-        [] => return Ok(Err("no machine has this name")),
-        [only] => only,
-        _ => return Ok(Err("several machines have this name")),
-    };
-    let record = match around.machine.as_ref().filter(|_| reads_record) {
-        // The record only ever excuses, so without it a difference could be refused wrongly.
-        Some(machine) => lookups.record(machine).await?,
-        None => None,
-    };
-    let case = Case { assumed_guest: request.guest, ..around.case(secret.as_ref(), record.as_ref()) };
-    let mut findings = against_secret(request, &case, lookups.judge());
-    case.ignore().apply(&mut findings);
-    Exemption::of(&case).inspect(|exemption| exemption.apply(&mut findings));
-    Ok(Ok(Inspection { machine: around.machine.clone(), findings }))
+    Ok(match candidates.as_slice() {
+        [] => alone(request, lookups.verdicts(), "no machine has this name", Waivers::default()).await,
+        [(objects, secret)] => against_secret(request, objects, secret.as_ref(), lookups).await,
+        several => {
+            let ignored =
+                several.iter().map(|(objects, secret)| Waivers::for_report(&objects.facts(secret.as_ref())).ignored);
+            let waivers = Waivers {
+                ignored: ignored.reduce(|all, one| all.union(one)).unwrap_or_default(),
+                ..Waivers::default()
+            };
+            alone(request, lookups.verdicts(), "several machines have this name", waivers).await
+        }
+    })
 }
 
-fn subject(request: &VmRequest) -> String {
-    format!("The request for {}", request.resource)
+/// What may lag is enough to forward the very bytes of one machine's sound Secret.
+async fn pass_if_sound(
+    request: &VmRequest,
+    candidates: &[Links],
+    lookups: &Lookups,
+    cached: Freshness,
+) -> Result<Option<Inspection>, ApiError> {
+    let Some(payload) = request.custom_data.payload().filter(|payload| !payload.expose().is_empty()) else {
+        return Ok(None);
+    };
+    let read = async |links: &Links| {
+        let secret = lookups.secret(&links.namespace, links.secret.as_deref(), cached);
+        tokio::try_join!(secret, lookups.linked_config(links, cached))
+    };
+    let read = try_join_all(candidates.iter().map(read)).await?;
+    let mut holders = candidates.iter().zip(read).filter_map(|(links, (secret, config))| {
+        Some((links, secret.filter(|secret| secret.value.payload() == Some(payload))?, config))
+    });
+    let (Some((links, secret, config)), None) = (holders.next(), holders.next()) else { return Ok(None) };
+    let objects = Objects { config, guest: request.guest, ..Objects::default() };
+    let examination = lookups.examine(&objects.facts(Some(&secret)), Moment::Releasing).await;
+    Ok((examination.faults.is_empty() && !examination.may_predate_config).then(|| Inspection {
+        machine_ref: Some(links.into()),
+        comparison: Some(Comparison::Same),
+        findings: examination.findings,
+        ..Inspection::default()
+    }))
 }
 
-fn against_secret(request: &VmRequest, case: &Case, judge: &dyn Judge) -> Vec<Finding> {
-    let Some(stored) = case.payload() else {
-        let mut findings = by_itself(request, case, judge);
-        findings.push(not_compared(&format!("{} holds no payload", case.holder())));
-        return findings;
+async fn read_live(
+    links: &Links,
+    lookups: &Lookups,
+    live: Freshness,
+) -> Result<Option<(Objects, Option<Secret>)>, ApiError> {
+    // The record only ever excuses, so without it a difference could be refused wrongly.
+    let objects = lookups.machine_with_objects(links, Also { record: true, cluster: false }, live);
+    let (objects, mut secret) =
+        tokio::try_join!(objects, lookups.secret(&links.namespace, links.secret.as_deref(), live))?;
+    let Some(objects) = objects else { return Ok(None) };
+    let named_now = objects.machine.as_ref().and_then(|machine| machine.expected_secret());
+    if named_now.as_deref() != links.secret.as_deref() {
+        secret = lookups.secret(&links.namespace, named_now.as_deref(), live).await?;
+    }
+    Ok(Some((objects, secret)))
+}
+
+/// The machine may have been replaced by another of its name since the index saw it.
+fn is_for(request: &VmRequest, objects: &Objects) -> bool {
+    objects.infra.as_ref().is_some_and(|infra| super::locate::makes(infra, request))
+}
+
+async fn against_secret(
+    request: &VmRequest,
+    objects: &Objects,
+    secret: Option<&Secret>,
+    lookups: &Lookups,
+) -> Inspection {
+    let facts = Facts { assumed_guest: request.guest, ..objects.facts(secret) };
+    let comparison = submission::compare(request, &facts, jiff::Timestamp::now());
+    let examination = match comparison {
+        Some(Comparison::Same) => lookups.examine(&facts, Moment::Releasing).await,
+        Some(Comparison::Earlier) | None => by_itself(request, &facts, lookups.verdicts()).await,
+        Some(_) => Examination::default(),
     };
-    let submitted = match (&request.custom_data, &request.readable_start) {
-        (Data::Bytes(payload), _) => payload.clone(),
-        (Data::Missing, _) => Payload::new(""),
-        (Data::NotBase64, Some(start)) if stored.continues(start.fingerprint()) => start.clone(),
-        (Data::NotBase64, _) => return by_itself(request, case, judge),
-    };
-    let status = case.record.map(|record| &record.status);
-    match compare_submission((&subject(request), &submitted), (&case.holder(), stored), status, jiff::Timestamp::now())
-    {
-        Comparison::Same => case.examine(Vantage::Release, judge).findings,
-        Comparison::Superseded(warning) => [warning].into_iter().chain(by_itself(request, case, judge)).collect(),
-        Comparison::Lost(error) => vec![error],
+    let (fault, mut findings) = (examination.first_fault(), Vec::new());
+    if let Some(comparison) = comparison {
+        let held = facts.payload().map(|payload| payload.fingerprint());
+        let finding = submission::finding(comparison, request.payload().fingerprint(), &facts.holder(), held);
+        findings.extend(finding.map(|finding| finding.about(submission::subject(request))));
+    }
+    findings.extend(examination.findings);
+    if facts.payload().is_none() {
+        findings.push(not_compared(&format!("{} holds no payload", facts.holder())));
+    }
+    Inspection {
+        machine_ref: objects.machine.as_deref().map(MachineRef::from),
+        machine: objects.machine.clone(),
+        comparison,
+        fault,
+        findings: Waivers::for_request(&facts, Request::Submit).apply(findings),
     }
 }
 
-fn by_itself(request: &VmRequest, case: &Case, judge: &dyn Judge) -> Vec<Finding> {
-    let finding = match &request.custom_data {
-        Data::Bytes(payload) if payload.fingerprint().bytes > 0 => {
-            return case
-                .examine_bytes(payload, &|| format!("The customData for {}", request.resource), Vantage::Release, judge)
-                .findings;
-        }
-        Data::Bytes(_) => Finding::error(Code::SubmittedEmpty, "has empty customData")
-            .with_remedy("Check that the machine's bootstrap Secret is not empty."),
-        // CAPZ always sends the field, so this may be someone's update of an existing VM.
-        Data::Missing => Finding::warning(Code::SubmittedEmpty, "has no customData"),
-        Data::NotBase64 => Finding::error(Code::EncodingInvalid, "has customData that is not base64"),
-    };
-    vec![finding.about(&subject(request))]
+fn examine(request: &VmRequest, facts: &Facts, judgement: &Judgement) -> Examination {
+    let subject = || format!("The customData for {}", request.resource);
+    submission::examine_unreadable(request)
+        .unwrap_or_else(|| examine_bytes(facts, &request.payload(), &subject, judgement, Moment::Releasing))
+}
+
+async fn by_itself(request: &VmRequest, facts: &Facts<'_>, verdicts: &Verdicts) -> Examination {
+    let payload = request.payload();
+    examine(request, facts, &*verdicts.judge(&payload, facts.input(&payload)).await)
 }
 
 fn not_compared(why: &str) -> Finding {
     Finding::warning(
         Code::NotChecked,
-        format!("The payload was judged alone and not compared with its Secret, because {why}."),
+        "alone",
+        format!("was judged alone and not compared with its Secret, because {why}"),
     )
     .with_remedy("Run `bootcheck audit`.")
 }
 
-fn alone(request: &VmRequest, why: &str) -> Inspection {
-    let mut findings = by_itself(request, &Case { assumed_guest: request.guest, ..Case::default() }, &Afresh);
-    let note = not_compared(why);
-    for error in findings.iter_mut().filter(|finding| finding.is_error()) {
-        error.message = format!("{} {}", error.message, note.message);
-    }
-    findings.push(note);
-    Inspection { machine: None, findings }
+/// For a request that no one machine stands behind.
+pub async fn alone(request: &VmRequest, verdicts: &Verdicts, why: &str, waivers: Waivers) -> Inspection {
+    let examination = by_itself(request, &Facts { assumed_guest: request.guest, ..Facts::default() }, verdicts).await;
+    let mut findings = waivers.apply(examination.findings);
+    findings.push(not_compared(why));
+    Inspection { findings, ..Inspection::default() }
+}
+
+/// For when the machine could not be read. It may hold a waiver, so errors are only suspicions.
+pub fn not_checked(request: &VmRequest, cause: &ApiError) -> Inspection {
+    let (facts, payload) = (Facts { assumed_guest: request.guest, ..Facts::default() }, request.payload());
+    let judgement = judge::judge_quickly(facts.input(&payload)).unwrap_or_default();
+    let suspicions = Waivers::all(Waiver::NotConfirmed).apply(examine(request, &facts, &judgement).findings);
+    Inspection { findings: [unchecked(cause)].into_iter().chain(suspicions).collect(), ..Inspection::default() }
 }

@@ -1,22 +1,20 @@
-//! From a VM's name back to its machine. The request names no namespace, and names can repeat.
+//! From a VM's name back to its machine, by reads. The request names no namespace, and names can repeat.
 
-use std::sync::Arc;
-
-use bootcheck::azure::names::{self, ResourceId};
-use bootcheck::azure::request::VmRequest;
 use bootcheck::cluster::api::{ApiError, Query};
-use bootcheck::cluster::kind::{self, Kind};
-use bootcheck::cluster::{AzureCluster, CLUSTER_LABEL, Cluster, Infra, Machine, Object};
-use bootcheck::payload::Guest;
+use bootcheck::cluster::{Object, objects};
+use bootcheck::judge::Guest;
+use bootcheck::model::azure::{ResourceId, VmRequest, may_be_shortened, name_on_windows};
+use bootcheck::model::kind::{self, Kind};
+use bootcheck::model::{CLUSTER_LABEL, Cluster, Infra};
 
-use crate::lookup::{Found, Freshness, Lookups, Shared};
+use crate::lookup::{Found, Freshness, Links, Lookups, ReadCache};
 
 pub struct Locator {
     pub lookups: Lookups,
     /// By a cluster's name, subscription and resource group.
-    namespaces: Shared<[String; 3], Vec<String>>,
+    namespaces: ReadCache<[String; 3], Vec<String>>,
     /// A shortened name can be traced only through a list, so one list serves a whole scale-out.
-    listings: Shared<Listing, Vec<Listed>>,
+    listings: ReadCache<Listing, Vec<Listed>>,
 }
 
 /// A kind, a namespace or all, a label selector and a field selector.
@@ -28,99 +26,125 @@ struct Listed {
     name_on_windows: String,
 }
 
+/// Whether `infra` would make this request, as far as its name and its cluster's name show.
+pub fn makes(infra: &Infra, request: &VmRequest) -> bool {
+    let in_other_cluster = infra.cluster.as_ref().zip(request.cluster.as_ref()).is_some_and(|(own, tag)| own != tag);
+    infra.azure_name.eq_ignore_ascii_case(&request.resource.name) && !in_other_cluster
+}
+
+fn infra_kind(request: &VmRequest) -> Kind {
+    if request.resource.is_scale_set { kind::AZURE_MACHINE_POOL } else { kind::AZURE_MACHINE }
+}
+
+fn is_perhaps_shortened(request: &VmRequest) -> bool {
+    request.guest != Some(Guest::Linux) && may_be_shortened(&request.resource.name, request.resource.is_scale_set)
+}
+
 impl Locator {
     pub fn new(lookups: Lookups) -> Self {
-        let listings = Shared::new("listing", |listed: &Vec<Listed>| listed.len() * (size_of::<Listed>() + 80));
-        Self { lookups, namespaces: Shared::new("cluster", |_| 0), listings }
+        let listings = ReadCache::new("listing", |listed: &Vec<Listed>| listed.len() * (size_of::<Listed>() + 80));
+        Self { lookups, namespaces: ReadCache::new("cluster", |_| 0), listings }
     }
 
     /// Each machine whose VM would have this name in this resource group.
-    pub async fn candidates(&self, request: &VmRequest, freshness: Freshness) -> Result<Vec<Arc<Machine>>, ApiError> {
-        let resource = &request.resource;
-        let kind = if resource.is_scale_set { kind::AZURE_MACHINE_POOL } else { kind::AZURE_MACHINE };
+    pub async fn search(&self, request: &VmRequest, freshness: Freshness) -> Result<Vec<Links>, ApiError> {
         let mut candidates = Vec::new();
-        for (namespace, name) in self.infra_names(request, kind, freshness).await? {
-            let is_this_vm = |infra: &Arc<Infra>| {
-                let in_other_cluster =
-                    infra.cluster.as_ref().zip(request.cluster.as_ref()).is_some_and(|(own, tagged)| own != tagged);
-                infra.azure_name.eq_ignore_ascii_case(&resource.name) && !in_other_cluster
+        for (namespace, name) in self.infra_names(request, freshness).await? {
+            let infra = self.lookups.infra(infra_kind(request), &namespace, &name, freshness).await?;
+            let Some(infra) = infra.filter(|infra| makes(infra, request)) else { continue };
+            let links = match &infra.machine {
+                Some((kind, owner)) => {
+                    self.lookups.machine(*kind, &namespace, &owner.name, freshness).await?.as_deref().map(Links::of)
+                }
+                // A restore removes owners for a while.
+                None => self
+                    .lookups
+                    .referrers(&namespace, freshness.live())
+                    .await?
+                    .of_infra(request.resource.is_scale_set, &name),
             };
-            let Some(infra) = self.lookups.infra(kind, &namespace, &name, freshness).await?.filter(is_this_vm) else {
-                continue;
-            };
-            let Some(machine) = self.machine_of(&infra, kind, &namespace, &name, freshness).await? else { continue };
+            let Some(links) = links else { continue };
             // With a tag, the namespaces were chosen by resource group already.
             if request.cluster.is_none() {
-                let cluster = self.lookups.cluster(&namespace, machine.cluster.as_deref()).await?;
-                if !self.may_own(&namespace, cluster.as_ref(), resource).await? {
+                let cluster = self.lookups.cluster(&namespace, links.cluster.as_deref(), freshness).await?;
+                if !self.may_own(&namespace, cluster.as_ref(), &request.resource).await? {
                     continue;
                 }
             }
-            candidates.push(machine);
+            candidates.push(links);
         }
         Ok(candidates)
     }
 
-    async fn infra_names(
-        &self,
-        request: &VmRequest,
-        kind: Kind,
-        freshness: Freshness,
-    ) -> Result<Vec<(String, String)>, ApiError> {
-        let ResourceId { name, is_scale_set, .. } = &request.resource;
-        let may_be_shortened = request.guest != Some(Guest::Linux) && names::may_be_shortened(name, *is_scale_set);
-        let known = match &request.cluster {
+    /// A lagging index may know one machine of a shortened name and not a newer one that shortens alike.
+    pub async fn has_no_others(&self, request: &VmRequest, known: &[Links], live: Freshness) -> Result<bool, ApiError> {
+        let (Some(first), true) = (known.first(), is_perhaps_shortened(request)) else { return Ok(true) };
+        let listed = self.list(request, Some(&first.namespace), live).await?;
+        Ok(listed.iter().all(|(_, name)| known.iter().any(|links| links.infra.as_deref() == Some(name))))
+    }
+
+    async fn infra_names(&self, request: &VmRequest, freshness: Freshness) -> Result<Vec<(String, String)>, ApiError> {
+        let namespaces = match &request.cluster {
             Some(cluster) => self.namespaces_of(cluster, &request.resource, freshness).await?,
             None => None,
         };
-        let scopes: Vec<Option<&str>> = match known.as_deref() {
-            Some(namespaces) if !may_be_shortened => {
-                return Ok(namespaces.iter().map(|namespace| (namespace.clone(), name.clone())).collect());
-            }
-            Some(namespaces) => namespaces.iter().map(|namespace| Some(namespace.as_str())).collect(),
-            None => vec![None],
-        };
-        let labels = request.cluster.as_ref().map(|cluster| format!("{CLUSTER_LABEL}={cluster}"));
-        let fields = (!may_be_shortened).then(|| format!("metadata.name={name}"));
+        let Some(namespaces) = namespaces else { return self.list(request, None, freshness).await };
         let mut found = Vec::new();
-        for namespace in scopes {
-            let query = Query { namespace, labels: labels.as_deref(), fields: fields.as_deref(), metadata_only: true };
-            let read = || async {
-                let mut listed = Vec::new();
-                let note = |Object { metadata, .. }| {
-                    let name_on_windows = names::on_windows(&metadata.name, *is_scale_set);
-                    listed.push(Listed { namespace: metadata.namespace, name: metadata.name, name_on_windows });
-                };
-                self.lookups.api.list(kind, query, note).await.map(|()| Some(listed))
-            };
-            let key = (kind, namespace.map(str::to_owned), labels.clone(), fields.clone());
-            let listed = self.listings.get(key, freshness, read).await?.unwrap_or_default();
-            let matching = listed.iter().filter(|it| it.name == *name || it.name_on_windows == *name);
-            found.extend(matching.map(|it| (it.namespace.clone(), it.name.clone())));
+        for namespace in namespaces.iter() {
+            if is_perhaps_shortened(request) {
+                found.extend(self.list(request, Some(namespace), freshness).await?);
+            } else {
+                found.push((namespace.clone(), request.resource.name.clone()));
+            }
         }
         Ok(found)
+    }
+
+    /// The namespace and name of each infrastructure object whose name could give the request's.
+    async fn list(
+        &self,
+        request: &VmRequest,
+        namespace: Option<&str>,
+        freshness: Freshness,
+    ) -> Result<Vec<(String, String)>, ApiError> {
+        let (kind, ResourceId { name, is_scale_set, .. }) = (infra_kind(request), &request.resource);
+        let labels = request.cluster.as_ref().map(|cluster| format!("{CLUSTER_LABEL}={cluster}"));
+        let fields = (!is_perhaps_shortened(request)).then(|| format!("metadata.name={name}"));
+        let query = Query { namespace, labels: labels.as_deref(), fields: fields.as_deref(), metadata_only: true };
+        let read = || async {
+            let mut listed = Vec::new();
+            let note = |object: Object| {
+                let name_on_windows = name_on_windows(object.name(), *is_scale_set);
+                listed.push(Listed {
+                    namespace: object.namespace().into(),
+                    name: object.name().into(),
+                    name_on_windows,
+                });
+            };
+            self.lookups.api.list(kind, query, note).await.map(|()| Some(listed))
+        };
+        let key = (kind, namespace.map(str::to_owned), labels.clone(), fields.clone());
+        let listed = self.listings.get(key, freshness, read).await?.unwrap_or_default();
+        let matching = listed.iter().filter(|it| it.name == *name || it.name_on_windows == *name);
+        Ok(matching.map(|it| (it.namespace.clone(), it.name.clone())).collect())
     }
 
     /// Where clusters of this name use this resource group. `None` if no cluster has the name.
     async fn namespaces_of(&self, cluster: &str, resource: &ResourceId, freshness: Freshness) -> Found<Vec<String>> {
         let read = || async {
             let (fields, mut clusters) = (format!("metadata.name={cluster}"), Vec::new());
-            let query = Query { fields: Some(&fields), ..Query::default() };
-            self.lookups
-                .api
-                .list(kind::CLUSTER, query, |object| {
-                    clusters.push((Cluster::parse(&object), object.metadata.namespace))
-                })
-                .await?;
+            let note = |object: Object| clusters.push((objects::cluster(&object), object.namespace().to_owned()));
+            self.lookups.api.list(kind::CLUSTER, Query { fields: Some(&fields), ..Query::default() }, note).await?;
             let mut namespaces = Vec::new();
             for (cluster, namespace) in &clusters {
-                namespaces.extend(self.may_own(namespace, Some(cluster), resource).await?.then(|| namespace.clone()));
+                if self.may_own(namespace, cluster.as_ref(), resource).await? {
+                    namespaces.push(namespace.clone());
+                }
             }
             Ok((!clusters.is_empty()).then_some(namespaces))
         };
-        self.namespaces
-            .get([cluster.to_owned(), resource.subscription.clone(), resource.group.clone()], freshness, read)
-            .await
+        let key = [cluster.to_owned(), resource.subscription.clone(), resource.group.clone()];
+        self.namespaces.get(key, freshness, read).await
     }
 
     /// False only when the cluster is known to use another subscription or resource group.
@@ -130,36 +154,10 @@ impl Locator {
         cluster: Option<&Cluster>,
         resource: &ResourceId,
     ) -> Result<bool, ApiError> {
-        let Some(infra) =
-            cluster.and_then(|cluster| cluster.infra.as_ref()).filter(|infra| infra.kind == kind::AZURE_CLUSTER.name)
-        else {
-            return Ok(true);
-        };
-        let azure = self
-            .lookups
-            .read(kind::AZURE_CLUSTER, namespace, &infra.name, |object| Some(AzureCluster::parse(object)))
-            .await?;
-        let fits = |own: Option<String>, requested: &str| own.is_none_or(|own| own.to_lowercase() == requested);
-        Ok(azure.is_none_or(|azure| {
-            fits(azure.subscription, &resource.subscription) && fits(azure.resource_group, &resource.group)
-        }))
-    }
-
-    async fn machine_of(
-        &self,
-        infra: &Infra,
-        kind: Kind,
-        namespace: &str,
-        name: &str,
-        freshness: Freshness,
-    ) -> Found<Machine> {
-        if let Some((kind, owner)) = &infra.machine {
-            return self.lookups.machine(*kind, namespace, &owner.name, freshness).await;
-        }
-        // A restore drops owners for a while.
-        let Some(index) = self.lookups.index(namespace, freshness.live()).await? else { return Ok(None) };
-        let referrer = index.of_infra(name).find(|referrer| referrer.kind.is_single() == (kind == kind::AZURE_MACHINE));
-        let Some(referrer) = referrer else { return Ok(None) };
-        self.lookups.machine(referrer.kind, namespace, &referrer.name, freshness).await
+        let infra = cluster.and_then(|cluster| cluster.infra.as_ref());
+        let Some(infra) = infra.filter(|infra| infra.kind == kind::AZURE_CLUSTER.name) else { return Ok(true) };
+        let object = (kind::AZURE_CLUSTER, namespace, infra.name.as_str());
+        let cluster = self.lookups.read(object, Freshness::cached(), objects::azure_cluster).await?;
+        Ok(cluster.is_none_or(|cluster| cluster.may_hold(resource)))
     }
 }

@@ -4,6 +4,7 @@ mod authority;
 mod forward;
 mod inspect;
 mod locate;
+mod submission;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use std::time::Duration;
 use authority::Authority;
 use bootcheck::azure::cloud::Cloud;
 use bootcheck::cluster::api::Api;
+use bootcheck::model::{MachineKind, kind};
 use bootcheck::outbound::Dialer;
 use bytes::Bytes;
 use forward::Forwarder;
@@ -22,12 +24,13 @@ use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
 use locate::Locator;
 
-use crate::lookup::Lookups;
+use crate::index::start_watching;
+use crate::lookup::{Lookups, Verdicts};
 use crate::publish::Publisher;
-use crate::server::{self, Lifecycle, Watcher, plain, tls};
+use crate::server::{self, Lifecycle, Shutdown, Slot, plain, tls};
 use crate::{CommonArgs, parse_address};
 
-const API_CONCURRENCY: usize = 16;
+const API_CONCURRENCY: usize = 64;
 const API_TIMEOUT: Duration = Duration::from_secs(10);
 /// Room for headers, where a bearer token can take many kilobytes.
 const BUFFER: usize = 64 << 10;
@@ -66,21 +69,37 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         .inspect_err(|error| tracing::error!(error = format!("{error:#}"), "payloads will be judged alone"))
         .ok()
         .map(Lookups::new);
+    if let Some(Lookups { index, api, .. }) = &lookups {
+        let (machine, pool) = (MachineKind::Machine.kind(), MachineKind::MachinePool.kind());
+        let watched =
+            [machine, pool, kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER, kind::AZURE_CLUSTER];
+        start_watching(index, api, &watched);
+    }
     let publisher = lookups.as_ref().map(Publisher::new);
-    let cluster = lookups.map(Locator::new).zip(publisher.clone());
-    let forwarder =
-        Forwarder { client: dialer.clone().https_client()?, cluster, mode: common.mode, deadline: common.deadline };
+    let cluster = lookups.map(|lookups| Arc::new(Locator::new(lookups))).zip(publisher.clone());
+    let forwarder = Forwarder {
+        client: dialer.clone().https_client()?,
+        cluster,
+        verdicts: Verdicts::default(),
+        mode: common.mode,
+        deadline: common.deadline,
+    };
     let gate = Arc::new(Gate { tls: authority.server_config()?, dialer, forwarder });
 
     // In this order, a passing probe or an existing file means that the gate is listening.
     let listener = server::bind(args.listen).await?;
     authority.publish(&args.ca_out)?;
-    server::serve_health("gate", common.metrics_listen, lifecycle.watcher()).await?;
+    let expiry = authority.expiry()?;
+    crate::metrics::set_certificate_expiry(expiry);
+    if expiry <= jiff::Timestamp::now().as_second() {
+        tracing::error!("the gate's CA has expired; delete the pod, so that CAPZ starts again with a new one");
+    }
+    server::serve_health("gate", common.metrics_listen, Some(expiry), lifecycle.shutdown()).await?;
     tracing::info!(address = %listener.local_addr()?, mode = ?common.mode, version = env!("CARGO_PKG_VERSION"), "gating requests to Azure");
-    tokio::spawn(server::accept(listener, lifecycle.watcher(), move |stream, watcher| {
+    tokio::spawn(server::accept(listener, lifecycle.shutdown(), move |stream, slot, shutdown| {
         let gate = Arc::clone(&gate);
-        server::converse(stream, BUFFER, watcher.clone(), move |request| {
-            Arc::clone(&gate).connect(request, watcher.clone())
+        server::serve_connection(stream, BUFFER, shutdown.clone(), move |request| {
+            Arc::clone(&gate).connect(request, Arc::clone(&slot), shutdown.clone())
         })
     }));
     let flush = async {
@@ -93,7 +112,13 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
 }
 
 impl Gate {
-    async fn connect(self: Arc<Self>, request: Request<Incoming>, watcher: Watcher) -> Response<Full<Bytes>> {
+    /// A tunnel outlives the exchange that opened it, so it takes the slot along.
+    async fn connect(
+        self: Arc<Self>,
+        request: Request<Incoming>,
+        slot: Slot,
+        shutdown: Shutdown,
+    ) -> Response<Full<Bytes>> {
         let Some(target) = request.uri().authority().filter(|_| request.method() == Method::CONNECT).cloned() else {
             return plain(StatusCode::METHOD_NOT_ALLOWED, "the gate is an HTTPS proxy, and takes only CONNECT");
         };
@@ -102,9 +127,11 @@ impl Gate {
         };
         if let Some(host) = Cloud::ALL.map(Cloud::resource_manager).into_iter().find(is_target) {
             tokio::spawn(async move {
+                let _slot = slot;
                 let Ok(client) = hyper::upgrade::on(request).await else { return };
                 if let Some(stream) = tls::handshake(TokioIo::new(client), Arc::clone(&self.tls), None).await {
-                    server::converse(stream, BUFFER, watcher, |request| self.forwarder.answer(host, request)).await;
+                    server::serve_connection(stream, BUFFER, shutdown, |request| self.forwarder.answer(host, request))
+                        .await;
                 }
             });
             return Response::default();
@@ -113,6 +140,7 @@ impl Gate {
         match async { self.dialer.clone().dial(destination?).await }.await {
             Ok(server) => {
                 tokio::spawn(async move {
+                    let _slot = slot;
                     let Ok(client) = hyper::upgrade::on(request).await else { return };
                     drop(tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut server.into_inner()).await);
                 });

@@ -1,108 +1,152 @@
-//! Reads of the objects around a machine. Payloads are never cached, and nothing is watched.
+//! Reads of a machine and its objects. No Secret is watched or cached, and a config is kept only as digests.
 
-mod index;
-mod shared;
+mod cache;
+mod links;
+mod referrers;
 mod verdicts;
 
 use std::sync::Arc;
 
+use bootcheck::analysis::{Examination, Moment, examine_stored};
 use bootcheck::cluster::api::{Api, ApiError};
-use bootcheck::cluster::kind::{self, Kind};
-use bootcheck::cluster::{Cluster, Config, Infra, Machine, MachineKind, Object, Secret};
-use bootcheck::custody::Record;
-use bootcheck::examine::Case;
-use bootcheck::payload::{Declared, Provider};
-pub use index::Index;
-pub use shared::{Found, Freshness, Shared};
-use verdicts::Verdicts;
+use bootcheck::cluster::{Object, objects, records};
+use bootcheck::judge::{Declared, Guest, Provider};
+use bootcheck::model::kind::{self, Kind};
+use bootcheck::model::{Cluster, Config, Facts, Infra, Machine, MachineKind, Record, Secret, Source};
+pub use cache::{Found, Freshness, ReadCache};
+pub use links::Links;
+use referrers::Referrers;
+pub use verdicts::Verdicts;
+
+use crate::index::Index;
+
+/// The reads that confirm a refusal have their own limit, so that they never queue behind admissions.
+const LIVE_CONCURRENCY: usize = 160;
 
 type Key = (Kind, String, String);
 
 struct Caches {
-    machines: Shared<Key, Machine>,
-    infra: Shared<Key, Infra>,
-    configs: Shared<Key, Config>,
-    indexes: Shared<String, Index>,
+    machines: ReadCache<Key, Machine>,
+    infra: ReadCache<Key, Infra>,
+    configs: ReadCache<Key, Config>,
+    referrers: ReadCache<String, Referrers>,
     verdicts: Verdicts,
 }
 
 #[derive(Clone)]
 pub struct Lookups {
     pub api: Api,
+    live_api: Api,
+    pub index: Arc<Index>,
     caches: Arc<Caches>,
 }
 
-/// A machine, or a Secret that has none, with what it refers to.
+/// A machine and its objects, as far as they were read.
 #[derive(Default)]
-pub struct Surroundings {
+pub struct Objects {
     pub machine: Option<Arc<Machine>>,
     pub infra: Option<Arc<Infra>>,
     pub config: Option<Arc<Config>>,
+    pub cluster: Option<Cluster>,
+    pub records: Vec<Record>,
+    /// From the index, in place of `infra`.
+    pub guest: Option<Guest>,
 }
 
-impl Surroundings {
-    pub fn case<'a>(&'a self, secret: Option<&'a Secret>, record: Option<&'a Record>) -> Case<'a> {
-        let (machine, infra, config) = (self.machine.as_deref(), self.infra.as_deref(), self.config.as_deref());
-        Case { machine, infra, config, secret, record, assumed_guest: None }
+impl Objects {
+    pub fn facts<'a>(&'a self, secret: Option<&'a Secret>) -> Facts<'a> {
+        let machine = self.machine.as_deref();
+        Facts {
+            machine,
+            infra: self.infra.as_deref(),
+            config: self.config.as_deref(),
+            cluster: self.cluster.as_ref(),
+            azure_cluster: None,
+            record: self.records.iter().find(|record| machine.is_some_and(|machine| record.belongs_to(machine))),
+            source: Source::from(secret),
+            assumed_guest: self.guest,
+        }
     }
+}
+
+/// What to read besides the infrastructure object and the config.
+#[derive(Clone, Copy, Default)]
+pub struct Also {
+    pub cluster: bool,
+    pub record: bool,
 }
 
 impl Lookups {
     pub fn new(api: Api) -> Self {
         let caches = Caches {
-            machines: Shared::new("machine", |_| 0),
-            infra: Shared::new("infrastructure", |_| 0),
-            configs: Shared::new("config", |config| config.declared.as_ref().map_or(0, Declared::memory)),
-            indexes: Shared::new("index", Index::memory),
+            machines: ReadCache::new("machine", |_| 0),
+            infra: ReadCache::new("infrastructure", |_| 0),
+            configs: ReadCache::new("config", |config| config.declared.as_ref().map_or(0, Declared::memory)),
+            referrers: ReadCache::new("index", Referrers::memory),
             verdicts: Verdicts::default(),
         };
-        Self { api, caches: Arc::new(caches) }
+        Self { live_api: api.with_own_limit(LIVE_CONCURRENCY), api, index: Arc::default(), caches: Arc::new(caches) }
     }
 
-    /// The same caches, with requests under a limit of their own.
+    /// The same caches, with all requests under one limit of their own.
     pub fn with_own_limit(&self, concurrency: usize) -> Self {
-        Self { api: self.api.with_own_limit(concurrency), caches: Arc::clone(&self.caches) }
+        let api = self.api.with_own_limit(concurrency);
+        Self { live_api: api.clone(), api, ..self.clone() }
     }
 
-    pub fn judge(&self) -> &Verdicts {
+    pub fn verdicts(&self) -> &Verdicts {
         &self.caches.verdicts
     }
 
-    /// Always live.
-    pub async fn read<T>(
-        &self,
-        kind: Kind,
-        namespace: &str,
-        name: &str,
-        parse: fn(&Object) -> Option<T>,
-    ) -> Result<Option<T>, ApiError> {
-        Ok(Box::pin(self.api.get(kind, namespace, name)).await?.as_ref().and_then(parse))
+    pub async fn examine(&self, facts: &Facts<'_>, moment: Moment) -> Examination {
+        let Some(payload) = facts.payload() else { return examine_stored(facts, None, moment) };
+        examine_stored(facts, Some(&*self.verdicts().judge(payload, facts.input(payload)).await), moment)
     }
 
-    pub async fn read_as_fresh<T>(
+    pub async fn read<T>(
         &self,
-        key: (Kind, &str, &str),
+        (kind, namespace, name): (Kind, &str, &str),
         freshness: Freshness,
         parse: fn(&Object) -> Option<T>,
     ) -> Result<Option<T>, ApiError> {
-        let (kind, namespace, name) = key;
-        match freshness.is_live() {
-            true => self.read(kind, namespace, name, parse).await,
-            false => Ok(self.api.get_recent(kind, namespace, name).await?.as_ref().and_then(parse)),
-        }
+        // Boxed, so that the futures of reviews which read nothing stay small.
+        let object = if name.is_empty() {
+            None
+        } else if freshness.is_live() {
+            Box::pin(self.live_api.get(kind, namespace, name)).await?
+        } else {
+            Box::pin(self.api.get_recent(kind, namespace, name)).await?
+        };
+        Ok(object.as_ref().and_then(parse))
     }
 
-    pub async fn secret(&self, namespace: &str, name: &str) -> Result<Option<Secret>, ApiError> {
-        self.read(kind::SECRET, namespace, name, |object| Some(Secret::parse(object))).await
+    async fn read_through<T: Send + Sync + 'static>(
+        &self,
+        cache: &ReadCache<Key, T>,
+        object @ (kind, namespace, name): (Kind, &str, &str),
+        freshness: Freshness,
+        parse: fn(&Object) -> Option<T>,
+    ) -> Found<T> {
+        let (key, read) = ((kind, namespace.into(), name.into()), || self.read(object, freshness, parse));
+        if freshness.is_live() { cache.refresh(key, read).await } else { cache.get(key, freshness, read).await }
     }
 
-    pub async fn cluster(&self, namespace: &str, name: Option<&str>) -> Result<Option<Cluster>, ApiError> {
-        self.read(kind::CLUSTER, namespace, name.unwrap_or_default(), |object| Some(Cluster::parse(object))).await
+    pub async fn secret(
+        &self,
+        namespace: &str,
+        name: Option<&str>,
+        freshness: Freshness,
+    ) -> Result<Option<Secret>, ApiError> {
+        self.read((kind::SECRET, namespace, name.unwrap_or_default()), freshness, objects::secret).await
     }
 
-    pub async fn record(&self, machine: &Machine) -> Result<Option<Record>, ApiError> {
-        let record = self.read(kind::RECORD, &machine.id.namespace, &Record::name_for(machine), Record::parse).await?;
-        Ok(record.filter(|record| record.belongs_to(machine)))
+    pub async fn cluster(
+        &self,
+        namespace: &str,
+        name: Option<&str>,
+        freshness: Freshness,
+    ) -> Result<Option<Cluster>, ApiError> {
+        self.read((kind::CLUSTER, namespace, name.unwrap_or_default()), freshness, objects::cluster).await
     }
 
     pub async fn machine(
@@ -112,87 +156,106 @@ impl Lookups {
         name: &str,
         freshness: Freshness,
     ) -> Found<Machine> {
-        let read = || self.read_as_fresh((kind.kind(), namespace, name), freshness, Machine::parse);
+        let object = (kind.kind(), namespace, name);
         match kind.secret_key() {
-            Some(_) => self.caches.machines.get((kind.kind(), namespace.into(), name.into()), freshness, read).await,
+            Some(_) => self.read_through(&self.caches.machines, object, freshness, objects::machine).await,
             // These hold their payload themselves.
-            None => Ok(read().await?.map(Arc::new)),
+            None => Ok(self.read(object, freshness, objects::machine).await?.map(Arc::new)),
         }
     }
 
     pub async fn infra(&self, kind: Kind, namespace: &str, name: &str, freshness: Freshness) -> Found<Infra> {
-        let read = || self.read_as_fresh((kind, namespace, name), freshness, Infra::parse);
-        self.caches.infra.get((kind, namespace.into(), name.into()), freshness, read).await
+        self.read_through(&self.caches.infra, (kind, namespace, name), freshness, objects::infra).await
     }
 
-    pub async fn config(
-        &self,
-        provider: &Provider,
-        namespace: &str,
-        name: &str,
-        freshness: Freshness,
-    ) -> Found<Config> {
-        let kind = kind::config_of(provider);
-        let read = || self.read_as_fresh((kind, namespace, name), freshness, Config::parse);
-        self.caches.configs.get((kind, namespace.into(), name.into()), freshness, read).await
+    async fn config(&self, provider: &Provider, namespace: &str, name: &str, freshness: Freshness) -> Found<Config> {
+        self.read_through(
+            &self.caches.configs,
+            (kind::config_of(provider), namespace, name),
+            freshness,
+            objects::config,
+        )
+        .await
     }
 
-    pub async fn index(&self, namespace: &str, freshness: Freshness) -> Found<Index> {
-        let read = || async { Index::read(&self.api, namespace).await.map(Some) };
-        self.caches.indexes.get(namespace.to_owned(), freshness, read).await
+    pub async fn linked_config(&self, links: &Links, freshness: Freshness) -> Found<Config> {
+        let Some((provider, name)) = &links.config else { return Ok(None) };
+        self.config(provider, &links.namespace, name, freshness).await
     }
 
-    pub async fn surround(&self, machine: Arc<Machine>, freshness: Freshness) -> Result<Surroundings, ApiError> {
-        let namespace = &machine.id.namespace;
-        let infra = async {
-            let Some(infra) = machine.infra.as_ref().filter(|_| machine.is_azure) else { return Ok(None) };
-            self.infra(machine.infra_kind(), namespace, &infra.name, freshness).await
-        };
-        let config = async {
-            let (Some(provider), Some(config)) = (machine.provider(), &machine.config) else { return Ok(None) };
-            self.config(provider, namespace, &config.name, freshness).await
-        };
-        let (infra, config) = tokio::try_join!(infra, config)?;
-        Ok(Surroundings { machine: Some(machine), infra, config })
+    pub fn has_config_of(&self, secret: &Secret) -> bool {
+        secret.rendered_by.as_ref().is_some_and(|(provider, owner)| {
+            self.caches.configs.contains(&(kind::config_of(provider), secret.id.namespace.clone(), owner.name.clone()))
+        })
     }
 
     /// The config that rendered `secret`. A cached one of another UID is of an earlier machine.
     pub async fn config_of(&self, secret: &Secret, freshness: Freshness) -> Found<Config> {
         let Some((provider, owner)) = &secret.rendered_by else { return Ok(None) };
         match self.config(provider, &secret.id.namespace, &owner.name, freshness).await? {
-            Some(config) if config.uid != owner.uid => {
+            Some(config) if config.uid != owner.uid && !freshness.is_live() => {
                 self.config(provider, &secret.id.namespace, &owner.name, freshness.live()).await
             }
             config => Ok(config),
         }
     }
 
-    /// Up to `limit` machines whose payload `secret` holds, on Azure or not. `config` is the one that rendered it.
-    pub async fn machines_of(
+    pub async fn referrers(&self, namespace: &str, freshness: Freshness) -> Result<Arc<Referrers>, ApiError> {
+        let read = || async { Referrers::read(&self.api, namespace).await.map(Some) };
+        self.caches.referrers.get(namespace.to_owned(), freshness, read).await?.ok_or(ApiError::Malformed)
+    }
+
+    /// The objects that `links` names, but for the machine and the Secret, in one round.
+    pub async fn linked(&self, links: &Links, also: Also, freshness: Freshness) -> Result<Objects, ApiError> {
+        let namespace = &links.namespace;
+        let infra = async {
+            let Some(name) = &links.infra else { return Ok(None) };
+            self.infra(links.kind.infra_kind(), namespace, name, freshness).await
+        };
+        let cluster = self.cluster(namespace, if also.cluster { links.cluster.as_deref() } else { None }, freshness);
+        let records = async {
+            if !also.record {
+                return Ok(Vec::new());
+            }
+            Box::pin(records::read(&self.live_api, links.kind, namespace, &links.name)).await
+        };
+        let (infra, config, cluster, records) =
+            tokio::try_join!(infra, self.linked_config(links, freshness), cluster, records)?;
+        Ok(Objects { infra, config, cluster, records, ..Objects::default() })
+    }
+
+    /// The machine and its objects: one round if `links` are still right, and two if not. `None` if it is gone.
+    pub async fn machine_with_objects(
+        &self,
+        links: &Links,
+        also: Also,
+        freshness: Freshness,
+    ) -> Result<Option<Objects>, ApiError> {
+        let machine = self.machine(links.kind, &links.namespace, &links.name, freshness);
+        let (machine, mut objects) = tokio::try_join!(machine, self.linked(links, also, freshness))?;
+        let Some(machine) = machine else { return Ok(None) };
+        let now = Links::of(&machine);
+        if machine.is_azure && (&now.infra, &now.config, &now.cluster) != (&links.infra, &links.config, &links.cluster)
+        {
+            objects = self.linked(&now, also, freshness).await?;
+        }
+        Ok(Some(Objects { machine: Some(machine), ..objects }))
+    }
+
+    /// Up to `limit` machines whose payload `secret` holds, found without the index.
+    pub async fn search_for_machines(
         &self,
         secret: &Secret,
-        config: Option<&Config>,
         limit: usize,
         freshness: Freshness,
-    ) -> Result<Vec<Arc<Machine>>, ApiError> {
-        let (namespace, name) = (&secret.id.namespace, &secret.id.name);
-        if let Some((kind, owner)) = config.and_then(|config| config.machine.as_ref()) {
-            let mut machine = self.machine(*kind, namespace, &owner.name, freshness).await?;
-            if machine.as_ref().is_some_and(|machine| machine.id.uid != owner.uid) {
-                machine = self.machine(*kind, namespace, &owner.name, freshness.live()).await?;
-            }
-            return Ok(Vec::from_iter(machine));
+    ) -> Result<Vec<Links>, ApiError> {
+        let namespace = &secret.id.namespace;
+        if let Some(config) = self.config_of(secret, freshness).await?
+            && let Some((kind, owner)) = &config.machine
+        {
+            let config = (config.provider, config.name.as_str());
+            return Ok(vec![Links::guessed(*kind, namespace, &owner.name, config, secret.cluster.as_deref())]);
         }
-        let (Some(index), mut machines) = (self.index(namespace, freshness).await?, Vec::new()) else {
-            return Ok(Vec::new());
-        };
-        // OpenShift's machines share one Secret, whose later changes mean nothing to those that have joined.
-        let mut referrers: Vec<_> = index.of_secret(name).collect();
-        referrers.retain(|referrer| !(referrer.has_joined && referrer.kind == MachineKind::OpenShiftMachine));
-        for referrer in referrers.into_iter().take(limit) {
-            let machine = self.machine(referrer.kind, namespace, &referrer.name, freshness).await?;
-            machines.extend(machine.filter(|machine| machine.expected_secret().as_ref() == Some(name)));
-        }
-        Ok(machines)
+        Ok(self.referrers(namespace, freshness).await?.of_secret(&secret.id.name, limit))
     }
 }

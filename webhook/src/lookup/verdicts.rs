@@ -1,48 +1,45 @@
-//! Judgements by the digests of everything that went into them.
+//! Judgements, cached by the judge's whole input. Costly ones are made apart from the threads that serve.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use bootcheck::examine::{Afresh, Judge};
-use bootcheck::payload::{Declared, Expectation, Fingerprint, Guest, Judgement, Payload};
+use bootcheck::judge::{self, Input, InputKey, Judgement, Payload};
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
+
+use crate::costly;
 
 const CAPACITY_BYTES: u64 = 1 << 20;
 const ENTRY_BYTES: usize = 500;
 
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    payload: Fingerprint,
-    guest: Option<Guest>,
-    provider: Option<&'static str>,
-    declared: Option<u64>,
-}
-
-pub struct Verdicts(Cache<Key, Arc<Judgement>>);
+pub struct Verdicts(Cache<InputKey, Arc<Judgement>>);
 
 impl Default for Verdicts {
     fn default() -> Self {
-        let weigh = |_: &Key, judgement: &Arc<Judgement>| (ENTRY_BYTES * (1 + judgement.findings.len())) as u32;
+        let weigh = |_: &InputKey, judgement: &Arc<Judgement>| (ENTRY_BYTES * (1 + judgement.findings.len())) as u32;
         let cache = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(CAPACITY_BYTES).weigher(weigh);
         Self(cache.time_to_live(Duration::from_secs(600)).build())
     }
 }
 
-impl Judge for Verdicts {
-    fn judge(&self, payload: &Payload, guest: Option<Guest>, expectation: Expectation) -> Arc<Judgement> {
-        let key = Key {
-            payload: payload.fingerprint().clone(),
-            guest,
-            provider: expectation.provider.map(|provider| provider.kind),
-            declared: expectation.declared.map(Declared::identity),
-        };
+impl Verdicts {
+    /// `input` holds the bytes of `payload`.
+    pub async fn judge(&self, payload: &Payload, input: Input<'_>) -> Arc<Judgement> {
+        let key = input.key(payload.fingerprint());
         let cached = self.0.get(&key);
         crate::metrics::count_cache("verdict", cached.is_some());
-        cached.unwrap_or_else(|| {
-            let judgement = Afresh.judge(payload, guest, expectation);
+        if let Some(judgement) = cached {
+            return judgement;
+        }
+        if let Some(judgement) = judge::judge_quickly(input).map(Arc::new) {
             self.0.insert(key, Arc::clone(&judgement));
-            judgement
-        })
+            return judgement;
+        }
+        let (cache, payload, declared) = (self.0.clone(), payload.clone(), input.declared.cloned());
+        let Input { guest, provider, .. } = input;
+        let judge =
+            move || judge::judge(Input { bytes: payload.expose(), guest, provider, declared: declared.as_ref() });
+        // Cached on that thread, so that the work is not lost if the review gives up waiting.
+        costly::run(move || cache.get_with(key, || Arc::new(judge()))).await.unwrap_or_default()
     }
 }

@@ -8,12 +8,13 @@ use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use bootcheck::cluster::Machine;
 use bootcheck::cluster::api::ApiError;
-use bootcheck::finding::Finding;
-use event::Notice;
+use bootcheck::cluster::events::Warning;
+use bootcheck::finding::{Finding, has_error};
+use bootcheck::model::Machine;
+use futures_util::future::BoxFuture;
 use moka::sync::Cache;
-pub use record::{Admission, Change};
+pub use record::{Admission, Answer, Change, MachineRef};
 use tokio::sync::Semaphore;
 
 use crate::decision::Decision;
@@ -22,14 +23,19 @@ use crate::metrics;
 
 const QUEUE: u32 = 4_096;
 const WORKERS: usize = 4;
+/// Each of the gate's unfinished checks holds a payload, so it takes this many places in the queue.
+const PLACES_OF_CHECK: u32 = 16;
 /// An admitted write takes a moment to be stored, and may never be.
 const WAITS_MS: [u64; 7] = [50, 150, 400, 1_000, 2_000, 4_000, 8_000];
+/// While the API server fails, a job goes on at the last wait for about five minutes more.
+const MAX_ATTEMPTS: usize = 40;
 /// Controllers retry a refused write many times a minute.
 const QUIET_PERIOD: Duration = Duration::from_secs(60);
 
 enum Job {
     Record(Change),
-    Event(Notice),
+    Event(Warning),
+    Check(Box<dyn Fn() -> BoxFuture<'static, Result<(), ApiError>> + Send + Sync>),
 }
 
 /// How an attempt ended, short of an error.
@@ -68,26 +74,43 @@ impl Publisher {
         drop(self.0.queue.acquire_many(QUEUE).await);
     }
 
+    fn lookups(&self) -> &Lookups {
+        &self.0.lookups
+    }
+
     pub fn record(&self, change: Change) {
         let key = match &change {
-            Change::Admitted(admission) => Some(self.0.hasher.hash_one(admission)),
-            Change::Refused { machine, findings, .. } if !self.is_news((machine, messages(findings))) => return,
-            _ => None,
+            Change::Admitted { admission, is_checked, .. } => Some(self.0.hasher.hash_one((admission, is_checked))),
+            Change::Refused { machine, findings, .. } => {
+                if !self.is_news((machine, findings.iter().map(|finding| &finding.fault).collect::<Vec<_>>())) {
+                    return;
+                }
+                None
+            }
+            Change::Submitted { .. } => None,
         };
         if key.is_none_or(|key| self.0.pending().insert(key)) {
             self.enqueue(Job::Record(change), key);
         }
     }
 
-    /// Says on the machine, and on what made it, why it is or would be refused.
+    /// Tells the machine, and what made it, of any error among the findings.
     pub fn announce(&self, machine: &Machine, exists: bool, decision: Decision, findings: &[Finding]) {
-        if matches!(decision, Decision::Refused | Decision::WouldRefuse) {
-            for notice in Notice::all_for(machine, exists, decision, findings) {
-                if self.is_news(&notice.name) {
-                    self.enqueue(Job::Event(notice), None);
+        if has_error(findings) {
+            for warning in event::warnings_for(machine, exists, decision, findings) {
+                if self.is_news(&warning.name) {
+                    self.enqueue(Job::Event(warning), None);
                 }
             }
         }
+    }
+
+    /// Tries a check that could not be made in time again, until the API server answers.
+    pub fn check_later<F>(&self, check: impl Fn() -> F + Send + Sync + 'static)
+    where
+        F: Future<Output = Result<(), ApiError>> + Send + 'static,
+    {
+        self.enqueue(Job::Check(Box::new(move || Box::pin(check()))), None);
     }
 
     fn is_news(&self, what: impl Hash) -> bool {
@@ -95,28 +118,48 @@ impl Publisher {
     }
 
     fn enqueue(&self, job: Job, key: Option<u64>) {
-        let kind = if matches!(job, Job::Record(_)) { "record" } else { "event" };
-        let inner = Arc::clone(&self.0);
-        let Ok(place) = Arc::clone(&inner.queue).try_acquire_owned() else {
-            inner.forget(key);
+        let kind = if matches!(job, Job::Event(_)) { "event" } else { "record" };
+        let places = if matches!(job, Job::Check(_)) { PLACES_OF_CHECK } else { 1 };
+        let Ok(place) = Arc::clone(&self.0.queue).try_acquire_many_owned(places) else {
+            self.0.forget(key);
             return metrics::count_dropped_write(kind, "queue-full");
         };
         metrics::add_pending_writes(1);
-        let job = Box::new(job);
+        let (publisher, job) = (self.clone(), Box::new(job));
         tokio::spawn(async move {
-            if let Err(error) = inner.persist(&job).await {
+            if let Err(error) = publisher.persist(&job).await {
                 metrics::count_dropped_write(kind, "api-error");
                 tracing::warn!(kind, %error, "dropped a write");
             }
-            inner.forget(key);
+            publisher.0.forget(key);
             metrics::add_pending_writes(-1);
             drop(place);
         });
     }
-}
 
-fn messages(findings: &[Finding]) -> Vec<&str> {
-    findings.iter().map(|finding| finding.message.as_str()).collect()
+    async fn persist(&self, job: &Job) -> Result<(), ApiError> {
+        let mut outcome = Ok(Attempt::NotStoredYet);
+        for attempt in 0..MAX_ATTEMPTS {
+            // Taken before the wait, so that jobs which queue together share their reads.
+            let freshness = Freshness::cached();
+            tokio::time::sleep(Duration::from_millis(WAITS_MS[attempt.min(WAITS_MS.len() - 1)])).await;
+            let _worker = self.0.workers.acquire().await;
+            // Boxed, so that a waiting job is small.
+            outcome = match job {
+                Job::Record(change) => Box::pin(change.write(self, freshness)).await,
+                Job::Event(warning) => Box::pin(warning.write(&self.lookups().api)).await.map(|()| Attempt::Done),
+                Job::Check(check) => check().await.map(|()| Attempt::Done),
+            };
+            let is_over = match &outcome {
+                Ok(done) => *done == Attempt::Done || attempt + 1 >= WAITS_MS.len(),
+                Err(error) => is_final(error),
+            };
+            if is_over {
+                break;
+            }
+        }
+        outcome.map(drop)
+    }
 }
 
 impl Inner {
@@ -128,25 +171,6 @@ impl Inner {
         if let Some(key) = key {
             self.pending().remove(&key);
         }
-    }
-
-    async fn persist(&self, job: &Job) -> Result<(), ApiError> {
-        let mut outcome = Ok(Attempt::NotStoredYet);
-        for wait in WAITS_MS {
-            // Taken before the wait, so that jobs which queue together share their reads.
-            let freshness = Freshness::cached();
-            tokio::time::sleep(Duration::from_millis(wait)).await;
-            let _worker = self.workers.acquire().await;
-            // Boxed, so that a waiting job is small.
-            outcome = match job {
-                Job::Record(change) => Box::pin(change.write(&self.lookups, freshness)).await,
-                Job::Event(notice) => Box::pin(notice.write(&self.lookups.api)).await.map(|()| Attempt::Done),
-            };
-            if outcome.as_ref().map_or_else(is_final, |attempt| *attempt == Attempt::Done) {
-                break;
-            }
-        }
-        outcome.map(drop)
     }
 }
 

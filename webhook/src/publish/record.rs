@@ -2,24 +2,25 @@
 
 use std::sync::Arc;
 
+use bootcheck::analysis::{Moment, Waivers};
 use bootcheck::cluster::api::ApiError;
-use bootcheck::cluster::{Machine, MachineKind, Object, Secret, kind};
-use bootcheck::custody::{Admitted, Record, Status, Submitted};
-use bootcheck::examine::Vantage;
-use bootcheck::finding::Finding;
-use bootcheck::payload::{Fingerprint, Payload};
+use bootcheck::cluster::records::Update;
+use bootcheck::finding::{Code, Finding};
+use bootcheck::judge::{Fingerprint, Payload};
+use bootcheck::model::record::{Admitted, Seen, Submitted};
+use bootcheck::model::{Facts, Machine, MachineKind, Secret};
+use jiff::Timestamp;
 
-use super::Attempt;
-use crate::lookup::{Freshness, Lookups};
-
-/// One Secret may serve many machines.
-const MAX_MACHINES: usize = 500;
+use super::{Attempt, Publisher};
+use crate::decision::Decision;
+use crate::lookup::{Also, Freshness, Links, Lookups, Objects};
 
 #[derive(Clone, Hash)]
 pub struct MachineRef {
     kind: MachineKind,
     namespace: String,
     name: String,
+    /// Empty for whichever machine has the name.
     uid: String,
 }
 
@@ -30,21 +31,60 @@ impl From<&Machine> for MachineRef {
     }
 }
 
+impl From<&Links> for MachineRef {
+    fn from(links: &Links) -> Self {
+        Self {
+            kind: links.kind,
+            namespace: links.namespace.to_string(),
+            name: links.name.to_string(),
+            uid: String::new(),
+        }
+    }
+}
+
 impl MachineRef {
-    async fn read(&self, lookups: &Lookups, freshness: Freshness) -> Result<Option<Arc<Machine>>, ApiError> {
-        let machine = lookups.machine(self.kind, &self.namespace, &self.name, freshness.live()).await?;
+    async fn read(&self, lookups: &Lookups) -> Result<Option<Arc<Machine>>, ApiError> {
+        let machine = lookups.machine(self.kind, &self.namespace, &self.name, Freshness::cached().live()).await?;
         Ok(machine.filter(|machine| machine.id.uid == self.uid || self.uid.is_empty()))
     }
 }
 
 #[derive(Hash)]
 pub enum Admission {
-    Secret { namespace: String, name: String, fingerprint: Fingerprint },
-    Machine { machine: MachineRef, secret_name: Option<String>, fingerprint: Fingerprint },
+    Secret {
+        namespace: String,
+        name: String,
+        fingerprint: Fingerprint,
+        /// What the Secret held before, with its fault.
+        replaced: Option<(Fingerprint, Option<Code>)>,
+    },
+    /// `fingerprint` is `None` when the Secret could not be read.
+    Machine { machine: MachineRef, secret_name: Option<String>, fingerprint: Option<Fingerprint> },
+}
+
+impl Admission {
+    pub fn of_machine(machine: &Machine, fingerprint: Option<Fingerprint>) -> Self {
+        Self::Machine { machine: machine.into(), secret_name: machine.secret_name().map(str::to_owned), fingerprint }
+    }
+}
+
+/// What the gate knows of the end of a request.
+#[derive(Clone)]
+pub enum Answer {
+    /// With the ID of the payload's join token.
+    Accepted(Option<String>),
+    /// By the gate or by Azure.
+    Refused,
+    Unknown,
 }
 
 pub enum Change {
-    Admitted(Admission),
+    /// Unless `is_checked`, this is the first that anyone learns of the payload's errors.
+    Admitted {
+        admission: Admission,
+        time: Timestamp,
+        is_checked: bool,
+    },
     /// `fingerprint` is `None` when the Secret has no readable payload.
     Refused {
         machine: MachineRef,
@@ -54,122 +94,151 @@ pub enum Change {
     Submitted {
         machine: MachineRef,
         submitted: Submitted,
-        sent_token: Option<Option<String>>,
+        answer: Answer,
         findings: Vec<Finding>,
     },
 }
 
 impl Change {
-    pub(super) async fn write(&self, lookups: &Lookups, freshness: Freshness) -> Result<Attempt, ApiError> {
+    pub(super) async fn write(&self, publisher: &Publisher, freshness: Freshness) -> Result<Attempt, ApiError> {
+        let lookups = publisher.lookups();
         match self {
-            Self::Admitted(Admission::Secret { namespace, name, fingerprint }) => {
-                let secret = lookups.secret(namespace, name).await?;
-                let Some(secret) = secret.filter(|secret| secret.holds(fingerprint)) else {
-                    return Ok(Attempt::NotStoredYet);
-                };
-                let config = lookups.config_of(&secret, freshness).await?;
-                for machine in lookups.machines_of(&secret, config.as_deref(), MAX_MACHINES, freshness.live()).await? {
-                    note_admission(lookups, machine, Some(&secret), fingerprint, Vantage::Write, freshness).await?;
-                }
-                Ok(Attempt::Done)
-            }
-            Self::Admitted(Admission::Machine { machine, secret_name, fingerprint }) => {
-                let machine = machine.read(lookups, freshness).await?;
-                let Some(machine) = machine.filter(|machine| machine.secret_name == *secret_name) else {
-                    return Ok(Attempt::NotStoredYet);
-                };
-                let secret = secret_of(lookups, &machine).await?;
-                note_admission(lookups, machine, secret.as_ref(), fingerprint, Vantage::Report, freshness).await
+            Self::Admitted { admission, time, is_checked } => {
+                Writer { publisher, time: *time, is_checked: *is_checked, freshness }.write(admission).await
             }
             Self::Refused { machine, fingerprint, findings } => {
-                let Some(machine) = machine.read(lookups, freshness).await? else { return Ok(Attempt::Done) };
-                let mut draft = Draft::read(lookups, &machine).await?;
+                let Some(machine) = machine.read(lookups).await? else { return Ok(Attempt::Done) };
+                let mut update = Update::begin(&lookups.api, &machine).await?;
                 // A refused rewrite leaves the machine as it was, and a later write may have passed already.
-                let stored = secret_of(lookups, &machine).await?;
                 let is_what_holds_it = |secret: &Secret| {
                     let payload = machine.kind.secret_key().and_then(|key| secret.data(key).payload());
-                    machine.secret_name.is_none() && payload.map(Payload::fingerprint) == fingerprint.as_ref()
+                    machine.secret_name().is_none() && payload.map(Payload::fingerprint) == fingerprint.as_ref()
                 };
-                if machine.inline.is_none() && stored.as_ref().is_none_or(is_what_holds_it) {
-                    draft.status.note_refusal(fingerprint.clone(), findings);
+                if machine.custom_data().is_none()
+                    && secret_of(lookups, &machine).await?.as_ref().is_none_or(is_what_holds_it)
+                {
+                    update.status.note_refusal(fingerprint.clone(), findings);
                 }
-                draft.save(lookups, &machine).await
+                update.save(&lookups.api, &machine).await.map(|()| Attempt::Done)
             }
-            Self::Submitted { machine, submitted, sent_token, findings } => {
-                let Some(machine) = machine.read(lookups, freshness).await? else { return Ok(Attempt::Done) };
-                let mut draft = Draft::read(lookups, &machine).await?;
-                draft.status.note_submission(submitted.clone(), sent_token.clone(), findings);
-                draft.save(lookups, &machine).await
+            Self::Submitted { machine, submitted, answer, findings } => {
+                let Some(machine) = machine.read(lookups).await? else { return Ok(Attempt::Done) };
+                let mut update = Update::begin(&lookups.api, &machine).await?;
+                if let Answer::Unknown = answer {
+                    update.status.note_unanswered(submitted.clone(), findings);
+                } else if update.status.note_submission(submitted.clone(), findings)
+                    && let Answer::Accepted(token_id) = answer
+                {
+                    update.status.sent_token_id.clone_from(token_id);
+                }
+                update.save(&lookups.api, &machine).await.map(|()| Attempt::Done)
             }
         }
     }
 }
 
 async fn secret_of(lookups: &Lookups, machine: &Machine) -> Result<Option<Secret>, ApiError> {
-    lookups.secret(&machine.id.namespace, &machine.expected_secret().unwrap_or_default()).await
+    lookups.secret(&machine.id.namespace, machine.expected_secret().as_deref(), Freshness::cached().live()).await
 }
 
-async fn note_admission(
-    lookups: &Lookups,
-    machine: Arc<Machine>,
-    secret: Option<&Secret>,
-    fingerprint: &Fingerprint,
-    vantage: Vantage,
+/// One attempt to record an admission.
+struct Writer<'a> {
+    publisher: &'a Publisher,
+    time: Timestamp,
+    is_checked: bool,
     freshness: Freshness,
-) -> Result<Attempt, ApiError> {
-    if !machine.is_azure || machine.is_deleting {
-        return Ok(Attempt::Done);
-    }
-    let mut draft = Draft::read(lookups, &machine).await?;
-    let around = lookups.surround(Arc::clone(&machine), freshness).await?;
-    let case = around.case(secret, draft.record.as_ref());
-    if case.payload().map(Payload::fingerprint) != Some(fingerprint) {
-        return Ok(Attempt::NotStoredYet);
-    }
-    let mut examination = case.examine(vantage, lookups.judge());
-    case.ignore().apply(&mut examination.findings);
-    let admitted = Admitted {
-        fingerprint: fingerprint.clone(),
-        time: jiff::Timestamp::now(),
-        whole: examination.is_whole,
-        secret_uid: secret.map(|secret| secret.id.uid.clone()).unwrap_or_default(),
-        secret_resource_version: secret.map(|secret| secret.resource_version.clone()).unwrap_or_default(),
-    };
-    draft.status.note_admission(admitted, &examination.findings, case.has_vm());
-    // The record that we read may already be of a later Secret than the one we hold.
-    if secret.is_some()
-        && draft.record.is_some()
-        && draft.is_changed()
-        && !secret_of(lookups, &machine).await?.is_some_and(|now| now.holds(fingerprint))
-    {
-        return Ok(Attempt::Done);
-    }
-    draft.save(lookups, &machine).await
 }
 
-/// A record being changed. Saving fails with a conflict if another writer came between.
-struct Draft {
-    stored: Option<Object>,
-    record: Option<Record>,
-    status: Status,
-}
-
-impl Draft {
-    async fn read(lookups: &Lookups, machine: &Machine) -> Result<Self, ApiError> {
-        let stored: Option<Object> =
-            lookups.api.get(kind::RECORD, &machine.id.namespace, &Record::name_for(machine)).await?;
-        let record = stored.as_ref().and_then(Record::parse).filter(|record| record.belongs_to(machine));
-        Ok(Self { status: record.as_ref().map(|record| record.status.clone()).unwrap_or_default(), stored, record })
-    }
-
-    fn is_changed(&self) -> bool {
-        self.record.as_ref().map_or(self.status != Status::default(), |record| record.status != self.status)
-    }
-
-    async fn save(self, lookups: &Lookups, machine: &Machine) -> Result<Attempt, ApiError> {
-        if self.is_changed() && !machine.is_deleting {
-            lookups.api.save(kind::RECORD, &Record::to_object(machine, &self.status, self.stored.as_ref())).await?;
+impl Writer<'_> {
+    async fn write(&self, admission: &Admission) -> Result<Attempt, ApiError> {
+        let (lookups, live) = (self.publisher.lookups(), self.freshness.live());
+        match admission {
+            Admission::Secret { namespace, name, fingerprint, replaced } => {
+                let Some(secret) = lookups.secret(namespace, Some(name), live).await? else {
+                    return Ok(Attempt::NotStoredYet);
+                };
+                // If a later write has come already, what this one replaced is still worth knowing.
+                let replaced = replaced.as_ref().filter(|(old, _)| !secret.holds(old));
+                if !secret.holds(fingerprint) && replaced.is_none() {
+                    return Ok(Attempt::NotStoredYet);
+                }
+                let replaced = replaced.map(|(old, fault)| Seen::new(old, self.time, *fault));
+                // Only a hand-made Secret's machines can change, and only a list finds them all.
+                let freshness = if secret.rendered_by.is_some() { self.freshness } else { live };
+                let mut outcome = Ok(Attempt::Done);
+                for links in lookups.search_for_machines(&secret, usize::MAX, freshness).await? {
+                    let Some(machine) = MachineRef::from(&links).read(lookups).await? else { continue };
+                    if machine.expected_secret().as_ref() == Some(name) {
+                        let noted =
+                            self.note(machine, Some(&secret), Some(fingerprint), replaced.clone(), Moment::Writing);
+                        outcome = outcome.and(noted.await.map(|_| Attempt::Done));
+                    }
+                }
+                outcome
+            }
+            Admission::Machine { machine, secret_name, fingerprint } => {
+                let machine = machine.read(lookups).await?;
+                let Some(machine) = machine.filter(|machine| machine.secret_name() == secret_name.as_deref()) else {
+                    return Ok(Attempt::NotStoredYet);
+                };
+                let secret = secret_of(lookups, &machine).await?;
+                self.note(machine, secret.as_ref(), fingerprint.as_ref(), None, Moment::Reporting).await
+            }
         }
-        Ok(Attempt::Done)
+    }
+
+    async fn note(
+        &self,
+        machine: Arc<Machine>,
+        secret: Option<&Secret>,
+        fingerprint: Option<&Fingerprint>,
+        replaced: Option<Seen>,
+        moment: Moment,
+    ) -> Result<Attempt, ApiError> {
+        if !machine.is_azure || machine.is_deleting {
+            return Ok(Attempt::Done);
+        }
+        let lookups = self.publisher.lookups();
+        // Whether the VM existed at a rewrite decides later which bytes it was given.
+        let freshness = if replaced.is_some() || !self.is_checked { self.freshness.live() } else { self.freshness };
+        let linked = lookups.linked(&Links::of(&machine), Also::default(), freshness).await?;
+        let mut update = Update::begin(&lookups.api, &machine).await?;
+        let objects = Objects { machine: Some(Arc::clone(&machine)), ..linked };
+        let record = update.record.clone();
+        let facts = Facts { record: record.as_ref(), ..objects.facts(secret) };
+        let stored =
+            facts.payload().map(Payload::fingerprint).filter(|stored| fingerprint.is_none_or(|it| it == *stored));
+        if stored.is_none() && replaced.is_none() {
+            return Ok(Attempt::NotStoredYet);
+        }
+
+        let vm_existed = facts.has_vm() || facts.progress().any(|progress| progress.is_creating);
+        let last_admitted =
+            update.status.admitted.as_ref().map(|admitted| Seen { time: self.time, ..admitted.seen.clone() });
+        let superseded = last_admitted.filter(|last| stored.is_some_and(|stored| *stored != last.fingerprint));
+        for seen in superseded.into_iter().chain(replaced) {
+            update.status.note_rewrite(seen, vm_existed, facts.is_pool());
+        }
+        if let Some(stored) = stored {
+            let examination = lookups.examine(&facts, moment).await;
+            let admitted = Admitted {
+                seen: Seen::new(stored, self.time, examination.first_fault()),
+                whole: examination.is_whole,
+                secret_uid: secret.map(|secret| secret.id.uid.clone()).unwrap_or_default(),
+                secret_resource_version: secret.map(|secret| secret.resource_version.clone()).unwrap_or_default(),
+                unknown: Default::default(),
+            };
+            let findings = Waivers::for_report(&facts).apply(examination.findings);
+            update.status.note_admission(admitted, &findings);
+            // The record that we read may already be of a later Secret than the one we hold.
+            let may_be_stale = secret.is_some() && update.record.is_some() && update.has_new_status();
+            if may_be_stale && !secret_of(lookups, &machine).await?.is_some_and(|now| now.holds(stored)) {
+                return Err(ApiError::conflict("the Secret changed meanwhile"));
+            }
+            if !self.is_checked {
+                self.publisher.announce(&machine, true, Decision::Unchecked, &findings);
+            }
+        }
+        update.save(&lookups.api, &machine).await.map(|()| Attempt::Done)
     }
 }

@@ -8,7 +8,7 @@ use hyper::body::{Body, Incoming};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
-use super::CLIENT_PATIENCE;
+use super::CLIENT_TIMEOUT;
 
 /// A review holds two versions of a Secret of up to 1 MiB each, in base64. Azure takes no more either.
 const MAX_BODY: usize = 4 << 20;
@@ -37,7 +37,7 @@ pub fn rejection(status: StatusCode, reason: &'static str, message: &'static str
 }
 
 pub async fn read(mut body: Incoming) -> Result<Received, Rejection> {
-    match timeout(CLIENT_PATIENCE, collect(&mut body)).await {
+    match timeout(CLIENT_TIMEOUT, collect(&mut body)).await {
         Ok(Ok(Some(received))) => Ok(received),
         Ok(Ok(None)) => {
             // A client that is still sending would see a reset in place of our answer.

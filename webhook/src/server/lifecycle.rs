@@ -23,7 +23,7 @@ pub struct Lifecycle {
 
 /// The process waits for each of these to be dropped before it exits.
 #[derive(Clone)]
-pub struct Watcher(watch::Receiver<Phase>);
+pub struct Shutdown(watch::Receiver<Phase>);
 
 impl Lifecycle {
     pub fn new() -> std::io::Result<Self> {
@@ -33,8 +33,8 @@ impl Lifecycle {
         })
     }
 
-    pub fn watcher(&self) -> Watcher {
-        Watcher(self.phase.subscribe())
+    pub fn shutdown(&self) -> Shutdown {
+        Shutdown(self.phase.subscribe())
     }
 
     /// Returns once a signal has come and the work is done. `flush` runs when no request is left.
@@ -58,7 +58,7 @@ impl Lifecycle {
     }
 }
 
-impl Watcher {
+impl Shutdown {
     pub fn is_ready(&self) -> bool {
         *self.0.borrow() == Phase::Ready
     }

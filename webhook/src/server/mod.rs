@@ -18,13 +18,13 @@ use http::{HeaderValue, Request, Response, StatusCode, header};
 use http_body_util::Full;
 use hyper::body::{Body, Incoming};
 use hyper_util::rt::{TokioIo, TokioTimer};
-pub use lifecycle::{Lifecycle, Watcher};
+pub use lifecycle::{Lifecycle, Shutdown};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// For a TLS handshake, for a connection's first request, and for a body.
-pub const CLIENT_PATIENCE: Duration = Duration::from_secs(5);
+pub const CLIENT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Longer than Go keeps an idle connection, so that the client is the one to close it.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_CONNECTIONS: usize = 512;
@@ -33,8 +33,11 @@ pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
     TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
 }
 
+/// A connection's place among the limited number, which is held for as long as the connection is open.
+pub type Slot = Arc<OwnedSemaphorePermit>;
+
 /// Runs `serve` for each connection until the process closes. Those over the limit wait their turn.
-pub async fn accept<F>(listener: TcpListener, mut watcher: Watcher, serve: impl Fn(TcpStream, Watcher) -> F)
+pub async fn accept<F>(listener: TcpListener, mut shutdown: Shutdown, serve: impl Fn(TcpStream, Slot, Shutdown) -> F)
 where
     F: Future<Output = ()> + Send + 'static,
 {
@@ -43,13 +46,13 @@ where
         let next = async { (Arc::clone(&slots).acquire_owned().await, listener.accept().await) };
         let (slot, accepted) = tokio::select! {
             next = next => next,
-            () = watcher.closing() => return,
+            () = shutdown.closing() => return,
         };
         match accepted {
             Ok((stream, _)) => {
                 drop(stream.set_nodelay(true));
-                let served = serve(stream, watcher.clone());
-                tokio::spawn(async move { (served.await, slot) });
+                let Ok(slot) = slot else { return };
+                tokio::spawn(serve(stream, Arc::new(slot), shutdown.clone()));
             }
             // Out of file descriptors, most likely, which passes.
             Err(error) => {
@@ -61,16 +64,16 @@ where
 }
 
 /// Answers requests on one connection. `buffer` bounds what it holds, and so the size of headers.
-pub async fn converse<B, F>(
+pub async fn serve_connection<B, F>(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     buffer: usize,
-    mut watcher: Watcher,
+    mut shutdown: Shutdown,
     answer: impl Fn(Request<Incoming>) -> F,
 ) where
     F: Future<Output = Response<B>>,
     B: Body<Error: Into<bootcheck::outbound::BoxError>> + 'static,
 {
-    let (has_spoken, phase) = (AtomicBool::new(false), watcher.clone());
+    let (has_spoken, phase) = (AtomicBool::new(false), shutdown.clone());
     let service = hyper::service::service_fn(|request| {
         has_spoken.store(true, Ordering::Relaxed);
         let (is_tunnel, answered, phase) = (request.method() == http::Method::CONNECT, answer(request), &phase);
@@ -87,7 +90,7 @@ pub async fn converse<B, F>(
     builder.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(buffer).auto_date_header(false);
     let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
     let stays_silent = async {
-        tokio::time::sleep(CLIENT_PATIENCE).await;
+        tokio::time::sleep(CLIENT_TIMEOUT).await;
         if has_spoken.load(Ordering::Relaxed) {
             std::future::pending().await
         }
@@ -96,7 +99,7 @@ pub async fn converse<B, F>(
         tokio::select! {
             biased;
             _ = connection.as_mut() => return,
-            () = watcher.closing() => connection.as_mut().graceful_shutdown(),
+            () = shutdown.closing() => connection.as_mut().graceful_shutdown(),
         }
         drop(connection.await);
     };

@@ -141,7 +141,7 @@ pub async fn handshake<S>(stream: S, config: Arc<ServerConfig>, client_name: Opt
 where
     S: AsyncRead + AsyncWrite + Unpin,
 {
-    let error = match tokio::time::timeout(super::CLIENT_PATIENCE, TlsAcceptor::from(config).accept(stream)).await {
+    let error = match tokio::time::timeout(super::CLIENT_TIMEOUT, TlsAcceptor::from(config).accept(stream)).await {
         Ok(Ok(stream)) if client_name.is_none() || common_name(&stream).as_deref() == client_name => {
             return Some(stream);
         }

@@ -1,0 +1,251 @@
+//! A payload's hops from the config to the guest, and the one function that says where it went wrong.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::finding::Code;
+use crate::judge::Fingerprint;
+use crate::model::record::Comparison;
+
+/// What one hop saw. A log gives only a length, and CAPZ's tag only the hash of the base64 text.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Observation {
+    pub bytes: Option<usize>,
+    pub sha256: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base64_sha256: Option<String>,
+}
+
+impl From<&Fingerprint> for Observation {
+    fn from(fingerprint: &Fingerprint) -> Self {
+        Self { bytes: Some(fingerprint.bytes), sha256: Some(fingerprint.sha256.clone()), base64_sha256: None }
+    }
+}
+
+impl Observation {
+    pub fn of_length(bytes: usize) -> Self {
+        Self { bytes: Some(bytes), ..Self::default() }
+    }
+
+    pub fn fingerprint(&self) -> Option<Fingerprint> {
+        Some(Fingerprint { bytes: self.bytes?, sha256: self.sha256.clone()? })
+    }
+
+    /// The lengths are equal, and so are the hashes if both are known.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let hashes = self.sha256.as_ref().zip(other.sha256.as_ref());
+        self.bytes.is_some() && self.bytes == other.bytes && hashes.is_none_or(|(ours, theirs)| ours == theirs)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Sound,
+    /// With the code of its first error, whatever waived it.
+    Broken(Code),
+    NotJudged,
+}
+
+/// One content of the Secret.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Version {
+    pub seen: Observation,
+    pub state: State,
+    pub time: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Stored {
+    #[default]
+    NotObserved,
+    Missing,
+    Present(Version),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Admissions {
+    /// Oldest first, each with whether the VM existed when it was replaced.
+    pub replaced: Vec<(Version, bool)>,
+    pub last: Option<Version>,
+    /// The webhook refused the Secret, which is why none is stored.
+    pub is_refused: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Submission {
+    pub version: Version,
+    pub forwarded: bool,
+    /// `None` if it was not compared with the Secret.
+    pub comparison: Option<Comparison>,
+}
+
+impl Submission {
+    pub fn is_loss(&self) -> bool {
+        self.comparison.and_then(Comparison::loss).is_some()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Receipt {
+    pub seen: Observation,
+    pub delivery: Delivery,
+    /// The content that the guest is shown to have.
+    pub version: Option<Version>,
+}
+
+/// How much the guest's evidence proves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    /// Something arrived, and nothing shows whether it was all.
+    Arrived,
+    SameLength,
+    Whole,
+    Damaged,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Vm {
+    /// Only manifests are at hand.
+    #[default]
+    Unknown,
+    /// No guest has run. Azure's code says why, if Azure was asked.
+    Absent {
+        answer: Option<String>,
+    },
+    Present,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Outcome {
+    #[default]
+    Pending,
+    /// A machine has its node, or a pool all of them.
+    Joined,
+    /// It has failed, or waited too long.
+    Failed,
+}
+
+/// A hop that is `None` was not observed, which is never a match.
+#[derive(Clone, Debug, Default)]
+pub struct Chain {
+    /// The config that declares the payload.
+    pub declared: Option<String>,
+    pub stored: Stored,
+    pub admitted: Admissions,
+    pub submitted: Option<Submission>,
+    pub received: Option<Receipt>,
+    pub kubeadm_ran: bool,
+    pub is_pool: bool,
+    pub vm: Vm,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    Secret,
+    Submission,
+    Delivery,
+    Guest,
+}
+
+impl Chain {
+    pub fn stored(&self) -> Option<&Version> {
+        if let Stored::Present(version) = &self.stored { Some(version) } else { None }
+    }
+
+    pub fn forwarded(&self) -> Option<&Submission> {
+        self.submitted.as_ref().filter(|submission| submission.forwarded)
+    }
+
+    pub fn delivery(&self) -> Option<Delivery> {
+        self.received.as_ref().map(|receipt| receipt.delivery)
+    }
+
+    /// Each content that the VM may have been given, oldest first. With no VM yet, the one that it would get.
+    pub fn given(&self) -> Vec<&Version> {
+        let stored = self.stored();
+        let is_stored_broken = stored.is_some_and(|stored| matches!(stored.state, State::Broken(_)));
+        // A pool's next instance gets what is stored now.
+        if self.vm != Vm::Present || (self.is_pool && is_stored_broken) {
+            return Vec::from_iter(stored);
+        }
+        let received = self.received.as_ref().and_then(|receipt| receipt.version.as_ref());
+        if let Some(known) = received.or(self.forwarded().map(|submission| &submission.version)) {
+            return vec![known];
+        }
+        let mut given = Vec::new();
+        if !self.is_pool {
+            for (version, vm_existed) in &self.admitted.replaced {
+                given.push(version);
+                if *vm_existed {
+                    return given;
+                }
+            }
+        }
+        match (&self.admitted.last, stored) {
+            (Some(last), Some(stored)) if last.seen.agrees_with(&stored.seen) => {
+                given.push(if stored.state == State::NotJudged { last } else { stored });
+            }
+            (last, stored) => given.extend(last.iter().chain(stored)),
+        }
+        given
+    }
+
+    /// The error that the VM's bytes have, whichever of the candidates they are.
+    pub fn given_fault(&self) -> Option<Code> {
+        let code = |version: &Version| if let State::Broken(code) = version.state { Some(code) } else { None };
+        self.given().into_iter().map(code).collect::<Option<Vec<_>>>()?.first().copied()
+    }
+
+    /// The stage of the first fault, or all the stages that are left. Empty if nothing has gone wrong.
+    pub fn suspects(&self) -> Vec<Stage> {
+        let (given, fault) = (self.given(), self.given_fault());
+        let is_sound = !given.is_empty() && given.iter().all(|version| version.state == State::Sound);
+        let has_failed = self.outcome == Outcome::Failed;
+        if self.outcome == Outcome::Joined && !self.is_pool {
+            return Vec::new();
+        }
+        // Azure reads nothing of the data but its size.
+        if let Vm::Absent { answer: Some(code) } = &self.vm
+            && has_failed
+            && !matches!(fault, Some(Code::TooLarge | Code::Empty))
+        {
+            return left([code == "InvalidParameter" && given.is_empty(), true, false, false]);
+        }
+        if self.forwarded().is_some_and(Submission::is_loss) {
+            return vec![Stage::Submission];
+        }
+        if fault.is_some() || self.admitted.is_refused {
+            return vec![Stage::Secret];
+        }
+        if self.submitted.as_ref().is_some_and(Submission::is_loss) {
+            return vec![Stage::Submission];
+        }
+        let was_seen_leaving = self.forwarded().is_some();
+        if self.delivery() == Some(Delivery::Damaged) {
+            return left([given.is_empty(), !was_seen_leaving, true, false]);
+        }
+        if !has_failed {
+            return Vec::new();
+        }
+        if matches!(self.vm, Vm::Absent { .. }) {
+            return left([!is_sound, !matches!(self.stored, Stored::Missing), false, false]);
+        }
+        if self.kubeadm_ran {
+            return vec![Stage::Guest];
+        }
+        let may_be_lost = !matches!(self.delivery(), Some(Delivery::Whole | Delivery::SameLength));
+        left([!is_sound, may_be_lost && !was_seen_leaving, may_be_lost, true])
+    }
+}
+
+/// The stages whose flag is set, given in their order.
+fn left(is_left: [bool; 4]) -> Vec<Stage> {
+    let stages = [Stage::Secret, Stage::Submission, Stage::Delivery, Stage::Guest];
+    stages.into_iter().zip(is_left).filter_map(|(stage, is_left)| is_left.then_some(stage)).collect()
+}
+
+#[cfg(test)]
+mod tests;

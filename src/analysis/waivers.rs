@@ -1,0 +1,150 @@
+//! Everything that keeps a proved error from refusing, and the one function that applies it.
+
+use crate::finding::{CodeSet, Fault, Finding, Waiver};
+use crate::model::Facts;
+
+#[derive(Clone, Debug, Default)]
+pub struct Waivers {
+    /// By the annotation on the machine, its config or its Secret.
+    pub ignored: CodeSet,
+    /// One that holds for every error.
+    pub for_all: Option<Waiver>,
+    /// What an update's old object had already, so that a pool's token still rotates.
+    pub old_faults: Vec<Fault>,
+}
+
+/// What a server is asked to let through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    Create,
+    /// A create with Velero's label.
+    Restore,
+    Update,
+    /// The request to Azure.
+    Submit,
+}
+
+impl Waivers {
+    /// A report holds nothing back, so only the user's annotation counts.
+    pub fn for_report(facts: &Facts) -> Self {
+        let annotated = [
+            facts.machine.map(|it| it.ignored),
+            facts.config.map(|it| it.ignored),
+            facts.secret().map(|it| it.ignored),
+        ];
+        Self { ignored: annotated.into_iter().flatten().fold(CodeSet::default(), CodeSet::union), ..Self::default() }
+    }
+
+    pub fn for_request(facts: &Facts, request: Request) -> Self {
+        let for_all = if request == Request::Restore {
+            Some(Waiver::Restoring)
+        } else if request == Request::Create && facts.cluster.is_some_and(|cluster| cluster.is_paused) {
+            Some(Waiver::Moving)
+        } else if facts.machine.is_some_and(|machine| machine.is_deleting) {
+            Some(Waiver::Deleting)
+        } else if facts.has_used_its_payload() {
+            Some(Waiver::VmExists)
+        } else {
+            None
+        };
+        Self { for_all, ..Self::for_report(facts) }
+    }
+
+    pub fn all(waiver: Waiver) -> Self {
+        Self { for_all: Some(waiver), ..Self::default() }
+    }
+
+    pub fn apply(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+        for finding in findings.iter_mut().filter(|finding| finding.is_error()) {
+            finding.waiver = if self.ignored.contains(finding.code()) {
+                Some(Waiver::Annotation)
+            } else if self.for_all.is_none() && self.old_faults.contains(&finding.fault) {
+                Some(Waiver::OldFault)
+            } else {
+                self.for_all
+            };
+        }
+        findings
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::finding::{Code, Field};
+    use crate::model::{Cluster, Identity, Machine, MachineKind, Platform, Progress};
+
+    fn machine(kind: MachineKind, adjust: fn(&mut Machine)) -> Machine {
+        let mut machine = Machine {
+            kind,
+            id: Identity::default(),
+            platform: Platform::ClusterApi { secret_name: None, config: None, infra: None },
+            is_azure: true,
+            cluster: None,
+            controller: None,
+            family: None,
+            ignored: CodeSet::default(),
+            created: None,
+            is_deleting: false,
+            is_paused: false,
+            progress: Progress::default(),
+        };
+        adjust(&mut machine);
+        machine
+    }
+
+    fn cut_at(end: usize) -> Finding {
+        Finding::error(Code::Truncated, "cut", "is cut").at(Field::End(end))
+    }
+
+    #[test]
+    fn each_state_gives_its_waiver_and_no_other() {
+        use MachineKind::{Machine as Single, MachinePool as Pool};
+        use Request::*;
+        type Adjust = fn(&mut Machine);
+        let (plain, with_vm): (Adjust, Adjust) = (|_| (), |it| it.progress.has_vm = true);
+        let rows: [(MachineKind, Adjust, bool, Request, Option<Waiver>); 11] = [
+            (Single, plain, false, Create, None),
+            (Single, plain, false, Restore, Some(Waiver::Restoring)),
+            (Single, plain, true, Create, Some(Waiver::Moving)),
+            (Single, plain, true, Update, None),
+            (Single, plain, true, Submit, None),
+            (Single, with_vm, false, Update, Some(Waiver::VmExists)),
+            (Pool, with_vm, false, Update, None),
+            (Pool, |it| it.is_deleting = true, false, Submit, Some(Waiver::Deleting)),
+            (Single, |it| it.ignored = CodeSet::parse("empty, truncated"), true, Create, Some(Waiver::Annotation)),
+            (Single, |it| it.ignored = CodeSet::parse("ALL"), false, Submit, Some(Waiver::Annotation)),
+            (Single, |it| it.ignored = CodeSet::parse("empty,truncate"), false, Submit, None),
+        ];
+        for (row, (kind, adjust, is_paused, request, expected)) in rows.into_iter().enumerate() {
+            let (machine, cluster) = (machine(kind, adjust), Cluster { is_paused, infra: None });
+            let facts = Facts { machine: Some(&machine), cluster: Some(&cluster), ..Facts::default() };
+            let finding = Waivers::for_request(&facts, request).apply(vec![cut_at(1)]).remove(0);
+            assert_eq!((finding.waiver, finding.is_error()), (expected, expected.is_none()), "row {row}");
+        }
+    }
+
+    #[test]
+    fn an_error_is_old_only_if_its_code_rule_and_field_agree() {
+        let waivers = Waivers { old_faults: vec![cut_at(1).fault], ..Waivers::default() };
+        let other = |code, rule| Finding::error(code, rule, "is cut").at(Field::End(1));
+        let findings = vec![
+            Finding::error(Code::Truncated, "cut", "is worded otherwise").at(Field::End(1)).at_line(9),
+            cut_at(2),
+            other(Code::Truncated, "another-rule"),
+            other(Code::Empty, "cut"),
+        ];
+        let waived: Vec<_> = waivers.apply(findings).iter().map(|finding| finding.waiver).collect();
+        assert_eq!(waived, [Some(Waiver::OldFault), None, None, None]);
+    }
+
+    #[test]
+    fn a_waived_error_is_a_warning_that_says_why_and_a_warning_is_left_alone() {
+        let findings = Waivers::all(Waiver::Restoring)
+            .apply(vec![cut_at(1), Finding::warning(Code::NearLimit, "size", "is large")]);
+        let json = serde_json::json!(findings);
+        assert_eq!((&json[0]["severity"], &json[0]["waiver"]), (&"warning".into(), &"restoring".into()));
+        assert_eq!(json[0]["message"], "The payload is cut. It is being restored, so nothing is held back.");
+        assert_eq!((&json[1]["message"], json[1].get("waiver")), (&"The payload is large.".into(), None));
+    }
+}

@@ -1,0 +1,171 @@
+//! `bootcheck check`: judges saved payloads and manifests, with no cluster.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::report::{self, Format};
+use crate::analysis::{Assessment, Context, Waivers, assess, predict, source_in_files};
+use crate::cluster::objects;
+use crate::files::manifest::FieldLines;
+use crate::files::{self, Entry, Loaded};
+use crate::finding::Finding;
+use crate::judge::Guest;
+use crate::model::{ByName, Data, Facts, Fleet, Identity, Machine, Origin, Reference, Source, Template};
+
+#[derive(clap::Args)]
+pub struct CheckArgs {
+    /// Files or folders, up to 64 MiB a file; `-` or none for standard input
+    #[arg(value_name = "FILE|DIR|-")]
+    paths: Vec<PathBuf>,
+    /// The guest, where the input does not say [default: an error must be one for both]
+    #[arg(long, ignore_case = true)]
+    os: Option<Os>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Os {
+    Linux,
+    Windows,
+}
+
+pub fn run(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
+    if args.paths.is_empty() {
+        anyhow::ensure!(
+            !std::io::IsTerminal::is_terminal(&std::io::stdin()),
+            "name a file or a folder to check, or pipe one in"
+        );
+        args.paths.push("-".into());
+    }
+    let guest = args.os.map(|os| match os {
+        Os::Linux => Guest::Linux,
+        Os::Windows => Guest::Windows,
+    });
+    let assessments = check(&args.paths, guest);
+    if assessments.is_empty() {
+        // A program that reads the output still gets a document.
+        if format != Format::Text {
+            report::print(&assessments, format)?;
+        }
+        anyhow::bail!(
+            "nothing to check: the input holds no Azure machine, bootstrap Secret, kubeadm config or payload"
+        );
+    }
+    Ok(report::print(&assessments, format)?)
+}
+
+fn check(paths: &[PathBuf], guest: Option<Guest>) -> Vec<Assessment> {
+    let (mut manifests, mut assessments) = (Manifests { guest, ..Manifests::default() }, Vec::new());
+    files::load(paths, |saved| {
+        let start = Origin { file: manifests.files.len(), line: 1 };
+        match saved.content {
+            Loaded::Objects(entries) => entries.into_iter().for_each(|entry| manifests.add(entry, start.file)),
+            Loaded::Payload(payload) => {
+                let facts =
+                    Facts { source: Source::File(&Data::Bytes(payload)), assumed_guest: guest, ..Facts::default() };
+                let mut assessment = assess(Identity::named("File", &saved.name), &facts, &Context::default());
+                assessment.locate(&saved.name, |line| line.unwrap_or(1));
+                assessments.push((start, assessment));
+            }
+            Loaded::Unreadable(cause) => assessments.push((start, super::unreadable(&saved.name, &cause))),
+        }
+        manifests.files.push(saved.name);
+    });
+    assessments.extend(manifests.assess());
+    assessments.sort_by_key(|(origin, _)| (origin.file, origin.line));
+    assessments.into_iter().map(|(_, assessment)| assessment).collect()
+}
+
+#[derive(Default)]
+struct Manifests {
+    files: Vec<String>,
+    guest: Option<Guest>,
+    fleet: Fleet,
+    templates: ByName<(Template, HashMap<String, FieldLines>)>,
+    /// By namespace and name: the infrastructure template that goes with a config template, and its guest.
+    infra_of: HashMap<(String, String), Reference>,
+    guests: HashMap<(String, String), Guest>,
+}
+
+impl Manifests {
+    fn add(&mut self, Entry { object, line, field_lines }: Entry, file: usize) {
+        let (origin, namespace) = (Origin { file, line }, object.namespace());
+        files::add_to(&mut self.fleet, &object, origin);
+        if let Some(template) = objects::template(&object) {
+            self.templates.insert(&object.kind, namespace, object.name(), origin, (template, field_lines));
+        } else if let Some(guest) = objects::machine_template_guest(&object) {
+            self.guests.insert((namespace.to_owned(), object.name().to_owned()), guest);
+        } else if let Some((config, infra)) = objects::template_pair(&object) {
+            self.infra_of.insert((namespace.to_owned(), config.name), infra);
+        }
+    }
+
+    /// One for each machine, and for each Secret and config that no machine refers to.
+    fn assess(&self) -> Vec<(Origin, Assessment)> {
+        let (mut assessments, mut used_secrets, mut used_configs) = (Vec::new(), HashSet::new(), HashSet::new());
+        for (origin, machine) in &self.fleet.machines {
+            let namespace = &machine.id.namespace;
+            used_secrets.extend(machine.expected_secret().map(|name| (namespace, name)));
+            used_configs.extend(machine.config().map(|config| (namespace, &config.kind, &config.name)));
+            if machine.is_azure {
+                assessments.push((*origin, self.of_machine(*origin, machine)));
+            }
+        }
+        for (origin, secret) in self.fleet.secrets.iter().filter(|(_, secret)| secret.is_meant_for_bootstrap()) {
+            let namespace = &secret.id.namespace;
+            if used_secrets.contains(&(namespace, secret.id.name.clone())) {
+                continue;
+            }
+            let owner = secret.rendered_by.as_ref().map(|(_, owner)| owner);
+            used_configs.extend(owner.map(|owner| (namespace, &owner.kind, &owner.name)));
+            let config = owner.and_then(|owner| self.fleet.configs.get(&owner.kind, namespace, &owner.name, *origin));
+            let facts = Facts { source: Source::Secret(secret), config, assumed_guest: self.guest, ..Facts::default() };
+            assessments.push((*origin, self.located(assess(secret.id.clone(), &facts, &Context::default()), *origin)));
+        }
+        for entry @ (origin, (template, _)) in self.templates.iter() {
+            let id = &template.id;
+            let infra = template.infra.as_ref().or(self.infra_of.get(&(id.namespace.clone(), id.name.clone())));
+            if used_configs.contains(&(&id.namespace, &id.kind, &id.name)) || infra.is_some_and(|it| !it.is_azure()) {
+                continue;
+            }
+            let guest = infra.and_then(|infra| self.guests.get(&(id.namespace.clone(), infra.name.clone())).copied());
+            let waivers = Waivers { ignored: template.ignored, ..Waivers::default() };
+            assessments
+                .push((*origin, Assessment::new(id.clone(), waivers, self.predict(entry, guest.or(self.guest)))));
+        }
+        assessments
+    }
+
+    fn of_machine(&self, origin: Origin, machine: &Machine) -> Assessment {
+        let mut facts = Facts { assumed_guest: self.guest, ..self.fleet.facts(origin, machine) };
+        let mut predicted = None;
+        if facts.secret().is_none() {
+            // Manifests that have yet to be applied must bring the Secret that they name.
+            let is_manifest = !facts.progress().any(|progress| progress.has_status);
+            facts.source = source_in_files(&facts, is_manifest || self.fleet.has_secrets_in(&machine.id.namespace));
+            let config =
+                machine.config().and_then(|it| self.templates.find(&it.kind, &machine.id.namespace, &it.name, origin));
+            predicted = config.map(|config| self.predict(config, facts.guest()));
+        }
+        let assessment =
+            assess(machine.id.clone(), &facts, &Context { predicted: predicted.as_deref(), ..Context::default() });
+        self.located(assessment, self.fleet.secret_of(origin, machine).map_or(origin, |(place, _)| *place))
+    }
+
+    fn located(&self, mut assessment: Assessment, place: Origin) -> Assessment {
+        assessment.locate(&self.files[place.file], |_| place.line);
+        assessment
+    }
+
+    fn predict(
+        &self,
+        (origin, (template, field_lines)): &(Origin, (Template, HashMap<String, FieldLines>)),
+        guest: Option<Guest>,
+    ) -> Vec<Finding> {
+        let located = predict(template, guest).into_iter().map(|prediction| {
+            let line = field_lines.get(&prediction.field).map_or(origin.line, |it| it.line_of(prediction.content_line));
+            prediction.finding.located(&self.files[origin.file], line)
+        });
+        located.collect()
+    }
+}

@@ -1,0 +1,82 @@
+//! Results, and the forms in which they are printed.
+
+mod json;
+mod publish;
+mod sarif;
+mod table;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+pub use publish::publish;
+use serde::Serialize;
+
+use crate::analysis::{Assessment, Observation};
+use crate::finding::{Finding, Verdict};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[value(alias = "table")]
+    Text,
+    Json,
+    Sarif,
+}
+
+/// `None` is a hop that was not observed.
+#[derive(Serialize)]
+struct Hops<'a> {
+    stored: Option<&'a Observation>,
+    admitted: Option<&'a Observation>,
+    submitted: Option<&'a Observation>,
+    received: Option<&'a Observation>,
+}
+
+impl<'a> Hops<'a> {
+    fn of(Assessment { chain, .. }: &'a Assessment) -> Self {
+        Self {
+            stored: chain.stored().map(|stored| &stored.seen).filter(|seen| seen.bytes.is_some()),
+            admitted: chain.admitted.last.as_ref().map(|admitted| &admitted.seen),
+            submitted: chain.submitted.as_ref().map(|submitted| &submitted.version.seen),
+            received: chain.received.as_ref().map(|received| &received.seen),
+        }
+    }
+}
+
+fn worst_first(assessment: &Assessment) -> Vec<&Finding> {
+    let mut findings: Vec<_> = assessment.findings().iter().collect();
+    findings.sort_by_key(|finding| finding.severity());
+    findings
+}
+
+/// A JSON array whose items are made as they are written, so that a large one is never in memory.
+struct Streamed<F>(F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Streamed<F> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
+}
+
+/// Prints to stdout, and gives the exit status: 1 for a failure, else 2 for something unknown.
+pub fn print(assessments: &[Assessment], format: Format) -> io::Result<ExitCode> {
+    let mut out = io::BufWriter::new(anstream::stdout().lock());
+    let written = match format {
+        Format::Text => table::write(&mut out, assessments),
+        Format::Json => write_json(&mut out, &json::document(assessments)),
+        Format::Sarif => write_json(&mut out, &sarif::log(assessments)),
+    };
+    // A reader that has seen enough, such as `head`, changes nothing about the verdict.
+    match written.and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+        _ => Ok(match assessments.iter().map(Assessment::verdict).min() {
+            Some(Verdict::Fail) => ExitCode::from(1),
+            Some(Verdict::Unknown) => ExitCode::from(2),
+            _ => ExitCode::SUCCESS,
+        }),
+    }
+}
+
+fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}

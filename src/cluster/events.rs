@@ -1,0 +1,56 @@
+//! Warning events, whose repeats become one event's count.
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::api::GetParams;
+
+use super::api::{Api, ApiError};
+use crate::judge::Payload;
+use crate::model::Identity;
+
+const MAX_MESSAGE: usize = 1_024;
+
+pub struct Warning {
+    /// The same for each repeat and on each replica.
+    pub name: String,
+    about: Identity,
+    reason: &'static str,
+    message: String,
+}
+
+impl Warning {
+    /// Warnings about one kind of object that agree in `sameness` are repeats.
+    pub fn new(about: Identity, reason: &'static str, sameness: &str, message: &str) -> Self {
+        let hash = Payload::new(format!("{} {} {sameness}", about.kind, about.namespace));
+        let name = format!("bootcheck.{:.24}", hash.fingerprint().sha256);
+        Self { name, about, reason, message: message.chars().take(MAX_MESSAGE).collect() }
+    }
+
+    pub async fn write(&self, api: &Api) -> Result<(), ApiError> {
+        let (events, now) = (api.typed::<Event>(&self.about.namespace), Time(Timestamp::now()));
+        let mut event = api.read(&events, &self.name, &GetParams::default()).await?.unwrap_or_else(|| {
+            let mut event = Event {
+                type_: Some("Warning".to_owned()),
+                reason: Some(self.reason.to_owned()),
+                source: Some(EventSource { component: Some("bootcheck".to_owned()), host: None }),
+                first_timestamp: Some(now.clone()),
+                ..Event::default()
+            };
+            event.metadata.name = Some(self.name.clone());
+            event
+        });
+        let about = self.about.clone();
+        event.involved_object = ObjectReference {
+            api_version: Some(about.api_version),
+            kind: Some(about.kind),
+            namespace: Some(about.namespace),
+            name: Some(about.name),
+            uid: Some(about.uid),
+            ..ObjectReference::default()
+        };
+        event.count = Some(event.count.unwrap_or(0).saturating_add(1));
+        (event.message, event.last_timestamp) = (Some(self.message.clone()), Some(now));
+        api.write(&events, &event).await
+    }
+}

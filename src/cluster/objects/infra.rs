@@ -1,0 +1,117 @@
+//! CAPZ's objects, and the Cluster.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::progress::progress;
+use super::{ObjectRef, Templated, owning_machine};
+use crate::azure::profile::OsDisk;
+use crate::cluster::Object;
+use crate::judge::Guest;
+use crate::lenient::{Lenient, List, Text};
+use crate::model::azure::name_on_windows;
+use crate::model::{AzureCluster, CLUSTER_LABEL, Cluster, Hardware, Infra, kind};
+
+/// What CAPZ and OpenShift both say of a VM. Most of it is only compared, so it may have any shape.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct VmSpec {
+    os_disk: Lenient<OsDisk>,
+    image: Value,
+    pub vm_size: Value,
+    subnet: Value,
+    network_interfaces: List<NetworkInterface>,
+    zone: Value,
+    failure_domain: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct NetworkInterface {
+    subnet_name: Value,
+}
+
+impl VmSpec {
+    pub fn guest(&self) -> Option<Guest> {
+        self.os_disk.guest()
+    }
+
+    pub fn hardware(&self) -> Hardware {
+        let settings = [
+            ("image", &self.image),
+            ("VM size", &self.vm_size),
+            ("subnet", &self.subnet),
+            ("subnet", self.network_interfaces.first().map_or(&Value::Null, |interface| &interface.subnet_name)),
+            ("zone", &self.zone),
+            ("zone", &self.failure_domain),
+        ];
+        settings
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name, value.to_string()))
+            .collect()
+    }
+}
+
+pub fn infra(object: &Object) -> Option<Infra> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct PoolSpec {
+        template: VmSpec,
+    }
+    let is_pool = object.is(kind::AZURE_MACHINE_POOL);
+    if !is_pool && !object.is(kind::AZURE_MACHINE) {
+        return None;
+    }
+    let spec = if is_pool { object.spec::<PoolSpec>().template } else { object.spec() };
+    let (guest, progress) = (spec.guest(), progress(object));
+    let azure_name = match progress.provider_id.as_deref().and_then(|id| id.rsplit('/').next()) {
+        Some(name) if !is_pool => name.to_owned(),
+        _ if guest == Some(Guest::Windows) => name_on_windows(object.name(), is_pool),
+        _ => object.name().to_owned(),
+    };
+    Some(Infra {
+        uid: object.uid(),
+        cluster: object.label(CLUSTER_LABEL),
+        machine: owning_machine(object),
+        guest,
+        azure_name,
+        hardware: spec.hardware(),
+        progress,
+    })
+}
+
+pub fn machine_template_guest(object: &Object) -> Option<Guest> {
+    if object.kind != "AzureMachineTemplate" {
+        return None;
+    }
+    object.spec::<Templated<VmSpec>>().template.spec.guest()
+}
+
+pub fn cluster(object: &Object) -> Option<Cluster> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Spec {
+        paused: Lenient<bool>,
+        infrastructure_ref: Lenient<ObjectRef>,
+    }
+    let spec: Spec = object.is(kind::CLUSTER).then(|| object.spec())?;
+    Some(Cluster { is_paused: *spec.paused, infra: spec.infrastructure_ref.get() })
+}
+
+pub fn azure_cluster(object: &Object) -> Option<AzureCluster> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Spec {
+        #[serde(rename = "subscriptionID")]
+        subscription: Text,
+        resource_group: Text,
+        azure_environment: Text,
+    }
+    let spec: Spec = object.is(kind::AZURE_CLUSTER).then(|| object.spec())?;
+    Some(AzureCluster {
+        subscription: spec.subscription.owned(),
+        resource_group: spec.resource_group.owned(),
+        environment: spec.azure_environment.owned(),
+    })
+}

@@ -1,0 +1,75 @@
+//! Reads objects into the model. Each reader gives `None` for another kind, and takes every API version.
+
+mod bootstrap;
+mod infra;
+mod machine;
+mod progress;
+
+pub use bootstrap::{config, secret, template};
+pub use infra::{azure_cluster, cluster, infra, machine_template_guest};
+pub use machine::{machine, template_pair};
+use serde::Deserialize;
+
+use super::Object;
+use crate::lenient::Text;
+use crate::model::{Fleet, MachineKind, Origin, Owner, Reference, kind};
+
+/// A reference in either Cluster API version's form.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ObjectRef {
+    kind: Text,
+    name: Text,
+}
+
+impl ObjectRef {
+    fn get(&self) -> Option<Reference> {
+        Some(Reference { kind: self.kind.owned()?, name: self.name.owned()? })
+    }
+}
+
+/// A spec that keeps another under `template.spec`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Templated<T: Default> {
+    template: WithSpec<T>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WithSpec<T: Default> {
+    spec: T,
+}
+
+/// The Cluster API machine or pool that owns a config or an infrastructure object.
+fn owning_machine(object: &Object) -> Option<(MachineKind, Owner)> {
+    object.owners().find_map(|owner| {
+        let kind = [MachineKind::Machine, MachineKind::MachinePool].into_iter().find(|kind| owner.is(kind.kind()))?;
+        Some((kind, owner))
+    })
+}
+
+/// Keeps what matters of an object, and nothing of the kinds that do not.
+pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
+    let (kind, namespace, name) = (&object.kind, object.namespace(), object.name());
+    if let Some(machine) = machine(object) {
+        fleet.machines.push((origin, machine));
+    } else if let Some(infra) = infra(object) {
+        fleet.infra.insert(kind, namespace, name, origin, infra);
+    } else if let Some(config) = config(object) {
+        fleet.configs.insert(kind, namespace, name, origin, config);
+    } else if let Some(record) = super::records::record(object) {
+        fleet.records.insert(kind, namespace, name, origin, record);
+    } else if let Some(secret) = secret(object) {
+        fleet.add_secret(origin, secret);
+    } else if let Some(cluster) = cluster(object) {
+        fleet.clusters.insert(kind, namespace, name, origin, cluster);
+    } else if let Some(cluster) = azure_cluster(object) {
+        fleet.azure_clusters.insert(kind, namespace, name, origin, cluster);
+    } else if object.is(kind::EVENT)
+        && let Some(failure) = progress::failure_event(object)
+    {
+        let about = &object.involved_object;
+        fleet.failures.insert(&about.kind, namespace, &about.name, origin, failure);
+    }
+}

@@ -1,0 +1,133 @@
+//! Recognises evidence by its content, and takes from it only what it proves. No I/O.
+
+mod cloud_init;
+mod cloudbase;
+mod ignition;
+mod ovf;
+
+use serde::Deserialize;
+
+use crate::azure::errors::{self, AzureError};
+use crate::azure::view::View;
+use crate::judge::{self, Fingerprint, Payload};
+use crate::model::azure::{Reason, VmFailure};
+use crate::model::azure_codes;
+use crate::model::evidence::{Evidence, Received};
+use crate::text::{Pattern, decode_saved, pattern};
+
+static IGNITION_KEY: Pattern = Pattern::new(|| pattern(r#""ignition"\s*:\s*\{"#));
+/// Only kubeadm prints these.
+const KUBEADM: [&str; 4] = [
+    "[preflight] Running pre-flight checks",
+    "error execution phase",
+    "This node has joined the cluster",
+    "control-plane has initialized successfully",
+];
+
+/// `stored` lets a copy of a payload with no header be known. `None` if it is nothing we know.
+pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<Evidence> {
+    let text = decode_saved(bytes);
+    let is_start_of_stored = stored.iter().any(|stored| stored.expose().starts_with(bytes));
+    let copy = || Evidence {
+        is_from_node: true,
+        received: Some(Received::Copy(Payload::new(bytes.to_vec()))),
+        ..Evidence::default()
+    };
+    // A failed download also leaves an empty file, so only its name can make it the node's copy.
+    let has_name_of_copy = ["customdata", "user-data"].iter().any(|name| file_name.to_lowercase().contains(name));
+    if bytes.is_empty() {
+        return has_name_of_copy.then(copy);
+    }
+    // Azure's errors and a journal are JSON too.
+    let is_payload = match text.trim_start().starts_with('{') {
+        true => IGNITION_KEY.is_match(&text),
+        false => judge::has_known_header(bytes) || judge::is_talos(bytes),
+    };
+    if is_start_of_stored || is_payload {
+        return Some(copy());
+    }
+    if text.trim_start().starts_with('<') && text.contains("ProvisioningConfigurationSet") {
+        return Some(ovf::read(&text));
+    }
+    // Pasting brings no-break spaces, bare carriage returns and code fences.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{A0}', " ");
+    let is_wrapping = |line: &&str| ["```", "//"].iter().any(|start| line.starts_with(start));
+    let json: String = text.lines().filter(|line| !is_wrapping(line)).collect();
+    if let Some(evidence) = read_vm_views(&json) {
+        return Some(evidence);
+    }
+    let unwrapped = log_in_json(&json);
+    let log = unwrapped.as_ref().unwrap_or(&text);
+    let from_node =
+        [read_fingerprint, cloudbase::read, ignition::read, cloud_init::read].into_iter().filter_map(|read| read(log));
+    let mut evidence =
+        from_node.max_by_key(|evidence| evidence.received.as_ref().map(Received::strength)).unwrap_or_default();
+    // A payload must not be searched for codes and names, since what looks like one would be printed.
+    if has_name_of_copy && !evidence.is_from_node {
+        return Some(copy());
+    }
+    evidence.kubeadm_ran = evidence.is_from_node && KUBEADM.iter().any(|sign| log.contains(sign));
+    let looks_like_error = text.contains("message") || text.contains("Message");
+    for AzureError { vm, code } in errors::find(&text) {
+        // A node's log quotes all sorts of errors, and only Azure's verdict on the VM is of interest.
+        if evidence.is_from_node && azure_codes::terminal(&code).is_none() {
+            continue;
+        }
+        if azure_codes::is_known(&code) {
+            evidence.vm_failures.push(VmFailure { vm, reason: Reason::Code(code) });
+        } else if looks_like_error {
+            evidence.vm_failures.push(VmFailure { vm, reason: Reason::UnknownCode });
+        }
+    }
+    evidence.vm_failures.sort();
+    evidence.vm_failures.dedup();
+    (evidence.is_from_node || !evidence.vm_failures.is_empty()).then_some(evidence)
+}
+
+/// The Azure CLI prints a boot log as one JSON string, and a command's output inside JSON.
+fn log_in_json(json: &str) -> Option<String> {
+    #[derive(Deserialize)]
+    struct CommandOutput {
+        value: Vec<Status>,
+    }
+    #[derive(Deserialize)]
+    struct Status {
+        message: String,
+    }
+    let of_command = || Some(serde_json::from_str::<CommandOutput>(json).ok()?.value.into_iter().next()?.message);
+    serde_json::from_str(json).ok().or_else(of_command)
+}
+
+/// The output of `az vm show`, `az vm list` or `az vm get-instance-view`.
+fn read_vm_views(json: &str) -> Option<Evidence> {
+    let views: Vec<View> =
+        serde_json::from_str(json).or_else(|_| serde_json::from_str(json).map(|one| vec![one])).ok()?;
+    let vms: Vec<_> = views.iter().filter(|view| view.is_vm()).collect();
+    (!vms.is_empty()).then(|| Evidence {
+        vm_failures: vms.iter().filter_map(|vm| vm.failure()).collect(),
+        notes: vec!["`userData: null` and an absent `customData` prove nothing: Azure never returns customData, and userData is a separate field that CAPZ and OpenShift do not set."],
+        ..Evidence::default()
+    })
+}
+
+/// A line such as `customData received: 2736 <SHA-256>`.
+fn read_fingerprint(output: &str) -> Option<Evidence> {
+    let mut words = output.split_once("customData received:")?.1.lines().next()?.split_whitespace();
+    let bytes = words.next()?.parse().ok()?;
+    let sha256 = words.next().filter(|hash| hash.len() == 64 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let received = sha256.map_or(Received::of_length(bytes), |hash| {
+        Received::Fingerprint(Fingerprint { bytes, sha256: hash.to_lowercase() })
+    });
+    Some(Evidence { is_from_node: true, received: Some(received), ..Evidence::default() })
+}
+
+/// The whole number that follows `marker`.
+fn number_after(line: &str, marker: &str) -> Option<i64> {
+    let rest = line.split_once(marker)?.1.trim_start();
+    rest[..rest.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(rest.len())].parse().ok()
+}
+
+/// Our wording for the first phrase that the line holds.
+fn fault_in(line: &str, faults: &[(&str, &'static str)]) -> Option<&'static str> {
+    faults.iter().find(|(phrase, _)| line.contains(phrase)).map(|(_, fault)| *fault)
+}

@@ -1,0 +1,208 @@
+//! What a bootstrap config says that its payload holds, kept as digests so that it may be cached.
+//!
+//! The comparison is by lines and in order, on the text before jinja. A cut anywhere but in white
+//! space changes or removes the last line, so no prefix of a rendered payload passes.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::LazyLock;
+
+use super::Provider;
+use super::kubeadm::{self, Compare, ConfigSpec, Part};
+
+/// The rule for a payload that lacks something which its origin promises.
+pub const LACKS_DECLARED: &str = "lacks-declared";
+
+/// Seeded anew in each process, so that a digest tells nothing outside it.
+static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
+/// An odd multiplier that folds the digests of consecutive lines into one.
+const FOLD: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// How many lines one comparison may look at.
+const SCAN_BUDGET: usize = 2_000_000;
+
+pub(super) fn digest(value: impl Hash) -> u64 {
+    HASHER.hash_one(value)
+}
+
+#[derive(Clone, Debug, Hash)]
+enum Expected {
+    Lines {
+        count: usize,
+        digest: u64,
+    },
+    /// A finished line with this start, whose rest the config does not give.
+    LineStart(&'static str),
+    KubeadmCommand,
+    /// A line that holds this text.
+    Mention(&'static str),
+}
+
+/// How a payload departs from its config.
+#[derive(Default)]
+pub(super) struct Difference {
+    pub missing: Vec<Part>,
+    /// Nothing is missing, but the order is another. No cut does that.
+    pub is_reordered: bool,
+    /// The last line is a declared one or a whole command, even if no line break follows.
+    pub ends_with_whole_item: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    /// In the order of a cloud-config payload.
+    cloud_config: Vec<(Part, Expected)>,
+    /// For Ignition: each file's path, user's name and line of a command.
+    ignition: Vec<(Part, u64)>,
+    identity: u64,
+}
+
+impl Declared {
+    /// `None` where the provider's payload cannot be predicted from its config.
+    pub fn of(provider: &Provider, spec: &ConfigSpec) -> Option<Self> {
+        let mut declared = Self::default();
+        if provider.is_kubeadm() {
+            for section in kubeadm::layout(spec) {
+                let expected = match section.compare {
+                    Compare::Whole => Lines::of(section.text.as_bytes()).as_expected(),
+                    Compare::LineStart(start) => Expected::LineStart(start),
+                    Compare::KubeadmCommand => Expected::KubeadmCommand,
+                    Compare::Not => continue,
+                };
+                declared.cloud_config.push((section.part, expected));
+            }
+            if spec.is_ignition() {
+                declared.ignition = kubeadm::ignition_items(spec).map(|(part, text)| (part, digest(text))).collect();
+            }
+        } else if provider.declares_final_commands {
+            declared.cloud_config.push((Part::FinalCommand, Expected::Mention(provider.end_marker.as_ref()?.text)));
+            for (index, command) in spec.final_commands.iter().enumerate() {
+                let line = kubeadm::command_line(command.text());
+                declared.cloud_config.push((Part::Command(index), Lines::of(line.as_bytes()).as_expected()));
+            }
+        } else {
+            return None;
+        }
+        declared.cloud_config.shrink_to_fit();
+        declared.identity = digest((&declared.cloud_config, &declared.ignition));
+        Some(declared)
+    }
+
+    /// Equal for configs that declare the same, for use in a cache key.
+    pub fn identity(&self) -> u64 {
+        self.identity
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(self.cloud_config.as_slice()) + size_of_val(self.ignition.as_slice())
+    }
+
+    pub(super) fn compare_with_cloud_config(&self, text: &[u8]) -> Difference {
+        let mut lines = Lines::of(text);
+        // Each miss reads to the end. Past this budget much is missing already, and only the count may be too high.
+        let mut budget = SCAN_BUDGET;
+        let mut take = |(part, expected): &(Part, Expected), from: usize| {
+            if budget == 0 && *part != Part::FinalCommand {
+                return None;
+            }
+            let end = lines.take(expected, from);
+            budget = budget.saturating_sub(end.unwrap_or(lines.lines.len()) - from);
+            end
+        };
+        let (mut next, mut out_of_order) = (0, Vec::new());
+        for item in &self.cloud_config {
+            match take(item, next) {
+                Some(end) => next = end,
+                None => out_of_order.push(item),
+            }
+        }
+        // An edit of the config may have moved these.
+        let mut missing: Vec<_> =
+            out_of_order.iter().filter(|item| take(item, 0).is_none()).map(|item| item.0).collect();
+        missing.dedup();
+        let last_command = lines.lines.last().and_then(|line| kubeadm::unquote(line.strip_prefix(b"  - ")?));
+        Difference {
+            is_reordered: missing.is_empty() && !out_of_order.is_empty(),
+            ends_with_whole_item: lines.is_taken.last() == Some(&true) || last_command.is_some(),
+            missing,
+        }
+    }
+
+    pub(super) fn missing_from_ignition(&self, present: &std::collections::HashSet<u64>) -> Vec<Part> {
+        let mut missing: Vec<_> =
+            self.ignition.iter().filter(|(_, item)| !present.contains(item)).map(|(part, _)| *part).collect();
+        missing.dedup();
+        missing
+    }
+}
+
+/// The lines that are not blank.
+struct Lines<'a> {
+    lines: Vec<&'a [u8]>,
+    /// `folded[n]` is the digest of the first `n` lines, from which that of any run follows.
+    folded: Vec<u64>,
+    is_taken: Vec<bool>,
+}
+
+impl<'a> Lines<'a> {
+    fn of(text: &'a [u8]) -> Self {
+        let (mut lines, mut folded, mut start, mut sum) = (Vec::new(), vec![0], 0, 0u64);
+        for end in memchr::memchr_iter(b'\n', text).map(|at| at + 1).chain([text.len()]) {
+            let line = &text[std::mem::replace(&mut start, end)..end];
+            if !line.trim_ascii_end().is_empty() {
+                sum = sum.wrapping_mul(FOLD).wrapping_add(line_digest(line.trim_ascii_end()));
+                lines.push(line);
+                folded.push(sum);
+            }
+        }
+        Self { is_taken: vec![false; lines.len()], lines, folded }
+    }
+
+    fn as_expected(&self) -> Expected {
+        Expected::Lines { count: self.lines.len(), digest: self.folded[self.lines.len()] }
+    }
+
+    /// Takes the first match at or after `from` that nothing else has taken, and gives the index after it.
+    fn take(&mut self, expected: &Expected, from: usize) -> Option<usize> {
+        let count = if let Expected::Lines { count, .. } = *expected { count } else { 1 };
+        let shift = FOLD.wrapping_pow(count as u32);
+        let matches = |start: usize| match *expected {
+            Expected::Lines { digest, .. } => {
+                self.folded[start + count].wrapping_sub(self.folded[start].wrapping_mul(shift)) == digest
+            }
+            Expected::LineStart(text) => {
+                self.lines[start].starts_with(text.as_bytes()) && self.lines[start].ends_with(b"\n")
+            }
+            Expected::KubeadmCommand => kubeadm::is_kubeadm_command(self.lines[start]),
+            Expected::Mention(text) => crate::text::contains(self.lines[start], text),
+        };
+        let is_free = |start: usize| self.is_taken.get(start) != Some(&true);
+        let start = (from..=self.lines.len().checked_sub(count)?).find(|&start| is_free(start) && matches(start))?;
+        self.is_taken[start..start + count].fill(true);
+        Some(start + count)
+    }
+}
+
+/// A command counts by its value, since which characters Go escapes depends on its version.
+fn line_digest(line: &[u8]) -> u64 {
+    match line.strip_prefix(b"  - ").or_else(|| line.strip_prefix(b"- ")) {
+        Some(item) => digest((b'-', kubeadm::unquote(item).as_deref().unwrap_or(item))),
+        None => digest(line),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_final_command_is_found_even_when_the_scan_budget_is_spent() {
+        let commands: Vec<_> = (0..3_000).map(|index| format!("new {index}")).collect();
+        let spec = serde_json::json!({"preKubeadmCommands": commands, "postKubeadmCommands": ["last"]});
+        let declared = Declared::of(&crate::judge::PROVIDERS[0], &serde_json::from_value(spec).unwrap()).unwrap();
+        let text =
+            "  - \"old\"\n".repeat(1_000) + "  - kubeadm > /run/cluster-api/bootstrap-success.complete\n  - \"last\"\n";
+        let missing = declared.compare_with_cloud_config(text.as_bytes()).missing;
+        assert!(!missing.contains(&Part::FinalCommand));
+        assert_eq!(missing.last(), Some(&Part::Command(3_001)), "the search went on past its budget");
+    }
+}

@@ -1,0 +1,129 @@
+//! The fields of a bootstrap config that shape its payload. They hold secrets, so none has `Debug`.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::lenient::{Lenient, List, Text};
+
+/// A string, a number or a boolean.
+#[derive(Default, Deserialize)]
+pub struct Scalar(Value);
+
+impl Scalar {
+    /// As Go's templates print it, if it is set.
+    pub fn printed(&self) -> Option<String> {
+        match &self.0 {
+            Value::String(text) if !text.is_empty() => Some(text.clone()),
+            Value::Bool(_) | Value::Number(_) => Some(self.0.to_string()),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        self.0.as_str().unwrap_or_default()
+    }
+
+    pub fn is_false(&self) -> bool {
+        self.0 == false
+    }
+}
+
+pub type Scalars = Lenient<Vec<Scalar>>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ConfigSpec {
+    pub format: Text,
+    pub files: List<File>,
+    pub boot_commands: Scalars,
+    pub pre_kubeadm_commands: Scalars,
+    pub post_kubeadm_commands: Scalars,
+    pub ntp: Lenient<Ntp>,
+    pub users: List<User>,
+    pub disk_setup: Lenient<DiskSetup>,
+    pub mounts: Lenient<Vec<Scalars>>,
+    pub init_configuration: Option<IgnoredAny>,
+    /// What RKE2 and k3s run after their sentinel.
+    #[serde(rename = "postRKE2Commands", alias = "postK3sCommands")]
+    pub final_commands: Scalars,
+}
+
+impl ConfigSpec {
+    pub fn is_ignition(&self) -> bool {
+        *self.format == "ignition"
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct File {
+    pub path: Scalar,
+    pub encoding: Scalar,
+    pub owner: Scalar,
+    pub permissions: Scalar,
+    pub content: Scalar,
+    pub content_from: Option<IgnoredAny>,
+    pub content_format: Text,
+}
+
+impl File {
+    /// `None` where the controller fills the content in.
+    pub fn literal_content(&self) -> Option<String> {
+        if self.content_from.is_some() || *self.content_format == "Template" { None } else { self.content.printed() }
+    }
+
+    pub fn is_encoded(&self) -> bool {
+        !self.encoding.text().is_empty()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Ntp {
+    pub enabled: Lenient<Option<bool>>,
+    pub servers: Scalars,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct User {
+    pub name: Scalar,
+    pub passwd: Scalar,
+    pub passwd_from: Option<IgnoredAny>,
+    pub gecos: Scalar,
+    pub groups: Scalar,
+    pub home_dir: Scalar,
+    pub inactive: Scalar,
+    pub lock_password: Scalar,
+    pub shell: Scalar,
+    pub primary_group: Scalar,
+    pub sudo: Scalar,
+    pub ssh_authorized_keys: Scalars,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DiskSetup {
+    pub partitions: List<Partition>,
+    pub filesystems: List<Filesystem>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Partition {
+    pub device: Scalar,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Filesystem {
+    pub label: Scalar,
+    pub filesystem: Scalar,
+    pub device: Scalar,
+    pub partition: Scalar,
+    pub overwrite: Scalar,
+    #[serde(rename = "replaceFS")]
+    pub replace_fs: Scalar,
+    pub extra_opts: Scalars,
+}

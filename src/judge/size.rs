@@ -1,0 +1,97 @@
+//! Azure's limit, and the parts of a payload that take the most of it.
+
+use super::reading::shown_path;
+use crate::finding::{Code, Finding};
+use crate::text::{grouped, listed};
+
+pub const AZURE_LIMIT: usize = 65_535;
+pub const NEAR_LIMIT: usize = AZURE_LIMIT * 9 / 10;
+
+const SECTIONS: [&str; 6] = ["runcmd", "bootcmd", "users", "packages", "ca_certs", "mounts"];
+
+/// `bytes` serve to name the largest parts, and may be left out.
+pub fn too_large(length: usize, bytes: &[u8]) -> Option<Finding> {
+    let excess = length.checked_sub(AZURE_LIMIT).filter(|&excess| excess > 0)?;
+    let (size, excess, parts) = (grouped(length), grouped(excess), largest(parts(bytes)));
+    Some(Finding::error(
+        Code::TooLarge,
+        "size",
+        format!("has {size} bytes, {excess} over Azure's limit of 65,535{parts}"),
+    ))
+}
+
+pub fn near_limit(bytes: &[u8]) -> Option<Finding> {
+    (bytes.len() >= NEAR_LIMIT).then(|| {
+        let (size, parts) = (grouped(bytes.len()), largest(parts(bytes)));
+        Finding::warning(Code::NearLimit, "size", format!("has {size} bytes of the 65,535 that Azure takes{parts}"))
+    })
+}
+
+/// A clause that names up to three parts, or nothing if there are none.
+pub fn largest(mut parts: Vec<(&str, usize)>) -> String {
+    parts.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
+    let named: Vec<_> = parts.iter().take(3).map(|(name, size)| format!("{name} ({} bytes)", grouped(*size))).collect();
+    match named.len() {
+        0 => String::new(),
+        1 => format!("; its largest part is {}", named[0]),
+        _ => format!("; its largest parts are {}", listed(&named)),
+    }
+}
+
+/// Parts are found without a parser, since an oversized payload may be broken as well.
+fn parts(bytes: &[u8]) -> Vec<(&str, usize)> {
+    match std::str::from_utf8(bytes) {
+        Ok(text) if text.trim_start().starts_with('{') => ignition_files(text),
+        Ok(text) => cloud_config_parts(text),
+        Err(_) => Vec::new(),
+    }
+}
+
+fn ignition_files(text: &str) -> Vec<(&str, usize)> {
+    #[derive(serde::Deserialize)]
+    struct Config<'a> {
+        #[serde(borrow)]
+        storage: Storage<'a>,
+    }
+    #[derive(serde::Deserialize)]
+    struct Storage<'a> {
+        #[serde(borrow)]
+        files: Vec<File<'a>>,
+    }
+    #[derive(serde::Deserialize)]
+    struct File<'a> {
+        path: &'a str,
+        #[serde(borrow)]
+        contents: Option<&'a serde_json::value::RawValue>,
+    }
+    let files = serde_json::from_str::<Config>(text).map(|config| config.storage.files).unwrap_or_default();
+    files.iter().map(|file| (shown_path(file.path), file.contents.map_or(0, |body| body.get().len()))).collect()
+}
+
+fn cloud_config_parts(text: &str) -> Vec<(&str, usize)> {
+    let mut parts: Vec<(Option<&str>, usize)> = Vec::new();
+    // The indentation of the dashes in write_files, once that list has begun.
+    let (mut in_files, mut dash) = (false, None);
+    for line in text.split_inclusive('\n') {
+        let body = line.trim_start_matches(' ');
+        let indent = line.len() - body.len();
+        if indent == 0 && line.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            let key = line.split(':').next().unwrap_or_default();
+            (in_files, dash) = (key == "write_files", None);
+            parts.push((SECTIONS.into_iter().find(|section| *section == key), 0));
+        } else if line.starts_with('#') && line.len() > 200 {
+            parts.push((Some("a comment"), 0));
+        } else if in_files && body.starts_with("- ") && *dash.get_or_insert(indent) == indent {
+            parts.push((None, 0));
+        }
+        let Some((name, size)) = parts.last_mut() else { continue };
+        *size += line.len();
+        if name.is_none()
+            && dash.is_some_and(|dash| indent <= dash + 4 && (indent <= dash + 2 || *size == line.len()))
+            && let Some(path) = body.trim_start_matches(['-', ' ']).strip_prefix("path: ")
+        {
+            *name = Some(shown_path(path.trim().trim_matches(['"', '\''])));
+        }
+    }
+    parts.into_iter().filter_map(|(name, size)| Some((name?, size))).collect()
+}

@@ -1,0 +1,209 @@
+//! Builds a tree from parser events, and applies the checks of PyYAML's composer and constructor.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use granit_parser::{Event, Parser, ScalarStyle, Span, Tag};
+
+use super::{Dialect, Stop, Stream, Value, characters, scalar};
+
+const SAFE_TAGS: [&str; 12] =
+    ["binary", "bool", "float", "int", "map", "null", "omap", "pairs", "seq", "set", "str", "timestamp"];
+
+pub(super) fn build<'t>(
+    text: &'t str,
+    dialect: Dialect,
+    max_nodes: usize,
+    nodes: &mut usize,
+) -> Result<Stream<'t>, Stop> {
+    let options = granit_parser::options! {
+        block_scalar_eof_without_line_feed: true,
+        block_scalar_indent_at_least_one: true,
+        bom_inside_document_as_content: true,
+        emit_anchor_events: true,
+    };
+    let mut builder = Builder {
+        text,
+        dialect,
+        stream: Stream::default(),
+        open: Vec::new(),
+        anchors: HashMap::new(),
+        anchor_names: HashSet::new(),
+        delimited_scalars: Vec::new(),
+    };
+    for step in Parser::new_from_str_with_options(text, options) {
+        let (event, span) = step.map_err(Stop::Parser)?;
+        *nodes += 1;
+        if *nodes > max_nodes {
+            return Err(Stop::TooComplex);
+        }
+        builder.take(event, span).map_err(|reason| Stop::Rule(reason, span.start.line()))?;
+    }
+    if dialect == Dialect::PyYaml
+        && memchr::memchr(b'\t', text.as_bytes()).is_some()
+        && let Some(offset) = characters::first_stray_tab(text, &builder.delimited_scalars)
+    {
+        let line = crate::text::line_at(text.as_bytes(), offset);
+        return Err(Stop::Rule("a tab stands where only spaces may", line));
+    }
+    if dialect != Dialect::Go {
+        check_maps(&builder.stream)?;
+    }
+    Ok(builder.stream)
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    dialect: Dialect,
+    stream: Stream<'a>,
+    open: Vec<usize>,
+    anchors: HashMap<usize, usize>,
+    anchor_names: HashSet<Cow<'a, str>>,
+    delimited_scalars: Vec<Range<usize>>,
+}
+
+type Checked<T = ()> = Result<T, &'static str>;
+
+impl<'a> Builder<'a> {
+    fn take(&mut self, event: Event<'a>, span: Span) -> Checked {
+        let is_python = self.dialect != Dialect::Go;
+        match event {
+            Event::DocumentStart { .. } if is_python && !self.stream.roots.is_empty() => {
+                return Err("a second document begins");
+            }
+            Event::Anchor { name, .. } if is_python && !self.anchor_names.insert(name.clone()) => {
+                return Err("an anchor is defined twice");
+            }
+            Event::Anchor { name, .. }
+                if is_python && name.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)) =>
+            {
+                return Err("a value starts with &, which makes it an anchor");
+            }
+            Event::Scalar { value, anchor_id: 0, tag: None, .. } if is_python && self.is_omitted_key(&value, span) => {
+                return Err("a colon has no key before it");
+            }
+            Event::Alias { anchor_id, .. } => {
+                let index = *self.anchors.get(&anchor_id).ok_or("a * refers to no anchor")?;
+                self.attach(index);
+            }
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                if !matches!(style, ScalarStyle::Plain { .. }) {
+                    self.delimited_scalars.extend(span.byte_range());
+                }
+                let value = self.scalar(value, style, tag.as_deref())?;
+                let index = self.add(value, anchor_id, span);
+                self.stream.literal_blocks.extend(matches!(style, ScalarStyle::Literal { .. }).then_some(index));
+            }
+            Event::SequenceStart { anchor_id, tag, .. } => {
+                self.open(Value::List(Vec::new()), anchor_id, tag.as_deref(), span)?;
+            }
+            Event::MappingStart { anchor_id, tag, .. } => {
+                self.open(Value::Map(Vec::new()), anchor_id, tag.as_deref(), span)?;
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => drop(self.open.pop()),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn scalar(&self, text: Cow<'a, str>, style: ScalarStyle, tag: Option<&Tag>) -> Checked<Value<'a>> {
+        let value = match self.tag_name(tag)?.as_deref() {
+            Some("str") => return Ok(Value::Text(text)),
+            Some("binary")
+                if !text.is_ascii() || crate::judge::python::decode_base64_as_python(text.as_bytes()).is_none() =>
+            {
+                return Err("a !!binary value is not base64");
+            }
+            Some("binary") => Value::Binary(text),
+            Some("int") if text.is_ascii() && !text.contains(|c: char| c.is_ascii_digit() || c == 'x') => {
+                return Err("a tag does not fit its value");
+            }
+            Some("seq" | "map" | "set" | "omap" | "pairs") => return Err("a tag does not fit its value"),
+            Some(_) => Value::Other,
+            None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(text),
+            None => return Ok(Value::Text(text)),
+        };
+        match &value {
+            Value::MergeKey if !self.expects_key() && self.dialect == Dialect::Go => Ok(Value::Text("<<".into())),
+            _ if self.dialect == Dialect::Go => Ok(value),
+            Value::Date(text) if scalar::is_impossible_date(text) => Err("a date does not exist"),
+            Value::MergeKey if !self.expects_key() => Err("a bare << stands as a value"),
+            Value::Text(text) if text == "=" && !self.expects_key() => Err("a bare = stands as a value"),
+            _ => Ok(value),
+        }
+    }
+
+    /// The tag's name within `!!`, or an error for one that the loader does not know.
+    fn tag_name(&self, tag: Option<&Tag>) -> Checked<Option<String>> {
+        let Some(tag) = tag.map(|tag| [tag.handle(), tag.suffix()].concat()) else { return Ok(None) };
+        match tag.strip_prefix("tag:yaml.org,2002:") {
+            _ if tag == "!" => Ok(None),
+            Some(name) if SAFE_TAGS.contains(&name) || name == "merge" || name == "value" => Ok(Some(name.to_owned())),
+            Some(name) if self.dialect == Dialect::LibYaml && name.starts_with("python/") => Ok(Some(name.to_owned())),
+            _ if self.dialect == Dialect::Go => Ok(None),
+            _ => Err("a value starts with !, which makes it an unknown tag"),
+        }
+    }
+
+    /// YAML 1.1 lets a key be left out only after a `?`, which a comment may hide from this check.
+    fn is_omitted_key(&self, value: &str, span: Span) -> bool {
+        let Some((before, after)) = span.start.byte_offset().and_then(|offset| self.text.split_at_checked(offset))
+        else {
+            return false;
+        };
+        if !matches!(value, "" | "~") || !after.starts_with(':') || !self.expects_key() {
+            return false;
+        }
+        // Looking back over one long line for each of its keys would take quadratic time.
+        let near = &before[before.floor_char_boundary(before.len().saturating_sub(1_024))..];
+        let last_line = near.trim_end().rsplit_once('\n').map(|(_, line)| line);
+        last_line
+            .or((near.len() == before.len()).then_some(near.trim_end()))
+            .is_some_and(|line| !line.ends_with('?') && !line.contains('#'))
+    }
+
+    fn expects_key(&self) -> bool {
+        let parent = self.open.last().map(|&index| self.stream.node(index).value());
+        matches!(parent, Some(Value::Map(children)) if children.len().is_multiple_of(2))
+    }
+
+    fn open(&mut self, collection: Value<'a>, anchor: usize, tag: Option<&Tag>, span: Span) -> Checked {
+        self.tag_name(tag)?;
+        let index = self.add(collection, anchor, span);
+        self.open.push(index);
+        Ok(())
+    }
+
+    fn add(&mut self, value: Value<'a>, anchor: usize, span: Span) -> usize {
+        let index = self.stream.nodes.len();
+        self.stream.nodes.push((value, span.start.line()));
+        if anchor != 0 {
+            self.anchors.insert(anchor, index);
+        }
+        self.attach(index);
+        index
+    }
+
+    fn attach(&mut self, index: usize) {
+        match self.open.last().map(|&parent| &mut self.stream.nodes[parent].0) {
+            Some(Value::List(children) | Value::Map(children)) => children.push(index),
+            _ => self.stream.roots.push(index),
+        }
+    }
+}
+
+/// Python cannot hash a list or a map, which is what an unrendered `{{ name }}` becomes.
+fn check_maps(stream: &Stream) -> Result<(), Stop> {
+    for (key, value) in (0..stream.nodes.len()).flat_map(|index| stream.node(index).pairs()) {
+        let reason = match (key.value(), value.value()) {
+            (Value::List(_) | Value::Map(_), _) => "a list or a map stands as a key, as an unquoted {{ }} does",
+            (Value::MergeKey, Value::Map(_)) => continue,
+            (Value::MergeKey, Value::List(_)) if value.items().take(64).all(|item| item.is_map()) => continue,
+            (Value::MergeKey, _) => "<< merges something that is not a map",
+            _ => continue,
+        };
+        return Err(Stop::Rule(reason, key.line()));
+    }
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! Fields for serde structs that read what people write. A manifest may hold `replicas: ${COUNT}`, and a
+//! later API version may change a type. One such field must not hide the others.
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
+
+/// A field that has its default when it is null or of another type.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lenient<T>(pub T);
+
+pub type Text = Lenient<String>;
+pub type List<T> = Lenient<Vec<Lenient<T>>>;
+
+/// For `deserialize_with`, where a field cannot be wrapped.
+pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Read<T> {
+        Expected(T),
+        Other(IgnoredAny),
+    }
+    Ok(match Read::deserialize(deserializer)? {
+        Read::Expected(value) => value,
+        Read::Other(_) => T::default(),
+    })
+}
+
+impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Lenient<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        or_default(deserializer).map(Self)
+    }
+}
+
+impl<T> std::ops::Deref for Lenient<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl Text {
+    /// `None` if it is unset or empty.
+    pub fn get(&self) -> Option<&str> {
+        (!self.is_empty()).then_some(self.as_str())
+    }
+
+    pub fn owned(&self) -> Option<String> {
+        self.get().map(str::to_owned)
+    }
+}

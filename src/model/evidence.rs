@@ -1,0 +1,54 @@
+//! What one file of evidence proves.
+
+use super::azure::VmFailure;
+use crate::judge::{Fingerprint, Guest, Payload};
+
+/// What the guest got. Ordered from the weakest knowledge to the strongest.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Received {
+    /// A log at INFO level says nothing where a jinja payload would have left a line.
+    NoTemplateLine,
+    Something,
+    /// Ignition met the end of its JSON too early.
+    Cut,
+    Nothing,
+    Length(usize),
+    Sha512(String),
+    /// What the command that `diagnose` suggests prints on the node.
+    Fingerprint(Fingerprint),
+    Copy(Payload),
+}
+
+impl Received {
+    pub fn strength(&self) -> u8 {
+        match self {
+            Self::NoTemplateLine => 0,
+            Self::Something => 1,
+            Self::Cut => 2,
+            Self::Nothing => 3,
+            Self::Length(_) => 4,
+            Self::Sha512(_) => 5,
+            Self::Fingerprint(_) => 6,
+            Self::Copy(_) => 7,
+        }
+    }
+
+    pub fn of_length(length: usize) -> Self {
+        if length == 0 { Self::Nothing } else { Self::Length(length) }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Evidence {
+    pub file: String,
+    /// Whether it comes from the node, which shows that a VM booted.
+    pub is_from_node: bool,
+    pub guest: Option<Guest>,
+    pub received: Option<Received>,
+    /// kubeadm printed something, so the payload's commands ran.
+    pub kubeadm_ran: bool,
+    /// What the guest said went wrong, in our words, each with its line.
+    pub faults: Vec<(&'static str, usize)>,
+    pub vm_failures: Vec<VmFailure>,
+    pub notes: Vec<&'static str>,
+}

@@ -1,0 +1,164 @@
+//! Whatever is known of one machine. With no machine, it is a Secret or a file on its own.
+
+use super::azure::ResourceId;
+use super::record::Status;
+use super::{AzureCluster, Cluster, Config, Data, Infra, Machine, Platform, Progress, Record, Secret, SecretKey};
+use crate::judge::{Guest, Input, Payload};
+use crate::text::escaped;
+
+#[derive(Clone, Copy, Default)]
+pub struct Facts<'a> {
+    pub machine: Option<&'a Machine>,
+    pub infra: Option<&'a Infra>,
+    pub config: Option<&'a Config>,
+    pub cluster: Option<&'a Cluster>,
+    pub azure_cluster: Option<&'a AzureCluster>,
+    pub record: Option<&'a Record>,
+    pub source: Source<'a>,
+    /// Used when the objects do not name the guest.
+    pub assumed_guest: Option<Guest>,
+}
+
+/// Where the stored payload is, unless the machine holds it itself.
+#[derive(Clone, Copy, Default)]
+pub enum Source<'a> {
+    Secret(&'a Secret),
+    File(&'a Data),
+    /// The Secret was looked for, and does not exist.
+    Missing,
+    /// Nobody looked, or it was left out of the saved files.
+    #[default]
+    NotRead,
+    /// Why it could not be read.
+    Unreadable(&'a str),
+}
+
+impl<'a> From<Option<&'a Secret>> for Source<'a> {
+    fn from(found: Option<&'a Secret>) -> Self {
+        found.map_or(Self::Missing, Self::Secret)
+    }
+}
+
+impl<'a> Facts<'a> {
+    pub fn secret(&self) -> Option<&'a Secret> {
+        if let Source::Secret(secret) = self.source { Some(secret) } else { None }
+    }
+
+    pub fn status(&self) -> Option<&'a Status> {
+        self.record.map(|record| &record.status)
+    }
+
+    pub fn guest(&self) -> Option<Guest> {
+        let named = self.infra.and_then(|infra| infra.guest).or(self.machine.and_then(Machine::guest));
+        named.or(match (self.assumed_guest, self.key()) {
+            (Some(Guest::Windows), SecretKey::UserData) => Some(Guest::PowerShell),
+            (guest, _) => guest,
+        })
+    }
+
+    pub fn key(&self) -> SecretKey {
+        let read_by_machine = self.machine.and_then(|machine| machine.kind.secret_key());
+        read_by_machine.or(self.secret().map(Secret::likely_key)).unwrap_or(SecretKey::Value)
+    }
+
+    pub fn data(&self) -> Option<&'a Data> {
+        self.machine.and_then(Machine::custom_data).or(match self.source {
+            Source::Secret(secret) => Some(secret.data(self.key())),
+            Source::File(data) => Some(data),
+            _ => None,
+        })
+    }
+
+    pub fn payload(&self) -> Option<&'a Payload> {
+        self.data()?.payload()
+    }
+
+    /// What holds the payload, as the subject of a sentence.
+    pub fn holder(&self) -> String {
+        match (self.secret(), self.machine) {
+            (Some(secret), _) => secret.id.to_string(),
+            (None, Some(machine)) if machine.custom_data().is_some() => format!("The customData of {}", machine.id),
+            (None, Some(machine)) => {
+                escaped(&format!("Secret {}/{}", machine.id.namespace, machine.expected_secret().unwrap_or_default()))
+            }
+            (None, None) => "The payload".to_owned(),
+        }
+    }
+
+    /// What to ask the judge about `payload` as this machine's.
+    /// A config speaks only for the Secret that it wrote: a machine may name a hand-made one instead.
+    pub fn input(&self, payload: &'a Payload) -> Input<'a> {
+        let alone = Input::new(payload.expose(), self.guest());
+        let Some(secret) = self.secret() else { return alone };
+        let of_machine = self.machine.and_then(|machine| machine.provider().zip(machine.config()));
+        let (provider, name) = match (&secret.rendered_by, of_machine) {
+            (Some((provider, owner)), _) => (*provider, &owner.name),
+            (None, Some((provider, config)))
+                if provider.stores_payload_in(&config.name, &secret.id.name)
+                    && provider.could_have_written(payload.expose()) =>
+            {
+                (provider, &config.name)
+            }
+            _ => return alone,
+        };
+        let config = self.config.filter(|config| config.provider == provider && config.name == *name);
+        Input { provider: Some(provider), declared: config.and_then(|config| config.declared.as_ref()), ..alone }
+    }
+
+    pub fn is_single(&self) -> bool {
+        self.machine.is_some_and(|machine| machine.kind.is_single())
+    }
+
+    pub fn is_pool(&self) -> bool {
+        self.machine.is_some_and(|machine| !machine.kind.is_single())
+    }
+
+    /// That of the infrastructure object, then the machine's own.
+    pub fn progress(&self) -> impl Iterator<Item = &'a Progress> + use<'a> {
+        self.infra.map(|infra| &infra.progress).into_iter().chain(self.machine.map(|machine| &machine.progress))
+    }
+
+    pub fn has_node(&self) -> bool {
+        self.machine.is_some_and(|machine| machine.progress.nodes > 0)
+    }
+
+    pub fn has_vm(&self) -> bool {
+        self.has_node() || self.progress().any(|progress| progress.has_vm)
+    }
+
+    /// A single machine whose VM exists never reads its payload again.
+    pub fn has_used_its_payload(&self) -> bool {
+        self.is_single() && self.has_vm()
+    }
+
+    pub fn azure_name(&self) -> Option<&'a str> {
+        self.infra.map(|infra| infra.azure_name.as_str()).or(self.machine.map(|machine| machine.id.name.as_str()))
+    }
+
+    /// Whether `vm` is this machine's VM, or an instance of its scale set.
+    pub fn is_named_in_azure(&self, vm: &str) -> bool {
+        let name = match vm.rsplit_once('_') {
+            Some((scale_set, _)) if self.is_pool() => scale_set,
+            _ => vm,
+        };
+        self.azure_name().is_some_and(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// Where its VM or scale set is, or is going to be.
+    pub fn azure_id(&self, fallback_subscription: Option<&str>) -> Option<ResourceId> {
+        if let Some(id) = self.progress().find_map(|progress| ResourceId::parse(progress.provider_id.as_ref()?)) {
+            return Some(id);
+        }
+        let subscription = self.azure_cluster.and_then(|cluster| cluster.subscription.as_deref());
+        let group = match &self.machine?.platform {
+            Platform::OpenShift { resource_group, .. } => resource_group,
+            _ => &self.azure_cluster?.resource_group,
+        };
+        Some(ResourceId {
+            subscription: subscription.or(fallback_subscription)?.to_lowercase(),
+            group: group.as_ref()?.to_lowercase(),
+            is_scale_set: self.is_pool(),
+            name: self.azure_name()?.to_lowercase(),
+        })
+    }
+}

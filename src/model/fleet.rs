@@ -1,0 +1,109 @@
+//! A set of objects held in memory, from which each machine's facts are put together.
+
+use std::collections::{HashMap, HashSet};
+
+use super::kind;
+use super::{AzureCluster, Cluster, Config, Facts, FailureEvent, Infra, Machine, Record, Secret, Source};
+
+/// Where an object was read. Objects from an API server all have the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    pub file: usize,
+    pub line: usize,
+}
+
+/// Objects by kind, namespace and name. Files may each hold their own object of one name.
+pub struct ByName<T>(HashMap<String, Vec<(Origin, T)>>);
+
+impl<T> Default for ByName<T> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+impl<T> ByName<T> {
+    /// Objects must come in the order of their files.
+    pub fn insert(&mut self, kind: &str, namespace: &str, name: &str, origin: Origin, item: T) {
+        let same_name = self.0.entry(format!("{kind}/{namespace}/{name}")).or_insert_with(|| Vec::with_capacity(1));
+        same_name.push((origin, item));
+    }
+
+    pub fn all(&self, kind: &str, namespace: &str, name: &str) -> &[(Origin, T)] {
+        self.0.get(&format!("{kind}/{namespace}/{name}")).map_or(&[], Vec::as_slice)
+    }
+
+    /// The last one in the same file, as `kubectl apply` would leave it, or else the last of all.
+    pub fn find(&self, kind: &str, namespace: &str, name: &str, near: Origin) -> Option<&(Origin, T)> {
+        let all = self.all(kind, namespace, name);
+        let up_to_file = &all[..all.partition_point(|(origin, _)| origin.file <= near.file)];
+        up_to_file.last().filter(|(origin, _)| origin.file == near.file).or(all.last())
+    }
+
+    pub fn get(&self, kind: &str, namespace: &str, name: &str, near: Origin) -> Option<&T> {
+        self.find(kind, namespace, name, near).map(|(_, item)| item)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &(Origin, T)> {
+        self.0.values().flatten()
+    }
+}
+
+#[derive(Default)]
+pub struct Fleet {
+    /// Those of other infrastructure providers too, so that their Secrets are known to be theirs.
+    pub machines: Vec<(Origin, Machine)>,
+    pub secrets: ByName<Secret>,
+    namespaces_with_secrets: HashSet<String>,
+    pub configs: ByName<Config>,
+    pub infra: ByName<Infra>,
+    pub records: ByName<Record>,
+    pub clusters: ByName<Cluster>,
+    pub azure_clusters: ByName<AzureCluster>,
+    /// Under the object that each is about.
+    pub failures: ByName<FailureEvent>,
+}
+
+impl Fleet {
+    pub fn add_secret(&mut self, origin: Origin, secret: Secret) {
+        let id = secret.id.clone();
+        self.secrets.insert(&id.kind, &id.namespace, &id.name, origin, secret);
+        self.namespaces_with_secrets.insert(id.namespace);
+    }
+
+    pub fn has_secrets_in(&self, namespace: &str) -> bool {
+        self.namespaces_with_secrets.contains(namespace)
+    }
+
+    /// A Secret that is not in the fleet counts as not read.
+    pub fn facts<'a>(&'a self, origin: Origin, machine: &'a Machine) -> Facts<'a> {
+        let namespace = &machine.id.namespace;
+        let cluster =
+            machine.cluster.as_ref().and_then(|name| self.clusters.get(kind::CLUSTER.name, namespace, name, origin));
+        let azure_cluster = cluster.and_then(|cluster| cluster.infra.as_ref());
+        let record = |name: &String| self.records.get(kind::RECORD.name, namespace, name, origin);
+        Facts {
+            machine: Some(machine),
+            infra: machine.infra().and_then(|it| self.infra.get(&it.kind, namespace, &it.name, origin)),
+            config: machine.config().and_then(|it| self.configs.get(&it.kind, namespace, &it.name, origin)),
+            cluster,
+            azure_cluster: azure_cluster.and_then(|it| self.azure_clusters.get(&it.kind, namespace, &it.name, origin)),
+            record: Record::names_for(machine.kind, &machine.id.name)
+                .iter()
+                .filter_map(record)
+                .find(|record| record.belongs_to(machine)),
+            source: self.secret_of(origin, machine).map_or(Source::NotRead, |(_, secret)| Source::Secret(secret)),
+            assumed_guest: None,
+        }
+    }
+
+    pub fn secret_of(&self, origin: Origin, machine: &Machine) -> Option<&(Origin, Secret)> {
+        self.secrets.find(kind::SECRET.name, &machine.id.namespace, &machine.expected_secret()?, origin)
+    }
+
+    /// Failures reported under the name of the machine or of its infrastructure object, at any time.
+    pub fn failures_named_like(&self, machine: &Machine) -> Vec<&FailureEvent> {
+        let named = |kind: &str, name: &str| self.failures.all(kind, &machine.id.namespace, name);
+        let of_infra = machine.infra().map_or(&[][..], |infra| named(&infra.kind, &infra.name));
+        named(&machine.id.kind, &machine.id.name).iter().chain(of_infra).map(|(_, failure)| failure).collect()
+    }
+}

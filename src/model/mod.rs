@@ -1,0 +1,25 @@
+//! Plain facts about machines. The sources fill these in, and the analysis reads them. No I/O.
+
+pub mod azure;
+pub mod azure_codes;
+pub mod evidence;
+mod facts;
+mod fleet;
+mod identity;
+mod infra;
+pub mod kind;
+mod machine;
+mod progress;
+pub mod record;
+mod secret;
+mod template;
+
+pub use facts::{Facts, Source};
+pub use fleet::{ByName, Fleet, Origin};
+pub use identity::{CLUSTER_LABEL, Identity, Owner, Reference};
+pub use infra::{AzureCluster, Cluster, Hardware, Infra};
+pub use machine::{Machine, MachineKind, Platform};
+pub use progress::{FailureEvent, Progress};
+pub use record::Record;
+pub use secret::{Config, Data, Secret, SecretKey};
+pub use template::Template;

@@ -1,0 +1,47 @@
+//! How far a machine has come.
+
+use jiff::Timestamp;
+
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    /// A manifest without a status says nothing about progress.
+    pub has_status: bool,
+    pub provider_id: Option<String>,
+    pub has_vm: bool,
+    /// Azure has been asked for the VM and has not finished.
+    pub is_creating: bool,
+    pub nodes: usize,
+    /// How many nodes a pool wants.
+    pub replicas: Option<usize>,
+    pub vm_failed: bool,
+    /// The machine's phase is `Failed`, which a bad spec causes too.
+    pub is_given_up: bool,
+    /// Its controller says that it cannot get the Secret.
+    pub lacks_secret: bool,
+    /// The innermost Azure error codes in its conditions.
+    pub azure_codes: Vec<String>,
+    /// When its data or its VM became ready, whichever was later.
+    pub last_step: Option<Timestamp>,
+    /// When a pool began to want more instances than it has.
+    pub growing_since: Option<Timestamp>,
+}
+
+impl Progress {
+    /// Of those that a pool wants, or of a machine's one.
+    pub fn missing_nodes(&self) -> usize {
+        self.replicas.unwrap_or(1).saturating_sub(self.nodes)
+    }
+
+    pub fn has_all_nodes(&self) -> bool {
+        self.nodes > 0 && self.missing_nodes() == 0
+    }
+}
+
+/// An event that reports a terminal failure of a VM.
+#[derive(Clone, Debug)]
+pub struct FailureEvent {
+    /// The UID of the object that it is about. Events outlive their objects, and names come back.
+    pub uid: String,
+    pub created: Option<Timestamp>,
+    pub code: String,
+}

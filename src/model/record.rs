@@ -1,0 +1,408 @@
+//! The BootstrapRecord: the only state that bootcheck stores.
+//!
+//! Releases run side by side, so every struct here keeps the keys that it does not know, and every word is text.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::kind::group_of;
+use super::{Machine, MachineKind, Owner};
+use crate::finding::{Code, Finding, Severity, Topic, Verdict};
+use crate::judge::{Fingerprint, Payload};
+use crate::lenient::or_default;
+
+/// How long replaced bytes may still be on their way to Azure. CAPZ holds a Secret for one reconcile.
+pub const REWRITE_GRACE: SignedDuration = SignedDuration::from_mins(10);
+const MAX_REPLACED: usize = 32;
+
+type UnknownKeys = Map<String, Value>;
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub machine: Owner,
+    pub status: Status,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Status {
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    verdict: Option<String>,
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    pub admitted: Option<Admitted>,
+    /// The last bytes that a rewrite replaced.
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    replaced: Option<Replaced>,
+    /// Those before them, oldest first.
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
+    replaced_earlier: Vec<Replaced>,
+    /// Set while the webhook's refusal is what holds the machine back.
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    refused: Option<Refused>,
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    pub submitted: Option<Submitted>,
+    /// The last request that the gate forwarded without learning Azure's answer. It proves no VM.
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    pub unanswered: Option<Submitted>,
+    /// The public ID of the join token in the last request that Azure accepted.
+    #[serde(rename = "sentTokenID", deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    pub sent_token_id: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    findings: Vec<StoredFinding>,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+/// Bytes that a server saw.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "SeenKeys")]
+pub struct Seen {
+    #[serde(flatten)]
+    pub fingerprint: Fingerprint,
+    pub time: Timestamp,
+    /// The code of their first error, before any waiver.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
+}
+
+/// Serde would leave the keys of a `flatten` within a `flatten` among the unknown ones as well.
+#[derive(Deserialize)]
+struct SeenKeys {
+    bytes: usize,
+    sha256: String,
+    time: Timestamp,
+    fault: Option<String>,
+}
+
+impl From<SeenKeys> for Seen {
+    fn from(SeenKeys { bytes, sha256, time, fault }: SeenKeys) -> Self {
+        Self { fingerprint: Fingerprint { bytes, sha256 }, time, fault }
+    }
+}
+
+impl Seen {
+    pub fn new(fingerprint: &Fingerprint, time: Timestamp, fault: Option<Code>) -> Self {
+        Self { fingerprint: fingerprint.clone(), time, fault: fault.map(|code| code.to_string()) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Admitted {
+    #[serde(flatten)]
+    pub seen: Seen,
+    /// Whether the bytes held all that their config declared then.
+    pub whole: bool,
+    #[serde(rename = "secretUID")]
+    pub secret_uid: String,
+    pub secret_resource_version: String,
+    #[serde(flatten)]
+    pub unknown: UnknownKeys,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Replaced {
+    /// Its time is that of the rewrite.
+    #[serde(flatten)]
+    pub seen: Seen,
+    pub vm_existed: bool,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Refused {
+    #[serde(flatten)]
+    fingerprint: Fingerprint,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Submitted {
+    #[serde(flatten)]
+    pub seen: Seen,
+    /// False when the gate refused the request.
+    pub forwarded: bool,
+    /// A `Comparison`, as text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    comparison: Option<String>,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+impl Submitted {
+    /// As the gate stated it.
+    pub fn comparison(&self) -> Option<Comparison> {
+        Comparison::ALL.into_iter().find(|comparison| Some(comparison.as_str()) == self.comparison.as_deref())
+    }
+
+    pub fn new(seen: Seen, forwarded: bool, comparison: Option<Comparison>) -> Self {
+        Self { seen, forwarded, comparison: comparison.map(|it| it.as_str().to_owned()), unknown: Map::new() }
+    }
+}
+
+/// The customData of a request against the Secret as it was then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Same,
+    /// The bytes that a rewrite had just replaced.
+    Earlier,
+    Empty,
+    Cut,
+    Other,
+}
+
+impl Comparison {
+    const ALL: [Self; 5] = [Self::Same, Self::Earlier, Self::Empty, Self::Cut, Self::Other];
+
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Same => "same",
+            Self::Earlier => "earlier",
+            Self::Empty => "empty",
+            Self::Cut => "cut",
+            Self::Other => "other",
+        }
+    }
+
+    /// The code for bytes that were lost between the Secret and the request.
+    pub fn loss(self) -> Option<Code> {
+        match self {
+            Self::Same | Self::Earlier => None,
+            Self::Empty => Some(Code::SubmittedEmpty),
+            Self::Cut => Some(Code::SubmittedTruncated),
+            Self::Other => Some(Code::SubmittedDiffers),
+        }
+    }
+}
+
+const ADMITTED: &str = "admitted";
+const SUBMITTED: &str = "submitted";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct StoredFinding {
+    hop: String,
+    code: String,
+    severity: String,
+    message: String,
+    remedy: String,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+impl StoredFinding {
+    fn severity(&self) -> Severity {
+        if self.severity == Severity::Error.as_str() { Severity::Error } else { Severity::Warning }
+    }
+}
+
+impl Record {
+    /// The names under which a machine's record may be, in the order in which a writer takes them.
+    ///
+    /// A Machine's record has the Machine's name, and other kinds add a suffix. So the pool `x` and the
+    /// Machine `x.pool` want one name, and whichever comes second takes the other name.
+    pub fn names_for(kind: MachineKind, name: &str) -> Vec<String> {
+        let hash = |text: String| Payload::new(text).fingerprint().sha256[..16].to_owned();
+        let start = name.get(..200).unwrap_or(name).trim_end_matches(['.', '-']);
+        let suffix = suffix_of(kind);
+        let usual = if name.len() + suffix.len() > 253 {
+            format!("{start}-{}{suffix}", hash(name.to_owned()))
+        } else {
+            format!("{name}{suffix}")
+        };
+        if MachineKind::ALL.map(suffix_of).iter().any(|suffix| !suffix.is_empty() && usual.ends_with(suffix)) {
+            vec![usual, format!("{start}-{}", hash(format!("{suffix}/{name}")))]
+        } else {
+            vec![usual]
+        }
+    }
+
+    /// A record outlives its machine for a moment, and a move or a restore may copy it to another.
+    pub fn belongs_to(&self, machine: &Machine) -> bool {
+        self.machine.uid == machine.id.uid && !self.is_of_another_name(machine)
+    }
+
+    /// Whether it is that of another machine than this one, or than an earlier one of its kind and name.
+    pub fn is_of_another_name(&self, machine: &Machine) -> bool {
+        let (owner, id) = (&self.machine, &machine.id);
+        let named = (&owner.name, &owner.kind, group_of(&owner.api_version));
+        !owner.name.is_empty() && named != (&id.name, &id.kind, group_of(&id.api_version))
+    }
+}
+
+fn suffix_of(kind: MachineKind) -> &'static str {
+    match kind {
+        MachineKind::Machine => "",
+        MachineKind::MachinePool => ".pool",
+        MachineKind::OpenShiftMachine => ".openshift",
+        MachineKind::OpenShiftMachineSet => ".openshift-set",
+        MachineKind::OperatorVm => ".vm",
+        MachineKind::OperatorScaleSet => ".vmss",
+    }
+}
+
+/// Reading. Release 0.1.0 wrote no `fault` and no `comparison`, so its findings stand in for them.
+impl Status {
+    /// Oldest first.
+    pub fn replaced(&self) -> impl Iterator<Item = &Replaced> {
+        self.replaced_earlier.iter().chain(&self.replaced)
+    }
+
+    /// What the webhook said, if its refusal is the last thing that it did.
+    pub fn refusal(&self) -> Vec<Finding> {
+        if self.refused.is_none() && self.admitted.is_some() {
+            return Vec::new();
+        }
+        let recorded = |(code, stored): (Code, &StoredFinding)| {
+            Finding::recorded(Severity::Error, code, &stored.message, &stored.remedy)
+        };
+        self.errors_at(ADMITTED).map(recorded).collect()
+    }
+
+    pub fn admitted_fault(&self) -> Option<Code> {
+        let fault = self.admitted.as_ref()?.seen.fault.as_deref().and_then(Code::parse);
+        fault.or_else(|| if self.refused.is_none() { self.payload_error_at(ADMITTED) } else { None })
+    }
+
+    pub fn submitted_fault(&self) -> Option<Code> {
+        self.submitted
+            .as_ref()?
+            .seen
+            .fault
+            .as_deref()
+            .and_then(Code::parse)
+            .or_else(|| self.payload_error_at(SUBMITTED))
+    }
+
+    pub fn comparison(&self) -> Option<Comparison> {
+        let submitted = self.submitted.as_ref()?;
+        if submitted.comparison.is_some() {
+            return submitted.comparison();
+        }
+        let was_found = |code: Code| self.findings.iter().any(|it| it.hop == SUBMITTED && it.code == code.as_str());
+        let mut known =
+            self.replaced().map(|replaced| &replaced.seen).chain(self.admitted.as_ref().map(|admitted| &admitted.seen));
+        match Comparison::ALL.into_iter().find(|comparison| comparison.loss().is_some_and(was_found)) {
+            Some(Comparison::Other) if known.any(|seen| seen.fingerprint == submitted.seen.fingerprint) => {
+                Some(Comparison::Earlier)
+            }
+            None if self.payload_error_at(SUBMITTED).is_some() => Some(Comparison::Same),
+            loss => loss,
+        }
+    }
+
+    /// How many of its findings this release cannot read.
+    pub fn unknown_findings(&self) -> usize {
+        let is_known =
+            |it: &StoredFinding| [ADMITTED, SUBMITTED].contains(&&*it.hop) && Code::parse(&it.code).is_some();
+        self.findings.iter().filter(|stored| !is_known(stored)).count()
+    }
+
+    fn errors_at(&self, hop: &'static str) -> impl Iterator<Item = (Code, &StoredFinding)> {
+        let errors = self.findings.iter().filter(move |it| it.hop == hop && it.severity() == Severity::Error);
+        errors.filter_map(|stored| Some((Code::parse(&stored.code)?, stored)))
+    }
+
+    fn payload_error_at(&self, hop: &'static str) -> Option<Code> {
+        self.errors_at(hop).map(|(code, _)| code).find(|code| code.topic() == Topic::Payload)
+    }
+}
+
+/// Writing. Each method changes only what its writer saw.
+impl Status {
+    pub fn note_admission(&mut self, mut admitted: Admitted, findings: &[Finding]) {
+        if let Some(earlier) = self.admitted.take() {
+            // The same bytes pass once as a Secret and again as a Machine's. That is no change.
+            if earlier.seen.fingerprint == admitted.seen.fingerprint && earlier.secret_uid == admitted.secret_uid {
+                let seen = Seen { time: earlier.seen.time, ..admitted.seen };
+                admitted = Admitted { seen, whole: earlier.whole || admitted.whole, ..earlier };
+            } else {
+                admitted.unknown = earlier.unknown;
+            }
+        }
+        (self.admitted, self.refused) = (Some(admitted), None);
+        self.set_findings(ADMITTED, findings);
+    }
+
+    /// Notes that the Secret held `seen` until its time. A pool forgets bytes once their grace is over.
+    pub fn note_rewrite(&mut self, seen: Seen, vm_existed: bool, is_pool: bool) {
+        let is_noted = |known: &Replaced| {
+            known.seen.fingerprint == seen.fingerprint && seen.time.duration_since(known.seen.time).as_secs() < 60
+        };
+        if self.replaced().any(is_noted) {
+            return;
+        }
+        let (now, mut all) = (seen.time, std::mem::take(&mut self.replaced_earlier));
+        let unknown = self.replaced.as_ref().map(|last| last.unknown.clone()).unwrap_or_default();
+        all.extend(self.replaced.take());
+        all.retain(|known| !is_pool || now.duration_since(known.seen.time) < REWRITE_GRACE);
+        all.push(Replaced { seen, vm_existed, unknown });
+        all.sort_by_key(|known| known.seen.time);
+        // A single machine's VM was most likely given the oldest.
+        if all.len() > MAX_REPLACED {
+            all.remove(usize::from(!is_pool));
+        }
+        self.replaced = all.pop();
+        self.replaced_earlier = all;
+    }
+
+    pub fn note_refusal(&mut self, refused: Option<Fingerprint>, findings: &[Finding]) {
+        let unknown = self.refused.take().map(|earlier| earlier.unknown).unwrap_or_default();
+        self.refused = refused.map(|fingerprint| Refused { fingerprint, unknown });
+        self.set_findings(ADMITTED, findings);
+    }
+
+    /// Says whether it was noted, which it is not if a later one has been.
+    pub fn note_submission(&mut self, mut submitted: Submitted, findings: &[Finding]) -> bool {
+        // A refusal leaves open what became of an earlier request, and an answer from Azure settles it.
+        self.unanswered.take_if(|earlier| submitted.forwarded && earlier.seen.time <= submitted.seen.time);
+        if let Some(earlier) = &self.submitted {
+            if earlier.seen.time > submitted.seen.time {
+                return false;
+            }
+            if earlier.seen.fingerprint == submitted.seen.fingerprint && earlier.forwarded == submitted.forwarded {
+                submitted.seen.time = earlier.seen.time;
+            }
+            submitted.unknown = earlier.unknown.clone();
+        }
+        self.submitted = Some(submitted);
+        self.set_findings(SUBMITTED, findings);
+        true
+    }
+
+    pub fn note_unanswered(&mut self, mut unanswered: Submitted, findings: &[Finding]) {
+        if [&self.submitted, &self.unanswered].into_iter().flatten().any(|it| it.seen.time > unanswered.seen.time) {
+            return;
+        }
+        unanswered.unknown = self.unanswered.take().map(|earlier| earlier.unknown).unwrap_or_default();
+        self.unanswered = Some(unanswered);
+        // Release 0.1.0 would take these for findings about `submitted`.
+        if self.submitted.is_none() {
+            self.set_findings(SUBMITTED, findings);
+        }
+    }
+
+    fn set_findings(&mut self, hop: &str, findings: &[Finding]) {
+        let (earlier, others): (Vec<_>, _) = self.findings.drain(..).partition(|stored| stored.hop == hop);
+        self.findings = others;
+        self.findings.extend(findings.iter().map(|finding| {
+            let code = finding.code().to_string();
+            StoredFinding {
+                hop: hop.to_owned(),
+                severity: finding.severity().as_str().to_owned(),
+                message: finding.message(),
+                remedy: finding.remedy.to_string(),
+                unknown: earlier.iter().find(|it| it.code == code).map(|it| it.unknown.clone()).unwrap_or_default(),
+                code,
+            }
+        }));
+        // The first one is shown by `kubectl get`.
+        self.findings.sort_by_key(|stored| (stored.severity(), stored.hop != ADMITTED));
+        let verdicts = self.findings.iter().map(|stored| Verdict::of_one(stored.severity(), Code::parse(&stored.code)));
+        self.verdict = Some(verdicts.min().unwrap_or(Verdict::Pass).as_str().to_owned());
+    }
+}

@@ -1,0 +1,104 @@
+//! A Secret that may hold bootstrap data, and the config that renders it.
+
+use jiff::Timestamp;
+
+use super::{Identity, MachineKind, Owner};
+use crate::finding::CodeSet;
+use crate::judge::{Declared, Fingerprint, Payload, Provider};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SecretKey {
+    /// Read by CAPZ.
+    Value,
+    /// Read by OpenShift's Machine API.
+    UserData,
+}
+
+impl SecretKey {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Value => "value",
+            Self::UserData => "userData",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Data {
+    Missing,
+    NotBase64,
+    /// must-gather keeps only the length of a value.
+    Redacted(usize),
+    Bytes(Payload),
+}
+
+impl Data {
+    pub fn from_base64(text: &str) -> Self {
+        crate::text::decode_base64(text.as_bytes()).map_or(Self::NotBase64, |bytes| Self::Bytes(Payload::new(bytes)))
+    }
+
+    pub fn payload(&self) -> Option<&Payload> {
+        match self {
+            Self::Bytes(payload) => Some(payload),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Secret {
+    pub id: Identity,
+    pub resource_version: String,
+    pub created: Option<Timestamp>,
+    pub cluster: Option<String>,
+    pub ignored: CodeSet,
+    /// The config that stores its payload here, if it is of a provider that we know.
+    pub rendered_by: Option<(&'static Provider, Owner)>,
+    pub has_owner: bool,
+    pub value: Data,
+    pub user_data: Data,
+}
+
+impl Secret {
+    pub fn data(&self, key: SecretKey) -> &Data {
+        match key {
+            SecretKey::Value => &self.value,
+            SecretKey::UserData => &self.user_data,
+        }
+    }
+
+    /// The key to judge when no machine says which one it reads.
+    pub fn likely_key(&self) -> SecretKey {
+        let only_user_data = self.value == Data::Missing && self.user_data != Data::Missing;
+        if only_user_data && self.rendered_by.is_none() { SecretKey::UserData } else { SecretKey::Value }
+    }
+
+    pub fn holds(&self, fingerprint: &Fingerprint) -> bool {
+        [&self.value, &self.user_data].iter().any(|data| data.payload().map(Payload::fingerprint) == Some(fingerprint))
+    }
+
+    pub fn has_same_data(&self, other: &Self) -> bool {
+        self.value == other.value && self.user_data == other.user_data
+    }
+
+    /// Whether a Secret that no machine refers to is still plainly meant as bootstrap data.
+    /// Kubeconfigs and tokens have the same type, label and key.
+    pub fn is_meant_for_bootstrap(&self) -> bool {
+        const LOOKALIKES: [&str; 5] = ["kubeconfig", "token", "-talos", "-talosconfig", "-ca"];
+        let data = self.data(self.likely_key());
+        let has_header = data.payload().is_some_and(|payload| crate::judge::has_known_header(payload.expose()));
+        let is_lookalike = self.has_owner || LOOKALIKES.iter().any(|suffix| self.id.name.ends_with(suffix));
+        self.rendered_by.is_some() || has_header || (*data != Data::Missing && !is_lookalike)
+    }
+}
+
+/// A bootstrap config, reduced to digests.
+#[derive(Debug)]
+pub struct Config {
+    pub provider: &'static Provider,
+    pub name: String,
+    pub uid: String,
+    pub machine: Option<(MachineKind, Owner)>,
+    pub declared: Option<Declared>,
+    pub ignored: CodeSet,
+}

@@ -1,0 +1,95 @@
+//! Records a request to Azure, however it ends.
+
+use std::sync::Arc;
+
+use bootcheck::finding::Waiver;
+use bootcheck::judge::kubeadm::join_token_id;
+use bootcheck::model::azure::VmRequest;
+use bootcheck::model::record::{Seen, Submitted};
+use http::StatusCode;
+use jiff::Timestamp;
+
+use super::inspect::{Inspection, inspect};
+use super::locate::Locator;
+use crate::decision::Decision;
+use crate::publish::{Answer, Change, Publisher};
+
+/// Writes its record when it is dropped.
+pub struct Submission(Option<Pending>);
+
+struct Pending {
+    locator: Arc<Locator>,
+    publisher: Publisher,
+    request: VmRequest,
+    /// `None` if it could not be made in time.
+    inspection: Option<Inspection>,
+    decision: Decision,
+    time: Timestamp,
+    answer: Answer,
+}
+
+impl Submission {
+    pub fn new(
+        cluster: Option<(Arc<Locator>, Publisher)>,
+        request: VmRequest,
+        inspection: Option<Inspection>,
+        decision: Decision,
+    ) -> Self {
+        let (time, answer) =
+            (Timestamp::now(), if decision == Decision::Refused { Answer::Refused } else { Answer::Unknown });
+        Self(cluster.map(|(locator, publisher)| Pending {
+            locator,
+            publisher,
+            request,
+            inspection,
+            decision,
+            time,
+            answer,
+        }))
+    }
+
+    pub fn answered(&mut self, status: StatusCode) {
+        if let Some(pending) = &mut self.0 {
+            let token_id = || join_token_id(pending.request.payload().expose());
+            pending.answer = if status.is_success() { Answer::Accepted(token_id()) } else { Answer::Refused };
+        }
+    }
+
+    pub fn never_sent(&mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Submission {
+    fn drop(&mut self) {
+        let Some(mut pending) = self.0.take() else { return };
+        if let Some(inspection) = pending.inspection.take() {
+            return pending.publish(inspection);
+        }
+        let (publisher, pending) = (pending.publisher.clone(), Arc::new(pending));
+        publisher.check_later(move || {
+            let pending = Arc::clone(&pending);
+            async move {
+                let mut inspection = inspect(&pending.request, &pending.locator).await?;
+                // The VM that exists by now was made from this very request.
+                for finding in &mut inspection.findings {
+                    finding.waiver.take_if(|waiver| *waiver == Waiver::VmExists);
+                }
+                pending.publish(inspection);
+                Ok(())
+            }
+        });
+    }
+}
+
+impl Pending {
+    fn publish(&self, Inspection { machine_ref, machine, comparison, fault, findings }: Inspection) {
+        if let Some(machine) = machine {
+            self.publisher.announce(&machine, true, self.decision, &findings);
+        }
+        let Some(machine) = machine_ref else { return };
+        let seen = Seen::new(self.request.payload().fingerprint(), self.time, fault);
+        let submitted = Submitted::new(seen, self.decision != Decision::Refused, comparison);
+        self.publisher.record(Change::Submitted { machine, submitted, answer: self.answer.clone(), findings });
+    }
+}
