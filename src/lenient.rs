@@ -1,8 +1,9 @@
 //! Fields for serde structs that read what people write. A manifest may hold `replicas: ${COUNT}`, and a
 //! later API version may change a type. One such field must not hide the others.
 
-use serde::de::IgnoredAny;
+use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
 /// A field that has its default when it is null or of another type.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,4 +49,25 @@ impl Text {
     pub fn owned(&self) -> Option<String> {
         self.get().map(str::to_owned)
     }
+}
+
+/// Hands over the text of each item of a JSON array without collecting them. Anything else has no items.
+pub fn for_each_item<'a, E>(json: &'a str, take: impl FnMut(&'a str) -> Result<(), E>) -> Result<(), E> {
+    struct Items<F>(F);
+    impl<'de, E, F: FnMut(&'de str) -> Result<(), E>> Visitor<'de> for Items<F> {
+        type Value = Result<(), E>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("an array")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self::Value, A::Error> {
+            let mut outcome = Ok(());
+            while let Some(item) = items.next_element::<&RawValue>()? {
+                outcome = outcome.and_then(|()| self.0(item.get()));
+            }
+            Ok(outcome)
+        }
+    }
+    serde_json::Deserializer::from_str(json).deserialize_seq(Items(take)).unwrap_or(Ok(()))
 }

@@ -82,6 +82,7 @@ pub fn vm_of(facts: &Facts, context: &Context, chain: &Chain) -> Vm {
 pub struct Trouble {
     /// The machine has failed, or waited too long.
     pub is_stuck: bool,
+    name_failed_before: bool,
     /// It has waited too long for a Secret that it names.
     pub lacks_secret: bool,
     pub findings: Vec<Finding>,
@@ -114,6 +115,7 @@ pub fn trouble(facts: &Facts, context: &Context, chain: &Chain, is_held_back: bo
         trouble.add_wait(facts, context, chain, clock, is_held_back);
     }
     if trouble.is_stuck
+        && !trouble.name_failed_before
         && let Some(event) = context.events.iter().find(|event| !is_own_event(event, facts))
     {
         let finding = Finding::warning(Code::NameFailedBefore, "event", format!("failed too, with {}", event.code));
@@ -160,6 +162,7 @@ impl Trouble {
                 let predicate = format!(
                     "fails in each of {files} files. If these are separate attempts, the name has failed before"
                 );
+                self.name_failed_before = true;
                 self.findings.push(Finding::warning(Code::NameFailedBefore, "files", predicate).about(vm));
             }
         }
@@ -178,6 +181,7 @@ impl Trouble {
             self.findings.push(Finding::error(Code::VmLeftover, "older-vm", predicate).about("Azure"));
             if let Some(failure) = resource.failures.first() {
                 let predicate = format!("failed too, with {}", failure.reason.code().unwrap_or("no code"));
+                self.name_failed_before = true;
                 self.findings.push(Finding::warning(Code::NameFailedBefore, "older-vm", predicate).about("That VM"));
             }
         }

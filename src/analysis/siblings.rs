@@ -68,9 +68,10 @@ impl<'a> Siblings<'a> {
         }
         let compared =
             if healthy.lengths.is_empty() { "image, size or subnet" } else { "image, size, subnet or payload length" };
-        let contrast = match differences.is_empty() {
-            true => format!("does not differ in {compared}, so the fault is likely this VM's own"),
-            false => format!("differs in {}", listed(&differences)),
+        let contrast = if differences.is_empty() {
+            format!("does not differ in {compared}, so the fault is likely this VM's own")
+        } else {
+            format!("differs in {}", listed(&differences))
         };
         assessment.notes.push(format!(
             "{} joined, such as {}. This machine {contrast}.",

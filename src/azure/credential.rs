@@ -7,7 +7,9 @@ use azure_core::cloud::CloudConfiguration;
 use azure_core::credentials::TokenCredential;
 use azure_core::error::ErrorKind;
 use azure_core::http::headers::Headers;
-use azure_core::http::{AsyncRawResponse, ClientOptions, HttpClient, Request, Transport};
+use azure_core::http::{
+    AsyncRawResponse, ClientOptions, ExponentialRetryOptions, HttpClient, Request, RetryOptions, Transport,
+};
 use azure_identity::{
     AzureCliCredential, ClientAssertionCredentialOptions, ClientSecretCredential, ClientSecretCredentialOptions,
     ManagedIdentityCredential, ManagedIdentityCredentialOptions, UserAssignedId, WorkloadIdentityCredential,
@@ -43,7 +45,8 @@ pub fn credential(
         Cloud::China => CloudConfiguration::AzureChina,
     };
     let transport = Some(Transport::new(Arc::new(OverHyper(client))));
-    let client_options = ClientOptions { transport, cloud: Some(Arc::new(cloud)), ..ClientOptions::default() };
+    let retry = RetryOptions::exponential(ExponentialRetryOptions { max_retries: 3, ..Default::default() });
+    let client_options = ClientOptions { transport, retry, cloud: Some(Arc::new(cloud)), ..ClientOptions::default() };
     let variable = |name: &str| {
         std::env::var(name).ok().filter(|value| !value.is_empty()).with_context(|| format!("{name} is not set"))
     };
@@ -89,8 +92,7 @@ impl HttpClient for OverHyper {
             let body = Limited::new(body, 1 << 20).collect().await?.to_bytes();
             Ok::<_, BoxError>(AsyncRawResponse::from_bytes(head.status.as_u16().into(), headers, body))
         };
-        exchange
-            .await
-            .map_err(|error| azure_core::Error::with_message(ErrorKind::Other, crate::text::root_cause(&*error)))
+        // The SDK retries only errors of this kind.
+        exchange.await.map_err(|error| azure_core::Error::with_message(ErrorKind::Io, crate::text::root_cause(&*error)))
     }
 }

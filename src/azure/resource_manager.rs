@@ -21,6 +21,9 @@ use crate::text::root_cause;
 const API_VERSION: &str = "2024-03-01";
 const MAX_ATTEMPTS: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const RENEW_SECONDS_EARLY: i64 = 120;
+/// Long enough that the requests which wait on one sign-in share its failure.
+const KEEP_FAILURE_SECONDS: i64 = 5;
 const MAX_PAGES: usize = 1_000;
 const MAX_BODY: usize = 32 << 20;
 
@@ -55,12 +58,18 @@ struct ErrorCode {
     code: String,
 }
 
+struct SignIn {
+    token: Result<String, ArmError>,
+    /// In seconds since 1970.
+    kept_until: i64,
+}
+
 pub struct ResourceManager {
     pub cloud: Cloud,
     client: HttpsClient<Full<Bytes>>,
     credential: Arc<dyn TokenCredential>,
-    /// Kept with its expiry, since the CLI credential would start a process for each request.
-    token: Mutex<Option<Result<(String, i64), ArmError>>>,
+    /// Kept, since the CLI credential would start a process for each request.
+    sign_in: Mutex<Option<SignIn>>,
     timeout: Duration,
 }
 
@@ -68,7 +77,7 @@ impl ResourceManager {
     pub fn new(method: Method, cloud: Cloud, timeout: Duration) -> anyhow::Result<Self> {
         let client = Dialer::from_environment().https_client()?;
         let credential = credential::credential(method, cloud, client.clone())?;
-        Ok(Self { cloud, client, credential, token: Mutex::default(), timeout })
+        Ok(Self { cloud, client, credential, sign_in: Mutex::default(), timeout })
     }
 
     /// `path` may end in a query. `None` if the resource or its group does not exist.
@@ -135,22 +144,28 @@ impl ResourceManager {
     }
 
     async fn token(&self) -> Result<String, ArmError> {
-        let mut kept = self.token.lock().await;
-        let soon = jiff::Timestamp::now().as_second() + 120;
-        let token = match kept.take().filter(|kept| !kept.as_ref().is_ok_and(|(_, expiry)| *expiry < soon)) {
-            Some(token) => token,
-            None => {
-                let scope = format!("https://{}/.default", self.cloud.resource_manager());
-                match timeout(self.timeout, self.credential.get_token(&[&scope], None)).await {
-                    Ok(Ok(access)) => Ok((access.token.secret().to_owned(), access.expires_on.unix_timestamp())),
-                    Ok(Err(error)) => Err(ArmError::SignIn(
-                        error.to_string().lines().next().unwrap_or_default().chars().take(300).collect(),
-                    )),
-                    Err(_) => Err(ArmError::SignIn("it timed out".to_owned())),
-                }
-            }
+        let mut kept = self.sign_in.lock().await;
+        let sign_in = match kept.take() {
+            Some(sign_in) if jiff::Timestamp::now().as_second() < sign_in.kept_until => sign_in,
+            _ => self.sign_in().await,
         };
-        kept.insert(token).clone().map(|(token, _)| token)
+        kept.insert(sign_in).token.clone()
+    }
+
+    async fn sign_in(&self) -> SignIn {
+        let scope = format!("https://{}/.default", self.cloud.resource_manager());
+        let cause = match timeout(self.timeout, self.credential.get_token(&[&scope], None)).await {
+            Ok(Ok(access)) => {
+                let kept_until = access.expires_on.unix_timestamp() - RENEW_SECONDS_EARLY;
+                return SignIn { token: Ok(access.token.secret().to_owned()), kept_until };
+            }
+            Ok(Err(error)) => error.to_string().lines().next().unwrap_or_default().chars().take(300).collect(),
+            Err(_) => "it timed out".to_owned(),
+        };
+        SignIn {
+            token: Err(ArmError::SignIn(cause)),
+            kept_until: jiff::Timestamp::now().as_second() + KEEP_FAILURE_SECONDS,
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 
-use super::report::{self, Format};
+use super::report::{self, Columns, Format};
 use super::{LiveArgs, assess_surveyed, note};
 use crate::analysis::tokens::{self, NeededToken};
 use crate::analysis::{Assessment, Context, Siblings, Waivers};
@@ -71,7 +71,7 @@ pub async fn run(args: AuditArgs, format: Format) -> anyhow::Result<ExitCode> {
         let cluster = args.cluster.as_ref().map(|cluster| format!(" of cluster {cluster}")).unwrap_or_default();
         note(&format!("No Azure machines{cluster} were found in {place}."));
     }
-    let status = report::print(&assessments, format)?;
+    let status = report::print(&assessments, format, Columns::All)?;
     if args.publish {
         let published = report::publish(&api, namespace, args.cluster.as_deref(), &assessments).await;
         published.context("cannot publish the report")?;

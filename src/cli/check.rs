@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::report::{self, Format};
+use super::report::{self, Columns, Format};
 use crate::analysis::{Assessment, Context, Waivers, assess, predict, source_in_files};
 use crate::cluster::objects;
 use crate::files::manifest::FieldLines;
-use crate::files::{self, Entry, Loaded};
+use crate::files::{self, Entry, Loaded, SavedFile};
 use crate::finding::Finding;
 use crate::judge::Guest;
 use crate::model::{ByName, Data, Facts, Fleet, Identity, Machine, Origin, Reference, Source, Template};
@@ -45,21 +45,21 @@ pub fn run(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
     if assessments.is_empty() {
         // A program that reads the output still gets a document.
         if format != Format::Text {
-            report::print(&assessments, format)?;
+            report::print(&assessments, format, Columns::Observed)?;
         }
         anyhow::bail!(
             "nothing to check: the input holds no Azure machine, bootstrap Secret, kubeadm config or payload"
         );
     }
-    Ok(report::print(&assessments, format)?)
+    Ok(report::print(&assessments, format, Columns::Observed)?)
 }
 
 fn check(paths: &[PathBuf], guest: Option<Guest>) -> Vec<Assessment> {
     let (mut manifests, mut assessments) = (Manifests { guest, ..Manifests::default() }, Vec::new());
-    files::load(paths, |saved| {
-        let start = Origin { file: manifests.files.len(), line: 1 };
-        match saved.content {
-            Loaded::Objects(entries) => entries.into_iter().for_each(|entry| manifests.add(entry, start.file)),
+    manifests.files = files::load(paths, |saved, loaded| {
+        let start = Origin { file: saved.index, line: 1 };
+        match loaded {
+            Loaded::Object(entry) => manifests.add(*entry, saved.index),
             Loaded::Payload(payload) => {
                 let facts =
                     Facts { source: Source::File(&Data::Bytes(payload)), assumed_guest: guest, ..Facts::default() };
@@ -67,9 +67,12 @@ fn check(paths: &[PathBuf], guest: Option<Guest>) -> Vec<Assessment> {
                 assessment.locate(&saved.name, |line| line.unwrap_or(1));
                 assessments.push((start, assessment));
             }
-            Loaded::Unreadable(cause) => assessments.push((start, super::unreadable(&saved.name, &cause))),
+            Loaded::Unreadable(cause) => {
+                manifests.fleet.forget_file(saved.index);
+                manifests.templates.forget_file(saved.index);
+                assessments.push((start, super::unreadable(&saved.name, &cause)));
+            }
         }
-        manifests.files.push(saved.name);
     });
     assessments.extend(manifests.assess());
     assessments.sort_by_key(|(origin, _)| (origin.file, origin.line));
@@ -78,7 +81,7 @@ fn check(paths: &[PathBuf], guest: Option<Guest>) -> Vec<Assessment> {
 
 #[derive(Default)]
 struct Manifests {
-    files: Vec<String>,
+    files: Vec<SavedFile>,
     guest: Option<Guest>,
     fleet: Fleet,
     templates: ByName<(Template, HashMap<String, FieldLines>)>,
@@ -153,7 +156,7 @@ impl Manifests {
     }
 
     fn located(&self, mut assessment: Assessment, place: Origin) -> Assessment {
-        assessment.locate(&self.files[place.file], |_| place.line);
+        assessment.locate(&self.files[place.file].name, |_| place.line);
         assessment
     }
 
@@ -164,7 +167,7 @@ impl Manifests {
     ) -> Vec<Finding> {
         let located = predict(template, guest).into_iter().map(|prediction| {
             let line = field_lines.get(&prediction.field).map_or(origin.line, |it| it.line_of(prediction.content_line));
-            prediction.finding.located(&self.files[origin.file], line)
+            prediction.finding.located(&self.files[origin.file].name, line)
         });
         located.collect()
     }

@@ -8,12 +8,12 @@ use anyhow::{Context as _, bail, ensure};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 
-use super::report::{self, Format};
+use super::report::{self, Columns, Format};
 use super::{LiveArgs, assess_surveyed, unreadable};
 use crate::analysis::{Assessment, Context, Diagnosis, ReportedFailures, Siblings, assess, source_in_files};
 use crate::cluster::objects;
 use crate::cluster::survey::{self, Survey};
-use crate::files::{self, Loaded, evidence};
+use crate::files::{self, Loaded, SavedFile, evidence};
 use crate::judge::Payload;
 use crate::model::evidence::Evidence;
 use crate::model::{Facts, Fleet, Identity, Machine, Origin, Source, kind};
@@ -37,9 +37,9 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         args.machine.is_some() || !args.manifests.is_empty() || !args.evidence.is_empty(),
         "name a machine, saved manifests (-f) or evidence (--evidence)"
     );
-    let (mut survey, mut saved_at, mut unread) = (Survey::default(), Vec::new(), Vec::new());
+    let (mut survey, mut saved_files, mut unread) = (Survey::default(), Vec::new(), Vec::new());
     if !args.manifests.is_empty() {
-        read_saved(&args, &mut survey.fleet, &mut saved_at, &mut unread);
+        saved_files = read_saved(&args, &mut survey.fleet, &mut unread);
     } else if let Some(name) = &args.machine {
         survey = read_live(&args.live, name).await?;
     }
@@ -84,9 +84,9 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
     for &(origin, machine) in &machines {
         let mut facts = fleet.facts(origin, machine);
         let mut now = Some(Timestamp::now());
-        if let Some(saved) = saved_at.get(origin.file) {
+        if let Some(file) = saved_files.get(origin.file) {
             facts.source = source_in_files(&facts, fleet.has_secrets_in(&machine.id.namespace));
-            now = facts.progress().any(|progress| progress.has_status).then_some(*saved);
+            now = facts.progress().any(|progress| progress.has_status).then_some(file.saved);
         } else if facts.secret().is_none() {
             facts.source = Source::Missing;
         }
@@ -102,7 +102,7 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
     }
     assessments.extend(of_evidence_alone(&all_evidence, failures, machines.is_empty()));
     assessments.extend(unread);
-    Ok(report::print(&assessments, format)?)
+    Ok(report::print(&assessments, format, Columns::Observed)?)
 }
 
 fn diagnosed(mut assessment: Assessment, facts: &Facts, evidence: &[&Evidence]) -> Assessment {
@@ -146,24 +146,24 @@ fn read_evidence(path: &Path, stored: &[&Payload]) -> Result<Evidence, String> {
     Ok(Evidence { file: files::display_name(path), ..evidence })
 }
 
-fn read_saved(args: &DiagnoseArgs, fleet: &mut Fleet, saved_at: &mut Vec<Timestamp>, unread: &mut Vec<Assessment>) {
-    files::load(&args.manifests, |source| {
-        let file = saved_at.len();
-        saved_at.push(source.saved);
-        let is_named = args.manifests.iter().any(|path| files::display_name(path) == source.name);
-        match source.content {
-            Loaded::Objects(entries) => {
-                entries.iter().for_each(|entry| files::add_to(fleet, &entry.object, Origin { file, line: entry.line }))
-            }
+fn read_saved(args: &DiagnoseArgs, fleet: &mut Fleet, unread: &mut Vec<Assessment>) -> Vec<SavedFile> {
+    let named: HashSet<_> = args.manifests.iter().map(|path| files::display_name(path)).collect();
+    files::load(&args.manifests, |file, loaded| match loaded {
+        Loaded::Object(entry) => files::add_to(fleet, &entry.object, Origin { file: file.index, line: entry.line }),
+        Loaded::Unreadable(cause) => {
+            fleet.forget_file(file.index);
             // A must-gather holds thousands of files that have nothing to do with machines.
-            Loaded::Unreadable(cause) if !is_named => super::note(&format!("skipped {}: {cause}", source.name)),
-            Loaded::Unreadable(cause) => unread.push(unreadable(&source.name, &cause)),
-            Loaded::Payload(_) if is_named => {
-                unread.push(unreadable(&source.name, "it is not a manifest; a node's copy goes to --evidence"))
+            if named.contains(&file.name) {
+                unread.push(unreadable(&file.name, &cause));
+            } else {
+                super::note(&format!("skipped {}: {cause}", file.name));
             }
-            Loaded::Payload(_) => {}
         }
-    });
+        Loaded::Payload(_) if named.contains(&file.name) => {
+            unread.push(unreadable(&file.name, "it is not a manifest; a node's copy goes to --evidence"));
+        }
+        Loaded::Payload(_) => {}
+    })
 }
 
 /// The namespace is surveyed whole, so that the machine can be set against its siblings.

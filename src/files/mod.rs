@@ -6,7 +6,6 @@ pub mod manifest;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-use std::time::SystemTime;
 
 use jiff::Timestamp;
 
@@ -25,13 +24,14 @@ pub struct SavedFile {
     pub name: String,
     /// When it was saved, which is "now" for the objects in it.
     pub saved: Timestamp,
-    pub content: Loaded,
+    /// Its place among the files that `load` returns.
+    pub index: usize,
 }
 
 pub enum Loaded {
-    Objects(Vec<Entry>),
+    Object(Box<Entry>),
     Payload(Payload),
-    /// Why it could not be read.
+    /// Why the file could not be read. The objects that it gave before are to be forgotten.
     Unreadable(String),
 }
 
@@ -39,12 +39,13 @@ pub enum Loaded {
 pub fn read_limited(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     let mut read = |source: &mut dyn Read| source.take(MAX_FILE + 1).read_to_end(&mut bytes);
-    let length = match path == Path::new("-") {
-        true => read(&mut io::stdin()),
-        false => File::open(path).and_then(|mut file| match file.metadata()?.len() {
+    let length = if path == Path::new("-") {
+        read(&mut io::stdin())
+    } else {
+        File::open(path).and_then(|mut file| match file.metadata()?.len() {
             length if length > MAX_FILE => Ok(usize::MAX),
             _ => read(&mut file),
-        }),
+        })
     };
     match length.map_err(|error| error.to_string())? as u64 {
         0..=MAX_FILE => Ok(bytes),
@@ -72,11 +73,12 @@ pub fn display_name(path: &Path) -> String {
     if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
 }
 
-/// Hands over one file at a time, so that a large folder is never in memory whole.
-pub fn load(paths: &[impl AsRef<Path>], mut take: impl FnMut(SavedFile)) {
+/// Hands over one object or payload at a time, so that neither a folder's files nor a file's objects pile up.
+pub fn load(paths: &[impl AsRef<Path>], take: impl FnMut(&SavedFile, Loaded)) -> Vec<SavedFile> {
+    let mut loader = Loader { files: Vec::new(), take };
     for path in paths.iter().map(AsRef::as_ref) {
         if !path.is_dir() {
-            take(source(path, read_limited(path).map_or_else(Loaded::Unreadable, parse)));
+            loader.load(path, read_limited(path), |_| true);
             continue;
         }
         let is_hidden =
@@ -84,47 +86,54 @@ pub fn load(paths: &[impl AsRef<Path>], mut take: impl FnMut(SavedFile)) {
         for entry in walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry))
         {
             match entry {
-                Ok(entry) if entry.path().is_file() => load_from_folder(entry.path()).into_iter().for_each(&mut take),
+                Ok(entry) if entry.path().is_file() => loader.load_from_folder(entry.path()),
                 Ok(_) => {}
-                Err(error) => take(source(error.path().unwrap_or(path), Loaded::Unreadable(error.to_string()))),
+                Err(error) => loader.load(error.path().unwrap_or(path), Err(error.to_string()), |_| true),
             }
         }
     }
+    loader.files
 }
 
-/// Folders hold logs, scripts and notes too. Only manifests and plain payloads are taken from them.
-fn load_from_folder(path: &Path) -> Option<SavedFile> {
-    let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_ascii_lowercase();
-    let is_payload = |bytes: &[u8]| {
-        judge::has_known_header(bytes)
-            && !matches!(Header::of(bytes), Some(Header::Shebang | Header::Gzip | Header::Include))
-    };
-    let is_named_as_payload = matches!(extension.as_str(), "ign" | "bin");
-    if !MANIFEST_EXTENSIONS.contains(&extension.as_str()) && !is_named_as_payload {
-        let mut start = Vec::new();
-        File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).ok()?;
-        if !is_payload(&start) || Header::of(&start) == Some(Header::Json) {
-            return None;
+struct Loader<F> {
+    files: Vec<SavedFile>,
+    take: F,
+}
+
+impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
+    /// Folders hold logs, scripts and notes too. Only manifests and plain payloads are taken from them.
+    fn load_from_folder(&mut self, path: &Path) {
+        let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default().to_ascii_lowercase();
+        let is_payload = |bytes: &[u8]| {
+            judge::has_known_header(bytes)
+                && !matches!(Header::of(bytes), Some(Header::Shebang | Header::Gzip | Header::Include))
+        };
+        let is_named_as_payload = matches!(extension.as_str(), "ign" | "bin");
+        if !MANIFEST_EXTENSIONS.contains(&extension.as_str()) && !is_named_as_payload {
+            let mut start = Vec::new();
+            let read = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start));
+            if read.is_err() || !is_payload(&start) || Header::of(&start) == Some(Header::Json) {
+                return;
+            }
         }
+        self.load(path, read_limited(path), |bytes| is_payload(bytes) || (is_named_as_payload && bytes.is_empty()));
     }
-    match read_limited(path).map_or_else(Loaded::Unreadable, parse) {
-        Loaded::Payload(empty) if is_named_as_payload && empty.expose().is_empty() => {
-            Some(source(path, Loaded::Payload(empty)))
+
+    fn load(&mut self, path: &Path, bytes: Result<Vec<u8>, String>, is_payload: impl Fn(&[u8]) -> bool) {
+        let modified = path.metadata().and_then(|metadata| metadata.modified()).ok();
+        let saved = modified.and_then(|time| time.try_into().ok()).unwrap_or_else(Timestamp::now);
+        let file = SavedFile { name: display_name(path), saved, index: self.files.len() };
+        let read = bytes.and_then(|bytes| {
+            let content = manifest::read(&bytes, &mut |entry| (self.take)(&file, Loaded::Object(Box::new(entry))))?;
+            Ok((content, bytes))
+        });
+        match read {
+            Ok((Content::RawPayload, bytes)) if is_payload(&bytes) => {
+                (self.take)(&file, Loaded::Payload(Payload::new(bytes)));
+            }
+            Ok(_) => {}
+            Err(cause) => (self.take)(&file, Loaded::Unreadable(cause)),
         }
-        Loaded::Payload(payload) if !is_payload(payload.expose()) => None,
-        content => Some(source(path, content)),
+        self.files.push(file);
     }
-}
-
-fn parse(bytes: Vec<u8>) -> Loaded {
-    match manifest::read(&bytes) {
-        Ok(Content::Objects(entries)) => Loaded::Objects(entries),
-        Ok(Content::RawPayload) => Loaded::Payload(Payload::new(bytes)),
-        Err(cause) => Loaded::Unreadable(cause),
-    }
-}
-
-fn source(path: &Path, content: Loaded) -> SavedFile {
-    let modified = path.metadata().and_then(|metadata| metadata.modified()).unwrap_or_else(|_| SystemTime::now());
-    SavedFile { name: display_name(path), saved: modified.try_into().unwrap_or_else(|_| Timestamp::now()), content }
 }

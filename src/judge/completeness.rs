@@ -18,10 +18,8 @@ pub fn is_cut(text: &[u8], reading: &mut Reading) -> bool {
     let Some(provider) = reading.provider else {
         return is_cut_without_origin(text, reading);
     };
-    let is_rendered = match provider.is_kubeadm() {
-        true => kubeadm::begins_as_rendered(text),
-        false => contains(text, "#cloud-config"),
-    };
+    let is_rendered =
+        if provider.is_kubeadm() { kubeadm::begins_as_rendered(text) } else { contains(text, "#cloud-config") };
     let (Difference { missing, is_reordered, ends_with_whole_item }, completeness) =
         match (reading.declared, &provider.end_marker) {
             (Some(declared), _) if is_rendered => {
@@ -95,9 +93,10 @@ fn ending(text: &[u8]) -> String {
 pub fn missing_clause(missing: &[Part], provider: &Provider) -> String {
     let mut things = Vec::new();
     if missing.contains(&Part::FinalCommand) {
-        things.push(match provider.is_kubeadm() {
-            true => "the kubeadm command".to_owned(),
-            false => format!("the command with which {} reports success", provider.name),
+        things.push(if provider.is_kubeadm() {
+            "the kubeadm command".to_owned()
+        } else {
+            format!("the command with which {} reports success", provider.name)
         });
     }
     for noun in ["file", "command", "user", "time setting", "disk setting", "mount"] {

@@ -26,19 +26,20 @@ pub fn read(bytes: &[u8], reading: &mut Reading) {
     // Go takes invalid UTF-8 and lone surrogates, so syntax is checked without building strings.
     let text = String::from_utf8_lossy(bytes);
     if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&text) {
-        return reading.add(match error.is_eof() {
-            true => Finding::error(
+        return reading.add(if error.is_eof() {
+            Finding::error(
                 Code::Truncated,
                 "json-cut",
                 format!("ends at byte {}, before its JSON closes", grouped(bytes.len())),
-            ),
-            false => Finding::error(
+            )
+        } else {
+            Finding::error(
                 Code::SyntaxInvalid,
                 "json-syntax",
                 format!("is not valid JSON at column {}", error.column()),
             )
             .at_line(error.line())
-            .with_remedy("Fix the JSON."),
+            .with_remedy("Fix the JSON.")
         });
     }
     reading.prove(Completeness::Proved);

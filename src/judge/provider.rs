@@ -60,11 +60,10 @@ impl Provider {
 
     /// Whether a Secret that has lost its owner, as in a restore, still looks like this provider's work.
     pub fn could_have_written(&self, payload: &[u8]) -> bool {
-        match self.is_kubeadm() {
-            true => {
-                super::kubeadm::begins_as_rendered(payload) || crate::text::contains(payload, "\"/etc/kubeadm.sh\"")
-            }
-            false => payload.starts_with(b"## template: jinja\n#cloud-config"),
+        if self.is_kubeadm() {
+            super::kubeadm::begins_as_rendered(payload) || crate::text::contains(payload, "\"/etc/kubeadm.sh\"")
+        } else {
+            payload.starts_with(b"## template: jinja\n#cloud-config")
         }
     }
 

@@ -82,10 +82,10 @@ fn read_file(file: Node, reading: &mut Reading) {
     if body.contains(crate::judge::jinja::STAND_IN) {
         return;
     }
-    let mut bytes = match is_binary {
-        true => decode_base64_as_python(body.as_bytes()),
-        // cloud-init decodes a string, which must be ASCII; cloudbase-init decodes bytes.
-        false => (!is_base64 || body.is_ascii() || reading.guest != Guest::Linux).then(|| body.as_bytes().to_vec()),
+    let mut bytes = if is_binary {
+        decode_base64_as_python(body.as_bytes())
+    } else {
+        (!is_base64 || body.is_ascii() || reading.guest != Guest::Linux).then(|| body.as_bytes().to_vec())
     };
     if is_base64 {
         bytes = bytes.and_then(|bytes| decode_base64_as_python(&bytes));

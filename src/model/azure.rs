@@ -17,9 +17,10 @@ pub fn name_on_windows(name: &str, is_scale_set: bool) -> String {
 
 /// Whether an Azure name could be the short form of a longer one.
 pub fn may_be_shortened(name: &str, is_scale_set: bool) -> bool {
-    match is_scale_set {
-        true => name.len() == 9 && name.starts_with("win-"),
-        false => matches!(name.len(), 14 | 15) && name.as_bytes()[name.len() - 6] == b'-',
+    if is_scale_set {
+        name.len() == 9 && name.starts_with("win-")
+    } else {
+        matches!(name.len(), 14 | 15) && name.as_bytes()[name.len() - 6] == b'-'
     }
 }
 

@@ -1,6 +1,6 @@
 //! A set of objects held in memory, from which each machine's facts are put together.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::kind;
 use super::{AzureCluster, Cluster, Config, Facts, FailureEvent, Infra, Machine, Record, Secret, Source};
@@ -13,23 +13,34 @@ pub struct Origin {
 }
 
 /// Objects by kind, namespace and name. Files may each hold their own object of one name.
-pub struct ByName<T>(HashMap<String, Vec<(Origin, T)>>);
+pub struct ByName<T> {
+    objects: HashMap<String, Vec<(Origin, T)>>,
+    last_file: Option<usize>,
+}
 
 impl<T> Default for ByName<T> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self { objects: HashMap::new(), last_file: None }
     }
 }
 
 impl<T> ByName<T> {
     /// Objects must come in the order of their files.
     pub fn insert(&mut self, kind: &str, namespace: &str, name: &str, origin: Origin, item: T) {
-        let same_name = self.0.entry(format!("{kind}/{namespace}/{name}")).or_insert_with(|| Vec::with_capacity(1));
-        same_name.push((origin, item));
+        let key = format!("{kind}/{namespace}/{name}");
+        self.objects.entry(key).or_insert_with(|| Vec::with_capacity(1)).push((origin, item));
+        self.last_file = Some(origin.file);
+    }
+
+    /// For the last file, when it turns out to be broken.
+    pub fn forget_file(&mut self, file: usize) {
+        if self.last_file == Some(file) {
+            self.objects.values_mut().for_each(|same_name| same_name.retain(|(origin, _)| origin.file != file));
+        }
     }
 
     pub fn all(&self, kind: &str, namespace: &str, name: &str) -> &[(Origin, T)] {
-        self.0.get(&format!("{kind}/{namespace}/{name}")).map_or(&[], Vec::as_slice)
+        self.objects.get(&format!("{kind}/{namespace}/{name}")).map_or(&[], Vec::as_slice)
     }
 
     /// The last one in the same file, as `kubectl apply` would leave it, or else the last of all.
@@ -44,7 +55,7 @@ impl<T> ByName<T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &(Origin, T)> {
-        self.0.values().flatten()
+        self.objects.values().flatten()
     }
 }
 
@@ -53,7 +64,8 @@ pub struct Fleet {
     /// Those of other infrastructure providers too, so that their Secrets are known to be theirs.
     pub machines: Vec<(Origin, Machine)>,
     pub secrets: ByName<Secret>,
-    namespaces_with_secrets: HashSet<String>,
+    /// Each with the first file that has one.
+    namespaces_with_secrets: HashMap<String, usize>,
     pub configs: ByName<Config>,
     pub infra: ByName<Infra>,
     pub records: ByName<Record>,
@@ -67,11 +79,24 @@ impl Fleet {
     pub fn add_secret(&mut self, origin: Origin, secret: Secret) {
         let id = secret.id.clone();
         self.secrets.insert(&id.kind, &id.namespace, &id.name, origin, secret);
-        self.namespaces_with_secrets.insert(id.namespace);
+        self.namespaces_with_secrets.entry(id.namespace).or_insert(origin.file);
+    }
+
+    /// Half a file would make its machines seem to lack their objects.
+    pub fn forget_file(&mut self, file: usize) {
+        self.machines.truncate(self.machines.partition_point(|(origin, _)| origin.file < file));
+        self.namespaces_with_secrets.retain(|_, first| *first < file);
+        self.secrets.forget_file(file);
+        self.configs.forget_file(file);
+        self.infra.forget_file(file);
+        self.records.forget_file(file);
+        self.clusters.forget_file(file);
+        self.azure_clusters.forget_file(file);
+        self.failures.forget_file(file);
     }
 
     pub fn has_secrets_in(&self, namespace: &str) -> bool {
-        self.namespaces_with_secrets.contains(namespace)
+        self.namespaces_with_secrets.contains_key(namespace)
     }
 
     /// A Secret that is not in the fleet counts as not read.

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -59,6 +60,7 @@ pub struct Azure {
     pub port: u16,
     seen: Arc<Mutex<Vec<Seen>>>,
     script: Arc<Script>,
+    to_drop: Arc<AtomicUsize>,
 }
 
 impl Azure {
@@ -70,11 +72,16 @@ impl Azure {
     /// `script` answers for Resource Manager. Signing in always succeeds.
     pub fn start(script: impl Fn(&Seen) -> Answer + Send + Sync + 'static) -> Self {
         let (listener, port) = listen();
-        let (azure, acceptor) =
-            (Self { port, seen: Arc::default(), script: Arc::new(script) }, CA.issue(&HOSTS).acceptor());
+        let (azure, acceptor) = (
+            Self { port, seen: Arc::default(), script: Arc::new(script), to_drop: Arc::default() },
+            CA.issue(&HOSTS).acceptor(),
+        );
         let served = azure.clone();
         RUNTIME.spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
+                if served.to_drop.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1)).is_ok() {
+                    continue;
+                }
                 drop(stream.set_nodelay(true));
                 let (azure, acceptor) = (served.clone(), acceptor.clone());
                 let service = service_fn(move |request| azure.clone().at_proxy_port(request, acceptor.clone()));
@@ -123,6 +130,11 @@ impl Azure {
             .into_iter()
             .fold(Response::builder().status(status), |response, (name, value)| response.header(name, value));
         Ok(response.body(Full::from(body)).expect("a response"))
+    }
+
+    /// The next `count` connections are closed at once.
+    pub fn drop_connections(&self, count: usize) {
+        self.to_drop.store(count, SeqCst);
     }
 
     pub fn seen(&self) -> Vec<Seen> {

@@ -32,6 +32,13 @@ pub fn payloads() -> Vec<(&'static str, Vec<u8>, &'static str)> {
         ("nested JSON", nested_json.into_bytes(), skipped),
         ("aliases", config(format!("a0: &a0 x\n{aliases}runcmd: *a59")), judged),
         ("merges", config(format!("a0: &a0 {{path: /a}}\n{merges}write_files: [{}]", "*a59, ".repeat(1_900))), judged),
+        ("aliases of a long file", aliased_files(), skipped),
+        (
+            "aliases of a long command",
+            config(format!("a: &a {}\nruncmd: [{}]", "x ".repeat(15_000), "*a,".repeat(10_000))),
+            judged,
+        ),
+        ("layers", costliest(0), skipped),
         ("gzip", zeros.clone(), skipped),
         ("gzip of many nodes", gzip(&config(format!("a: [{}]", "0,".repeat(500_000)))), skipped),
         (
@@ -58,6 +65,22 @@ pub fn payloads() -> Vec<(&'static str, Vec<u8>, &'static str)> {
         ("template nesting", template(&format!("{{{{ {}1{} }}}}", "(".repeat(900), ")".repeat(900))), skipped),
         ("template chains", template(&format!("{{{{ 1{} }}}}", "+1".repeat(9_000))), skipped),
     ]
+}
+
+/// One gzipped file, decoded again for each alias.
+fn aliased_files() -> Vec<u8> {
+    let content = to_base64(gzip(&vec![b'a'; 900_000]));
+    let file = format!("{{path: /a, encoding: gz+b64, content: {content}}}");
+    format!("#cloud-config\na: &a {file}\nwrite_files: [{}]\n", "*a,".repeat(15_000)).into_bytes()
+}
+
+/// The slowest payload known: parts that each take YAML's parser as long as they may. `salt` defeats the cache.
+pub fn costliest(salt: usize) -> Vec<u8> {
+    let part = format!("--B\nContent-Type: text/cloud-config\n\na: [{}]\n", "[],".repeat(20_000));
+    gzip(
+        format!("Content-Type: multipart/mixed; boundary=B\nMIME-Version: 1.0\n\n{salt}\n{}--B--\n", part.repeat(16))
+            .as_bytes(),
+    )
 }
 
 /// The review of an update that gives the fixture's Secret this payload.

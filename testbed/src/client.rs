@@ -87,16 +87,23 @@ impl Client {
     }
 }
 
-/// A TLS connection to a loopback port, for a client that does not speak HTTP properly.
-pub fn raw_tls(port: u16) -> rustls::StreamOwned<rustls::ClientConnection, TcpStream> {
+pub(crate) fn tls_config() -> Arc<rustls::ClientConfig> {
+    tls_config_trusting(&pki::CA.pem())
+}
+
+pub(crate) fn tls_config_trusting(ca: &str) -> Arc<rustls::ClientConfig> {
     let mut roots = rustls::RootCertStore::empty();
-    roots.add(CertificateDer::from_pem_slice(pki::CA.pem().as_bytes()).expect("PEM")).expect("a root");
+    roots.add(CertificateDer::from_pem_slice(ca.as_bytes()).expect("PEM")).expect("a root");
     let builder = rustls::ClientConfig::builder_with_provider(pki::provider())
         .with_safe_default_protocol_versions()
         .expect("versions");
-    let config = Arc::new(builder.with_root_certificates(roots).with_no_client_auth());
+    Arc::new(builder.with_root_certificates(roots).with_no_client_auth())
+}
+
+/// A TLS connection to a loopback port, for a client that does not speak HTTP properly.
+pub fn raw_tls(port: u16) -> rustls::StreamOwned<rustls::ClientConnection, TcpStream> {
     let connection =
-        rustls::ClientConnection::new(config, "localhost".try_into().expect("a name")).expect("a connection");
+        rustls::ClientConnection::new(tls_config(), "localhost".try_into().expect("a name")).expect("a connection");
     let socket = TcpStream::connect(("127.0.0.1", port)).expect("a server");
     socket.set_read_timeout(Some(Duration::from_secs(90))).expect("a timeout");
     rustls::StreamOwned::new(connection, socket)

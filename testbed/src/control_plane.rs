@@ -92,6 +92,10 @@ impl ControlPlane {
         plane
     }
 
+    pub fn install_group(&self, group: &str) {
+        self.install_crds(&crds::all().into_iter().filter(|crd| crd["spec"]["group"] == group).collect::<Vec<_>>());
+    }
+
     fn install_crds(&self, crds: &[Value]) {
         crds.iter().for_each(|crd| drop(self.create(crd)));
         for spec in crds.iter().map(|crd| &crd["spec"]) {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{from_base64, manifest, to_base64};
 
 /// A part that the corpus file lacks is null.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Fixture {
     pub machine: Value,
     pub infra: Value,

@@ -2,6 +2,7 @@
 //!
 //! Everything here panics on failure, with what a person needs to see why.
 
+mod api_proxy;
 pub mod azure;
 pub mod bombs;
 pub mod client;
@@ -17,6 +18,7 @@ pub mod servers;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub use api_proxy::ApiProxy;
 use base64::Engine;
 pub use control_plane::{Account, ControlPlane};
 pub use fixture::Fixture;

@@ -1,12 +1,14 @@
 //! Our two servers as processes, each with only its shipped permissions.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::azure::Azure;
-use crate::client::{Client, Reply};
+use crate::client::{Client, Reply, tls_config_trusting};
 use crate::pki::CA;
 use crate::process::{Process, free_port, program, scratch};
 use crate::{Account, Namespace, eventually, manifest, to_base64};
@@ -22,7 +24,7 @@ impl Server {
     /// Runs a command that listens on `port` and has its metrics on `metrics_port`.
     pub fn run(command: &mut Command, port: u16, metrics_port: u16) -> Self {
         let (mut process, client) = (Process::start(command), Client::default());
-        process.wait_until("the server", || client.is_ok(&format!("http://127.0.0.1:{metrics_port}/readyz")));
+        process.wait_until("the server", || client.is_ok(&format!("http://127.0.0.1:{metrics_port}/healthz")));
         Self { process, port, metrics_port, client }
     }
 
@@ -74,6 +76,11 @@ impl Server {
 
     pub fn wait_for_writes(&self) {
         eventually("pending writes", || (self.metric("pending_writes", "") == 0.0).then_some(()));
+    }
+
+    /// Waits until this many kinds are watched and listed.
+    pub fn wait_for_watches(&self, kinds: u8) {
+        eventually("the watches", || (self.metric("watch_up", "") == f64::from(kinds)).then_some(()));
     }
 
     pub fn post(&self, body: &[u8]) -> Reply {
@@ -169,6 +176,26 @@ impl Gate {
         self.server.process.signal("KILL");
         self.server.process.wait();
         self.server = Server::on_port(&mut (self.command)(), self.server.port);
+    }
+
+    /// `pem` holds a key and then its certificate.
+    pub fn restart_with_ca(&mut self, pem: &str) {
+        std::fs::write(self.state.join("authority.pem"), pem).expect("the gate's state");
+        self.restart();
+    }
+
+    /// Sends a request, and closes the connection once `has_arrived`.
+    pub fn put_and_hang_up(&self, request: &Value, has_arrived: impl Fn() -> bool) {
+        let [host, path] = ["host", "path"].map(|key| request[key].as_str().expect("a capture").to_owned());
+        let mut socket = TcpStream::connect(("127.0.0.1", self.server.port)).expect("the gate");
+        write!(socket, "CONNECT {host}:443 HTTP/1.1\r\n\r\n").expect("a request");
+        BufReader::new(&socket).lines().map_while(Result::ok).find(String::is_empty).expect("a tunnel");
+        let tls =
+            rustls::ClientConnection::new(tls_config_trusting(&self.ca()), host.clone().try_into().expect("a name"));
+        let (mut stream, body) = (rustls::StreamOwned::new(tls.expect("TLS"), socket), request["body"].to_string());
+        write!(stream, "PUT {path} HTTP/1.1\r\nHost: {host}\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+            .expect("a request");
+        eventually("the request", || has_arrived().then_some(()));
     }
 
     pub fn ca(&self) -> String {

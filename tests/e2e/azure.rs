@@ -179,3 +179,13 @@ fn each_credential_is_chosen_explicitly_and_works_in_a_sovereign_cloud() {
     assert_says(result_of(&audit_azure(&namespace, &azure, &[]), "node"), "set --azure-cloud");
     assert!(azure.seen().is_empty());
 }
+
+#[test]
+fn a_sign_in_that_meets_a_network_error_is_tried_again() {
+    let (namespace, azure) = (Namespace::new("azure-flaky"), Azure::start(|_| list(json!([]))));
+    namespace.install(worker("node"));
+    azure.drop_connections(2);
+    assert_eq!(verdict_of(&audit_azure(&namespace, &azure, &[]), "node"), "pass:");
+    azure.drop_connections(usize::MAX);
+    assert_says(result_of(&audit_azure(&namespace, &azure, &[]), "node"), "signing in to Azure failed");
+}

@@ -120,3 +120,22 @@ fn the_ignore_annotation_on_any_of_the_three_objects_makes_its_codes_warnings() 
     }
     annotated("other-code", 0, "truncated").refused("template-invalid");
 }
+
+#[test]
+fn an_old_error_excuses_only_the_same_fault() {
+    let namespace = Namespace::new("same-fault");
+    let with_files = |first: &str, second: &str| {
+        let file = |path, content| format!("- {{path: {path}, encoding: gz+b64, content: {content}}}\n");
+        hand_made("node").with_payload(format!(
+            "#cloud-config\nwrite_files:\n{}{}",
+            file("/a", first),
+            file("/b", second)
+        ))
+    };
+    let (sound, corrupt) = ("H4sIAAAAAAAAA0sEAEO+t+gBAAAA", "H4sIAAAAAAAAA0sE");
+    namespace.install(with_files(corrupt, sound));
+    let _webhook = Server::webhook(&namespace, &[]);
+    let replace = |fixture: Fixture| namespace.write("replace --dry-run=server", &namespace.adopt(fixture.secret));
+    replace(with_files(&corrupt[..12], sound)).warned(&["[file-corrupt]"]);
+    replace(with_files(sound, corrupt)).refused("file-corrupt");
+}

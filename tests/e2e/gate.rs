@@ -74,6 +74,46 @@ fn bytes_admitted_just_before_a_rewrite_pass_and_the_record_alone_never_refuses(
 }
 
 #[test]
+fn bytes_from_before_several_quick_rotations_pass() {
+    let ((namespace, webhook), azure) = (guarded("gate-rotations"), Azure::accepting());
+    let (gate, first) = (gate_for(&namespace, &azure), namespace.install(pool("pool")));
+    let rotations = ["second", "third3", "fourth"].map(|token| first.with_token(token));
+    for rotated in &rotations {
+        namespace.plane.patch(&rotated.secret, json!({"data": rotated.secret["data"]}));
+    }
+    webhook.wait_for_writes();
+    let put = |fixture: &Fixture| gate.put(&put_for(&namespace, fixture, "pool", fixture.payload()));
+    assert_eq!([&first, &rotations[0], &rotations[1], &rotations[2]].map(|it| put(it).status), [200; 4]);
+    assert_gate_refused(&put(&first.with_token("never1")), "submitted-differs");
+}
+
+#[test]
+fn a_command_that_moves_after_rendering_is_no_cut() {
+    let (namespace, azure) = (Namespace::new("gate-moved"), Azure::accepting());
+    let (gate, fixture) = (gate_for(&namespace, &azure), namespace.install(worker("node")));
+    let spec = &fixture.config["spec"];
+    let all = [&spec["preKubeadmCommands"], &spec["postKubeadmCommands"]].map(|list| list.as_array().unwrap().clone());
+    namespace
+        .plane
+        .patch(&fixture.config, json!({"spec": {"preKubeadmCommands": all.concat(), "postKubeadmCommands": null}}));
+    assert_eq!(gate.put(&put_for(&namespace, &fixture, "node", fixture.payload())).status, 200);
+}
+
+#[test]
+fn an_openshift_windows_script_is_judged_as_powershell() {
+    let (namespace, azure) = (Namespace::new("gate-powershell"), Azure::accepting());
+    let gate = gate_for(&namespace, &azure);
+    let script = "\u{FEFF}<powershell>\nWrite-Output 'joining'\n</powershell>\n";
+    let mut request = put_for(&namespace, &windows("winworker"), "winworker", script);
+    assert_gate_refused(&gate.put(&request), "header-unrecognized");
+    request["body"]["properties"]["osProfile"]["windowsConfiguration"]["additionalUnattendContent"] = json!([{
+        "settingName": "FirstLogonCommands",
+        "content": "<CommandLine>cmd /c \"copy C:\\AzureData\\CustomData.bin C:\\init.ps1\"</CommandLine>",
+    }]);
+    assert_eq!(gate.put(&request).status, 200);
+}
+
+#[test]
 fn shortened_windows_names_are_traced_even_when_two_collide() {
     let (namespace, azure) = (Namespace::new("gate-short"), Azure::accepting());
     let gate = gate_for(&namespace, &azure);

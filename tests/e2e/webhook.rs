@@ -52,11 +52,11 @@ fn a_broken_rendered_secret_is_refused_until_its_config_is_mended() {
         "Do so in KubeadmConfig bad-go-template and in its template",
     );
     namespace.record(broken.name(), |status| status["verdict"] == "fail" && status["refused"]["bytes"] == 1211);
-    let mend = |text: &str| text.replace("{{.Name}}", "{{ '{{.Name}}' }}");
-    let command = mend(broken.config["spec"]["preKubeadmCommands"][0].as_str().unwrap());
+    let fix = |text: &str| text.replace("{{.Name}}", "{{ '{{.Name}}' }}");
+    let command = fix(broken.config["spec"]["preKubeadmCommands"][0].as_str().unwrap());
     namespace.plane.patch(&broken.config, json!({"spec": {"preKubeadmCommands": [command]}}));
     // The cached config is now stale, and a refusal may not rest on it.
-    namespace.write("create", &broken.with_payload(mend(&broken.text())).secret).passed();
+    namespace.write("create", &broken.with_payload(fix(&broken.text())).secret).passed();
     namespace.record(broken.name(), |status| status["verdict"] == "pass" && status["refused"].is_null());
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use bootcheck_testbed::process::{program, run, scratch};
 use bootcheck_testbed::repository;
 use jiff::Timestamp;
-use regex::RegexBuilder;
+use regex::bytes::RegexBuilder;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -52,7 +52,12 @@ fn each_story_gets_its_answer() {
         let suspects = results.as_array().unwrap().iter().filter_map(|it| it["diagnosis"]["suspects"].as_array());
         let suspects: BTreeSet<_> = suspects.flatten().map(|stage| stage.as_str().unwrap().to_owned()).collect();
         let says = |text: &String| {
-            RegexBuilder::new(text).unicode(false).case_insensitive(true).build().unwrap().is_match(&output.stdout)
+            RegexBuilder::new(text)
+                .unicode(false)
+                .case_insensitive(true)
+                .build()
+                .unwrap()
+                .is_match(output.stdout.as_bytes())
         };
         assert!(expected.exit.is_none_or(|exit| exit == output.status), "{context}");
         assert!(expected.suspects.is_none_or(|expected| expected == suspects), "{context}");

@@ -64,11 +64,10 @@ fn assert_every_cut_is_an_error(name: &str, fixture: &Fixture) {
         };
         let findings = judge(input).findings;
         let error = findings.iter().find(|finding| finding.is_error()).map(|finding| finding.code());
-        match length < payload.trim_ascii_end().len() {
-            true => {
-                assert!(matches!(error, Some(Code::Truncated | Code::Empty)), "{name} cut at {length}: {findings:?}")
-            }
-            false => assert_eq!(error, None, "{name} cut at {length} loses only white space"),
+        if length < payload.trim_ascii_end().len() {
+            assert!(matches!(error, Some(Code::Truncated | Code::Empty)), "{name} cut at {length}: {findings:?}")
+        } else {
+            assert_eq!(error, None, "{name} cut at {length} loses only white space")
         }
     }
 }

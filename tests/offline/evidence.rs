@@ -308,3 +308,33 @@ fn a_saved_status_is_read_for_no_more_than_it_says() {
     pool.config["spec"]["postKubeadmCommands"] = json!(["echo done"]);
     assert_eq!(summary(&with_status(pool, one_node)), "error truncated");
 }
+
+#[test]
+fn names_stay_text_and_an_unknown_code_is_not_echoed() {
+    let mut fixture = Fixture::load("sound/windows-worker").named("x;touch y;\x1b[2J");
+    fixture.objects().for_each(|object| object["metadata"]["namespace"] = json!("prod(eu)"));
+    let text = bootcheck(&["diagnose", "-f", "-"], fixture.manifest()).stdout;
+    let commands: Vec<_> = text.lines().filter_map(|line| line.trim().strip_prefix("$ ")).collect();
+    assert!(!text.contains('\x1b') && commands.iter().any(|command| command.contains("touch")), "{text}");
+    for words in commands.iter().map(|command| shlex::split(command).unwrap()) {
+        assert!(words.iter().all(|word| !word.contains("touch") || word.contains(r"x;touch y;\u{1b}[2J")), "{words:?}");
+    }
+    assert!(!commands.iter().any(|command| command.contains(" prod(eu)")), "{text}");
+
+    let result = diagnose("", r#"{"code": "Hunter2Password", "message": "no"}"#);
+    assert_eq!(
+        (summary(&result).as_str(), result.to_string().contains("Hunter2")),
+        ("error provisioning-failed", false)
+    );
+}
+
+#[test]
+fn every_failed_vm_of_a_long_log_is_reported() {
+    let error = |index| {
+        format!(
+            r#"{{"code": "OSProvisioningTimedOut", "message": "OS Provisioning for VM 'vm-{index}' did not finish"}}"#
+        )
+    };
+    let log = scratch_file("log", (0..2_500).map(error).collect::<Vec<_>>().join("\n"));
+    assert!(bootcheck(&["diagnose", "-e", &log], "").stdout.contains("2,500 results: 0 pass, 0 warn, 2,500 fail"));
+}

@@ -109,14 +109,14 @@ fn with_the_guest_unknown_an_error_must_be_one_for_both() {
 fn layers_that_the_guest_does_not_undo_are_named() {
     let message = |bytes: &[u8]| judge(Input::new(bytes, Some(Linux))).findings[0].to_string();
     for (bytes, expected) in [
-        (to_base64(CONFIG).into_bytes(), "[encoding-invalid] is base64-encoded twice"),
-        (to_base64(gzip(CONFIG)).into_bytes(), "[encoding-invalid] is base64-encoded twice"),
-        (utf16(CONFIG), "[encoding-invalid] is UTF-16"),
-        (utf16(CONFIG).split_off(2), "[encoding-invalid] is UTF-16"),
-        (format!("\u{FEFF}{CONFIG}").into_bytes(), "[header-unrecognized] begins with a byte-order mark"),
-        (gzip(gzip(CONFIG)), "[encoding-invalid] is compressed twice"),
-        (gzip(ignition("3.2.0", json!({}))), "[encoding-invalid] is a compressed Ignition config"),
-        ([CONFIG.as_bytes(), b"- caf\xE9\n"].concat(), "[encoding-invalid] is not UTF-8"),
+        (to_base64(CONFIG).into_bytes(), "[encoding-invalid] The payload is base64-encoded twice"),
+        (to_base64(gzip(CONFIG)).into_bytes(), "[encoding-invalid] The payload is base64-encoded twice"),
+        (utf16(CONFIG), "[encoding-invalid] The payload is UTF-16"),
+        (utf16(CONFIG).split_off(2), "[encoding-invalid] The payload is UTF-16"),
+        (format!("\u{FEFF}{CONFIG}").into_bytes(), "[header-unrecognized] The payload begins with a byte-order mark"),
+        (gzip(gzip(CONFIG)), "[encoding-invalid] The payload is compressed twice"),
+        (gzip(ignition("3.2.0", json!({}))), "[encoding-invalid] The payload is a compressed Ignition config"),
+        ([CONFIG.as_bytes(), b"- caf\xE9\n"].concat(), "[encoding-invalid] The payload is not UTF-8"),
     ] {
         assert!(message(&bytes).starts_with(expected), "{}", message(&bytes));
     }

@@ -1,11 +1,14 @@
 //! Seeded properties of the judge on damaged payloads.
 
+use bootcheck::analysis::{Moment, examine_stored};
 use bootcheck::finding::has_error;
 use bootcheck::judge::{Guest, Input, judge};
-use bootcheck_testbed::Fixture;
+use bootcheck::model::{Fleet, Origin};
+use bootcheck_testbed::{Fixture, sha256};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
 
 const MARKER: &str = "s3cr3tMARKER";
 const FRAGMENTS: [&str; 22] = [
@@ -31,6 +34,72 @@ fn damaged_payloads() -> impl Strategy<Value = Vec<u8>> {
         }
         payload
     })
+}
+
+/// Takes an item from one of a config's lists, or makes one up, and puts it into a list or nowhere.
+fn edit(spec: &mut Value, (from, to, taken, put): (usize, usize, Index, Index)) {
+    const LISTS: [&str; 6] = ["bootCommands", "preKubeadmCommands", "postKubeadmCommands", "files", "users", "mounts"];
+    let made_up = match to {
+        3 => json!({"path": "/new", "content": "new"}),
+        4 => json!({"name": "new"}),
+        5 => json!(["new", "/new"]),
+        _ => json!("echo new"),
+    };
+    let source = LISTS.get(from).and_then(|list| spec[list].as_array_mut()).filter(|items| !items.is_empty());
+    let item = source.map(|items| items.remove(taken.index(items.len())));
+    let Some(list) = LISTS.get(to) else { return };
+    let mut items = spec[list].as_array().cloned().unwrap_or_default();
+    let fits = from == to || from.max(to) < 3;
+    items.insert(put.index(items.len() + 1), if fits { item.unwrap_or(made_up) } else { made_up });
+    spec[list] = json!(items);
+}
+
+fn errors_of(mut fixture: Fixture, record: Option<Value>, moment: Moment) -> usize {
+    let mut fleet = Fleet::default();
+    for object in fixture.objects().map(Value::take).chain(record) {
+        bootcheck::files::add_to(&mut fleet, &serde_json::from_value(object).unwrap(), Origin::default());
+    }
+    let facts = fleet.facts(Origin::default(), &fleet.machines[0].1);
+    let judgement = judge(facts.input(facts.payload().unwrap()));
+    examine_stored(&facts, Some(&judgement), moment).faults.len()
+}
+
+fn record_of_whole(fixture: &Fixture) -> Value {
+    let admitted = json!({
+        "bytes": fixture.payload().len(), "sha256": sha256(fixture.payload()), "time": "2026-01-01T00:00:00Z",
+        "whole": true, "secretUID": "", "secretResourceVersion": "",
+    });
+    json!({
+        "apiVersion": "bootcheck.dev/v1alpha1", "kind": "BootstrapRecord", "metadata": fixture.machine["metadata"],
+        "spec": {"machineRef": {"uid": fixture.machine["metadata"]["uid"]}}, "status": {"admitted": admitted},
+    })
+}
+
+fn rendered_fixtures() -> impl Strategy<Value = Fixture> {
+    let files = ["linux-every-field", "linux-worker", "linux-init", "windows-worker", "flatcar-worker"];
+    select(files.map(|file| Fixture::load(&format!("sound/{file}"))).to_vec())
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn no_edit_of_a_config_alone_makes_whole_bytes_an_error(
+        mut fixture in rendered_fixtures(),
+        edits in prop::collection::vec((0..7_usize, 0..7_usize, any::<Index>(), any::<Index>()), 1..4),
+        switches_format in prop::bool::weighted(0.1),
+    ) {
+        let spec = &mut fixture.config["spec"];
+        edits.into_iter().for_each(|change| edit(spec, change));
+        if switches_format {
+            spec["format"] = json!(if spec["format"] == "ignition" { "cloud-config" } else { "ignition" });
+        }
+        for moment in [Moment::Releasing, Moment::Reporting] {
+            prop_assert_eq!(errors_of(fixture.clone(), Some(record_of_whole(&fixture)), moment), 0);
+        }
+        // The record may be lost, and that must not hold the machine back either.
+        prop_assert_eq!(errors_of(fixture, None, Moment::Releasing), 0);
+    }
 }
 
 proptest! {

@@ -125,3 +125,51 @@ fn aliases_in_a_manifest_cannot_expand_without_bound() {
     let output = bootcheck(&["check"], format!("apiVersion: v1\nkind: Secret\na0: &a0 x\n{levels}"));
     assert!(output.status == 2 && output.stdout.contains("aliases expand too far"), "{output:?}");
 }
+
+#[test]
+fn a_list_s_items_keep_their_lines_and_its_anchors_and_kind_reach_them() {
+    let secret = |name: &str, data: &str| format!("  metadata: {{name: {name}}}\n  stringData: {data}\n");
+    let typed = "- apiVersion: v1\n  kind: Secret\n";
+    let items =
+        [(typed, secret("a", "&empty {value: ''}")), ("-\n", secret("b", "*empty")), (typed, secret("c", "*empty"))];
+    let list = format!(
+        "apiVersion: v1\nitems:\n{}kind: SecretList\n",
+        items.map(|(head, rest)| head.to_owned() + &rest).concat()
+    );
+    let as_json = r#"{"items": [
+        {"metadata": {"name": "a"}, "data": {"value": ""}},
+
+        {"metadata": {"name": "b"}, "data": {"value": ""}}], "kind": "SecretList", "apiVersion": "v1"}"#;
+    for (manifest, expected) in [(list.as_str(), "a:3 b:8 c:10"), (as_json, "a:2 b:4")] {
+        let results = bootcheck(&["check", "-o", "json", "-"], manifest).json()["results"].take();
+        let place = |result: &Value| {
+            assert_eq!(summary(result), "error empty");
+            format!("{}:{}", result["subject"]["name"].as_str().unwrap(), result["findings"][0]["location"]["line"])
+        };
+        assert_eq!(results.as_array().unwrap().iter().map(place).collect::<Vec<_>>().join(" "), expected);
+    }
+}
+
+#[test]
+fn nothing_is_concluded_from_a_file_that_breaks_halfway() {
+    let fixture = Fixture::load("sound/linux-worker");
+    for ending in ["\n---\na: [", "\n---\nkind: NoVersion"] {
+        assert_eq!(summary(&check(format!("---\n{}{ending}", fixture.machine))), "warning not-checked");
+    }
+    let many = format!(r#"{{"apiVersion": "v1", "kind": "A", "a": [{}0]}}"#, "0,".repeat(500_000));
+    assert!(check(many).to_string().contains("more than 500,000 values, the limit for one object"));
+}
+
+#[test]
+fn a_value_that_must_gather_removed_is_not_judged() {
+    let result = check(Fixture::load("sound/linux-worker").with_payload("2170 bytes long").manifest());
+    assert_eq!(summary(&result), "warning unverified");
+    assert_eq!((&result["hops"]["stored"]["bytes"], &result["hops"]["stored"]["sha256"]), (&json!(2170), &Value::Null));
+}
+
+#[test]
+fn the_table_leaves_out_hops_that_nothing_observed() {
+    let table = bootcheck(&["check", "sound/linux-worker.yaml"], "").stdout;
+    let heading: Vec<_> = table.lines().next().unwrap().split_whitespace().collect();
+    assert_eq!(heading, ["NAMESPACE", "KIND", "NAME", "STORED", "WHOLE", "VERDICT"]);
+}

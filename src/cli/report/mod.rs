@@ -22,6 +22,13 @@ pub enum Format {
     Sarif,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Columns {
+    /// On a live cluster, a hop that nobody observes is worth seeing.
+    All,
+    Observed,
+}
+
 /// `None` is a hop that was not observed.
 #[derive(Serialize)]
 struct Hops<'a> {
@@ -58,10 +65,10 @@ impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Streamed<F> {
 }
 
 /// Prints to stdout, and gives the exit status: 1 for a failure, else 2 for something unknown.
-pub fn print(assessments: &[Assessment], format: Format) -> io::Result<ExitCode> {
+pub fn print(assessments: &[Assessment], format: Format, columns: Columns) -> io::Result<ExitCode> {
     let mut out = io::BufWriter::new(anstream::stdout().lock());
     let written = match format {
-        Format::Text => table::write(&mut out, assessments),
+        Format::Text => table::write(&mut out, assessments, columns),
         Format::Json => write_json(&mut out, &json::document(assessments)),
         Format::Sarif => write_json(&mut out, &sarif::log(assessments)),
     };

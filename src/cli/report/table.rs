@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Hops, worst_first};
+use super::{Columns, Hops, worst_first};
 use crate::analysis::{Assessment, Diagnosis, Observation};
 use crate::finding::Verdict;
 use crate::judge::Completeness;
@@ -13,10 +13,10 @@ use crate::text::{counted, escaped, grouped};
 const NOT_OBSERVED: &str = "not observed";
 const BOLD: Style = Style::new().bold();
 
-pub fn write(out: &mut impl Write, assessments: &[Assessment]) -> io::Result<()> {
+pub fn write(out: &mut impl Write, assessments: &[Assessment], columns: Columns) -> io::Result<()> {
     let is_diagnosis = assessments.iter().any(|assessment| assessment.diagnosis.is_some());
     if !is_diagnosis && !assessments.is_empty() {
-        write_table(out, assessments)?;
+        write_table(out, assessments, columns)?;
     }
     // A note that holds for every result is about the cluster, and is said once.
     let is_shared = |note: &&String| assessments.len() > 1 && assessments.iter().all(|it| it.notes.contains(note));
@@ -76,7 +76,7 @@ fn completeness(assessment: &Assessment) -> &'static str {
     }
 }
 
-fn write_table(out: &mut impl Write, assessments: &[Assessment]) -> io::Result<()> {
+fn write_table(out: &mut impl Write, assessments: &[Assessment], columns: Columns) -> io::Result<()> {
     const HEADING: [&str; 7] = ["NAMESPACE", "KIND", "NAME", "STORED", "ADMITTED", "SUBMITTED", "WHOLE"];
     let row = |assessment: &Assessment| {
         let (id, hops) = (&assessment.subject, Hops::of(assessment));
@@ -90,11 +90,11 @@ fn write_table(out: &mut impl Write, assessments: &[Assessment]) -> io::Result<(
             completeness(assessment).to_owned(),
         ]
     };
-    // A column in which nothing was observed keeps no width, and is left out.
+    // A column that keeps no width is left out.
     let mut widths = [0; HEADING.len()];
     for cells in assessments.iter().map(row) {
         for (column, cell) in cells.iter().enumerate() {
-            if widths[column] > 0 || cell != NOT_OBSERVED || column < 3 {
+            if widths[column] > 0 || cell != NOT_OBSERVED || column < 3 || columns == Columns::All {
                 let is_hop = matches!(HEADING[column], "ADMITTED" | "SUBMITTED");
                 let least = if is_hop { NOT_OBSERVED.len() } else { HEADING[column].len() };
                 widths[column] = widths[column].max(cell.chars().count()).max(least);

@@ -6,10 +6,12 @@ mod ignition;
 mod ovf;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::azure::errors::{self, AzureError};
 use crate::azure::view::View;
 use crate::judge::{self, Fingerprint, Payload};
+use crate::lenient::for_each_item;
 use crate::model::azure::{Reason, VmFailure};
 use crate::model::azure_codes;
 use crate::model::evidence::{Evidence, Received};
@@ -26,7 +28,7 @@ const KUBEADM: [&str; 4] = [
 
 /// `stored` lets a copy of a payload with no header be known. `None` if it is nothing we know.
 pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<Evidence> {
-    let text = decode_saved(bytes);
+    let mut text = decode_saved(bytes);
     let is_start_of_stored = stored.iter().any(|stored| stored.expose().starts_with(bytes));
     let copy = || Evidence {
         is_from_node: true,
@@ -39,9 +41,10 @@ pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<E
         return has_name_of_copy.then(copy);
     }
     // Azure's errors and a journal are JSON too.
-    let is_payload = match text.trim_start().starts_with('{') {
-        true => IGNITION_KEY.is_match(&text),
-        false => judge::has_known_header(bytes) || judge::is_talos(bytes),
+    let is_payload = if text.trim_start().starts_with('{') {
+        IGNITION_KEY.is_match(&text)
+    } else {
+        judge::has_known_header(bytes) || judge::is_talos(bytes)
     };
     if is_start_of_stored || is_payload {
         return Some(copy());
@@ -50,14 +53,19 @@ pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<E
         return Some(ovf::read(&text));
     }
     // Pasting brings no-break spaces, bare carriage returns and code fences.
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{A0}', " ");
+    for (pasted, plain) in [("\r\n", "\n"), ("\r", "\n"), ("\u{A0}", " ")] {
+        if text.contains(pasted) {
+            text = text.replace(pasted, plain).into();
+        }
+    }
     let is_wrapping = |line: &&str| ["```", "//"].iter().any(|start| line.starts_with(start));
     let json: String = text.lines().filter(|line| !is_wrapping(line)).collect();
     if let Some(evidence) = read_vm_views(&json) {
         return Some(evidence);
     }
     let unwrapped = log_in_json(&json);
-    let log = unwrapped.as_ref().unwrap_or(&text);
+    drop(json);
+    let log = unwrapped.as_deref().unwrap_or(&text);
     let from_node =
         [read_fingerprint, cloudbase::read, ignition::read, cloud_init::read].into_iter().filter_map(|read| read(log));
     let mut evidence =
@@ -100,11 +108,19 @@ fn log_in_json(json: &str) -> Option<String> {
 
 /// The output of `az vm show`, `az vm list` or `az vm get-instance-view`.
 fn read_vm_views(json: &str) -> Option<Evidence> {
-    let views: Vec<View> =
-        serde_json::from_str(json).or_else(|_| serde_json::from_str(json).map(|one| vec![one])).ok()?;
-    let vms: Vec<_> = views.iter().filter(|view| view.is_vm()).collect();
-    (!vms.is_empty()).then(|| Evidence {
-        vm_failures: vms.iter().filter_map(|vm| vm.failure()).collect(),
+    serde_json::from_str::<IgnoredAny>(json).ok()?;
+    let (mut has_vm, mut vm_failures) = (false, Vec::new());
+    let mut note = |json: &str| {
+        let view = serde_json::from_str::<View>(json)?;
+        if view.is_vm() {
+            has_vm = true;
+            vm_failures.extend(view.failure());
+        }
+        serde_json::Result::Ok(())
+    };
+    if json.trim_start().starts_with('[') { for_each_item(json, note) } else { note(json) }.ok()?;
+    has_vm.then(|| Evidence {
+        vm_failures,
         notes: vec!["`userData: null` and an absent `customData` prove nothing: Azure never returns customData, and userData is a separate field that CAPZ and OpenShift do not set."],
         ..Evidence::default()
     })

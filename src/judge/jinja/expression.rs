@@ -196,14 +196,15 @@ impl<'a, 't> Parser<'a, 't> {
     }
 
     fn unary(&mut self, with_filters: bool) -> Parsed<'a> {
-        let mut value = match self.eat_any(&["-", "+"]) {
-            true => match self.nested(|parser| parser.unary(false))? {
+        let mut value = if self.eat_any(&["-", "+"]) {
+            match self.nested(|parser| parser.unary(false))? {
                 Known::Literal(_) | Known::Items | Known::Instance(Datum::Word) => {
                     Known::Fails("a tag puts a sign before what is not a number")
                 }
                 operand => operand.used(),
-            },
-            false => self.primary()?,
+            }
+        } else {
+            self.primary()?
         };
         loop {
             value = match self.peek() {

@@ -96,9 +96,10 @@ fn size_finding(
         _ if !is_ignition => section.text.len(),
         Part::File(index) if section.field.ends_with(".content") => {
             let (file, content) = (&spec.files[index], spec.files[index].content.text());
-            match file.is_encoded() {
-                true => content.split_ascii_whitespace().map(str::len).sum::<usize>() * 3 / 4,
-                false => utf8_percent_encode(content, URL_TEXT).map(str::len).sum(),
+            if file.is_encoded() {
+                content.split_ascii_whitespace().map(str::len).sum::<usize>() * 3 / 4
+            } else {
+                utf8_percent_encode(content, URL_TEXT).map(str::len).sum()
             }
         }
         _ => 0,
@@ -116,17 +117,18 @@ fn size_finding(
     let named: Vec<_> = declared_sections.clone().map(|section| (name(section), size_of(section))).collect();
     let parts =
         size::largest(named.iter().map(|(name, size)| (name.as_str(), *size)).filter(|part| part.1 > 200).collect());
-    let finding = match declared > AZURE_LIMIT {
-        true => Finding::error(
+    let finding = if declared > AZURE_LIMIT {
+        Finding::error(
             Code::TooLarge,
             "size",
             format!("has at least {} bytes, over Azure's 65,535{parts}", grouped(declared)),
-        ),
-        false => Finding::warning(
+        )
+    } else {
+        Finding::warning(
             Code::NearLimit,
             "size",
             format!("has about {} bytes, where Azure takes 65,535{parts}", grouped(estimate)),
-        ),
+        )
     };
     let field = declared_sections.max_by_key(|section| size_of(section)).map(|section| section.field.clone());
     Some(FieldFinding { field: field.unwrap_or_default(), content_line: None, finding })

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle, Span, Tag};
 
-use super::{Dialect, Stop, Stream, Value, characters, scalar};
+use super::{Dialect, Next, Piece, Stop, Stream, Value, characters, scalar};
 
 const SAFE_TAGS: [&str; 12] =
     ["binary", "bool", "float", "int", "map", "null", "omap", "pairs", "seq", "set", "str", "timestamp"];
@@ -17,22 +17,8 @@ pub(super) fn build<'t>(
     max_nodes: usize,
     nodes: &mut usize,
 ) -> Result<Stream<'t>, Stop> {
-    let options = granit_parser::options! {
-        block_scalar_eof_without_line_feed: true,
-        block_scalar_indent_at_least_one: true,
-        bom_inside_document_as_content: true,
-        emit_anchor_events: true,
-    };
-    let mut builder = Builder {
-        text,
-        dialect,
-        stream: Stream::default(),
-        open: Vec::new(),
-        anchors: HashMap::new(),
-        anchor_names: HashSet::new(),
-        delimited_scalars: Vec::new(),
-    };
-    for step in Parser::new_from_str_with_options(text, options) {
+    let mut builder = Builder::new(text, dialect);
+    for step in events(text) {
         let (event, span) = step.map_err(Stop::Parser)?;
         *nodes += 1;
         if *nodes > max_nodes {
@@ -53,12 +39,52 @@ pub(super) fn build<'t>(
     Ok(builder.stream)
 }
 
+/// Hands over each item of a document's list as it ends, and then the document without those that were taken.
+pub(super) fn build_in_pieces(text: &str, max_nodes: usize, mut take: impl FnMut(Piece) -> Next) -> Result<(), Stop> {
+    let mut builder = Builder::new(text, Dialect::Go);
+    for step in events(text) {
+        let (event, span) = step.map_err(Stop::Parser)?;
+        let ends_map = if matches!(event, Event::MappingEnd { .. }) { builder.open.last().copied() } else { None };
+        let ends_document = matches!(event, Event::DocumentEnd { .. });
+        builder.take(event, span).map_err(|reason| Stop::Rule(reason, span.start.line()))?;
+        if builder.stream.nodes.len() > max_nodes {
+            return Err(Stop::TooComplex);
+        }
+        if let Some(item) = ends_map
+            && builder.is_in_list()
+        {
+            match take(Piece::Item(builder.stream.node(item))) {
+                Next::Forget => builder.forget_item(item),
+                Next::Keep => {}
+                Next::Stop => break,
+            }
+        } else if ends_document {
+            if builder.stream.documents().any(|document| take(Piece::Document(document)) == Next::Stop) {
+                break;
+            }
+            builder = Builder::new(text, Dialect::Go);
+        }
+    }
+    Ok(())
+}
+
+fn events(text: &str) -> impl Iterator<Item = Result<(Event<'_>, Span), granit_parser::ScanError>> {
+    let options = granit_parser::options! {
+        block_scalar_eof_without_line_feed: true,
+        block_scalar_indent_at_least_one: true,
+        bom_inside_document_as_content: true,
+        emit_anchor_events: true,
+    };
+    Parser::new_from_str_with_options(text, options)
+}
+
 struct Builder<'a> {
     text: &'a str,
     dialect: Dialect,
     stream: Stream<'a>,
     open: Vec<usize>,
     anchors: HashMap<usize, usize>,
+    last_anchored: Option<usize>,
     anchor_names: HashSet<Cow<'a, str>>,
     delimited_scalars: Vec<Range<usize>>,
 }
@@ -66,6 +92,42 @@ struct Builder<'a> {
 type Checked<T = ()> = Result<T, &'static str>;
 
 impl<'a> Builder<'a> {
+    fn new(text: &'a str, dialect: Dialect) -> Self {
+        Self {
+            text,
+            dialect,
+            stream: Stream::default(),
+            open: Vec::new(),
+            anchors: HashMap::new(),
+            last_anchored: None,
+            anchor_names: HashSet::new(),
+            delimited_scalars: Vec::new(),
+        }
+    }
+
+    /// Whether the innermost open node is a list that is the document, or the document's `items`.
+    fn is_in_list(&self) -> bool {
+        let is_list = |index| matches!(self.stream.node(index).value(), Value::List(_));
+        let last_key = |map| self.stream.node(map).pairs().next_back().and_then(|(key, _)| key.text());
+        match self.open[..] {
+            [list] => is_list(list),
+            [document, list] => is_list(list) && last_key(document) == Some("items"),
+            _ => false,
+        }
+    }
+
+    /// Its nodes stay if an alias may yet refer to one.
+    fn forget_item(&mut self, item: usize) {
+        if let Some(Value::List(items)) = self.open.last().map(|&list| &mut self.stream.nodes[list].0) {
+            items.pop();
+        }
+        if self.last_anchored < Some(item) {
+            self.stream.nodes.truncate(item);
+            let blocks = &mut self.stream.literal_blocks;
+            blocks.truncate(blocks.partition_point(|&block| block < item));
+        }
+    }
+
     fn take(&mut self, event: Event<'a>, span: Span) -> Checked {
         let is_python = self.dialect != Dialect::Go;
         match event {
@@ -88,7 +150,7 @@ impl<'a> Builder<'a> {
                 self.attach(index);
             }
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                if !matches!(style, ScalarStyle::Plain { .. }) {
+                if is_python && !matches!(style, ScalarStyle::Plain { .. }) {
                     self.delimited_scalars.extend(span.byte_range());
                 }
                 let value = self.scalar(value, style, tag.as_deref())?;
@@ -180,6 +242,7 @@ impl<'a> Builder<'a> {
         self.stream.nodes.push((value, span.start.line()));
         if anchor != 0 {
             self.anchors.insert(anchor, index);
+            self.last_anchored = Some(index);
         }
         self.attach(index);
         index

@@ -14,7 +14,7 @@ pub use characters::first_unprintable;
 pub use fault::Fault;
 use fault::Stop;
 use tree::COST_OF_NODE;
-pub use tree::{Node, Stream, Value};
+pub use tree::{JsonBudget, Node, Stream, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -28,6 +28,30 @@ pub enum Dialect {
 
 pub fn load(text: &str, dialect: Dialect, max_nodes: usize) -> Result<Stream<'_>, Fault> {
     parse(text, dialect, max_nodes, &mut 0).map_err(|stop| stop.into_fault(text, dialect))
+}
+
+pub enum Piece<'a> {
+    /// A map in a list that is a document, or is a document's `items`.
+    Item(Node<'a>),
+    Document(Node<'a>),
+}
+
+/// What becomes of a piece that has been handed over.
+#[derive(PartialEq, Eq)]
+pub enum Next {
+    Forget,
+    /// An item stays in its document.
+    Keep,
+    Stop,
+}
+
+/// Loads manifests without holding them whole. `max_nodes` bounds those that are held at once.
+pub fn load_in_pieces(text: &str, max_nodes: usize, take: impl FnMut(Piece) -> Next) -> Result<(), Fault> {
+    let built = match first_unprintable(text) {
+        Some(offset) => Err(Stop::Unprintable(offset)),
+        None => builder::build_in_pieces(text, max_nodes, take),
+    };
+    built.map_err(|stop| stop.into_fault(text, Dialect::Go))
 }
 
 /// Like `load`, but first respells what only YAML 1.1 takes, so that the rest can still be judged.

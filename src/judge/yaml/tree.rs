@@ -24,6 +24,12 @@ pub enum Value<'a> {
     Map(Vec<usize>),
 }
 
+/// What is left for expanding aliases.
+pub struct JsonBudget {
+    pub bytes: usize,
+    pub values: usize,
+}
+
 #[derive(Default)]
 pub struct Stream<'a> {
     /// Each value with its line.
@@ -130,22 +136,23 @@ impl<'a> Node<'a> {
         self.pairs().rev().find_map(named).or_else(|| merges().then(|| self.resolved_pairs().find_map(named))?)
     }
 
-    /// The value as kubectl would send it, or `None` if aliases expand beyond `budget` bytes.
-    pub fn to_json(self, budget: &mut usize) -> Option<serde_json::Value> {
+    /// The value as kubectl would send it, or `None` if it expands beyond `budget`.
+    pub fn to_json(self, budget: &mut JsonBudget) -> Option<serde_json::Value> {
         self.json_at_depth(budget, 0)
     }
 
-    fn json_at_depth(self, budget: &mut usize, depth: usize) -> Option<serde_json::Value> {
+    fn json_at_depth(self, budget: &mut JsonBudget, depth: usize) -> Option<serde_json::Value> {
         use serde_json::Value as Json;
         if depth == MAX_JSON_DEPTH {
             return None;
         }
-        *budget = budget.checked_sub(size_of::<Json>())?;
+        budget.values = budget.values.checked_sub(1)?;
+        budget.bytes = budget.bytes.checked_sub(size_of::<Json>())?;
         Some(match self.value() {
             Value::Null | Value::Other | Value::MergeKey => Json::Null,
             Value::Bool(value) => Json::Bool(*value),
             Value::Number(text) | Value::Date(text) | Value::Text(text) | Value::Binary(text) => {
-                *budget = budget.checked_sub(text.len())?;
+                budget.bytes = budget.bytes.checked_sub(text.len())?;
                 let number = matches!(self.value(), Value::Number(_)).then(|| text.parse().ok());
                 number.flatten().map_or_else(|| Json::String(text.to_string()), Json::Number)
             }

@@ -33,6 +33,7 @@ impl Review {
         let is_write = ["CREATE", "UPDATE"].contains(&request.operation.as_str())
             && request.sub_resource.unwrap_or_default().is_empty();
         match request.object {
+            Some(object) if object.kind.is_empty() => Self::Unreadable,
             Some(object) if is_write && !object.is_deleting() => Self::of_write(&object, request.old_object.as_ref()),
             _ => Self::Other,
         }

@@ -43,7 +43,7 @@ pub struct Forwarder {
 impl Forwarder {
     pub async fn answer(&self, host: &'static str, request: Request<Incoming>) -> Response<Passed> {
         let (head, incoming) = request.into_parts();
-        let Some(resource) = ResourceId::parse(head.uri.path()).filter(|_| head.method == Method::PUT) else {
+        let (&Method::PUT, Some(resource)) = (&head.method, ResourceId::parse(head.uri.path())) else {
             return self
                 .send(host, Request::from_parts(head, Either::Left(incoming)))
                 .await

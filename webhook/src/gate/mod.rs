@@ -119,7 +119,7 @@ impl Gate {
         slot: Slot,
         shutdown: Shutdown,
     ) -> Response<Full<Bytes>> {
-        let Some(target) = request.uri().authority().filter(|_| request.method() == Method::CONNECT).cloned() else {
+        let (&Method::CONNECT, Some(target)) = (request.method(), request.uri().authority().cloned()) else {
             return plain(StatusCode::METHOD_NOT_ALLOWED, "the gate is an HTTPS proxy, and takes only CONNECT");
         };
         let is_target = |host: &&str| {

@@ -68,9 +68,12 @@ impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Rea
         let (slot, _) = self.slots.get_with_by_ref(&key, || (Slot::default(), ENTRY_BYTES as u32));
         let mut held = slot.lock().await;
         // An absence or a failure is shared only with those who were already waiting.
-        let usable = held.as_ref().filter(|Reading { began, is_live, found }| match freshness.takes_cached {
-            true => *began >= freshness.since || (matches!(found, Ok(Some(_))) && began.elapsed() < LIFETIME),
-            false => *began >= freshness.since && *is_live,
+        let usable = held.as_ref().filter(|Reading { began, is_live, found }| {
+            if freshness.takes_cached {
+                *began >= freshness.since || (matches!(found, Ok(Some(_))) && began.elapsed() < LIFETIME)
+            } else {
+                *began >= freshness.since && *is_live
+            }
         });
         crate::metrics::count_cache(self.name, usable.is_some());
         if let Some(Reading { found, .. }) = usable {
