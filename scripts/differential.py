@@ -34,7 +34,8 @@ WRITTEN_SEEDS = [
     "? expires\n: 2027-01-31\n",
     HEADER + "#cloud-config\n{% set role = 'worker' %}\nhostname: {{ v1.local_hostname | lower }}\nruncmd:\n"
     "{# one for each disk #}\n{% for disk in ['a', 'b'] %}\n  - mount /dev/{{ disk }} /srv/{{ role }}\n{% endfor %}\n"
-    "  - {% raw %}docker ps --format '{{.Names}}'{% endraw %}\n\n  - echo {{ ds.meta_data['instance_id'] }}\n",
+    "  - {% raw %}docker ps --format '{{.Names}}'{% endraw %}\n\n  - echo {{ ds.meta_data['instance_id'] }}\n"
+    "  - crictl ps -o {{ '{{.Name}}' }}\n  - echo {{ '${#' }}disks[@]}\n",
 ]
 FRAGMENTS = [
     *"{}[]:,-?#&*!|>'\"%@`=\\ \t\n\r.~<+(09aZ_",

@@ -6,7 +6,9 @@ use bootcheck::cluster::objects;
 use bootcheck::files::manifest::read;
 use bootcheck::model::{Fleet, Origin};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));
+
+fn read(bytes: &[u8]) {
     let mut fleet = Fleet::default();
     let _ = read(bytes, &mut |entry| {
         bootcheck::files::add_to(&mut fleet, &entry.object, Origin::default());
@@ -15,4 +17,4 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for (origin, machine) in &fleet.machines {
         assess(machine.id.clone(), &fleet.facts(*origin, machine), &Context::default());
     }
-});
+}

@@ -10,10 +10,12 @@ static DECLARED: LazyLock<Option<Declared>> = LazyLock::new(|| {
     Declared::of(&PROVIDERS[0], &serde_json::from_value(spec).ok()?)
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));
+
+fn read(bytes: &[u8]) {
     for guest in [Guest::Linux, Guest::Windows, Guest::PowerShell] {
         judge(Input::new(bytes, Some(guest)));
     }
     judge(Input { bytes, guest: None, provider: Some(&PROVIDERS[0]), declared: DECLARED.as_ref() });
     kubeadm::join_token_id(bytes);
-});
+}

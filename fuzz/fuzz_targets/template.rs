@@ -3,6 +3,8 @@
 
 use bootcheck::judge::{Input, judge};
 
-libfuzzer_sys::fuzz_target!(|body: &[u8]| {
+libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));
+
+fn read(body: &[u8]) {
     judge(Input::new(&[b"## template: jinja\n#cloud-config\n", body].concat(), None));
-});
+}

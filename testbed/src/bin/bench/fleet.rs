@@ -1,106 +1,68 @@
 //! A management cluster that grows to 10,000 machines and 50,000 other Secrets.
 
-use std::process::{Command, Stdio};
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
-
-use bootcheck_testbed::process::{cpu_time, memory_mib, program, scratch};
-use bootcheck_testbed::servers::{Server, register};
+use bootcheck_testbed::process::{memory_mib, program};
+use bootcheck_testbed::servers::Server;
 use bootcheck_testbed::{Account, ControlPlane, Fixture, Namespace};
 use serde_json::json;
 
+use crate::burst::{self, BURST};
+use crate::files::{Run, timed};
 use crate::load::{CONNECTIONS, Review, Target, in_parallel};
 
-const BURST: usize = 1_000;
 const MACHINES: usize = 10_000;
 const OTHER_SECRETS: usize = 50_000;
 const REVIEWS_EACH: usize = 100;
 
 pub fn measure(plane: &ControlPlane) {
-    let (namespace, worker) = (Namespace::on(plane, "fleet"), Fixture::load("sound/windows-worker"));
-    let webhook = Server::unregistered_webhook(&plane.kubeconfig(Account::Webhook), &[]);
-    // Failing closed, a review that times out fails its write.
-    register(&namespace, webhook.port, |rule| rule["failurePolicy"] = json!("Fail"));
-    let fixtures = Mutex::new(Vec::new());
-    let prepare = |indices| {
-        in_parallel(
-            indices,
-            CONNECTIONS,
-            || (),
-            |(), index| {
-                let fixture = namespace.prepare(worker.clone().named(&format!("node-{index}")));
-                fixtures.lock().expect("a lock").push(fixture);
-            },
-        );
-        fixtures.lock().expect("a lock").clone()
-    };
+    let namespace = Namespace::on(plane, "fleet");
+    let (webhook, mut fixtures) = (Server::webhook(&namespace, &[]), burst::prepare(&namespace, 0..BURST));
     println!();
-    burst(&namespace, &webhook, &prepare(0..BURST), 200);
-    let small = audit(plane, BURST);
-    let fixtures = prepare(BURST..MACHINES);
-    fixtures[BURST..].chunks(BURST).for_each(|chunk| _ = release(&namespace, &webhook, chunk, CONNECTIONS));
-    let large = audit(plane, MACHINES);
+    release(&namespace, &webhook, &burst::run("A burst", &namespace, &webhook, &fixtures));
+    let (small, small_index) = (audit(plane, BURST), memory_at_rest(plane));
+    fixtures.extend(burst::prepare(&namespace, BURST..MACHINES));
+    fixtures[BURST..].chunks(BURST).for_each(|chunk| release(&namespace, &webhook, chunk));
+    let (large, large_index) = (audit(plane, MACHINES), memory_at_rest(plane));
     println!("audit -A takes {:.1} times as long for {MACHINES} machines as for {BURST}", large / small);
+    let each = (large_index - small_index) * f64::from(1 << 20) / (MACHINES - BURST) as f64;
+    println!(
+        "A new webhook holds {small_index:.1} and {large_index:.1} MiB with them, or {each:.0} bytes for each further one"
+    );
     other_secrets(&namespace, &webhook);
     million_reviews(&webhook, &fixtures);
 }
 
-/// Stores each Secret and names it. Returns the time until all were admitted, and until all were recorded.
-fn release(namespace: &Namespace, webhook: &Server, fixtures: &[Fixture], threads: usize) -> (Duration, Duration) {
-    let (began, admitted) = (Instant::now(), || webhook.metric("decisions_total", "decision=\"admitted\""));
+/// Stores each Secret and names it.
+fn release(namespace: &Namespace, webhook: &Server, fixtures: &[Fixture]) {
+    let admitted = || webhook.metric("decisions_total", "decision=\"admitted\"");
     let before = admitted();
     in_parallel(
         0..fixtures.len(),
-        threads,
+        CONNECTIONS,
         || (),
         |(), index| {
             namespace.plane.create(&fixtures[index].secret);
             namespace.plane.patch(&fixtures[index].machine, Namespace::release_patch(&fixtures[index]));
         },
     );
-    let until_admitted = began.elapsed();
     assert_eq!(admitted() - before, 2.0 * fixtures.len() as f64, "a review was not checked");
     webhook.wait_for_writes();
-    (until_admitted, began.elapsed())
 }
 
-fn burst(namespace: &Namespace, webhook: &Server, fixtures: &[Fixture], threads: usize) {
-    let before = cpu_time(webhook.process.id());
-    let (admitted, recorded) = release(namespace, webhook, fixtures, threads);
-    let cpu = (cpu_time(webhook.process.id()) - before) / fixtures.len() as u32;
-    let records = namespace.records().iter().filter(|record| record["status"]["verdict"] == "pass").count();
-    assert_eq!(records, fixtures.len());
-    println!(
-        "A burst of {BURST} machines from {threads} clients: all admitted in {admitted:.1?}, {records} records in {recorded:.1?}"
-    );
-    println!("Server CPU for each, with two reviews, cold lookups and its record: {cpu:.2?}");
-}
-
-/// Seconds, peak MiB and the path of the output.
-fn timed(command: &mut Command) -> (f64, f64, std::path::PathBuf) {
-    let (began, output, mut peak) = (Instant::now(), scratch("output"), 0.0);
-    let mut child = command
-        .stdin(Stdio::null())
-        .stdout(std::fs::File::create(&output).expect("a file"))
-        .spawn()
-        .expect("a program");
-    loop {
-        peak = memory_mib(child.id(), "VmHWM").unwrap_or(peak);
-        if let Some(status) = child.try_wait().expect("a status") {
-            assert!(status.success(), "{command:?}: {status}");
-            return (began.elapsed().as_secs_f64(), peak, output);
-        }
-        std::thread::sleep(Duration::from_millis(5));
-    }
+/// Of a replica that has filled its index and done nothing else, in MiB.
+fn memory_at_rest(plane: &ControlPlane) -> f64 {
+    let webhook = Server::unregistered_webhook(&plane.kubeconfig(Account::Webhook), &[]);
+    webhook.wait_for_watches(7);
+    memory_mib(webhook.process.id(), "VmRSS").expect("Linux")
 }
 
 /// The median of three runs, in seconds.
 fn audit(plane: &ControlPlane, machines: usize) -> f64 {
     let kubeconfig = plane.kubeconfig(Account::Audit);
-    let mut runs = [(); 3]
-        .map(|()| timed(program("bootcheck").args(["audit", "-A", "--stuck-after=1h"]).env("KUBECONFIG", &kubeconfig)));
-    runs.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (seconds, peak, output) = &runs[1];
+    let mut runs = [(); 3].map(|()| {
+        timed(program("bootcheck").args(["audit", "-A", "--stuck-after=1h"]).env("KUBECONFIG", &kubeconfig), 0)
+    });
+    runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    let Run { seconds, peak_mib: peak, output } = &runs[1];
     let passes = std::fs::read_to_string(output)
         .expect("the output")
         .lines()
@@ -108,7 +70,8 @@ fn audit(plane: &ControlPlane, machines: usize) -> f64 {
         .count();
     assert_eq!(passes, machines);
     let kinds = "machines.cluster.x-k8s.io,azuremachines,kubeadmconfigs,secrets,bootstraprecords";
-    let (kubectl, kubectl_peak, _) = timed(plane.kubectl_command().args(["get", kinds, "-A", "-o", "json"]));
+    let Run { seconds: kubectl, peak_mib: kubectl_peak, .. } =
+        timed(plane.kubectl_command().args(["get", kinds, "-A", "-o", "json"]), 0);
     println!(
         "audit -A of {machines}: {seconds:.2} s, {peak:.0} MiB; kubectl get -o json: {kubectl:.2} s, {kubectl_peak:.0} MiB; ratio {:.2}",
         seconds / kubectl

@@ -1,5 +1,7 @@
 //! `make bench`: the figures of docs/performance.md. Linux only, since it reads /proc.
 
+mod burst;
+mod files;
 mod fleet;
 mod floor;
 mod latency;
@@ -17,6 +19,10 @@ enum Section {
     Latency,
     /// Time and memory under hostile input
     Hostile,
+    /// The command line on files of 63 MiB
+    Files,
+    /// A burst, and the gate, with each API answer 400 ms late
+    Slow,
     /// A burst, the audit and the webhook's memory, with 10,000 machines
     Fleet,
 }
@@ -60,10 +66,20 @@ fn main() {
     if wants(Section::Hostile) {
         reviews::hostile();
     }
-    if wants(Section::Fleet) {
-        // Its own, so that `audit -A` sees exactly the fleet.
-        let plane = ControlPlane::start(|_| true);
-        plane.install_permissions();
-        fleet::measure(&plane);
+    if wants(Section::Files) {
+        files::measure();
     }
+    if wants(Section::Slow) {
+        burst::with_slow_api_server(&own_plane());
+    }
+    if wants(Section::Fleet) {
+        fleet::measure(&own_plane());
+    }
+}
+
+/// So that the watches and `audit -A` see only one section's machines.
+fn own_plane() -> ControlPlane {
+    let plane = ControlPlane::start(|_| true);
+    plane.install_permissions();
+    plane
 }

@@ -91,7 +91,27 @@ pub fn hostile() {
     };
     let (slowest, name) = inputs.iter().map(timed).max().expect("inputs");
     inputs.iter().for_each(|input| in_parallel(0..8, 8, || (), |(), _| _ = timed(input)));
+    let beside = sound_beside_costly(&namespace, &webhook, &fixture);
     let peak = memory_mib(webhook.process.id(), "VmHWM").expect("Linux");
     println!("\n{} hostile inputs beside 400 stalled clients: the slowest ({name}) took {slowest:.0?}", inputs.len());
     println!("Peak memory after sending each 8 times at once: {peak:.1} MiB");
+    println!("The slowest new, sound review beside eight of the costliest: {beside:.1?}");
+}
+
+fn sound_beside_costly(namespace: &Namespace, webhook: &Server, costly: &Fixture) -> Duration {
+    let mut sound = Review::of(&namespace.prepare(Fixture::load("sound/windows-worker")));
+    let (target, mut slowest) = (Target::local(webhook.port, webhook.process.id()), Duration::ZERO);
+    let (client, bodies) = (target.client(), (1..=40).map(|salt| bombs::rewrite(costly, &bombs::costliest(salt))));
+    let bodies: Vec<_> = bodies.collect();
+    std::thread::scope(|scope| {
+        let load = scope.spawn(|| in_parallel(0..bodies.len(), 8, || (), |(), index| _ = webhook.post(&bodies[index])));
+        while !load.is_finished() {
+            sound.vary();
+            let began = Instant::now();
+            target.admit(&client, &sound.body);
+            slowest = slowest.max(began.elapsed());
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    });
+    slowest
 }

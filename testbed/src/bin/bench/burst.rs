@@ -1,0 +1,118 @@
+//! Many machines at once, one in ten of them broken, under the shipped rules, which fail open.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use bootcheck_testbed::azure::{Azure, put_for};
+use bootcheck_testbed::process::cpu_time;
+use bootcheck_testbed::servers::{Gate, Server, register};
+use bootcheck_testbed::{Account, ApiProxy, ControlPlane, Fixture, Namespace};
+
+use crate::load::{CONNECTIONS, in_parallel};
+
+pub const BURST: usize = 1_000;
+const CLIENTS: usize = 200;
+const LATE: Duration = Duration::from_millis(400);
+
+pub fn prepare(namespace: &Namespace, indices: std::ops::Range<usize>) -> Vec<Fixture> {
+    let (worker, fixtures) = (Fixture::load("sound/windows-worker"), Mutex::new(Vec::new()));
+    in_parallel(
+        indices,
+        CONNECTIONS,
+        || (),
+        |(), index| {
+            let fixture = namespace.prepare(worker.clone().named(&format!("node-{index}")));
+            fixtures.lock().expect("a lock").push(fixture);
+        },
+    );
+    fixtures.into_inner().expect("a lock")
+}
+
+/// One in ten: empty, cut in a file, or cut where only the config shows it.
+fn broken(fixture: &Fixture, index: usize) -> Option<Fixture> {
+    match index % 30 {
+        0 => Some(fixture.cut_at(0)),
+        10 => Some(fixture.cut_at(1_100)),
+        20 => Some(fixture.cut_before("users:")),
+        _ => None,
+    }
+}
+
+/// Stores each Secret and names it, as the controllers do. Returns the machines that are left without a Secret.
+pub fn run(title: &str, namespace: &Namespace, webhook: &Server, fixtures: &[Fixture]) -> Vec<Fixture> {
+    let (began, cpu_before) = (Instant::now(), cpu_time(webhook.process.id()));
+    let (held_back, sound_refused, plane) = (Mutex::new(Vec::new()), AtomicUsize::new(0), namespace.plane);
+    in_parallel(
+        0..fixtures.len(),
+        CLIENTS,
+        || (),
+        |(), index| {
+            let (fixture, broken) = (&fixtures[index], broken(&fixtures[index], index));
+            let created = plane.try_create(&broken.as_ref().unwrap_or(fixture).secret, "");
+            if broken.is_none() {
+                let named = plane.try_patch(&fixture.machine, "", &Namespace::release_patch(fixture));
+                sound_refused.fetch_add(usize::from(created.status >= 300 || named.status >= 300), Relaxed);
+            } else if ["[empty]", "[truncated]"].iter().any(|code| created.body.contains(code)) {
+                held_back.lock().expect("a lock").push(fixture.clone());
+            }
+        },
+    );
+    let (answered, held_back) = (began.elapsed(), held_back.into_inner().expect("a lock"));
+    println!(
+        "{title}: {} of {} broken refused, {} sound refused, {} reviews unchecked, all answered in {answered:.1?}",
+        held_back.len(),
+        fixtures.len() / 10,
+        sound_refused.into_inner(),
+        webhook.metric("decisions_total", "decision=\"unchecked\""),
+    );
+    while webhook.metric("pending_writes", "") > 0.0 {
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    let cpu = (cpu_time(webhook.process.id()) - cpu_before) / fixtures.len() as u32;
+    println!(
+        "  {} records after {:.1?}; server CPU for each machine {cpu:.2?}",
+        namespace.records().len(),
+        began.elapsed()
+    );
+    held_back
+}
+
+pub fn with_slow_api_server(plane: &ControlPlane) {
+    let (namespace, proxy, azure) = (Namespace::on(plane, "slow"), ApiProxy::to(plane.port), Azure::accepting());
+    let webhook = Server::unregistered_webhook(&plane.kubeconfig_through(Account::Webhook, proxy.port), &[]);
+    register(&namespace, webhook.port, |_| ());
+    let fixtures = prepare(&namespace, 0..BURST);
+    webhook.wait_for_watches(7);
+    proxy.delay(LATE);
+    println!();
+    run(
+        &format!("{BURST} machines from {CLIENTS} clients, API answers {LATE:?} late"),
+        &namespace,
+        &webhook,
+        &fixtures,
+    );
+
+    let gate = Gate::start(&plane.kubeconfig_through(Account::Gate, proxy.port), &azure, &[]);
+    gate.server.wait_for_watches(6);
+    let (sound, right) = (fixtures.iter().skip(1).step_by(10).collect::<Vec<_>>(), AtomicUsize::new(0));
+    in_parallel(
+        0..sound.len(),
+        10,
+        || (),
+        |(), index| {
+            let (payload, is_cut) = (sound[index].payload(), index % 2 == 0);
+            let reply = gate.put(&put_for(
+                &namespace,
+                sound[index],
+                sound[index].name(),
+                &payload[..if is_cut { 900 } else { payload.len() }],
+            ));
+            right.fetch_add(
+                usize::from(if is_cut { reply.body.contains("[submitted-truncated]") } else { reply.status == 200 }),
+                Relaxed,
+            );
+        },
+    );
+    println!("  The gate, with half of {} requests cut: {} right answers", sound.len(), right.into_inner());
+}

@@ -1,0 +1,75 @@
+//! The command line on large files: its memory against their size, and its time against a tenth of them.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use bootcheck_testbed::Fixture;
+use bootcheck_testbed::process::{memory_mib, program, scratch, scratch_file};
+use serde_json::{Value, json};
+
+const SIZE: usize = 63 << 20;
+
+pub struct Run {
+    pub seconds: f64,
+    pub peak_mib: f64,
+    pub output: std::path::PathBuf,
+}
+
+#[track_caller]
+pub fn timed(command: &mut Command, exit: i32) -> Run {
+    let (began, output, mut peak_mib) = (Instant::now(), scratch("output"), 0.0);
+    let file = std::fs::File::create(&output).expect("a file");
+    let mut child = command.stdin(Stdio::null()).stdout(file).spawn().expect("a program");
+    loop {
+        peak_mib = memory_mib(child.id(), "VmHWM").unwrap_or(peak_mib);
+        if let Some(status) = child.try_wait().expect("a status") {
+            assert_eq!(status.code(), Some(exit), "{command:?}");
+            return Run { seconds: began.elapsed().as_secs_f64(), peak_mib, output };
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// `item` gives text in which `NAME` stands for a name of its own.
+fn measure_one(title: &str, args: &str, exit: i32, [start, item, end]: [&str; 3]) {
+    let [tenth, whole] = [SIZE / 10, SIZE].map(|size| {
+        let count = size / item.replace("NAME", "n-0000000").len();
+        let items: String = (0..count).map(|index| item.replace("NAME", &format!("n-{index:07}"))).collect();
+        let file = scratch_file("input", [start, &items, end].concat());
+        let run = timed(program("bootcheck").args(args.split(' ')).arg(&file), exit);
+        drop((std::fs::remove_file(file), std::fs::remove_file(&run.output)));
+        run
+    });
+    let times_input = whole.peak_mib / (SIZE >> 20) as f64;
+    println!("{title:<44} {times_input:>6.1} {:>8.1} {:>10.1}", whole.seconds, whole.seconds / tenth.seconds);
+}
+
+pub fn measure() {
+    let mut fleet = Fixture::load("broken/go-template").named("NAME");
+    let objects: Vec<_> = fleet.objects().map(Value::take).collect();
+    let yaml = |object: &Value| serde_saphyr::to_string(object).expect("YAML");
+    let documents: String = objects.iter().map(|object| format!("---\n{}", yaml(object))).collect();
+    let yaml_items: String = objects.iter().map(|object| yaml(&json!([object]))).collect();
+    let json_items: String = objects.iter().map(|object| format!("{object},")).collect();
+    let failed = json!({
+        "name": "NAME", "location": "westus2", "provisioningState": "Failed", "hardwareProfile": {"vmSize": "Standard_D2s_v3"},
+        "id": "/subscriptions/00000000-0000-0000-0000-000000000001/resourceGroups/demo-rg/providers/Microsoft.Compute/virtualMachines/NAME",
+        "osProfile": {"computerName": "NAME", "adminUsername": "capi"}, "userData": null,
+        "instanceView": {"statuses": [{"code": "ProvisioningState/failed/OSProvisioningTimedOut", "level": "Error"}]},
+    });
+
+    println!("\n{:<44} {:>6} {:>8} {:>10}", "63 MiB of", "memory", "seconds", "to a tenth");
+    measure_one("YAML documents of broken machines, to SARIF", "check -o sarif", 1, ["", &documents, ""]);
+    measure_one(
+        "the same as a YAML List",
+        "check -o json",
+        1,
+        ["apiVersion: v1\nitems:\n", &yaml_items, "kind: List\n"],
+    );
+    measure_one("the same as a JSON List", "check", 1, [r#"{"kind": "List", "items": ["#, &json_items, "null]}"]);
+    measure_one("the same, diagnosed", "diagnose -f", 1, ["", &documents, ""]);
+    measure_one("Machines whose Secrets are absent", "check", 0, ["", &format!("{}\n", objects[0]), ""]);
+    measure_one("small objects of another kind", "check", 2, ["", r#"{"apiVersion":"v1","kind":"A"}"#, ""]);
+    measure_one("small JSON objects, as evidence", "diagnose -e", 2, ["[", r#"{"a":1},"#, "{}]"]);
+    measure_one("az vm list, every VM failed", "diagnose -e", 1, ["[", &format!("{failed:#},"), "{}]"]);
+}
