@@ -66,7 +66,9 @@ pub struct Assessment {
 
 impl Assessment {
     /// Of something that has no chain, such as a template or a file that cannot be read.
-    pub fn new(subject: Identity, waivers: Waivers, findings: Vec<Finding>) -> Self {
+    pub fn new(subject: Identity, waivers: Waivers, mut findings: Vec<Finding>) -> Self {
+        // One is held for each machine of a fleet.
+        findings.shrink_to_fit();
         Self { subject, findings: waivers.apply(findings), waivers, ..Self::default() }
     }
 

@@ -51,7 +51,7 @@ impl ReportedFailures {
             if let Some((name, (scale_set, _))) = name.as_ref().and_then(|name| Some((name, name.rsplit_once('_')?))) {
                 all.instances.entry(scale_set.to_owned()).or_default().push(name.clone());
             }
-            all.by_vm.entry(name).or_default().push((failure.clone(), files));
+            all.by_vm.entry(name).or_insert_with(|| Vec::with_capacity(1)).push((failure.clone(), files));
         }
         all
     }

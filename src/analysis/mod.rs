@@ -21,7 +21,7 @@ mod waivers;
 pub use assess::{Assessment, AzureLookup, Clock, Context, assess};
 pub use chain::Observation;
 pub use diagnosis::Diagnosis;
-pub use failures::ReportedFailures;
+pub use failures::{Reported, ReportedFailures};
 pub use payload::{Examination, Moment, examine_bytes, examine_stored, source_in_files};
 pub use siblings::Siblings;
 pub use templates::predict;

@@ -1,5 +1,6 @@
 //! `bootcheck diagnose`: why did this machine never join?
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,7 +11,7 @@ use jiff::Timestamp;
 
 use super::report::{self, Columns, Format};
 use super::{LiveArgs, assess_surveyed, unreadable};
-use crate::analysis::{Assessment, Context, Diagnosis, ReportedFailures, Siblings, assess, source_in_files};
+use crate::analysis::{Assessment, Context, Diagnosis, Reported, ReportedFailures, Siblings, assess, source_in_files};
 use crate::cluster::objects;
 use crate::cluster::survey::{self, Survey};
 use crate::files::{self, Loaded, SavedFile, evidence};
@@ -100,9 +101,13 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         siblings.compare(&facts, &mut assessment);
         assessments.push(diagnosed(assessment, &facts, &all_evidence));
     }
-    assessments.extend(of_evidence_alone(&all_evidence, failures, machines.is_empty()));
-    assessments.extend(unread);
-    Ok(report::print(&assessments, format, Columns::Observed)?)
+    let vms = failures.rest();
+    let results = || {
+        let alone = of_evidence_alone(&all_evidence, &vms, machines.is_empty()).map(Cow::Owned);
+        Box::new(assessments.iter().map(Cow::Borrowed).chain(alone).chain(unread.iter().map(Cow::Borrowed)))
+            as Box<dyn Iterator<Item = _>>
+    };
+    Ok(report::print_results(&results, format, Columns::Observed)?)
 }
 
 fn diagnosed(mut assessment: Assessment, facts: &Facts, evidence: &[&Evidence]) -> Assessment {
@@ -112,27 +117,25 @@ fn diagnosed(mut assessment: Assessment, facts: &Facts, evidence: &[&Evidence]) 
 }
 
 /// One for each failed VM that no machine stands for, and one for a node's evidence that nothing else took.
-fn of_evidence_alone(all: &[&Evidence], failures: ReportedFailures, has_no_machine: bool) -> Vec<Assessment> {
+fn of_evidence_alone(
+    all: &[&Evidence],
+    vms: &[Vec<Reported>],
+    has_no_machine: bool,
+) -> impl Iterator<Item = Assessment> {
     let alone = |subject, context: Context| {
         diagnosed(assess(subject, &Facts::default(), &context), &Facts::default(), context.evidence)
     };
-    let vms = failures.rest();
     let node_is_only_vm = has_no_machine && vms.len() == 1;
     let evidence: Vec<_> = all.iter().copied().filter(|evidence| node_is_only_vm || !evidence.is_from_node).collect();
-    let mut assessments = Vec::new();
-    for reported in &vms {
+    let of_vms = vms.iter().map(move |reported| {
         let name = reported.iter().find_map(|(failure, _)| failure.vm.as_deref()).unwrap_or("(not named)");
-        let context = Context { evidence: &evidence, reported, ..Context::default() };
-        assessments.push(alone(Identity::named("VirtualMachine", name), context));
-    }
+        alone(Identity::named("VirtualMachine", name), Context { evidence: &evidence, reported, ..Context::default() })
+    });
     let left = all.iter().find(|evidence| evidence.is_from_node).or(if vms.is_empty() { all.first() } else { None });
-    if has_no_machine
-        && !node_is_only_vm
-        && let Some(first) = left
-    {
-        assessments.push(alone(Identity::named("File", &first.file), Context { evidence: all, ..Context::default() }));
-    }
-    assessments
+    let left = if has_no_machine && !node_is_only_vm { left } else { None };
+    of_vms.chain(
+        left.map(|first| alone(Identity::named("File", &first.file), Context { evidence: all, ..Context::default() })),
+    )
 }
 
 fn read_evidence(path: &Path, stored: &[&Payload]) -> Result<Evidence, String> {

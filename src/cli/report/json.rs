@@ -1,8 +1,10 @@
 //! The JSON output, whose shape is a promise.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
-use super::{Hops, Streamed, worst_first};
+use super::{Hops, Results, Streamed, worst_first};
 use crate::analysis::{Assessment, Diagnosis};
 use crate::finding::{Finding, Verdict};
 use crate::judge::Completeness;
@@ -33,8 +35,16 @@ struct Subject<'a> {
     namespace: &'a str,
 }
 
-pub fn document(assessments: &[Assessment]) -> impl Serialize {
-    Document { schema_version: 1, results: Streamed(|| assessments.iter().map(entry)) }
+pub fn document(results: Results) -> impl Serialize {
+    Document { schema_version: 1, results: Streamed(move || results().map(AsEntry)) }
+}
+
+struct AsEntry<'a>(Cow<'a, Assessment>);
+
+impl Serialize for AsEntry<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        entry(&self.0).serialize(serializer)
+    }
 }
 
 fn entry(assessment: &Assessment) -> Entry<'_> {

@@ -1,13 +1,16 @@
 //! Results, and the forms in which they are printed.
 
 mod json;
+mod overview;
 mod publish;
 mod sarif;
 mod table;
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use overview::Overview;
 pub use publish::publish;
 use serde::Serialize;
 
@@ -28,6 +31,9 @@ pub enum Columns {
     All,
     Observed,
 }
+
+/// Gives all the results each time that it is called, so that a great many need not be held at once.
+pub type Results<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Cow<'a, Assessment>> + 'a>;
 
 /// `None` is a hop that was not observed.
 #[derive(Serialize)]
@@ -64,18 +70,23 @@ impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Streamed<F> {
     }
 }
 
-/// Prints to stdout, and gives the exit status: 1 for a failure, else 2 for something unknown.
 pub fn print(assessments: &[Assessment], format: Format, columns: Columns) -> io::Result<ExitCode> {
+    print_results(&|| Box::new(assessments.iter().map(Cow::Borrowed)), format, columns)
+}
+
+/// Prints to stdout, and gives the exit status: 1 for a failure, else 2 for something unknown.
+pub fn print_results(results: Results, format: Format, columns: Columns) -> io::Result<ExitCode> {
+    let overview = Overview::of(results);
     let mut out = io::BufWriter::new(anstream::stdout().lock());
     let written = match format {
-        Format::Text => table::write(&mut out, assessments, columns),
-        Format::Json => write_json(&mut out, &json::document(assessments)),
-        Format::Sarif => write_json(&mut out, &sarif::log(assessments)),
+        Format::Text => table::write(&mut out, results, &overview, columns),
+        Format::Json => write_json(&mut out, &json::document(results)),
+        Format::Sarif => write_json(&mut out, &sarif::log(results, &overview)),
     };
     // A reader that has seen enough, such as `head`, changes nothing about the verdict.
     match written.and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
-        _ => Ok(match assessments.iter().map(Assessment::verdict).min() {
+        _ => Ok(match overview.verdicts.keys().next() {
             Some(Verdict::Fail) => ExitCode::from(1),
             Some(Verdict::Unknown) => ExitCode::from(2),
             _ => ExitCode::SUCCESS,

@@ -1,12 +1,10 @@
 //! SARIF 2.1.0, for code scanning in CI.
 
-use std::collections::BTreeSet;
-
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Streamed;
+use super::{Overview, Results, Streamed};
 use crate::analysis::Assessment;
 use crate::finding::Finding;
 
@@ -26,11 +24,8 @@ struct Run<R> {
     results: R,
 }
 
-pub fn log(assessments: &[Assessment]) -> impl Serialize {
-    let findings = || {
-        assessments.iter().flat_map(|assessment| assessment.findings().iter().map(move |finding| (assessment, finding)))
-    };
-    let rules = findings().map(|(_, finding)| finding.code()).collect::<BTreeSet<_>>().into_iter().map(|code| {
+pub fn log<'a>(results: Results<'a>, overview: &Overview) -> impl Serialize + use<'a> {
+    let rules = overview.codes.iter().map(|code| {
         json!({
             "id": code,
             "shortDescription": {"text": code.summary()},
@@ -39,7 +34,8 @@ pub fn log(assessments: &[Assessment]) -> impl Serialize {
         })
     });
     let driver = json!({"name": "bootcheck", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>()});
-    let results = Streamed(move || findings().map(|(assessment, finding)| result(assessment, finding)));
+    let of_one = |it: &Assessment| it.findings().iter().map(|finding| result(it, finding)).collect::<Vec<_>>();
+    let results = Streamed(move || results().flat_map(move |assessment| of_one(&assessment)));
     let run = Run { tool: json!({"driver": driver}), results };
     Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }
 }

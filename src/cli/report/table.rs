@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Columns, Hops, worst_first};
+use super::{Columns, Hops, Overview, Results, worst_first};
 use crate::analysis::{Assessment, Diagnosis, Observation};
 use crate::finding::Verdict;
 use crate::judge::Completeness;
@@ -13,29 +13,22 @@ use crate::text::{counted, escaped, grouped};
 const NOT_OBSERVED: &str = "not observed";
 const BOLD: Style = Style::new().bold();
 
-pub fn write(out: &mut impl Write, assessments: &[Assessment], columns: Columns) -> io::Result<()> {
-    let is_diagnosis = assessments.iter().any(|assessment| assessment.diagnosis.is_some());
-    if !is_diagnosis && !assessments.is_empty() {
-        write_table(out, assessments, columns)?;
+pub fn write(out: &mut impl Write, results: Results, overview: &Overview, columns: Columns) -> io::Result<()> {
+    if !overview.is_diagnosis && overview.count > 0 {
+        write_table(out, results, columns)?;
     }
-    // A note that holds for every result is about the cluster, and is said once.
-    let is_shared = |note: &&String| assessments.len() > 1 && assessments.iter().all(|it| it.notes.contains(note));
-    let shared: Vec<_> = assessments.first().into_iter().flat_map(|first| &first.notes).filter(is_shared).collect();
-    for assessment in assessments {
-        let notes: Vec<_> = assessment.notes.iter().filter(|note| !shared.contains(note)).collect();
+    for assessment in results() {
+        let notes: Vec<_> = assessment.notes.iter().filter(|note| !overview.shared_notes.contains(note)).collect();
         if !assessment.findings().is_empty() || !notes.is_empty() || assessment.diagnosis.is_some() {
-            write_details(out, assessment, &notes)?;
+            write_details(out, &assessment, &notes)?;
         }
     }
-    shared.iter().try_for_each(|note| writeln!(out, "note, for all: {}\n", escaped(note)))?;
-    let count = |verdict: Verdict| assessments.iter().filter(|assessment| assessment.verdict() == verdict).count();
+    overview.shared_notes.iter().try_for_each(|note| writeln!(out, "note, for all: {}\n", escaped(note)))?;
     let tally = [Verdict::Pass, Verdict::Warn, Verdict::Fail, Verdict::Unknown];
-    let tally = tally.map(|verdict| format!("{} {}", grouped(count(verdict)), verdict.as_str()));
-    writeln!(out, "{}: {}", counted(assessments.len(), "result"), tally.join(", "))?;
-    let shows = |completeness| {
-        !is_diagnosis
-            && assessments.iter().any(|it| it.completeness == Some(completeness) && it.verdict() != Verdict::Fail)
-    };
+    let tally = tally
+        .map(|verdict| format!("{} {}", grouped(*overview.verdicts.get(&verdict).unwrap_or(&0)), verdict.as_str()));
+    writeln!(out, "{}: {}", counted(overview.count, "result"), tally.join(", "))?;
+    let shows = |completeness| !overview.is_diagnosis && overview.completeness.contains(&completeness);
     if shows(Completeness::Partial) {
         writeln!(out, "partial: the provider's last command is there, but a cut after it cannot be ruled out.")?;
     }
@@ -76,7 +69,7 @@ fn completeness(assessment: &Assessment) -> &'static str {
     }
 }
 
-fn write_table(out: &mut impl Write, assessments: &[Assessment], columns: Columns) -> io::Result<()> {
+fn write_table(out: &mut impl Write, results: Results, columns: Columns) -> io::Result<()> {
     const HEADING: [&str; 7] = ["NAMESPACE", "KIND", "NAME", "STORED", "ADMITTED", "SUBMITTED", "WHOLE"];
     let row = |assessment: &Assessment| {
         let (id, hops) = (&assessment.subject, Hops::of(assessment));
@@ -92,7 +85,7 @@ fn write_table(out: &mut impl Write, assessments: &[Assessment], columns: Column
     };
     // A column that keeps no width is left out.
     let mut widths = [0; HEADING.len()];
-    for cells in assessments.iter().map(row) {
+    for cells in results().map(|assessment| row(&assessment)) {
         for (column, cell) in cells.iter().enumerate() {
             if widths[column] > 0 || cell != NOT_OBSERVED || column < 3 || columns == Columns::All {
                 let is_hop = matches!(HEADING[column], "ADMITTED" | "SUBMITTED");
@@ -106,9 +99,9 @@ fn write_table(out: &mut impl Write, assessments: &[Assessment], columns: Column
         shown.map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.chars().count()))).collect()
     };
     writeln!(out, "{BOLD}{}VERDICT{BOLD:#}", padded(&HEADING.map(str::to_owned)))?;
-    for assessment in assessments {
+    for assessment in results() {
         let style = colour(assessment.verdict());
-        writeln!(out, "{}{style}{}{style:#}", padded(&row(assessment)), assessment.verdict().as_str())?;
+        writeln!(out, "{}{style}{}{style:#}", padded(&row(&assessment)), assessment.verdict().as_str())?;
     }
     writeln!(out)
 }

@@ -22,7 +22,7 @@ use crate::lookup::{Freshness, Lookups};
 use crate::metrics;
 
 const QUEUE: u32 = 4_096;
-const WORKERS: usize = 4;
+const WORKERS: usize = 8;
 /// Each of the gate's unfinished checks holds a payload, so it takes this many places in the queue.
 const PLACES_OF_CHECK: u32 = 16;
 /// An admitted write takes a moment to be stored, and may never be.

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use bootcheck_testbed::azure::{Azure, put_for};
-use bootcheck_testbed::process::cpu_time;
 use bootcheck_testbed::servers::{Gate, Server, register};
 use bootcheck_testbed::{Account, ApiProxy, ControlPlane, Fixture, Namespace};
 
@@ -41,7 +40,7 @@ fn broken(fixture: &Fixture, index: usize) -> Option<Fixture> {
 
 /// Stores each Secret and names it, as the controllers do. Returns the machines that are left without a Secret.
 pub fn run(title: &str, namespace: &Namespace, webhook: &Server, fixtures: &[Fixture]) -> Vec<Fixture> {
-    let (began, cpu_before) = (Instant::now(), cpu_time(webhook.process.id()));
+    let began = Instant::now();
     let (held_back, sound_refused, plane) = (Mutex::new(Vec::new()), AtomicUsize::new(0), namespace.plane);
     in_parallel(
         0..fixtures.len(),
@@ -64,16 +63,7 @@ pub fn run(title: &str, namespace: &Namespace, webhook: &Server, fixtures: &[Fix
         held_back.len(),
         fixtures.len() / 10,
         sound_refused.into_inner(),
-        webhook.metric("decisions_total", "decision=\"unchecked\""),
-    );
-    while webhook.metric("pending_writes", "") > 0.0 {
-        std::thread::sleep(Duration::from_millis(100));
-    }
-    let cpu = (cpu_time(webhook.process.id()) - cpu_before) / fixtures.len() as u32;
-    println!(
-        "  {} records after {:.1?}; server CPU for each machine {cpu:.2?}",
-        namespace.records().len(),
-        began.elapsed()
+        webhook.metric("decisions_total", "decision=\"unchecked\"") as usize,
     );
     held_back
 }
@@ -93,8 +83,12 @@ pub fn with_slow_api_server(plane: &ControlPlane) {
         &fixtures,
     );
 
+    proxy.delay(Duration::ZERO);
+    webhook.wait_for_writes();
+
     let gate = Gate::start(&plane.kubeconfig_through(Account::Gate, proxy.port), &azure, &[]);
     gate.server.wait_for_watches(6);
+    proxy.delay(LATE);
     let (sound, right) = (fixtures.iter().skip(1).step_by(10).collect::<Vec<_>>(), AtomicUsize::new(0));
     in_parallel(
         0..sound.len(),

@@ -19,7 +19,7 @@ pub struct Run {
 pub fn timed(command: &mut Command, exit: i32) -> Run {
     let (began, output, mut peak_mib) = (Instant::now(), scratch("output"), 0.0);
     let file = std::fs::File::create(&output).expect("a file");
-    let mut child = command.stdin(Stdio::null()).stdout(file).spawn().expect("a program");
+    let mut child = command.stdin(Stdio::null()).stdout(file).stderr(Stdio::null()).spawn().expect("a program");
     loop {
         peak_mib = memory_mib(child.id(), "VmHWM").unwrap_or(peak_mib);
         if let Some(status) = child.try_wait().expect("a status") {

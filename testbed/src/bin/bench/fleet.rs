@@ -1,6 +1,8 @@
 //! A management cluster that grows to 10,000 machines and 50,000 other Secrets.
 
-use bootcheck_testbed::process::{memory_mib, program};
+use std::time::Instant;
+
+use bootcheck_testbed::process::{cpu_time, memory_mib, program};
 use bootcheck_testbed::servers::Server;
 use bootcheck_testbed::{Account, ControlPlane, Fixture, Namespace};
 use serde_json::json;
@@ -17,7 +19,12 @@ pub fn measure(plane: &ControlPlane) {
     let namespace = Namespace::on(plane, "fleet");
     let (webhook, mut fixtures) = (Server::webhook(&namespace, &[]), burst::prepare(&namespace, 0..BURST));
     println!();
-    release(&namespace, &webhook, &burst::run("A burst", &namespace, &webhook, &fixtures));
+    let (began, cpu_before) = (Instant::now(), cpu_time(webhook.process.id()));
+    let held_back = burst::run("A burst", &namespace, &webhook, &fixtures);
+    webhook.wait_for_writes();
+    let (took, cpu) = (began.elapsed(), (cpu_time(webhook.process.id()) - cpu_before) / BURST as u32);
+    println!("  {} records after {took:.1?}; server CPU for each machine {cpu:.2?}", namespace.records().len());
+    release(&namespace, &webhook, &held_back);
     let (small, small_index) = (audit(plane, BURST), memory_at_rest(plane));
     fixtures.extend(burst::prepare(&namespace, BURST..MACHINES));
     fixtures[BURST..].chunks(BURST).for_each(|chunk| release(&namespace, &webhook, chunk));

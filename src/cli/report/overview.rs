@@ -1,0 +1,43 @@
+//! What a report must know of all its results before it writes the first.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Results;
+use crate::finding::{Code, Verdict};
+use crate::judge::Completeness;
+
+#[derive(Default)]
+pub struct Overview {
+    pub count: usize,
+    /// Worst first.
+    pub verdicts: BTreeMap<Verdict, usize>,
+    pub codes: BTreeSet<Code>,
+    /// Of the results that do not fail.
+    pub completeness: BTreeSet<Completeness>,
+    pub is_diagnosis: bool,
+    /// A note that holds for each of several results is about the cluster.
+    pub shared_notes: Vec<String>,
+}
+
+impl Overview {
+    pub fn of(results: Results) -> Self {
+        let mut overview = Self::default();
+        for assessment in results() {
+            if overview.count == 0 {
+                overview.shared_notes.clone_from(&assessment.notes);
+            }
+            overview.shared_notes.retain(|note| assessment.notes.contains(note));
+            overview.count += 1;
+            *overview.verdicts.entry(assessment.verdict()).or_default() += 1;
+            overview.codes.extend(assessment.findings().iter().map(|finding| finding.code()));
+            if assessment.verdict() != Verdict::Fail {
+                overview.completeness.extend(assessment.completeness);
+            }
+            overview.is_diagnosis |= assessment.diagnosis.is_some();
+        }
+        if overview.count == 1 {
+            overview.shared_notes.clear();
+        }
+        overview
+    }
+}
