@@ -3,14 +3,14 @@
 
 use bootcheck::analysis::{Context, assess, predict};
 use bootcheck::cluster::objects;
-use bootcheck::files::manifest::read;
+use bootcheck::files::manifest;
 use bootcheck::model::{Fleet, Origin};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));
 
 fn read(bytes: &[u8]) {
     let mut fleet = Fleet::default();
-    let _ = read(bytes, &mut |entry| {
+    let _ = manifest::read(bytes, &mut |entry| {
         bootcheck::files::add_to(&mut fleet, &entry.object, Origin::default());
         objects::template(&entry.object).map(|template| predict(&template, None));
     });

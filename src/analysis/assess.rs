@@ -105,6 +105,7 @@ pub fn assess(subject: Identity, facts: &Facts, context: &Context) -> Assessment
     chain.vm = progress::vm_of(facts, context, &chain);
     chain.kubeadm_ran = context.evidence.iter().any(|evidence| evidence.kubeadm_ran);
     let received = context.evidence.iter().filter_map(|it| it.received.as_ref()).max_by_key(|it| it.strength());
+    chain.is_stored_later = delivery::is_stored_later(received, facts, &chain);
     let compared = received.map(|received| delivery::compare(received, facts, &chain)).unwrap_or_default();
     chain.received = compared.receipt;
 

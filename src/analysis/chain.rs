@@ -100,6 +100,8 @@ pub enum Delivery {
     /// Something arrived, and nothing shows whether it was all.
     Arrived,
     SameLength,
+    /// There is nothing to compare it with, but it holds all that its config declares.
+    AsDeclared,
     Whole,
     Damaged,
 }
@@ -136,6 +138,8 @@ pub struct Chain {
     pub submitted: Option<Submission>,
     pub received: Option<Receipt>,
     pub kubeadm_ran: bool,
+    /// The stored bytes are shown not to be those that the VM was given.
+    pub is_stored_later: bool,
     pub is_pool: bool,
     pub vm: Vm,
     pub outcome: Outcome,
@@ -169,7 +173,7 @@ impl Chain {
         let is_stored_broken = stored.is_some_and(|stored| matches!(stored.state, State::Broken(_)));
         // A pool's next instance gets what is stored now.
         if self.vm != Vm::Present || (self.is_pool && is_stored_broken) {
-            return Vec::from_iter(stored);
+            return Vec::from_iter(self.last_seen_broken().or(stored));
         }
         let received = self.received.as_ref().and_then(|receipt| receipt.version.as_ref());
         if let Some(known) = received.or(self.forwarded().map(|submission| &submission.version)) {
@@ -185,12 +189,27 @@ impl Chain {
             }
         }
         match (&self.admitted.last, stored) {
+            (last, Some(stored)) if self.is_stored_later => {
+                given.extend(last.iter().filter(|last| !last.seen.agrees_with(&stored.seen)));
+            }
             (Some(last), Some(stored)) if last.seen.agrees_with(&stored.seen) => {
                 given.push(if stored.state == State::NotJudged { last } else { stored });
             }
             (last, stored) => given.extend(last.iter().chain(stored)),
         }
         given
+    }
+
+    /// What a server found wrong with a Secret that we could not judge ourselves.
+    fn last_seen_broken(&self) -> Option<&Version> {
+        let of_gate = self.submitted.iter().filter(|it| !it.is_loss()).map(|it| &it.version);
+        let last = self.admitted.last.iter().chain(of_gate).max_by_key(|version| version.time)?;
+        let may_be_stored = match &self.stored {
+            Stored::NotObserved => true,
+            Stored::Missing => false,
+            Stored::Present(stored) => stored.state == State::NotJudged && stored.seen.agrees_with(&last.seen),
+        };
+        (may_be_stored && matches!(last.state, State::Broken(_))).then_some(last)
     }
 
     /// The error that the VM's bytes have, whichever of the candidates they are.
@@ -223,7 +242,9 @@ impl Chain {
         if self.submitted.as_ref().is_some_and(Submission::is_loss) {
             return vec![Stage::Submission];
         }
-        let was_seen_leaving = self.forwarded().is_some();
+        // Bytes that were not compared, and are not those that were admitted, may have been lost on the way.
+        let was_seen_leaving =
+            self.forwarded().is_some_and(|it| it.comparison.is_some() || self.admitted.last.is_none());
         if self.delivery() == Some(Delivery::Damaged) {
             return left([given.is_empty(), !was_seen_leaving, true, false]);
         }
@@ -231,12 +252,20 @@ impl Chain {
             return Vec::new();
         }
         if matches!(self.vm, Vm::Absent { .. }) {
-            return left([!is_sound, !matches!(self.stored, Stored::Missing), false, false]);
+            let is_refused_by_newer_rule =
+                self.submitted.as_ref().is_some_and(|it| !it.forwarded && it.version.state == State::NotJudged);
+            return left([
+                !is_sound || is_refused_by_newer_rule,
+                !matches!(self.stored, Stored::Missing),
+                false,
+                false,
+            ]);
         }
         if self.kubeadm_ran {
             return vec![Stage::Guest];
         }
-        let may_be_lost = !matches!(self.delivery(), Some(Delivery::Whole | Delivery::SameLength));
+        let may_be_lost =
+            !matches!(self.delivery(), Some(Delivery::Whole | Delivery::AsDeclared | Delivery::SameLength));
         left([!is_sound, may_be_lost && !was_seen_leaving, may_be_lost, true])
     }
 }

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha512};
 use super::chain::{Chain, Delivery, Observation, Receipt, State, Version};
 use super::{Moment, examine_bytes};
 use crate::finding::{Code, Doubt, Finding};
-use crate::judge::{self, Header, Payload};
+use crate::judge::{self, Fingerprint, Header, Payload};
 use crate::model::evidence::Received;
 use crate::model::{Facts, MachineKind};
 use crate::text::grouped;
@@ -26,6 +26,22 @@ impl Compared {
         let finding = Finding::error(code, "received", predicate).about("The guest");
         Self { findings: vec![finding], ..Self::new(seen, Delivery::Damaged, None) }
     }
+}
+
+/// Whether the VM of a single machine must have been given other bytes than its broken Secret holds now.
+pub fn is_stored_later(received: Option<&Received>, facts: &Facts, chain: &Chain) -> bool {
+    let Some(Version { state: State::Broken(_), seen, time }) = chain.stored() else { return false };
+    let length = match received {
+        Some(Received::Copy(copy)) if facts.payload().is_none_or(|stored| !differs_only_as_saved(stored, copy)) => {
+            copy.fingerprint().bytes
+        }
+        Some(Received::Fingerprint(Fingerprint { bytes, .. }) | Received::Length(bytes)) => *bytes,
+        _ => 0,
+    };
+    let vm_since = facts.progress().filter_map(|progress| progress.vm_since).min();
+    let created = facts.machine.and_then(|machine| machine.created);
+    let is_newer_than_vm = vm_since.is_some() && created <= vm_since && vm_since < *time;
+    facts.is_single() && (is_newer_than_vm || chain.kubeadm_ran || length > seen.bytes.unwrap_or_default())
 }
 
 pub fn compare(received: &Received, facts: &Facts, chain: &Chain) -> Compared {
@@ -104,9 +120,10 @@ fn judge_copy(copy: &Payload, facts: &Facts, delivery: Delivery) -> Compared {
         }
         return Compared { findings: examination.findings, ..Compared::new(seen, Delivery::Damaged, None) };
     }
+    let delivery = if judgement.holds_declared { Delivery::AsDeclared } else { delivery };
     let version = Version { seen: seen.clone(), state: fault.map_or(State::Sound, State::Broken), time: None };
     // A copy that seems sound may still be only a part of the Secret.
-    let speaks_for_secret = fault.is_some() || delivery == Delivery::SameLength;
+    let speaks_for_secret = fault.is_some() || delivery != Delivery::Arrived;
     Compared { findings: examination.findings, ..Compared::new(seen, delivery, speaks_for_secret.then_some(version)) }
 }
 

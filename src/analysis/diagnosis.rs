@@ -55,6 +55,7 @@ fn proof_of_delivery(chain: &Chain) -> Option<&'static str> {
         Some(Delivery::SameLength) => {
             Some("The guest received as many bytes as were sent; a log cannot prove the hash.")
         }
+        Some(Delivery::AsDeclared) => Some("The node's copy holds all that its config declares."),
         _ => chain.kubeadm_ran.then_some("kubeadm ran on the node, so the data arrived."),
     }
 }
@@ -86,7 +87,7 @@ fn first_fault(stage: Stage, chain: &Chain, controller: &str) -> String {
         (Stage::Secret, _) => {
             "the Secret: the data was bad before it was sent. The cluster's owner can fix it.".to_owned()
         }
-        (Stage::Submission, Vm::Absent { answer: Some(code) }) => {
+        (Stage::Submission, Vm::Absent { answer: Some(code) }) if !chain.forwarded().is_some_and(|it| it.is_loss()) => {
             format!("the submission: Azure answered {code}, so no guest ever ran. The data is not why.")
         }
         (Stage::Submission, _) if chain.submitted.as_ref().is_some_and(|submitted| submitted.is_loss()) => {
@@ -127,6 +128,9 @@ fn what_is_left(suspects: &[Stage], chain: &Chain, controller: &str) -> String {
         _ if matches!(chain.vm, Vm::Absent { .. }) => "No VM was created, and the Secret was not judged.".to_owned(),
         _ if given.iter().any(|version| matches!(version.state, State::Broken(_))) => {
             "The Secret was rewritten, and the VM may have been given its bad bytes or its sound ones.".to_owned()
+        }
+        ([Stage::Secret, ..], _) if chain.is_stored_later => {
+            "The Secret has changed since the VM was created, and what it held then is not known.".to_owned()
         }
         ([Stage::Secret, ..], _) => "This shows the failure, but the Secret was not judged.".to_owned(),
         ([Stage::Submission, ..], _) => "The Secret was sound when the VM was created.".to_owned(),

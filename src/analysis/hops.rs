@@ -1,10 +1,10 @@
 //! Fills in the hops that the cluster knows, and says what their differences mean.
 
-use super::chain::{Admissions, Chain, Observation, State, Stored, Submission, Version};
+use super::chain::{Admissions, Chain, Observation, State, Stored, Submission, Version, Vm};
 use super::{Examination, submission};
-use crate::finding::{Code, Finding};
-use crate::judge::Payload;
-use crate::model::record::{Comparison, Seen, Status};
+use crate::finding::{Code, Finding, has_error};
+use crate::judge::{Input, Payload, judge};
+use crate::model::record::{Comparison, Noted, Seen, Status};
 use crate::model::{Data, Facts, MachineKind, Source};
 
 /// `hash_tag` is the one on the machine's scale set.
@@ -38,21 +38,31 @@ fn stored(facts: &Facts, examination: &Examination) -> Stored {
 }
 
 /// Bytes that a server judged, and that we may no longer have.
-fn recorded(seen: &Seen, fault: Option<Code>) -> Version {
-    let state = match fault.or(seen.fault.as_deref().and_then(Code::parse)) {
-        Some(code) => State::Broken(code),
-        None if seen.fingerprint.bytes == 0 => State::Broken(Code::Empty),
+fn recorded(facts: &Facts, seen: &Seen, noted: Noted) -> Version {
+    let state = match (seen.fault.as_deref().map(Code::parse), noted) {
+        (Some(Some(code)), _) | (None, Noted::Error(code)) => State::Broken(code),
+        _ if seen.fingerprint.bytes == 0 => State::Broken(Code::Empty),
         // A code of a later release.
-        None if seen.fault.is_some() => State::NotJudged,
-        None => State::Sound,
+        (Some(None), _) => State::NotJudged,
+        (None, _) if is_cut_from_stored(facts, seen) => State::Broken(Code::Truncated),
+        (None, Noted::Doubt) => State::NotJudged,
+        (None, Noted::Nothing) => State::Sound,
     };
     Version { seen: (&seen.fingerprint).into(), state, time: Some(seen.time) }
 }
 
+/// Bytes that the Secret's begin with are at hand after all. They may also be a script that was added to later.
+fn is_cut_from_stored(facts: &Facts, seen: &Seen) -> bool {
+    facts.payload().filter(|stored| stored.continues(&seen.fingerprint)).is_some_and(|stored| {
+        let judgement = judge(Input { bytes: &stored.expose()[..seen.fingerprint.bytes], ..facts.input(stored) });
+        has_error(&judgement.findings) && !judgement.may_predate_config
+    })
+}
+
 fn admissions(facts: &Facts, status: &Status) -> Admissions {
     Admissions {
-        replaced: status.replaced().map(|it| (recorded(&it.seen, None), it.vm_existed)).collect(),
-        last: status.admitted.as_ref().map(|it| recorded(&it.seen, status.admitted_fault())),
+        replaced: status.replaced().map(|it| (recorded(facts, &it.seen, Noted::Nothing), it.vm_existed)).collect(),
+        last: status.admitted.as_ref().map(|it| recorded(facts, &it.seen, status.noted_at_admission())),
         is_refused: facts.data().is_none() && !facts.has_used_its_payload() && !status.refusal().is_empty(),
     }
 }
@@ -63,14 +73,14 @@ fn submission(facts: &Facts, status: &Status, chain: &Chain) -> Option<Submissio
     let Some(submitted) = submitted else {
         // The request proves no VM, but a VM shows that the request got there.
         let unanswered = status.unanswered.as_ref()?;
-        let version = recorded(&unanswered.seen, None);
+        let version = recorded(facts, &unanswered.seen, Noted::Nothing);
         return facts.has_used_its_payload().then(|| Submission {
             version,
             forwarded: true,
             comparison: unanswered.comparison(),
         });
     };
-    let mut version = recorded(&submitted.seen, status.submitted_fault());
+    let mut version = recorded(facts, &submitted.seen, status.noted_at_submission());
     let is_same = |other: &&Version| other.seen == version.seen;
     let (stored, admitted) = (chain.stored(), chain.admitted.last.as_ref());
     let replaced = chain.admitted.replaced.iter().map(|(version, _)| version);
@@ -87,7 +97,9 @@ fn submission(facts: &Facts, status: &Status, chain: &Chain) -> Option<Submissio
             None
         }
     });
-    if let Some(known) = known.filter(|known| Some(*known) == stored || known.state != State::Sound) {
+    let has_newer_fault = submitted.seen.fault.is_some() && version.state == State::NotJudged;
+    if !has_newer_fault && let Some(known) = known.filter(|known| Some(*known) == stored || known.state != State::Sound)
+    {
         version.state = known.state;
     }
     Some(Submission { version, forwarded: submitted.forwarded, comparison })
@@ -174,7 +186,11 @@ fn fault_of_earlier_bytes(facts: &Facts, chain: &Chain) -> Option<Finding> {
     if is_reported || given.time.is_none() || facts.has_node() {
         return None;
     }
-    let predicate = format!("was given {}, which had this error", given.seen.fingerprint()?);
-    let remedy = "A VM's customData cannot be changed: see that the Secret is sound, then replace the VM.";
+    let (how, remedy) = if chain.vm == Vm::Present {
+        ("was given", "A VM's customData cannot be changed: see that the Secret is sound, then replace the VM.")
+    } else {
+        ("was last seen with", "Its BootstrapRecord has the details. Fix the Secret, unless that has been done since.")
+    };
+    let predicate = format!("{how} {}, which had this error", given.seen.fingerprint()?);
     Some(Finding::error(code, "earlier-bytes", predicate).about(&facts.machine?.id).with_remedy(remedy))
 }

@@ -135,7 +135,9 @@ pub fn source_in_files<'a>(facts: &Facts<'a>, has_other_secrets: bool) -> Source
     let was_read = facts.has_vm() || facts.progress().any(|it| it.is_creating || !it.azure_codes.is_empty());
     let is_not_made_yet = machine.secret_name().is_none();
     let is_said_to_be_missing = facts.progress().any(|progress| progress.lacks_secret);
-    if is_not_made_yet || is_said_to_be_missing || (has_other_secrets && !was_read) {
+    // Cluster API names a config's Secret only once it is there.
+    let was_made = machine.config().is_some() && machine.progress.has_status;
+    if is_not_made_yet || is_said_to_be_missing || (has_other_secrets && !was_read && !was_made) {
         Source::Missing
     } else {
         Source::NotRead

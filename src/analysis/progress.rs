@@ -247,6 +247,9 @@ fn waiting_since(facts: &Facts, chain: &Chain) -> Option<Timestamp> {
     let submitted = chain.forwarded().and_then(|submission| submission.version.time);
     // A pool sends its payload again while it waits, so its own word on when it grew comes first.
     let asked = if chain.vm == Vm::Present { growing_since.or(submitted) } else { growing_since };
-    let created = [facts.machine?.created, facts.secret().and_then(|secret| secret.created), asked];
+    // A Secret that is made again after the VM moves nothing on.
+    let is_vm_dated = asked.is_some() || facts.progress().any(|progress| progress.vm_since.is_some());
+    let secret = if chain.vm == Vm::Present && is_vm_dated { None } else { facts.secret() };
+    let created = [facts.machine?.created, secret.and_then(|secret| secret.created), asked];
     facts.progress().map(|progress| progress.last_step).chain(created).flatten().max()
 }

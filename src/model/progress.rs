@@ -22,6 +22,8 @@ pub struct Progress {
     pub azure_codes: Vec<String>,
     /// When its data or its VM became ready, whichever was later.
     pub last_step: Option<Timestamp>,
+    /// When its VM became ready.
+    pub vm_since: Option<Timestamp>,
     /// When a pool began to want more instances than it has.
     pub growing_since: Option<Timestamp>,
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::kind::group_of;
 use super::{Machine, MachineKind, Owner};
-use crate::finding::{Code, Finding, Severity, Topic, Verdict};
+use crate::finding::{Code, Finding, IGNORE_ANNOTATION, Severity, Topic, Verdict};
 use crate::judge::{Fingerprint, Payload};
 use crate::lenient::or_default;
 
@@ -179,6 +179,16 @@ impl Comparison {
     }
 }
 
+/// What a record's findings say of the bytes at one hop.
+#[derive(Clone, Copy)]
+pub enum Noted {
+    /// Waived or not.
+    Error(Code),
+    /// A warning that they may not run.
+    Doubt,
+    Nothing,
+}
+
 const ADMITTED: &str = "admitted";
 const SUBMITTED: &str = "submitted";
 
@@ -257,30 +267,23 @@ impl Status {
         if self.refused.is_none() && self.admitted.is_some() {
             return Vec::new();
         }
-        let recorded = |(code, stored): (Code, &StoredFinding)| {
-            Finding::recorded(Severity::Error, code, &stored.message, &stored.remedy)
-        };
-        self.errors_at(ADMITTED).map(recorded).collect()
+        let errors = self.findings.iter().filter(|it| it.hop == ADMITTED && it.severity() == Severity::Error);
+        // Whatever a later release calls its reason, the Secret is missing because of it.
+        let code = |stored: &StoredFinding| Code::parse(&stored.code).unwrap_or(Code::SecretMissing);
+        errors.map(|stored| Finding::recorded(Severity::Error, code(stored), &stored.message, &stored.remedy)).collect()
     }
 
-    pub fn admitted_fault(&self) -> Option<Code> {
-        let fault = self.admitted.as_ref()?.seen.fault.as_deref().and_then(Code::parse);
-        fault.or_else(|| if self.refused.is_none() { self.payload_error_at(ADMITTED) } else { None })
+    pub fn noted_at_admission(&self) -> Noted {
+        if self.refused.is_none() { self.noted_at(ADMITTED) } else { Noted::Nothing }
     }
 
-    pub fn submitted_fault(&self) -> Option<Code> {
-        self.submitted
-            .as_ref()?
-            .seen
-            .fault
-            .as_deref()
-            .and_then(Code::parse)
-            .or_else(|| self.payload_error_at(SUBMITTED))
+    pub fn noted_at_submission(&self) -> Noted {
+        self.noted_at(SUBMITTED)
     }
 
     pub fn comparison(&self) -> Option<Comparison> {
         let submitted = self.submitted.as_ref()?;
-        if submitted.comparison.is_some() {
+        if submitted.comparison().is_some() {
             return submitted.comparison();
         }
         let was_found = |code: Code| self.findings.iter().any(|it| it.hop == SUBMITTED && it.code == code.as_str());
@@ -290,7 +293,7 @@ impl Status {
             Some(Comparison::Other) if known.any(|seen| seen.fingerprint == submitted.seen.fingerprint) => {
                 Some(Comparison::Earlier)
             }
-            None if self.payload_error_at(SUBMITTED).is_some() => Some(Comparison::Same),
+            None if matches!(self.noted_at(SUBMITTED), Noted::Error(_)) => Some(Comparison::Same),
             loss => loss,
         }
     }
@@ -302,13 +305,20 @@ impl Status {
         self.findings.iter().filter(|stored| !is_known(stored)).count()
     }
 
-    fn errors_at(&self, hop: &'static str) -> impl Iterator<Item = (Code, &StoredFinding)> {
-        let errors = self.findings.iter().filter(move |it| it.hop == hop && it.severity() == Severity::Error);
-        errors.filter_map(|stored| Some((Code::parse(&stored.code)?, stored)))
-    }
-
-    fn payload_error_at(&self, hop: &'static str) -> Option<Code> {
-        self.errors_at(hop).map(|(code, _)| code).find(|code| code.topic() == Topic::Payload)
+    fn noted_at(&self, hop: &str) -> Noted {
+        let mut noted = Noted::Nothing;
+        for stored in self.findings.iter().filter(|stored| stored.hop == hop) {
+            match Code::parse(&stored.code).filter(|code| code.topic() == Topic::Payload) {
+                Some(code) if stored.severity() == Severity::Error || stored.message.contains(IGNORE_ANNOTATION) => {
+                    return Noted::Error(code);
+                }
+                Some(Code::Truncated | Code::TemplateInvalid | Code::SyntaxInvalid | Code::EncodingInvalid) => {
+                    noted = Noted::Doubt;
+                }
+                _ => {}
+            }
+        }
+        noted
     }
 }
 

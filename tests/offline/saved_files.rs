@@ -151,6 +151,13 @@ fn a_list_s_items_keep_their_lines_and_its_anchors_and_kind_reach_them() {
 }
 
 #[test]
+fn the_items_of_an_object_that_is_no_list_are_its_own() {
+    let other =
+        "apiVersion: a/v1\nkind: Other\nitems:\n- kind: Part\n- {apiVersion: v1, kind: Secret, data: {value: ''}}";
+    assert_eq!(summary(&check(format!("{other}\n---\n{}", Fixture::load("sound/linux-worker").secret))), "");
+}
+
+#[test]
 fn nothing_is_concluded_from_a_file_that_breaks_halfway() {
     let fixture = Fixture::load("sound/linux-worker");
     for ending in ["\n---\na: [", "\n---\nkind: NoVersion"] {

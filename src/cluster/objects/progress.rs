@@ -10,9 +10,9 @@ use crate::cluster::Object;
 use crate::lenient::{Lenient, List, Text};
 use crate::model::{FailureEvent, Progress, azure_codes};
 
-/// Conditions that turn true when the data or the VM is there.
-const STEPS: [&str; 5] =
-    ["BootstrapConfigReady", "BootstrapReady", "InfrastructureReady", "VMRunning", "InstanceExists"];
+/// Conditions that turn true when the data is there, and when the VM is.
+const HAS_DATA: [&str; 2] = ["BootstrapConfigReady", "BootstrapReady"];
+const HAS_VM: [&str; 3] = ["InfrastructureReady", "VMRunning", "InstanceExists"];
 /// How CAPZ and OpenShift say that they cannot get the Secret.
 const NO_SECRET: [&str; 2] = ["failed to retrieve bootstrap data secret", "error getting user data secret"];
 
@@ -95,6 +95,7 @@ pub(super) fn progress(object: &Object) -> Progress {
     let latest = |is_wanted: fn(&Condition) -> bool| {
         conditions.iter().filter(|it| is_wanted(it)).filter_map(|it| *it.last_transition_time).max()
     };
+    let vm_since = latest(|it| it.is_true() && HAS_VM.contains(&it.kind.as_str()));
     let vm_id = parts.iter().find_map(|part| part.vm_id.owned());
     let provider_id = spec.provider_id.owned().or(vm_id).or(status.id.owned());
     Progress {
@@ -110,7 +111,8 @@ pub(super) fn progress(object: &Object) -> Progress {
         is_given_up: *status.phase == "Failed",
         lacks_secret: messages.iter().any(|message| NO_SECRET.iter().any(|phrase| message.contains(phrase))),
         azure_codes,
-        last_step: latest(|it| it.is_true() && STEPS.contains(&it.kind.as_str())),
+        last_step: latest(|it| it.is_true() && HAS_DATA.contains(&it.kind.as_str())).max(vm_since),
+        vm_since,
         growing_since: latest(Condition::shows_growth),
     }
 }

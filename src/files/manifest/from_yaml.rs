@@ -14,7 +14,7 @@ pub fn read(text: &str, take: &mut dyn FnMut(Entry)) -> Result<(), String> {
     let (mut reader, mut outcome) = (Reader { bytes_left: (1 << 20) + 20 * text.len(), take }, Ok(()));
     let loaded = yaml::load_in_pieces(&text, MAX_HELD_NODES, |piece| {
         outcome = match piece {
-            Piece::Item(item) if item.get("kind").is_none() => return Next::Keep,
+            Piece::Item(item) if item.get("kind").and(item.get("apiVersion")).is_none() => return Next::Keep,
             Piece::Item(node) | Piece::Document(node) => reader.add(node, None, 0),
         };
         if outcome.is_ok() { Next::Forget } else { Next::Stop }

@@ -109,9 +109,14 @@ impl<'a> Builder<'a> {
     fn is_in_list(&self) -> bool {
         let is_list = |index| matches!(self.stream.node(index).value(), Value::List(_));
         let last_key = |map| self.stream.node(map).pairs().next_back().and_then(|(key, _)| key.text());
+        // kubectl writes the kind after the items.
+        let may_be_list = |map| {
+            let kind = self.stream.node(map).pairs().take(8).find(|(key, _)| key.text() == Some("kind"));
+            kind.and_then(|(_, kind)| kind.text()).is_none_or(|kind| kind.ends_with("List"))
+        };
         match self.open[..] {
             [list] => is_list(list),
-            [document, list] => is_list(list) && last_key(document) == Some("items"),
+            [document, list] => is_list(list) && last_key(document) == Some("items") && may_be_list(document),
             _ => false,
         }
     }
