@@ -157,7 +157,7 @@ spec:
                     time: {type: string, format: date-time}
                     fault: {type: string, description: "The code of their first error, before any waiver."}
                     forwarded: {type: boolean, description: False when the gate refused the request.}
-                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut or other."}
+                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut, other or unknown."}
                 unanswered:
                   description: That of a request whose answer the gate never learned. It is no proof of a VM.
                   type: object
@@ -169,7 +169,7 @@ spec:
                     time: {type: string, format: date-time}
                     fault: {type: string, description: "The code of their first error, before any waiver."}
                     forwarded: {type: boolean, description: False when the gate refused the request.}
-                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut or other."}
+                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut, other or unknown."}
                 sentTokenID:
                   description: The public ID of the join token in the last request that Azure accepted.
                   type: string

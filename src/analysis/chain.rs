@@ -236,15 +236,16 @@ impl Chain {
         if self.forwarded().is_some_and(Submission::is_loss) {
             return vec![Stage::Submission];
         }
+        let was_compared = self.forwarded().is_none_or(|it| it.comparison != Some(Comparison::Unknown));
         if fault.is_some() || self.admitted.is_refused {
-            return vec![Stage::Secret];
+            return left([true, !was_compared, false, false]);
         }
         if self.submitted.as_ref().is_some_and(Submission::is_loss) {
             return vec![Stage::Submission];
         }
         // Bytes that were not compared, and are not those that were admitted, may have been lost on the way.
         let was_seen_leaving =
-            self.forwarded().is_some_and(|it| it.comparison.is_some() || self.admitted.last.is_none());
+            was_compared && self.forwarded().is_some_and(|it| it.comparison.is_some() || self.admitted.last.is_none());
         if self.delivery() == Some(Delivery::Damaged) {
             return left([given.is_empty(), !was_seen_leaving, true, false]);
         }

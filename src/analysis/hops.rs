@@ -86,7 +86,8 @@ fn submission(facts: &Facts, status: &Status, chain: &Chain) -> Option<Submissio
     let replaced = chain.admitted.replaced.iter().map(|(version, _)| version);
     let known = stored.into_iter().chain(admitted).chain(replaced).find(is_same);
     // With no word from the gate, the hashes tell as much as they can.
-    let comparison = status.comparison().or_else(|| {
+    let stated = status.comparison().filter(|stated| *stated != Comparison::Unknown || known.is_none());
+    let comparison = stated.or_else(|| {
         if known.is_some() {
             Some(Comparison::Same)
         } else if submitted.seen.fingerprint.bytes == 0 {

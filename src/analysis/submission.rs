@@ -1,6 +1,6 @@
 //! Compares the customData of a request to Azure with the Secret.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Examination;
 use crate::finding::{Code, Finding};
@@ -10,8 +10,11 @@ use crate::model::record::{Comparison, REWRITE_GRACE};
 use crate::model::{Data, Facts};
 use crate::text::grouped;
 
+/// Between us and the API server.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(1);
+
 /// `None` if there is nothing to compare: the Secret holds no payload, or the request's is unreadable.
-pub fn compare(request: &VmRequest, facts: &Facts, now: Timestamp) -> Option<Comparison> {
+pub fn compare(request: &VmRequest, facts: &Facts, made: Timestamp) -> Option<Comparison> {
     let (stored, submitted) = (facts.payload()?, request.payload());
     let sent = submitted.fingerprint();
     if request.custom_data == Data::NotBase64 {
@@ -19,11 +22,13 @@ pub fn compare(request: &VmRequest, facts: &Facts, now: Timestamp) -> Option<Com
     }
     let was_admitted = facts.status().is_some_and(|status| {
         let just_replaced =
-            status.replaced().map(|it| &it.seen).filter(|it| now.duration_since(it.time) < REWRITE_GRACE);
+            status.replaced().map(|it| &it.seen).filter(|it| made.duration_since(it.time) < REWRITE_GRACE);
         just_replaced.chain(status.admitted.as_ref().map(|it| &it.seen)).any(|seen| seen.fingerprint == *sent)
     });
     Some(if submitted == *stored {
         Comparison::Same
+    } else if facts.secret().is_some_and(|secret| secret.last_written > Some(made + CLOCK_SKEW)) {
+        Comparison::Unknown
     } else if sent.bytes == 0 {
         Comparison::Empty
     } else if was_admitted {
@@ -44,7 +49,7 @@ pub fn finding(
 ) -> Option<Finding> {
     let contrast = held.map_or(format!("{secret} held other bytes"), |held| format!("{secret} holds {held}"));
     let predicate = match comparison {
-        Comparison::Same => return None,
+        Comparison::Same | Comparison::Unknown => return None,
         Comparison::Earlier => {
             let predicate = format!("carries the bytes that {secret} held before it was rewritten ({sent})");
             let finding = Finding::warning(Code::SubmittedDiffers, "earlier-bytes", predicate);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference, Time};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, ObjectMeta, OwnerReference, Time};
 use kube::core::{ApiResource, DynamicResourceScope};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
@@ -52,7 +52,7 @@ fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Val
     Value::deserialize(deserializer).map(Some)
 }
 
-/// `ObjectMeta` itself would also parse managedFields, which is most of an object, and refuse a manifest
+/// `ObjectMeta` itself would also keep all of managedFields, which is most of an object, and refuse a manifest
 /// with an unquoted number in a label.
 fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D::Error> {
     #[derive(Default, Deserialize)]
@@ -68,8 +68,15 @@ fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMet
         labels: Lenient<BTreeMap<String, Text>>,
         annotations: Lenient<BTreeMap<String, Text>>,
         owner_references: Option<Vec<OwnerReference>>,
+        managed_fields: Option<Vec<Managed>>,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Managed {
+        time: Lenient<Option<Timestamp>>,
     }
     let used = Option::<Used>::deserialize(deserializer)?.unwrap_or_default();
+    let last_write = used.managed_fields.into_iter().flatten().filter_map(|managed| *managed.time).max();
     let texts =
         |map: Lenient<BTreeMap<String, Text>>| Some(map.0.into_iter().map(|(key, text)| (key, text.0)).collect());
     Ok(ObjectMeta {
@@ -83,6 +90,8 @@ fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMet
         labels: texts(used.labels),
         annotations: texts(used.annotations),
         owner_references: used.owner_references,
+        managed_fields: last_write
+            .map(|time| vec![ManagedFieldsEntry { time: Some(Time(time)), ..Default::default() }]),
         ..ObjectMeta::default()
     })
 }
@@ -150,6 +159,11 @@ impl Object {
 
     pub fn created(&self) -> Option<Timestamp> {
         self.metadata.creation_timestamp.as_ref().map(|time| time.0)
+    }
+
+    /// To the second.
+    pub fn last_written(&self) -> Option<Timestamp> {
+        self.metadata.managed_fields.iter().flatten().filter_map(|entry| Some(entry.time.as_ref()?.0)).max()
     }
 
     pub fn is_deleting(&self) -> bool {

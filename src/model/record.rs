@@ -153,10 +153,12 @@ pub enum Comparison {
     Empty,
     Cut,
     Other,
+    /// They were compared late, and the Secret had been written since.
+    Unknown,
 }
 
 impl Comparison {
-    const ALL: [Self; 5] = [Self::Same, Self::Earlier, Self::Empty, Self::Cut, Self::Other];
+    const ALL: [Self; 6] = [Self::Same, Self::Earlier, Self::Empty, Self::Cut, Self::Other, Self::Unknown];
 
     fn as_str(self) -> &'static str {
         match self {
@@ -165,13 +167,14 @@ impl Comparison {
             Self::Empty => "empty",
             Self::Cut => "cut",
             Self::Other => "other",
+            Self::Unknown => "unknown",
         }
     }
 
     /// The code for bytes that were lost between the Secret and the request.
     pub fn loss(self) -> Option<Code> {
         match self {
-            Self::Same | Self::Earlier => None,
+            Self::Same | Self::Earlier | Self::Unknown => None,
             Self::Empty => Some(Code::SubmittedEmpty),
             Self::Cut => Some(Code::SubmittedTruncated),
             Self::Other => Some(Code::SubmittedDiffers),
@@ -366,6 +369,11 @@ impl Status {
         self.set_findings(ADMITTED, findings);
     }
 
+    /// For an admitted Secret that has no bytes to note.
+    pub fn note_no_payload(&mut self, findings: &[Finding]) {
+        self.note_refusal(None, findings);
+    }
+
     /// Says whether it was noted, which it is not if a later one has been.
     pub fn note_submission(&mut self, mut submitted: Submitted, findings: &[Finding]) -> bool {
         // A refusal leaves open what became of an earlier request, and an answer from Azure settles it.
@@ -390,6 +398,8 @@ impl Status {
         }
         unanswered.unknown = self.unanswered.take().map(|earlier| earlier.unknown).unwrap_or_default();
         self.unanswered = Some(unanswered);
+        // The gate's earlier refusal no longer holds the machine back.
+        self.submitted.take_if(|earlier| !earlier.forwarded);
         // Release 0.1.0 would take these for findings about `submitted`.
         if self.submitted.is_none() {
             self.set_findings(SUBMITTED, findings);

@@ -50,6 +50,7 @@ pub struct Secret {
     pub id: Identity,
     pub resource_version: String,
     pub created: Option<Timestamp>,
+    pub last_written: Option<Timestamp>,
     pub cluster: Option<String>,
     pub ignored: CodeSet,
     /// The config that stores its payload here, if it is of a provider that we know.

@@ -103,7 +103,10 @@ fn a_command_that_moves_after_rendering_is_no_cut() {
 fn an_openshift_windows_script_is_judged_as_powershell() {
     let (namespace, azure) = (Namespace::new("gate-powershell"), Azure::accepting());
     let gate = gate_for(&namespace, &azure);
-    let script = [0xFEFF].into_iter().chain("Write-Output 'joining'\n".encode_utf16()).flat_map(u16::to_le_bytes);
+    let script = [0xFEFF]
+        .into_iter()
+        .chain("#ps1_sysnative\nWrite-Output 'joining'\n".encode_utf16())
+        .flat_map(u16::to_le_bytes);
     let mut request = put_for(&namespace, &windows("winworker"), "winworker", script.collect::<Vec<_>>());
     assert_gate_refused(&gate.put(&request), "encoding-invalid");
     request["body"]["properties"]["osProfile"]["windowsConfiguration"]["additionalUnattendContent"] = json!([{

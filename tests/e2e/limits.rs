@@ -82,5 +82,5 @@ fn a_gate_whose_ca_has_expired_is_not_ready() {
     let expired = bootcheck_testbed::pki::CA.issue_until(&[], 2020);
     gate.restart_with_ca(&(expired.key + &expired.certificate));
     assert_eq!(eventually("an answer", || gate.server.status_of("/readyz")), 503);
-    assert_says(gate.server.process.log(), "the gate's CA has expired");
+    eventually("the remedy", || gate.server.process.log().contains("CA has expired; delete the pod").then_some(()));
 }

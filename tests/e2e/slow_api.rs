@@ -155,6 +155,8 @@ fn a_sound_review_is_answered_while_costly_ones_wait() {
 fn what_was_let_through_unchecked_is_checked_afterwards() {
     let (namespace, azure) = (Namespace::new("afterwards"), Azure::accepting());
     let (broken, sent) = (namespace.prepare(worker("broken").cut_at(900)), namespace.install(worker("sent")));
+    let (mut keyless, fixed) = (namespace.prepare(worker("keyless")), namespace.install(worker("fixed").cut_at(900)));
+    keyless.secret["data"] = json!({"other": ""});
     let (plane, network) = (namespace.plane, Relay::to(&[namespace.plane.port]));
     let webhook = Server::unregistered_webhook(&plane.kubeconfig_through(Account::Webhook, network.port), &[]);
     register(&namespace, webhook.port, |_| ());
@@ -163,9 +165,16 @@ fn what_was_let_through_unchecked_is_checked_afterwards() {
     namespace.write("create", &broken.secret).warned(&["[not-checked]", "[truncated]"]);
     assert_eq!(gate.put(&put_for(&namespace, &sent, "sent", &sent.payload()[..900])).status, 200);
     namespace.give_vm(&sent);
+    namespace.write("create", &keyless.secret).warned(&["[not-checked]", "[key-missing]"]);
+    assert_eq!(gate.put(&put_for(&namespace, &fixed, "fixed", fixed.payload())).status, 200);
+    // The API server's times are in whole seconds.
+    std::thread::sleep(Duration::from_secs(2));
+    plane.patch(&fixed.secret, json!({"data": worker("fixed").secret["data"]}));
 
     network.route(&[plane.port]);
-    for (name, code) in [("broken", "truncated"), ("sent", "submitted-truncated")] {
+    for (name, code) in
+        [("broken", "truncated"), ("sent", "submitted-truncated"), ("keyless", "key-missing"), ("fixed", "truncated")]
+    {
         namespace.record(name, |status| status["verdict"] == "fail" && status["findings"][0]["code"] == code);
         let event =
             eventually("an event", || namespace.events().into_iter().find(|it| it["involvedObject"]["name"] == name));
@@ -178,8 +187,12 @@ fn what_was_let_through_unchecked_is_checked_afterwards() {
 fn a_request_that_azure_never_answers_is_recorded_as_that() {
     let (namespace, azure) = (Namespace::new("unanswered"), Azure::start(|_| Answer::Hang));
     let (gate, fixture) = (crate::gate_for(&namespace, &azure), namespace.install(worker("node")));
+    assert_gate_refused(&gate.put(&put_for(&namespace, &fixture, "node", b"")), "submitted-empty");
+    namespace.record("node", |status| status["verdict"] == "fail");
     gate.put_and_hang_up(&put_for(&namespace, &fixture, "node", fixture.payload()), || !azure.seen().is_empty());
-    let status = namespace.record("node", |status| status["unanswered"].is_object())["status"].take();
+    let status =
+        namespace.record("node", |status| status["unanswered"].is_object() && status["verdict"] == "pass")["status"]
+            .take();
     assert_eq!(
         (&status["unanswered"]["sha256"], &status["submitted"]),
         (&json!(sha256(fixture.payload())), &Value::Null)

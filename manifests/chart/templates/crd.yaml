@@ -119,5 +119,5 @@ required: [bytes, sha256, time, forwarded]
 properties:
   {{- include "bootcheck.seen" . | nindent 2 }}
   forwarded: {type: boolean, description: False when the gate refused the request.}
-  comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut or other."}
+  comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut, other or unknown."}
 {{- end }}

@@ -81,6 +81,11 @@ fn only_the_bytes_that_the_vm_was_given_count() {
         ),
         ("fixed too late", &[|it| it.admitted.replaced.push((broken(Code::Truncated), true))], &[Secret]),
         ("fixed after the gate saw it", &[|it| submit(it, broken(Code::Truncated), true, Comparison::Same)], &[Secret]),
+        (
+            "compared too late",
+            &[|it| submit(it, broken(Code::Empty), true, Comparison::Unknown)],
+            &[Secret, InSubmission],
+        ),
         ("deleted later", &[forward_whole, |it| it.stored = Stored::Missing], &[InDelivery, Guest]),
         ("emptied after it joined", &[empty_secret, |it| it.outcome = Outcome::Joined], &[]),
         ("a pool's next instance", &[forward_whole, empty_secret, |it| it.is_pool = true], &[Secret]),

@@ -36,7 +36,7 @@ impl SecretWrite {
         let (need, cached) = (self.need(lookups).await, Freshness::cached());
         if need == Need::Nothing {
             let payload = self.secret.data(SecretKey::Value).payload().filter(|payload| looks_like_payload(payload));
-            return Ok(Outcome::admitting(payload.map(|payload| self.admission(payload, None))));
+            return Ok(Outcome::admitting(payload.map(|payload| self.admission(Some(payload), None))));
         }
         let known = lookups.index.of_secret(&self.secret.id.namespace, &self.secret.id.name, MAX_MACHINES);
         if need == Need::Cached
@@ -191,7 +191,7 @@ impl SecretWrite {
                 findings.push(rewrite_warning(&facts));
             }
             if outcome.admission.is_none() {
-                outcome.admission = facts.payload().map(|payload| self.admission(payload, old_fault));
+                outcome.admission = facts.payload().map(|payload| self.admission(Some(payload), old_fault));
             }
             outcome.add(objects.machine.as_ref(), true, facts.payload().map(Payload::fingerprint), findings);
         }
@@ -203,17 +203,17 @@ impl SecretWrite {
         let facts = Facts { source: Source::Secret(&self.secret), ..Facts::default() };
         let suspicions =
             if self.secret.is_meant_for_bootstrap() { super::review::suspicions(&facts) } else { Vec::new() };
-        (suspicions, facts.payload().map(|payload| self.admission(payload, None)))
+        (suspicions, Some(self.admission(facts.payload(), None)))
     }
 
-    fn admission(&self, payload: &Payload, old_fault: Option<Code>) -> Admission {
-        metrics::observe_payload(payload.fingerprint().bytes);
+    fn admission(&self, payload: Option<&Payload>, old_fault: Option<Code>) -> Admission {
+        payload.inspect(|payload| metrics::observe_payload(payload.fingerprint().bytes));
         let replaced =
-            self.old.as_ref().and_then(|old| old.data(old.likely_key()).payload()).filter(|old| *old != payload);
+            self.old.as_ref().and_then(|old| old.data(old.likely_key()).payload()).filter(|old| Some(*old) != payload);
         Admission::Secret {
             namespace: self.secret.id.namespace.clone(),
             name: self.secret.id.name.clone(),
-            fingerprint: payload.fingerprint().clone(),
+            fingerprint: payload.map(|payload| payload.fingerprint().clone()),
             replaced: replaced.map(|old| (old.fingerprint().clone(), old_fault)),
         }
     }

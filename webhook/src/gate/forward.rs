@@ -94,7 +94,7 @@ impl Forwarder {
     async fn inspect(&self, vm: &VmRequest) -> Result<Inspection, ApiError> {
         let inspection = async {
             match &self.cluster {
-                Some((locator, _)) => inspect::inspect(vm, locator).await,
+                Some((locator, _)) => inspect::inspect(vm, locator, jiff::Timestamp::now()).await,
                 None => {
                     let why = "the gate has no access to an API server";
                     Ok(inspect::alone(vm, &self.verdicts, why, Waivers::default()).await)

@@ -10,6 +10,7 @@ use bootcheck::model::azure::VmRequest;
 use bootcheck::model::record::Comparison;
 use bootcheck::model::{Facts, Machine, Secret};
 use futures_util::future::try_join_all;
+use jiff::Timestamp;
 
 use super::locate::Locator;
 use crate::decision::unchecked;
@@ -28,7 +29,7 @@ pub struct Inspection {
 }
 
 /// With the index this takes at most two rounds of reads: one that may forward, and one that may refuse.
-pub async fn inspect(request: &VmRequest, locator: &Locator) -> Result<Inspection, ApiError> {
+pub async fn inspect(request: &VmRequest, locator: &Locator, made: Timestamp) -> Result<Inspection, ApiError> {
     let (lookups, cached) = (&locator.lookups, Freshness::cached());
     let known = lookups.index.of_vm(request);
     let candidates = if known.is_empty() { locator.search(request, cached).await? } else { known.clone() };
@@ -42,8 +43,15 @@ pub async fn inspect(request: &VmRequest, locator: &Locator) -> Result<Inspectio
             read.into_iter().flatten().filter(|(objects, _)| is_for(request, objects)).collect::<Vec<_>>(),
         )
     };
-    let (mut candidates, is_all) = tokio::try_join!(read_all(&known), locator.has_no_others(request, &known, live))?;
-    if candidates.is_empty() || !is_all {
+    let mut candidates = read_all(&known).await?;
+    // Bytes that a known Secret begins with are no other machine's, so no list is needed to refuse a cut.
+    let is_its_start = |(_, secret): &(Objects, Option<Secret>)| {
+        let stored = secret.as_ref().and_then(|secret| secret.value.payload());
+        stored.is_some_and(|stored| stored.expose().starts_with(request.payload().expose()))
+    };
+    if candidates.is_empty()
+        || !(candidates.iter().any(is_its_start) || locator.has_no_others(request, &known, live).await?)
+    {
         candidates = read_all(&locator.search(request, live).await?).await?;
     }
     // Two long Windows names can shorten to one. The bytes tell them apart, or else which still lacks a VM.
@@ -55,7 +63,7 @@ pub async fn inspect(request: &VmRequest, locator: &Locator) -> Result<Inspectio
     candidates.retain(|candidate| Some(rank(candidate)) == best);
     Ok(match candidates.as_slice() {
         [] => alone(request, lookups.verdicts(), "no machine has this name", Waivers::default()).await,
-        [(objects, secret)] => against_secret(request, objects, secret.as_ref(), lookups).await,
+        [(objects, secret)] => against_secret(request, objects, secret.as_ref(), lookups, made).await,
         several => {
             let ignored =
                 several.iter().map(|(objects, secret)| Waivers::for_report(&objects.facts(secret.as_ref())).ignored);
@@ -124,12 +132,13 @@ async fn against_secret(
     objects: &Objects,
     secret: Option<&Secret>,
     lookups: &Lookups,
+    made: Timestamp,
 ) -> Inspection {
     let facts = Facts { assumed_guest: request.guest, ..objects.facts(secret) };
-    let comparison = submission::compare(request, &facts, jiff::Timestamp::now());
+    let comparison = submission::compare(request, &facts, made);
     let examination = match comparison {
         Some(Comparison::Same) => lookups.examine(&facts, Moment::Releasing).await,
-        Some(Comparison::Earlier) | None => by_itself(request, &facts, lookups.verdicts()).await,
+        Some(Comparison::Earlier | Comparison::Unknown) | None => by_itself(request, &facts, lookups.verdicts()).await,
         Some(_) => Examination::default(),
     };
     let (fault, mut findings) = (examination.first_fault(), Vec::new());

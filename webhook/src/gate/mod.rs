@@ -91,9 +91,12 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
     authority.publish(&args.ca_out)?;
     let expiry = authority.expiry()?;
     crate::metrics::set_certificate_expiry(expiry);
-    if expiry <= jiff::Timestamp::now().as_second() {
+    tokio::spawn(async move {
+        while jiff::Timestamp::now().as_second() < expiry {
+            tokio::time::sleep(Duration::from_secs(60)).await;
+        }
         tracing::error!("the gate's CA has expired; delete the pod, so that CAPZ starts again with a new one");
-    }
+    });
     server::serve_health("gate", common.metrics_listen, Some(expiry), lifecycle.shutdown()).await?;
     tracing::info!(address = %listener.local_addr()?, mode = ?common.mode, version = env!("CARGO_PKG_VERSION"), "gating requests to Azure");
     tokio::spawn(server::accept(listener, lifecycle.shutdown(), move |stream, slot, shutdown| {

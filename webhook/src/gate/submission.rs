@@ -70,7 +70,7 @@ impl Drop for Submission {
         publisher.check_later(move || {
             let pending = Arc::clone(&pending);
             async move {
-                let mut inspection = inspect(&pending.request, &pending.locator).await?;
+                let mut inspection = inspect(&pending.request, &pending.locator, pending.time).await?;
                 // The VM that exists by now was made from this very request.
                 for finding in &mut inspection.findings {
                     finding.waiver.take_if(|waiver| *waiver == Waiver::VmExists);

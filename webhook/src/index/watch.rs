@@ -9,6 +9,7 @@ use bootcheck::model::kind::{self, Kind};
 use futures_util::TryStreamExt;
 use kube::api::WatchParams;
 use kube::runtime::watcher::{self, Event};
+use tokio::time::timeout;
 
 use super::Index;
 use crate::metrics;
@@ -19,6 +20,7 @@ const LAST_RETRY: Duration = Duration::from_secs(15);
 /// An upgrade may bring a better version of a kind.
 const REDISCOVER_EVERY: Duration = Duration::from_secs(600);
 const PAGE: u32 = 100;
+const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn start_watching(index: &Arc<Index>, api: &Api, kinds: &[Kind]) {
     for &kind in kinds {
@@ -61,10 +63,14 @@ async fn watch(index: &Index, api: &Api, kind: Kind) -> Result<(), ApiError> {
     let objects = api.dynamic::<Object>(&resource, None);
     // Release 0.1.0's roles may list but not watch, and a whole list before each 403 would be a waste.
     let of_nothing = WatchParams::default().fields("metadata.name=-").timeout(1);
-    drop(objects.watch(&of_nothing, "0").await?);
+    drop(timeout(PAGE_TIMEOUT, objects.watch(&of_nothing, "0")).await.map_err(|_| ApiError::TimedOut)??);
 
     let mut events = std::pin::pin!(watcher::watcher(objects, watcher::Config::default().page_size(PAGE)));
-    while let Some(event) = events.try_next().await.map_err(cause_of)? {
+    loop {
+        // kube times out a silent watch, but not a list.
+        let patience = if index.read().complete.contains(&kind) { Duration::MAX } else { PAGE_TIMEOUT };
+        let next = timeout(patience, events.try_next()).await.map_err(|_| ApiError::TimedOut)?;
+        let Some(event) = next.map_err(cause_of)? else { return Ok(()) };
         index.change(|tables| match event {
             Event::Init => tables.forget_all(kind),
             Event::InitApply(mut object) | Event::Apply(mut object) => {
@@ -78,7 +84,6 @@ async fn watch(index: &Index, api: &Api, kind: Kind) -> Result<(), ApiError> {
             }
         });
     }
-    Ok(())
 }
 
 fn cause_of(error: watcher::Error) -> ApiError {

@@ -54,7 +54,8 @@ pub enum Admission {
     Secret {
         namespace: String,
         name: String,
-        fingerprint: Fingerprint,
+        /// `None` for a Secret that holds no payload.
+        fingerprint: Option<Fingerprint>,
         /// What the Secret held before, with its fault.
         replaced: Option<(Fingerprint, Option<Code>)>,
     },
@@ -159,7 +160,10 @@ impl Writer<'_> {
                 };
                 // If a later write has come already, what this one replaced is still worth knowing.
                 let replaced = replaced.as_ref().filter(|(old, _)| !secret.holds(old));
-                if !secret.holds(fingerprint) && replaced.is_none() {
+                let is_stored = fingerprint
+                    .as_ref()
+                    .map_or(secret.data(secret.likely_key()).payload().is_none(), |it| secret.holds(it));
+                if !is_stored && replaced.is_none() {
                     return Ok(Attempt::NotStoredYet);
                 }
                 let replaced = replaced.map(|(old, fault)| Seen::new(old, self.time, *fault));
@@ -170,7 +174,7 @@ impl Writer<'_> {
                     let Some(machine) = MachineRef::from(&links).read(lookups).await? else { continue };
                     if machine.expected_secret().as_ref() == Some(name) {
                         let noted =
-                            self.note(machine, Some(&secret), Some(fingerprint), replaced.clone(), Moment::Writing);
+                            self.note(machine, Some(&secret), fingerprint.as_ref(), replaced.clone(), Moment::Writing);
                         outcome = outcome.and(noted.await.map(|_| Attempt::Done));
                     }
                 }
@@ -208,7 +212,11 @@ impl Writer<'_> {
         let facts = Facts { record: record.as_ref(), ..objects.facts(secret) };
         let stored =
             facts.payload().map(Payload::fingerprint).filter(|stored| fingerprint.is_none_or(|it| it == *stored));
-        if stored.is_none() && replaced.is_none() {
+        if !self.is_checked && facts.data().is_some() && facts.payload().is_none() {
+            let findings = Waivers::for_report(&facts).apply(lookups.examine(&facts, moment).await.findings);
+            update.status.note_no_payload(&findings);
+            self.publisher.announce(&machine, true, Decision::Unchecked, &findings);
+        } else if stored.is_none() && replaced.is_none() {
             return Ok(Attempt::NotStoredYet);
         }
 
