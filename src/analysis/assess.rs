@@ -61,7 +61,7 @@ pub struct Assessment {
     pub completeness: Option<Completeness>,
     /// Facts that help, but are no fault.
     pub notes: Vec<String>,
-    pub diagnosis: Option<Diagnosis>,
+    pub diagnosis: Option<Box<Diagnosis>>,
 }
 
 impl Assessment {
@@ -107,7 +107,7 @@ pub fn assess(subject: Identity, facts: &Facts, context: &Context) -> Assessment
     let received = context.evidence.iter().filter_map(|it| it.received.as_ref()).max_by_key(|it| it.strength());
     chain.is_stored_later = delivery::is_stored_later(received, facts, &chain);
     let compared = received.map(|received| delivery::compare(received, facts, &chain)).unwrap_or_default();
-    chain.received = compared.receipt;
+    chain.received = compared.receipt.map(Box::new);
 
     let guest_faults = guest_faults(context, &chain);
     let trouble = progress::trouble(facts, context, &chain, is_held_back(facts, context, &chain, &waivers));
@@ -161,7 +161,7 @@ fn is_held_back(facts: &Facts, context: &Context, chain: &Chain, waivers: &Waive
     is_unread
         || chain.admitted.is_refused
         || chain.stored().is_some_and(|stored| is_refusable(stored.state))
-        || chain.submitted.as_ref().is_some_and(Submission::is_loss)
+        || chain.submitted.as_deref().is_some_and(Submission::is_loss)
 }
 
 fn notes_on_hops(facts: &Facts, hash_tag: Option<&str>) -> Vec<String> {

@@ -135,8 +135,9 @@ pub struct Chain {
     pub declared: Option<String>,
     pub stored: Stored,
     pub admitted: Admissions,
-    pub submitted: Option<Submission>,
-    pub received: Option<Receipt>,
+    /// Boxed, since a fleet holds a chain for each machine and these are often not observed.
+    pub submitted: Option<Box<Submission>>,
+    pub received: Option<Box<Receipt>>,
     pub kubeadm_ran: bool,
     /// The stored bytes are shown not to be those that the VM was given.
     pub is_stored_later: bool,
@@ -160,7 +161,7 @@ impl Chain {
     }
 
     pub fn forwarded(&self) -> Option<&Submission> {
-        self.submitted.as_ref().filter(|submission| submission.forwarded)
+        self.submitted.as_deref().filter(|submission| submission.forwarded)
     }
 
     pub fn delivery(&self) -> Option<Delivery> {
@@ -240,7 +241,7 @@ impl Chain {
         if fault.is_some() || self.admitted.is_refused {
             return left([true, !was_compared, false, false]);
         }
-        if self.submitted.as_ref().is_some_and(Submission::is_loss) {
+        if self.submitted.as_deref().is_some_and(Submission::is_loss) {
             return vec![Stage::Submission];
         }
         // Bytes that were not compared, and are not those that were admitted, may have been lost on the way.
@@ -254,7 +255,7 @@ impl Chain {
         }
         if matches!(self.vm, Vm::Absent { .. }) {
             let is_refused_by_newer_rule =
-                self.submitted.as_ref().is_some_and(|it| !it.forwarded && it.version.state == State::NotJudged);
+                self.submitted.as_deref().is_some_and(|it| !it.forwarded && it.version.state == State::NotJudged);
             return left([
                 !is_sound || is_refused_by_newer_rule,
                 !matches!(self.stored, Stored::Missing),

@@ -17,10 +17,10 @@ pub fn chain_of(facts: &Facts, examination: &Examination, hash_tag: Option<&str>
     };
     if let Some(status) = facts.status() {
         chain.admitted = admissions(facts, status);
-        chain.submitted = submission(facts, status, &chain);
+        chain.submitted = submission(facts, status, &chain).map(Box::new);
     }
     if let Some(tag) = hash_tag {
-        chain.submitted = Some(tagged(tag, facts, &chain));
+        chain.submitted = Some(Box::new(tagged(tag, facts, &chain)));
     }
     chain
 }
@@ -109,7 +109,7 @@ fn submission(facts: &Facts, status: &Status, chain: &Chain) -> Option<Submissio
 /// The tag travels in the same request as the data, so it stands for what was submitted.
 fn tagged(tag: &str, facts: &Facts, chain: &Chain) -> Submission {
     let empty = Payload::new("");
-    let (mut version, comparison) = match (chain.stored(), &chain.submitted) {
+    let (mut version, comparison) = match (chain.stored(), chain.submitted.as_deref()) {
         (Some(stored), _) if facts.payload().is_some_and(|payload| payload.capz_hash() == tag) => {
             (stored.clone(), Comparison::Same)
         }
@@ -144,7 +144,7 @@ pub fn findings(facts: &Facts, chain: &Chain) -> Vec<Finding> {
         let predicate = format!("holds {stored}, but {earlier} were {how}");
         findings.push(Finding::warning(Code::ChangedAfterRelease, "rewritten", predicate).about(facts.holder()));
     }
-    if let Some(Submission { version, comparison: Some(comparison), .. }) = &chain.submitted
+    if let Some(Submission { version, comparison: Some(comparison), .. }) = chain.submitted.as_deref()
         // A pool's token rotates, so that it was sent earlier bytes soon says nothing.
         && (comparison.loss().is_some() || !chain.is_pool)
         && let Some(sent) = version.seen.fingerprint()
@@ -182,7 +182,7 @@ fn earlier_bytes<'a>(chain: &'a Chain, stored: &Observation) -> Option<(&'static
 fn fault_of_earlier_bytes(facts: &Facts, chain: &Chain) -> Option<Finding> {
     let (code, given) = (chain.given_fault()?, *chain.given().first()?);
     let is_reported = chain.stored().is_some_and(|stored| stored.state == given.state)
-        || chain.submitted.as_ref().is_some_and(Submission::is_loss);
+        || chain.submitted.as_deref().is_some_and(Submission::is_loss);
     // A node's copy has no time, and is judged for itself.
     if is_reported || given.time.is_none() || facts.has_node() {
         return None;

@@ -75,7 +75,8 @@ fn check(paths: &[PathBuf], guest: Option<Guest>) -> Vec<Assessment> {
         }
     });
     assessments.extend(manifests.assess());
-    assessments.sort_by_key(|(origin, _)| (origin.file, origin.line));
+    // Unlike `sort_by_key`, this makes no second copy of them.
+    assessments.sort_by_cached_key(|(origin, _)| (origin.file, origin.line));
     assessments.into_iter().map(|(_, assessment)| assessment).collect()
 }
 

@@ -112,7 +112,7 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
 
 fn diagnosed(mut assessment: Assessment, facts: &Facts, evidence: &[&Evidence]) -> Assessment {
     let facts = Facts { assumed_guest: evidence.iter().find_map(|evidence| evidence.guest), ..*facts };
-    assessment.diagnosis = Some(Diagnosis::of(&assessment, &facts));
+    assessment.diagnosis = Some(Box::new(Diagnosis::of(&assessment, &facts)));
     assessment
 }
 

@@ -10,7 +10,7 @@ fn broken(code: Code) -> Version {
 }
 
 fn submit(chain: &mut Chain, version: Version, forwarded: bool, comparison: Comparison) {
-    chain.submitted = Some(Submission { version, forwarded, comparison: Some(comparison) });
+    chain.submitted = Some(Box::new(Submission { version, forwarded, comparison: Some(comparison) }));
 }
 
 fn forward_whole(chain: &mut Chain) {
@@ -18,7 +18,7 @@ fn forward_whole(chain: &mut Chain) {
 }
 
 fn receive(chain: &mut Chain, delivery: Delivery, version: Option<Version>) {
-    chain.received = Some(Receipt { seen: Observation::default(), delivery, version });
+    chain.received = Some(Box::new(Receipt { seen: Observation::default(), delivery, version }));
 }
 
 fn empty_secret(chain: &mut Chain) {

@@ -56,6 +56,6 @@ fn entry(assessment: &Assessment) -> Entry<'_> {
         completeness: assessment.completeness,
         findings: worst_first(assessment),
         notes: &assessment.notes,
-        diagnosis: assessment.diagnosis.as_ref(),
+        diagnosis: assessment.diagnosis.as_deref(),
     }
 }

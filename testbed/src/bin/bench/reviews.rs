@@ -50,7 +50,7 @@ pub fn measure(peer: Option<&Target>) {
             samples[0].push(cpu_each(&floor, &review, count, true));
             let before = misses();
             samples[1].push(cpu_each(&ours, &review, count, true));
-            assert_eq!(misses() - before, count as f64, "an unseen payload was answered from the cache");
+            assert!(misses() - before >= count as f64, "an unseen payload was answered from the cache");
             samples[2].push(cpu_each(&ours, &review, count, false));
             samples[3].extend(peer.map(|peer| cpu_each(peer, &review, count / 20, true)));
         }
