@@ -32,6 +32,7 @@ differential: $(VENV)
 	cargo build --locked
 	$(VENV)/bin/python scripts/differential.py --os linux $(ARGS)
 	$(VENV)/bin/python scripts/differential.py --os windows $(ARGS)
+	$(VENV)/bin/python scripts/shell_differential.py $(ARGS)
 
 fuzz:
 	scripts/fuzz.sh $(ARGS)

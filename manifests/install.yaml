@@ -199,8 +199,10 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get, list]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [list]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azureclusters], verbs: [list]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, machinedeployments, clusters], verbs: [list]}
+  - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [list]}
+  - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [list]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinetemplates, azureclusters], verbs: [list]}
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
     verbs: [list]
@@ -224,6 +226,9 @@ rules:
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
     verbs: [get]
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinesets, machinedeployments], verbs: [get]}
+  - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [get]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates], verbs: [get]}
   - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list, watch]}
   - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [get]}
   - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}
@@ -337,6 +342,7 @@ spec:
             - --tls-cert=/etc/bootcheck/tls/tls.crt
             - --tls-key=/etc/bootcheck/tls/tls.key
             - --mode=enforce
+            - --guest-rules=warn
             - --log-level=info
             - --shutdown-delay=5s
           ports:
@@ -613,8 +619,11 @@ webhooks:
       - name: content-changes
         expression: >-
           oldObject == null
-          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format'].exists(field,
+          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format', 'ntp',
+          'diskSetup', 'ignition', 'clusterConfiguration', 'initConfiguration'].exists(field,
           object.?spec[?field] != oldObject.?spec[?field])
+          || object.?spec.?joinConfiguration.?nodeRegistration
+          != oldObject.?spec.?joinConfiguration.?nodeRegistration
   - name: kubeadmconfigtemplates.bootcheck.dev
     rules:
       - {apiGroups: [bootstrap.cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [kubeadmconfigtemplates], operations: [CREATE, UPDATE], scope: Namespaced}
@@ -638,8 +647,11 @@ webhooks:
       - name: content-changes
         expression: >-
           oldObject == null
-          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format'].exists(field,
+          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format', 'ntp',
+          'diskSetup', 'ignition', 'clusterConfiguration', 'initConfiguration'].exists(field,
           object.?spec.?template.?spec[?field] != oldObject.?spec.?template.?spec[?field])
+          || object.?spec.?template.?spec.?joinConfiguration
+          != oldObject.?spec.?template.?spec.?joinConfiguration
   - name: kubeadmcontrolplanes.bootcheck.dev
     rules:
       - {apiGroups: [controlplane.cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [kubeadmcontrolplanes], operations: [CREATE, UPDATE], scope: Namespaced}
@@ -663,8 +675,12 @@ webhooks:
       - name: content-changes
         expression: >-
           oldObject == null
-          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format'].exists(field,
+          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format', 'ntp',
+          'diskSetup', 'ignition', 'clusterConfiguration', 'initConfiguration'].exists(field,
           object.?spec.?kubeadmConfigSpec[?field] != oldObject.?spec.?kubeadmConfigSpec[?field])
+          || object.?spec.?kubeadmConfigSpec.?joinConfiguration
+          != oldObject.?spec.?kubeadmConfigSpec.?joinConfiguration
+          || object.?spec.?version != oldObject.?spec.?version
   - name: kubeadmcontrolplanetemplates.bootcheck.dev
     rules:
       - {apiGroups: [controlplane.cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [kubeadmcontrolplanetemplates], operations: [CREATE, UPDATE], scope: Namespaced}
@@ -688,8 +704,67 @@ webhooks:
       - name: content-changes
         expression: >-
           oldObject == null
-          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format'].exists(field,
+          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format', 'ntp',
+          'diskSetup', 'ignition', 'clusterConfiguration', 'initConfiguration'].exists(field,
           object.?spec.?template.?spec.?kubeadmConfigSpec[?field] != oldObject.?spec.?template.?spec.?kubeadmConfigSpec[?field])
+          || object.?spec.?template.?spec.?kubeadmConfigSpec.?joinConfiguration
+          != oldObject.?spec.?template.?spec.?kubeadmConfigSpec.?joinConfiguration
+  - name: machinedeployments-version.bootcheck.dev
+    rules:
+      - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [machinedeployments], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: kubeadm-on-azure
+        expression: >-
+          object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('').startsWith('Azure')
+          && object.?spec.?template.?spec.?bootstrap.?configRef.?kind.orValue('').startsWith('KubeadmConfig')
+      - name: version-or-template-changes
+        expression: >-
+          oldObject == null || object.?spec.?template.?spec.?version != oldObject.?spec.?template.?spec.?version
+          || object.?spec.?template.?spec.?bootstrap.?configRef.?name != oldObject.?spec.?template.?spec.?bootstrap.?configRef.?name
+  - name: machinepools-version.bootcheck.dev
+    rules:
+      - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [machinepools], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: kubeadm-on-azure
+        expression: >-
+          object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('').startsWith('Azure')
+          && object.?spec.?template.?spec.?bootstrap.?configRef.?kind.orValue('').startsWith('KubeadmConfig')
+      - name: version-or-template-changes
+        expression: >-
+          oldObject == null || object.?spec.?template.?spec.?version != oldObject.?spec.?template.?spec.?version
+          || object.?spec.?template.?spec.?bootstrap.?configRef.?name != oldObject.?spec.?template.?spec.?bootstrap.?configRef.?name
+      - name: not-a-new-secret
+        expression: >-
+          object.?spec.?template.?spec.?bootstrap.?dataSecretName.orValue('') == ''
+          || !(oldObject == null || object.?spec.?template.?spec.?bootstrap.?dataSecretName != oldObject.?spec.?template.?spec.?bootstrap.?dataSecretName)
 
 ---
 # Source: bootcheck/templates/certificate.yaml

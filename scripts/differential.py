@@ -25,6 +25,7 @@ from jinja2.sandbox import SandboxedEnvironment
 ROOT = Path(__file__).resolve().parent.parent
 HEADER = "## template: jinja\n"
 BATCH = 1000
+SYNTAX_CODES = ["metadata-undefined", "syntax-invalid", "template-invalid", "yaml-unloadable"]
 SEED_FILES = ["linux-worker", "windows-worker", "linux-every-field", "linux-pool", "yaml-only-after-jinja"]
 WRITTEN_SEEDS = [
     "#cloud-config\npackages: [jq, 'curl', {name: git}]\nbase: &base {owner: root, permissions: 0644}\n"
@@ -141,7 +142,7 @@ def main() -> int:
         found = errors_of(payloads, args.os, str(args.bootcheck.resolve()))
         for index, (payload, errors) in enumerate(zip(payloads, found, strict=True), first):
             if is_accepted(payload, args.os):
-                is_refused = any(error["code"] in ("template-invalid", "syntax-invalid") for error in errors)
+                is_refused = any(error["code"] in SYNTAX_CODES for error in errors)
                 outcome = "false-error" if is_refused else "accepted"
             else:
                 outcome = "caught" if errors else "missed"

@@ -1,5 +1,10 @@
 # enforce refuses a payload that has an error. warn lets it through and says so.
 mode: enforce
+# The same for errors in what the guest does with a whole payload, such as an open quote or a removed flag.
+# Set it to enforce once `bootcheck audit` shows none.
+guestRules: warn
+# Finding codes whose errors are only warnings, at the webhook and in the audit.
+warnOnly: []
 # What the API server does when no replica answers: Ignore (fail open) or Fail (fail closed).
 failurePolicy: Ignore
 # How long the API server waits for an answer.

@@ -25,6 +25,7 @@ spec:
             - --state-dir=/var/lib/bootcheck
             - --ca-out=/etc/bootcheck/ca.crt
             - --mode=enforce
+            - --guest-rules=warn
           ports:
             - {name: gate-metrics, containerPort: 9446}
           startupProbe:

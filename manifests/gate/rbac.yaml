@@ -7,6 +7,7 @@ rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [get, create, update]}
   - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [get, list, watch]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinesets, machinedeployments], verbs: [get]}
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [azuremachines, azuremachinepools, azureclusters]
     verbs: [get, list, watch]

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::chain::{Chain, Delivery, Outcome, State, Submission};
 use super::failures::Reported;
 use super::{Diagnosis, Moment, Waivers, delivery, examine_stored, hops, progress};
-use crate::finding::{Code, Finding, Verdict};
+use crate::finding::{Code, CodeSet, Finding, Verdict};
 use crate::judge::{self, Completeness};
 use crate::model::azure::Resource;
 use crate::model::evidence::Evidence;
@@ -48,6 +48,7 @@ pub struct Context<'a> {
     pub predicted: Option<&'a [Finding]>,
     /// The kinds of its objects that could not be read, each with why.
     pub unread: &'a [(&'static str, String)],
+    pub warn_only: CodeSet,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -96,7 +97,7 @@ impl Assessment {
 pub fn assess(subject: Identity, facts: &Facts, context: &Context) -> Assessment {
     let guest = facts.assumed_guest.or(context.evidence.iter().find_map(|evidence| evidence.guest));
     let facts = &Facts { assumed_guest: guest, ..*facts };
-    let waivers = Waivers::for_report(facts);
+    let waivers = Waivers::for_report(facts).lowering(context.warn_only);
     let judgement = facts.payload().map(|payload| judge::judge(facts.input(payload)));
     let examination = examine_stored(facts, judgement.as_ref(), Moment::Reporting);
 
@@ -154,7 +155,8 @@ fn guest_faults(context: &Context, chain: &Chain) -> Vec<Finding> {
 }
 
 fn is_held_back(facts: &Facts, context: &Context, chain: &Chain, waivers: &Waivers) -> bool {
-    let is_refusable = |state| matches!(state, State::Broken(code) if !waivers.ignored.contains(code));
+    let is_refusable =
+        |state| matches!(state, State::Broken(code) if !waivers.ignored.union(waivers.lowered).contains(code));
     let is_unread = !context.unread.is_empty()
         || matches!(facts.source, Source::Unreadable(_))
         || matches!(context.in_azure, Some(Err(_)));

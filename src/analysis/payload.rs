@@ -99,6 +99,13 @@ pub fn examine_bytes(
         if finding.is_error() && depends_on_agent && may_lack_agent(facts) {
             finding.doubt = Some(Doubt::ImageMayLackAgent);
         }
+        if finding.is_error()
+            && finding.is_about_guest()
+            && moment != Moment::Writing
+            && has_joined_with(facts, payload)
+        {
+            finding.doubt = Some(Doubt::NodeJoined);
+        }
         if finding.is_error() && facts.input(payload).provider.is_some() {
             finding.remedy = remedy::for_rendered(&finding, facts, moment).into();
         }
@@ -116,6 +123,12 @@ pub fn examine_bytes(
 /// A Service Operator VM need not be a node, and a stock Windows image leaves its data to the owner's tools.
 fn may_lack_agent(facts: &Facts) -> bool {
     facts.machine.is_some_and(|machine| machine.custom_data().is_some()) && facts.guest() == Some(Guest::Windows)
+}
+
+/// A node that joined with these very bytes disproves a rule that says it cannot.
+fn has_joined_with(facts: &Facts, payload: &Payload) -> bool {
+    let submitted = facts.status().and_then(|status| status.submitted.as_ref());
+    facts.is_single() && facts.has_node() && submitted.is_none_or(|it| it.seen.fingerprint == *payload.fingerprint())
 }
 
 fn proof_of_wholeness(facts: &Facts, payload: &Payload, judgement: &Judgement) -> Option<&'static str> {

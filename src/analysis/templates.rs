@@ -1,8 +1,11 @@
 //! What will be wrong with the payloads that a kubeadm config gives.
 
+use std::collections::HashSet;
+
 use crate::finding::{Field, Finding};
-use crate::judge::{Guest, kubeadm};
-use crate::model::Template;
+use crate::judge::Guest;
+use crate::judge::kubeadm::{self, Role, Target};
+use crate::model::{Template, Use};
 
 pub struct Prediction {
     /// Such as `spec.template.spec.files[1].content`.
@@ -11,13 +14,27 @@ pub struct Prediction {
     pub finding: Finding,
 }
 
-pub fn predict(template: &Template, guest: Option<Guest>) -> Vec<Prediction> {
-    let guest = guest.or(template.is_control_plane.then_some(Guest::Linux));
-    let predictions = kubeadm::preflight(&template.spec, guest, template.is_control_plane).into_iter().map(|found| {
-        let path = template.path;
+/// Each fault once, for the first of `uses` in which it is worst.
+pub fn predict(template: &Template, uses: &[Use]) -> Vec<Prediction> {
+    let Template { role, path, has_variables, .. } = *template;
+    let mut all = Vec::new();
+    for &Use { guest, version } in uses {
+        let guest = guest.or((role != Role::Worker).then_some(Guest::Linux));
+        all.extend(kubeadm::preflight(&template.spec, Target { role, guest, version, has_variables }));
+    }
+    let errors: HashSet<_> =
+        all.iter().filter(|it| it.finding.is_error()).map(|it| (it.field.clone(), it.finding.code())).collect();
+    let mut seen = HashSet::new();
+    all.retain(|it| {
+        let is_milder =
+            uses.len() > 1 && !it.finding.is_error() && errors.contains(&(it.field.clone(), it.finding.code()));
+        !is_milder && seen.insert((it.field.clone(), it.finding.fault.clone()))
+    });
+    let predictions = all.into_iter().map(|found| {
         let field = if found.field.is_empty() { path.to_owned() } else { format!("{path}.{}", found.field) };
         let place = found.content_line.map_or_else(|| field.clone(), |line| format!("{field}, line {line},"));
-        let finding = found.finding.about(format!("{place} gives a payload that")).at(Field::Named(field.clone()));
+        let subject = crate::text::escaped(&format!("{place} gives a payload that"));
+        let finding = found.finding.about(subject).at(Field::Named(field.clone()));
         Prediction { field, content_line: found.content_line, finding }
     });
     predictions.collect()

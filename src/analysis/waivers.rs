@@ -7,6 +7,8 @@ use crate::model::Facts;
 pub struct Waivers {
     /// By the annotation on the machine, its config or its Secret.
     pub ignored: CodeSet,
+    /// By `--warn-only`, for a whole installation.
+    pub lowered: CodeSet,
     /// One that holds for every error.
     pub for_all: Option<Waiver>,
     /// What an update's old object had already, so that a pool's token still rotates.
@@ -54,10 +56,16 @@ impl Waivers {
         Self { for_all: Some(waiver), ..Self::default() }
     }
 
+    pub fn lowering(self, lowered: CodeSet) -> Self {
+        Self { lowered, ..self }
+    }
+
     pub fn apply(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
         for finding in findings.iter_mut().filter(|finding| finding.is_error()) {
             finding.waiver = if self.ignored.contains(finding.code()) {
                 Some(Waiver::Annotation)
+            } else if self.lowered.contains(finding.code()) {
+                Some(Waiver::Setting)
             } else if self.for_all.is_none() && self.old_faults.contains(&finding.fault) {
                 Some(Waiver::OldFault)
             } else {
@@ -78,7 +86,13 @@ mod tests {
         let mut machine = Machine {
             kind,
             id: Identity::default(),
-            platform: Platform::ClusterApi { secret_name: None, config: None, infra: None },
+            platform: Platform::ClusterApi {
+                secret_name: None,
+                config: None,
+                infra: None,
+                version: None,
+                deployment: None,
+            },
             is_azure: true,
             cluster: None,
             controller: None,

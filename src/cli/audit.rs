@@ -10,9 +10,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 
 use super::report::{self, Columns, Format};
-use super::{LiveArgs, assess_surveyed, note};
+use super::{LiveArgs, RuleArgs, assess_surveyed, note};
 use crate::analysis::tokens::{self, NeededToken};
-use crate::analysis::{Assessment, Context, Siblings, Waivers};
+use crate::analysis::{Assessment, Context, Siblings, Waivers, predict};
 use crate::azure::cloud::Cloud;
 use crate::azure::credential::Method;
 use crate::azure::inventory;
@@ -20,7 +20,7 @@ use crate::azure::resource_manager::ResourceManager;
 use crate::cluster::api::Api;
 use crate::cluster::{survey, workload};
 use crate::finding::Finding;
-use crate::model::{Facts, Identity, Machine, Origin};
+use crate::model::{Facts, Identity, Machine, Origin, kind};
 
 #[derive(clap::Args)]
 pub struct AuditArgs {
@@ -36,6 +36,8 @@ pub struct AuditArgs {
     /// Write an openreports.io Report in each namespace
     #[arg(long)]
     publish: bool,
+    #[command(flatten)]
+    rules: RuleArgs,
     #[command(flatten)]
     live: LiveArgs,
     /// Read VMs and scale sets from Azure; needs the Reader role
@@ -76,7 +78,7 @@ pub async fn run(args: AuditArgs, format: Format) -> anyhow::Result<ExitCode> {
         let published = report::publish(&api, namespace, args.cluster.as_deref(), &assessments).await;
         published.context("cannot publish the report")?;
     }
-    Ok(status)
+    Ok(args.rules.exit_status(status, &assessments))
 }
 
 async fn audit(
@@ -99,8 +101,13 @@ async fn audit(
     let (mut assessments, mut needed_tokens) = (vec![Assessment::default(); machines.len()], Vec::new());
     // Each Secret is judged as it arrives and then dropped, so that memory does not grow with payloads.
     survey::secrets(api, namespace, &machines, progress, |index, source| {
-        let facts = Facts { source, ..fleet.facts(Origin::default(), machines[index]) };
-        let context = Context { clock, in_azure: in_azure.get(&index), ..Context::default() };
+        let facts = Facts {
+            source,
+            assumed_version: args.rules.kubernetes_version,
+            ..fleet.facts(Origin::default(), machines[index])
+        };
+        let context =
+            Context { clock, in_azure: in_azure.get(&index), warn_only: args.rules.warn_only, ..Context::default() };
         assessments[index] = assess_surveyed(&survey, &facts, machines[index], context);
         if args.tokens {
             needed_tokens.extend(tokens::needed(&facts, &mut assessments[index]).into_iter().map(|it| (index, it)));
@@ -115,6 +122,23 @@ async fn audit(
     let siblings = Siblings::of(fleet, |index| assessments[index].chain.stored()?.seen.bytes);
     for (machine, assessment) in machines.iter().zip(&mut assessments) {
         siblings.compare(&fleet.facts(Origin::default(), machine), assessment);
+    }
+    progress.set_message("judging templates");
+    let listed = survey::templates(api, namespace, args.cluster.as_deref(), |template, uses| {
+        let predictions = predict(&template, &args.rules.asked(uses)).into_iter();
+        assessments.push(args.rules.assess_template(&template, predictions.map(|it| it.finding).collect()));
+    });
+    match listed.await {
+        // A role of an earlier release does not allow it, and its audit must still pass.
+        Err(error) if error.is(http::StatusCode::FORBIDDEN) && args.rules.kubernetes_version.is_none() => {
+            progress.suspend(|| note(&format!("Templates were not judged: {error}")));
+        }
+        Err(error) => {
+            let subject = Identity::named(kind::KUBEADM_TEMPLATE.name, "*");
+            let subject = Identity { namespace: namespace.unwrap_or_default().to_owned(), ..subject };
+            assessments.push(Assessment::new(subject, Waivers::default(), vec![Finding::not_read("Templates", error)]));
+        }
+        Ok(()) => {}
     }
     assessments.extend(survey.unlisted.iter().map(|(kind, error)| {
         let subject =

@@ -4,14 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::RuleArgs;
 use super::report::{self, Columns, Format};
-use crate::analysis::{Assessment, Context, Waivers, assess, predict, source_in_files};
+use crate::analysis::{Assessment, Context, assess, predict, source_in_files};
 use crate::cluster::objects;
 use crate::files::manifest::FieldLines;
 use crate::files::{self, Entry, Loaded, SavedFile};
 use crate::finding::Finding;
 use crate::judge::Guest;
-use crate::model::{ByName, Data, Facts, Fleet, Identity, Machine, Origin, Reference, Source, Template};
+use crate::model::{ByName, Data, Facts, Fleet, Identity, Machine, Origin, Rollouts, Source, Template, Use};
 
 #[derive(clap::Args)]
 pub struct CheckArgs {
@@ -21,6 +22,8 @@ pub struct CheckArgs {
     /// The guest, where the input does not say [default: an error must be one for both]
     #[arg(long, ignore_case = true)]
     os: Option<Os>,
+    #[command(flatten)]
+    rules: RuleArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -41,7 +44,7 @@ pub fn run(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
         Os::Linux => Guest::Linux,
         Os::Windows => Guest::Windows,
     });
-    let assessments = check(&args.paths, guest);
+    let assessments = check(&args.paths, guest, args.rules);
     if assessments.is_empty() {
         // A program that reads the output still gets a document.
         if format != Format::Text {
@@ -51,19 +54,19 @@ pub fn run(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
             "nothing to check: the input holds no Azure machine, bootstrap Secret, kubeadm config or payload"
         );
     }
-    Ok(report::print(&assessments, format, Columns::Observed)?)
+    Ok(args.rules.exit_status(report::print(&assessments, format, Columns::Observed)?, &assessments))
 }
 
-fn check(paths: &[PathBuf], guest: Option<Guest>) -> Vec<Assessment> {
-    let (mut manifests, mut assessments) = (Manifests { guest, ..Manifests::default() }, Vec::new());
+fn check(paths: &[PathBuf], guest: Option<Guest>, rules: RuleArgs) -> Vec<Assessment> {
+    let (files, fleet, templates, rollouts, mut assessments): (_, _, _, _, Vec<_>) = Default::default();
+    let mut manifests = Manifests { files, guest, rules, fleet, templates, rollouts };
     manifests.files = files::load(paths, |saved, loaded| {
         let start = Origin { file: saved.index, line: 1 };
         match loaded {
             Loaded::Object(entry) => manifests.add(*entry, saved.index),
             Loaded::Payload(payload) => {
-                let facts =
-                    Facts { source: Source::File(&Data::Bytes(payload)), assumed_guest: guest, ..Facts::default() };
-                let mut assessment = assess(Identity::named("File", &saved.name), &facts, &Context::default());
+                let facts = Facts { source: Source::File(&Data::Bytes(payload)), ..Facts::default() };
+                let mut assessment = manifests.assess_one(Identity::named("File", &saved.name), facts, None);
                 assessment.locate(&saved.name, |line| line.unwrap_or(1));
                 assessments.push((start, assessment));
             }
@@ -80,27 +83,23 @@ fn check(paths: &[PathBuf], guest: Option<Guest>) -> Vec<Assessment> {
     assessments.into_iter().map(|(_, assessment)| assessment).collect()
 }
 
-#[derive(Default)]
 struct Manifests {
     files: Vec<SavedFile>,
     guest: Option<Guest>,
+    rules: RuleArgs,
     fleet: Fleet,
     templates: ByName<(Template, HashMap<String, FieldLines>)>,
-    /// By namespace and name: the infrastructure template that goes with a config template, and its guest.
-    infra_of: HashMap<(String, String), Reference>,
-    guests: HashMap<(String, String), Guest>,
+    rollouts: Rollouts,
 }
 
 impl Manifests {
     fn add(&mut self, Entry { object, line, field_lines }: Entry, file: usize) {
         let (origin, namespace) = (Origin { file, line }, object.namespace());
         files::add_to(&mut self.fleet, &object, origin);
+        objects::add_to_rollouts(&mut self.rollouts, &object);
         if let Some(template) = objects::template(&object) {
+            let template = Template { has_variables: template.id.uid.is_empty(), ..template };
             self.templates.insert(&object.kind, namespace, object.name(), origin, (template, field_lines));
-        } else if let Some(guest) = objects::machine_template_guest(&object) {
-            self.guests.insert((namespace.to_owned(), object.name().to_owned()), guest);
-        } else if let Some((config, infra)) = objects::template_pair(&object) {
-            self.infra_of.insert((namespace.to_owned(), config.name), infra);
         }
     }
 
@@ -123,19 +122,15 @@ impl Manifests {
             let owner = secret.rendered_by.as_ref().map(|(_, owner)| owner);
             used_configs.extend(owner.map(|owner| (namespace, &owner.kind, &owner.name)));
             let config = owner.and_then(|owner| self.fleet.configs.get(&owner.kind, namespace, &owner.name, *origin));
-            let facts = Facts { source: Source::Secret(secret), config, assumed_guest: self.guest, ..Facts::default() };
-            assessments.push((*origin, self.located(assess(secret.id.clone(), &facts, &Context::default()), *origin)));
+            let facts = Facts { source: Source::Secret(secret), config, ..Facts::default() };
+            assessments.push((*origin, self.located(self.assess_one(secret.id.clone(), facts, None), *origin)));
         }
         for entry @ (origin, (template, _)) in self.templates.iter() {
             let id = &template.id;
-            let infra = template.infra.as_ref().or(self.infra_of.get(&(id.namespace.clone(), id.name.clone())));
-            if used_configs.contains(&(&id.namespace, &id.kind, &id.name)) || infra.is_some_and(|it| !it.is_azure()) {
-                continue;
+            let uses = if self.rollouts.of(id).is_empty() { vec![Use::default()] } else { self.rollouts.uses_of(id) };
+            if !used_configs.contains(&(&id.namespace, &id.kind, &id.name)) && !uses.is_empty() {
+                assessments.push((*origin, self.rules.assess_template(template, self.predict(entry, uses))));
             }
-            let guest = infra.and_then(|infra| self.guests.get(&(id.namespace.clone(), infra.name.clone())).copied());
-            let waivers = Waivers { ignored: template.ignored, ..Waivers::default() };
-            assessments
-                .push((*origin, Assessment::new(id.clone(), waivers, self.predict(entry, guest.or(self.guest)))));
         }
         assessments
     }
@@ -149,11 +144,16 @@ impl Manifests {
             facts.source = source_in_files(&facts, is_manifest || self.fleet.has_secrets_in(&machine.id.namespace));
             let config =
                 machine.config().and_then(|it| self.templates.find(&it.kind, &machine.id.namespace, &it.name, origin));
-            predicted = config.map(|config| self.predict(config, facts.guest()));
+            predicted = config
+                .map(|config| self.predict(config, vec![Use { guest: facts.guest(), version: machine.version() }]));
         }
-        let assessment =
-            assess(machine.id.clone(), &facts, &Context { predicted: predicted.as_deref(), ..Context::default() });
+        let assessment = self.assess_one(machine.id.clone(), facts, predicted.as_deref());
         self.located(assessment, self.fleet.secret_of(origin, machine).map_or(origin, |(place, _)| *place))
+    }
+
+    fn assess_one(&self, subject: Identity, facts: Facts, predicted: Option<&[Finding]>) -> Assessment {
+        let facts = Facts { assumed_guest: self.guest, assumed_version: self.rules.kubernetes_version, ..facts };
+        assess(subject, &facts, &Context { predicted, warn_only: self.rules.warn_only, ..Context::default() })
     }
 
     fn located(&self, mut assessment: Assessment, place: Origin) -> Assessment {
@@ -164,9 +164,10 @@ impl Manifests {
     fn predict(
         &self,
         (origin, (template, field_lines)): &(Origin, (Template, HashMap<String, FieldLines>)),
-        guest: Option<Guest>,
+        mut uses: Vec<Use>,
     ) -> Vec<Finding> {
-        let located = predict(template, guest).into_iter().map(|prediction| {
+        uses.iter_mut().for_each(|it| it.guest = it.guest.or(self.guest));
+        let located = predict(template, &self.rules.asked(uses)).into_iter().map(|prediction| {
             let line = field_lines.get(&prediction.field).map_or(origin.line, |it| it.line_of(prediction.content_line));
             prediction.finding.located(&self.files[origin.file].name, line)
         });

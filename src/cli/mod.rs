@@ -20,8 +20,9 @@ use crate::analysis::{Assessment, Clock, Context, Waivers, assess};
 use crate::cluster::api::Api;
 use crate::cluster::connect::ClusterArgs;
 use crate::cluster::survey::{self, Survey};
-use crate::finding::{Code, Finding};
-use crate::model::{Facts, Identity, Machine};
+use crate::finding::{Code, CodeSet, Finding, Verdict};
+use crate::judge::KubernetesVersion;
+use crate::model::{Facts, Identity, Machine, Template, Use};
 use crate::text::escaped;
 
 const EXIT_STATUS: &str =
@@ -67,6 +68,49 @@ struct LiveArgs {
     request_timeout: Duration,
     #[command(flatten)]
     connection: ClusterArgs,
+}
+
+/// What `check` and `audit` share.
+#[derive(Clone, Copy, clap::Args)]
+struct RuleArgs {
+    /// Judge flags for this version, as before an upgrade [default: the one that the objects state]
+    #[arg(long, value_name = "VERSION")]
+    kubernetes_version: Option<KubernetesVersion>,
+    /// Report these codes' errors as warnings
+    #[arg(long, value_name = "CODE,…", default_value = "", hide_default_value = true, value_parser = CodeSet::parse_known)]
+    warn_only: CodeSet,
+    /// The least severity that makes the exit status 1
+    #[arg(long, value_name = "SEVERITY", default_value = "error")]
+    fail_on: FailOn,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum FailOn {
+    Error,
+    #[value(alias = "warn")]
+    Warning,
+}
+
+impl RuleArgs {
+    fn exit_status(self, status: ExitCode, assessments: &[Assessment]) -> ExitCode {
+        let warns = || assessments.iter().any(|assessment| assessment.verdict() == Verdict::Warn);
+        if self.fail_on == FailOn::Warning && status == ExitCode::SUCCESS && warns() {
+            ExitCode::from(1)
+        } else {
+            status
+        }
+    }
+
+    fn asked(self, mut uses: Vec<Use>) -> Vec<Use> {
+        uses.iter_mut().for_each(|it| it.version = self.kubernetes_version.or(it.version));
+        uses.dedup();
+        uses
+    }
+
+    fn assess_template(self, template: &Template, findings: Vec<Finding>) -> Assessment {
+        let waivers = Waivers { ignored: template.ignored, lowered: self.warn_only, ..Waivers::default() };
+        Assessment::new(template.id.clone(), waivers, findings)
+    }
 }
 
 impl LiveArgs {

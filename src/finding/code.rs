@@ -5,6 +5,8 @@
 pub enum Topic {
     /// The bytes themselves.
     Payload,
+    /// What the guest does with bytes that are whole. The servers refuse these only once they are told to.
+    Guest,
     /// A difference between two hops.
     Path,
     Machine,
@@ -73,6 +75,45 @@ codes! {
     FileEmpty "file-empty" about Payload: "A file is written with no content",
         "This usually means that the Secret which `contentFrom` names was empty when the payload was rendered.",
         "Check the source of the file's content.";
+    ContentSwallowed "content-swallowed" about Guest: "Jinja or YAML joins what was written apart",
+        "Jinja removes the line break after {% endraw %}, {% endif %} and a comment, and all white space after -}}. At the end of a file's content, that makes the next file a part of it. This is an error when kubeadm's config or command is lost.",
+        "End that content with a line break after the tag, and leave out the - in -}}. For literal braces write `{{ '{{.Name}}' }}`.";
+    MetadataUndefined "metadata-undefined" about Guest: "The template reads metadata that Azure does not give",
+        "On Linux, ds.meta_data has local_hostname, instance_id and imds, under which compute and network lie. On Windows it has local_hostname, instance_id and hostname. A missing key prints as CI_MISSING_JINJA_VAR/name, and a key under a missing one makes the guest run nothing.",
+        "Use a key that the guest has, such as ds.meta_data.local_hostname or, on Linux, ds.meta_data.imds.compute.zone.";
+    YamlUnloadable "yaml-unloadable" about Guest: "The guest's own YAML loader fails, where others may not",
+        "cloud-init takes no ? in an unquoted value within [ ] or { }. cloudbase-init takes no tab as indentation, and no file whose content begins with one. The guest runs none of the document.",
+        "Put a value with a ? in quotes, and indent with spaces. Encode content that must begin with a tab, and set `encoding: base64`.";
+    PartSkipped "part-skipped" about Guest: "cloud-init does not run a script or a MIME part",
+        "A boothook or a script has no #! line, a part is of a type that cloud-init does not know, or an accent in an unencoded part is garbled. This is an error when nothing else runs, or kubeadm is in that part.",
+        "Fix that part.";
+    FileUnwritable "file-unwritable" about Guest: "cloud-init stops writing files",
+        "write_files stops at its first failure, and kubeadm's config comes last. An owner must be a name that the image has, and no file's path may be another's folder. Windows ignores owners.",
+        "Fix the owner or the path.";
+    KubeadmUnreached "kubeadm-unreached" about Guest: "The commands never get as far as kubeadm",
+        "On Linux all commands run as one script. An open quote, here-document, if or loop, a trailing backslash, or an exit in one of them takes kubeadm's command with it. This is an error when it holds for both dash and bash.",
+        "Fix the command.";
+    CommandLost "command-lost" about Guest: "A command other than kubeadm's does not run",
+        "A shell syntax error ends its script, so the commands from there on are lost. The node may still join.",
+        "Fix the command.";
+    BashOnly "bash-only" about Guest: "A command needs bash, and runs under /bin/sh",
+        "cloud-init runs commands with /bin/sh, which is dash on Ubuntu and Debian, and bash on most other images. A #! line within a command is only a comment.",
+        "Write it in POSIX sh, or put it in a file that begins with #!/bin/bash and run that.";
+    KubeadmConfigInvalid "kubeadm-config-invalid" about Guest: "kubeadm refuses its configuration",
+        "The node's name, the join token, an endpoint or a CA hash is not of its form. This is a warning when an earlier command may rewrite the file.",
+        "Fix the value.";
+    PemCut "pem-cut" about Guest: "A certificate or a key is cut",
+        "A PEM block lacks its end or some of its lines. This is an error for a control plane's CAs and keys, which kubeadm loads.",
+        "Copy the whole certificate or key again. A control plane's come from the Secrets CLUSTER-ca, -etcd, -proxy and -sa.";
+    FlagRemoved "flag-removed" about Guest: "A flag no longer exists in this Kubernetes version",
+        "The kubelet, the API server, the controller manager and the scheduler exit on a flag that they do not have. This is a warning when no version is stated, or one that bootcheck's table does not have.",
+        "Remove the flag.";
+    FlagInvalid "flag-invalid" about Guest: "A flag, a node label or a taint is not accepted",
+        "The kubelet exits on a label or a taint that is malformed, and on a label in kubernetes.io or k8s.io that a node may not give itself, such as node-role.kubernetes.io/worker.",
+        "Fix the flag.";
+    IgnitionInvalid "ignition-invalid" about Guest: "Ignition does not accept a field",
+        "Ignition stops the boot on a field of the wrong type, and on a unit or a drop-in whose name has the wrong ending. It skips an unknown key. A KubeadmConfig's additionalConfig is a Container Linux Config, not Butane.",
+        "Fix the field.";
     Unverified "unverified" about Limits: "A part of the payload was not judged",
         "The payload is beyond one of bootcheck's limits, or its template depends on what only the VM knows. This says nothing against the payload, and never refuses it.",
         "Nothing needs to change if machines join.";
@@ -158,6 +199,14 @@ impl CodeSet {
             return Self(u64::MAX);
         }
         names.filter_map(Code::parse).collect()
+    }
+
+    /// For a flag, in which a misspelt code must not pass unnoticed.
+    pub fn parse_known(list: &str) -> Result<Self, String> {
+        let known = |name: &str| {
+            Code::parse(name).ok_or("expected finding codes with commas between; `bootcheck explain` lists them")
+        };
+        Ok(list.split(',').filter(|name| !name.is_empty()).map(known).collect::<Result<_, _>>()?)
     }
 
     pub fn union(self, other: Self) -> Self {

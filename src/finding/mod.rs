@@ -61,6 +61,9 @@ pub enum Doubt {
     SecretMayHaveChanged,
     ImageMayLackAgent,
     NodeJoined,
+    MayBeRewritten,
+    MayRunAnotherWay,
+    AnotherPart,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,6 +81,8 @@ pub struct Finding {
     predicate: String,
     /// The line of the payload, or of the innermost container.
     pub line: Option<usize>,
+    /// The field of the config that gave that line, such as `preKubeadmCommands[2]`.
+    pub config_field: Option<String>,
     pub remedy: Cow<'static, str>,
     pub location: Option<Location>,
 }
@@ -100,6 +105,7 @@ impl Finding {
             containers: Vec::new(),
             predicate: predicate.into(),
             line: None,
+            config_field: None,
             remedy: code.remedy().into(),
             location: None,
         }
@@ -131,6 +137,10 @@ impl Finding {
         Self { remedy: remedy.into(), ..self }
     }
 
+    pub fn with_severity(self, found: Severity) -> Self {
+        Self { found, ..self }
+    }
+
     pub fn with_doubt(self, doubt: Doubt) -> Self {
         Self { doubt: Some(doubt), ..self }
     }
@@ -160,6 +170,10 @@ impl Finding {
         self.severity() == Severity::Error
     }
 
+    pub fn is_about_guest(&self) -> bool {
+        self.code().topic() == Topic::Guest
+    }
+
     /// The only place where a finding becomes a sentence.
     pub fn message(&self) -> String {
         let mut words = vec![self.subject.to_string()];
@@ -170,7 +184,8 @@ impl Finding {
         words.push(self.predicate.clone());
         words.extend(self.line.map(|line| format!("(line {line})")));
         let sentence = if self.subject.is_empty() { self.predicate.clone() } else { words.join(" ") + "." };
-        let reasons = [self.doubt.and_then(Doubt::sentence), self.waiver.map(Waiver::sentence)];
+        let origin = self.config_field.as_ref().map(|field| format!("That comes from {field}."));
+        let reasons = [origin.as_deref(), self.doubt.and_then(Doubt::sentence), self.waiver.map(Waiver::sentence)];
         reasons.into_iter().flatten().fold(sentence, |message, reason| message + " " + reason)
     }
 }
@@ -185,6 +200,9 @@ impl Doubt {
                 "The Secret may have been rewritten since this VM was created, as happens when a token or a CA rotates."
             }
             Self::ImageMayLackAgent => "That matters only if its image has cloudbase-init.",
+            Self::MayBeRewritten => "Something that runs earlier may change that.",
+            Self::MayRunAnotherWay => "One of its commands may run kubeadm in another way.",
+            Self::AnotherPart => "Another of its parts may make up for that.",
             Self::NodeJoined => "Its node has joined all the same.",
         })
     }
@@ -203,6 +221,9 @@ impl Serialize for Finding {
         map.serialize_entry("severity", &self.severity())?;
         map.serialize_entry("message", &self.message())?;
         map.serialize_entry("remedy", &self.remedy)?;
+        if let Some(field) = &self.config_field {
+            map.serialize_entry("field", field)?;
+        }
         if let Some(waiver) = &self.waiver {
             map.serialize_entry("waiver", waiver)?;
         }

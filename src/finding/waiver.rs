@@ -6,6 +6,7 @@ pub const IGNORE_ANNOTATION: &str = "bootcheck.dev/ignore";
 #[serde(rename_all = "kebab-case")]
 pub enum Waiver {
     Annotation,
+    Setting,
     VmExists,
     Deleting,
     Moving,
@@ -20,12 +21,13 @@ impl Waiver {
     pub(super) fn sentence(self) -> &'static str {
         match self {
             Self::Annotation => "The annotation bootcheck.dev/ignore makes this a warning.",
+            Self::Setting => "The setting --warn-only makes this a warning.",
             Self::VmExists => "Its VM already exists, so nothing is held back.",
             Self::Deleting => "The machine is being deleted, so nothing is held back.",
             Self::Moving => "Its cluster is paused, as during clusterctl move, so nothing is held back.",
             Self::Restoring => "It is being restored, so nothing is held back.",
             Self::OldFault => "It had this fault before, so the update is not held back.",
-            Self::Template => "Unless a patch changes that, its machines will be refused.",
+            Self::Template => "Unless a patch changes that, its machines will be refused, or never join.",
             Self::NotConfirmed => "It is let through, because a refusal needs a live read of its machine.",
         }
     }

@@ -1,8 +1,8 @@
 //! A `#cloud-config` document: its YAML, its keys and its commands.
 
 use super::reading::{Reading, with_line_as_field};
-use super::{Guest, write_files};
-use crate::finding::{Code, Field, Finding, Severity};
+use super::{Guest, modules, write_files};
+use crate::finding::{Code, Field, Finding, Severity, has_error};
 use crate::judge::yaml::{self, Dialect, Fault, Node, Value};
 
 /// Keys that may be named in a message. Any other could be a command's text.
@@ -35,7 +35,19 @@ fn load_text(text: &str, dialect: Dialect, reading: &mut Reading, read: impl FnO
     yaml::load_as_guest(text, dialect, reading.budget, |loaded, budget| {
         reading.budget = budget;
         match loaded {
-            Ok(stream) => read(&stream.documents().collect::<Vec<_>>(), reading),
+            Ok(stream) => {
+                let findings = reading.findings_of(|reading| read(&stream.documents().collect::<Vec<_>>(), reading));
+                let is_loaded = |finding: &Finding| stream.quirk.is_none() || !finding.is_about_guest();
+                findings.into_iter().filter(is_loaded).for_each(|finding| reading.add(finding));
+                if let Some((reason, line)) = stream.quirk {
+                    reading.add(unloadable(reason, line));
+                }
+            }
+            Err(Fault::Invalid { reason, line, certain: false })
+                if yaml::is_tab_indent(text, reason, line, dialect) =>
+            {
+                reading.add(unloadable(reason, line));
+            }
             Err(Fault::TooComplex) => reading.unverified("its YAML is too large or nests too deeply"),
             Err(Fault::Invalid { reason, line, certain }) => {
                 let (severity, verb) =
@@ -45,6 +57,11 @@ fn load_text(text: &str, dialect: Dialect, reading: &mut Reading, read: impl FnO
             }
         }
     });
+}
+
+fn unloadable(reason: &'static str, line: usize) -> Finding {
+    Finding::error(Code::YamlUnloadable, reason, format!("is not YAML that the guest loads, because {reason}"))
+        .at_line(line)
 }
 
 pub fn read(bytes: &[u8], reading: &mut Reading) {
@@ -81,14 +98,16 @@ fn read_map(root: Node, reading: &mut Reading) {
             );
         }
     }
-    if let Some(files) = root.get("write_files") {
-        write_files::read(files, reading);
-    }
+    let files = root.get("write_files").map(|files| write_files::read(files, reading)).unwrap_or_default();
     let command_keys: &[&str] = if reading.guest == Guest::Linux { &["runcmd", "bootcmd"] } else { &["runcmd"] };
     for key in command_keys {
         if let Some(commands) = root.get(key) {
             read_commands(key, commands, reading);
         }
+    }
+    // The rest would only say again that files or commands are lost.
+    if !has_error(&reading.judgement.findings) && reading.budget > 0 {
+        modules::follow(root, files, reading);
     }
 }
 

@@ -1,6 +1,8 @@
 //! A payload as a Linux guest takes it: cloud-init's formats, or else Ignition or Talos.
 
 use super::header::{self, Header};
+use super::node::{self, Commands, Interpreter, Setup};
+use super::parts::Parts;
 use super::reading::Reading;
 use super::{Completeness, cloud_config, completeness, gzip, ignition, multipart, talos, template};
 use crate::finding::{Code, Finding};
@@ -9,6 +11,8 @@ use crate::text::starts_with_any_case;
 
 /// How far cloud-init looks for `MIME-Version:`.
 const MIME_WINDOW: usize = 4096;
+
+const TYPE_REMEDY: &str = "Give it a type such as text/cloud-config or text/x-shellscript.";
 
 pub fn read(bytes: &[u8], reading: &mut Reading) {
     match Header::of(bytes) {
@@ -91,11 +95,21 @@ fn read_by_header(bytes: &[u8], reading: &mut Reading) {
     match Header::of(bytes) {
         Some(Header::Jinja) => read_template(bytes, reading),
         Some(Header::CloudConfig) => cloud_config::read(bytes, reading),
-        Some(Header::Shebang | Header::Boothook | Header::PartHandler) => read_script(bytes, reading),
+        Some(Header::Shebang | Header::Boothook) => read_executable(bytes, reading),
+        Some(Header::PartHandler) => read_script(bytes, reading),
         Some(Header::Include) => read_include(bytes, reading),
         Some(Header::Archive) => read_archive(bytes, reading),
         Some(Header::JsonPatch) => read_json_patch(bytes, reading),
-        _ => header::report_unrecognized(bytes, reading),
+        _ => {
+            header::report_unrecognized(bytes, reading);
+            if !reading.is_outermost() {
+                reading.skip(
+                    "no-header",
+                    "cloud-init skips, because neither its type nor a header says what it is",
+                    TYPE_REMEDY,
+                );
+            }
+        }
     }
 }
 
@@ -107,13 +121,30 @@ fn read_template(bytes: &[u8], reading: &mut Reading) {
     template::read(text, reading, |rendered, reading| match Header::of(rendered) {
         Some(Header::CloudConfig) => cloud_config::read(rendered, reading),
         Some(Header::JsonPatch) => read_json_patch(rendered, reading),
-        Some(Header::Shebang | Header::Boothook) => read_script(rendered, reading),
+        Some(Header::Shebang | Header::Boothook) => read_executable(rendered, reading),
         _ => reading.error(
             Code::HeaderUnrecognized,
             "jinja-only",
             "has no #cloud-config or #! line after its jinja header, so cloud-init does not run it",
         ),
     });
+}
+
+/// A script or a boothook, which cloud-init hands straight to the kernel.
+fn read_executable(bytes: &[u8], reading: &mut Reading) {
+    let findings = reading.findings_of(|reading| read_script(bytes, reading));
+    let (true, Ok(text)) = (findings.is_empty(), std::str::from_utf8(bytes)) else {
+        return findings.into_iter().for_each(|finding| reading.add(finding));
+    };
+    let is_dos = header::first_line(bytes).ends_with(b"\r");
+    let text = if is_dos { text.replace("\r\n", "\n") } else { text.to_owned() };
+    let script = text.strip_prefix("#cloud-boothook").map_or(text.as_str(), str::trim_start);
+    if !script.trim_start().starts_with("#!") {
+        let message = "is a script or a boothook with no #! line, which cloud-init cannot start";
+        return reading.skip("no-shebang", message, "Begin the script with a line such as #!/bin/sh.");
+    }
+    let commands = Commands { interpreter: Interpreter::of_script(script), text, ..Commands::default() };
+    node::follow(&Setup { commands, ..Setup::default() }, reading);
 }
 
 pub fn read_script(bytes: &[u8], reading: &mut Reading) {
@@ -177,15 +208,18 @@ fn read_archive(bytes: &[u8], reading: &mut Reading) {
         if !matches!(root.value(), Value::List(_)) {
             return reading.add(cloud_config::invalid("archive-not-a-list", "is an archive that is not a list", root));
         }
-        for (index, entry) in root.items().take(multipart::MAX_PARTS).enumerate() {
-            if !reading.spend(2 * entry.cost_of_reading(), "its archive is too large") {
-                return;
+        let mut parts = Parts::default();
+        for (index, entry) in root.items().enumerate() {
+            if index == multipart::MAX_PARTS || !reading.spend(2 * entry.cost_of_reading(), "its archive is too large")
+            {
+                return parts.abandon(reading);
             }
             let Some(content) = entry.text().or_else(|| entry.get("content")?.text()).map(str::as_bytes) else {
                 continue;
             };
-            reading.within(&format!("an entry ({})", index + 1), |reading| {
-                match entry.get("type").and_then(|kind| kind.text()) {
+            let kind = entry.get("type").and_then(|kind| kind.text());
+            parts.read(&format!("an entry ({})", index + 1), kind.unwrap_or_default(), content, reading, |reading| {
+                match kind {
                     Some(kind) => read_typed(kind, content, reading),
                     None if Header::of(content).is_some_and(|header| header != Header::Json) => {
                         read_by_header(content, reading)
@@ -194,6 +228,7 @@ fn read_archive(bytes: &[u8], reading: &mut Reading) {
                 }
             });
         }
+        parts.finish(reading);
     });
 }
 
@@ -219,9 +254,9 @@ fn read_typed(content_type: &str, body: &[u8], reading: &mut Reading) {
         "text/jinja2" if header::template_engine(body).is_some() => read_template(body, reading),
         "text/x-include-url" | "text/x-include-once-url" => read_include(body, reading),
         _ if content_type.starts_with("text/x-shellscript") || content_type == "text/cloud-boothook" => {
-            read_script(body, reading);
+            read_executable(body, reading);
         }
-        // A part handler in the image or the payload may take any other type.
-        _ => {}
+        "text/cloud-config-jsonp" | "text/jinja2" | "text/part-handler" | "text/upstart-job" => {}
+        _ => reading.skip("unknown-type", "cloud-init skips, because it does not know its type", TYPE_REMEDY),
     }
 }

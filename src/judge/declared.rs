@@ -53,6 +53,7 @@ pub struct Declared {
     cloud_config: Vec<(Part, Expected)>,
     /// For Ignition: each file's path, user's name and line of a command.
     ignition: Vec<(Part, u64)>,
+    pre_commands: usize,
     identity: u64,
 }
 
@@ -71,6 +72,7 @@ impl Declared {
                 declared.cloud_config.push((section.part, expected));
             }
             if spec.is_ignition() {
+                declared.pre_commands = spec.pre_kubeadm_commands.len();
                 declared.ignition = kubeadm::ignition_items(spec).map(|(part, text)| (part, digest(text))).collect();
             }
         } else if provider.declares_final_commands {
@@ -83,7 +85,7 @@ impl Declared {
             return None;
         }
         declared.cloud_config.shrink_to_fit();
-        declared.identity = digest((&declared.cloud_config, &declared.ignition));
+        declared.identity = digest((&declared.cloud_config, &declared.ignition, declared.pre_commands));
         Some(declared)
     }
 
@@ -125,6 +127,28 @@ impl Declared {
             ends_with_whole_item: lines.is_taken.last() == Some(&true) || last_command.is_some(),
             missing,
         }
+    }
+
+    /// Where each command begins in Ignition's script, with its field. The controller's own lines have none.
+    pub(super) fn commands_in_script(&self, script: &str) -> Vec<(usize, Option<String>)> {
+        let commands = self
+            .ignition
+            .iter()
+            .filter_map(|(part, line)| if let Part::Command(index) = part { Some((*index, *line)) } else { None });
+        let (mut expected, mut starts, mut offset, mut last) = (commands.peekable(), Vec::new(), 0, None);
+        for line in script.split_inclusive('\n') {
+            // Lines that are not ASCII are not declared, and belong to the command around them.
+            if line.is_ascii() && !line.trim().is_empty() {
+                let index = expected.next_if(|(_, wanted)| *wanted == digest(line.trim())).map(|(index, _)| index);
+                let field = |index: usize| match index.checked_sub(self.pre_commands) {
+                    None => format!("preKubeadmCommands[{index}]"),
+                    Some(index) => format!("postKubeadmCommands[{index}]"),
+                };
+                starts.extend((std::mem::replace(&mut last, index) != index).then(|| (offset, index.map(field))));
+            }
+            offset += line.len();
+        }
+        starts
     }
 
     pub(super) fn missing_from_ignition(&self, present: &std::collections::HashSet<u64>) -> Vec<Part> {

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::header::{self, Header};
 use super::reading::Reading;
-use super::{Declared, Fingerprint, Provider, cloud_init, cloudbase, powershell, size};
-use crate::finding::{Code, Doubt, Finding, has_error};
-use crate::text::counted;
+use super::{Declared, Fingerprint, KubernetesVersion, Provider, cloud_init, cloudbase, powershell, size};
+use crate::finding::{Code, Doubt, Finding};
+use crate::text::{contains, counted};
 
 /// What reads the payload on the VM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,11 +28,13 @@ pub struct Input<'a> {
     /// Who rendered the bytes, and so how they must end.
     pub provider: Option<&'static Provider>,
     pub declared: Option<&'a Declared>,
+    /// That of the node's kubelet, and of its control plane if it has one.
+    pub version: Option<KubernetesVersion>,
 }
 
 /// Equal for inputs that get the same judgement. It holds none of their text.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct InputKey(Fingerprint, Option<Guest>, Option<&'static str>, Option<u64>);
+pub struct InputKey(Fingerprint, Option<Guest>, Option<&'static str>, Option<u64>, Option<KubernetesVersion>);
 
 impl<'a> Input<'a> {
     /// A payload of unknown origin.
@@ -43,8 +45,14 @@ impl<'a> Input<'a> {
     /// `fingerprint` is that of the bytes, which the caller has already.
     pub fn key(&self, fingerprint: &Fingerprint) -> InputKey {
         // Every field is named, so that a new one cannot be left out.
-        let Self { bytes: _, guest, provider, declared } = *self;
-        InputKey(fingerprint.clone(), guest, provider.map(|provider| provider.kind), declared.map(Declared::identity))
+        let Self { bytes: _, guest, provider, declared, version } = *self;
+        InputKey(
+            fingerprint.clone(),
+            guest,
+            provider.map(|provider| provider.kind),
+            declared.map(Declared::identity),
+            version,
+        )
     }
 }
 
@@ -112,7 +120,14 @@ fn judge_unguarded(input: Input, budget: usize) -> Judgement {
     }
     let mut judgement = match input.guest.or_else(|| implied_guest(bytes)) {
         Some(guest) => read(input, guest, budget),
-        None => for_every_guest(read(input, Guest::Linux, budget), read(input, Guest::Windows, budget)),
+        None => {
+            let (mut linux, windows) = (read(input, Guest::Linux, budget), read(input, Guest::Windows, budget));
+            // What a shell would make of commands that are plainly for Windows is noise.
+            if ["npipe:", "path: C:", "path: c:", "- \"powershell"].iter().any(|sign| contains(bytes, sign)) {
+                linux.findings.retain(|finding| !finding.is_about_guest());
+            }
+            for_every_guest(linux, windows)
+        }
     };
     judgement.findings.extend(size::near_limit(bytes));
     judgement
@@ -138,7 +153,7 @@ fn read(input: Input, guest: Guest, budget: usize) -> Judgement {
         Guest::Windows => cloudbase::read(bytes, &mut reading),
         Guest::PowerShell => powershell::read_file(bytes, &mut reading),
     }
-    reading.finish(bytes)
+    reading.finish()
 }
 
 /// Some formats are written for one guest only, and it would be noise to judge them for another.
@@ -154,14 +169,27 @@ fn implied_guest(bytes: &[u8]) -> Option<Guest> {
 }
 
 /// With the guest unknown, an error must be an error for every guest.
-fn for_every_guest(linux: Judgement, windows: Judgement) -> Judgement {
+fn for_every_guest(mut linux: Judgement, mut windows: Judgement) -> Judgement {
     let spent_budget = linux.spent_budget || windows.spent_budget;
-    let (mut kept, failed, name) = match (has_error(&linux.findings), has_error(&windows.findings)) {
-        (true, false) => (windows, linux, "Linux"),
-        (false, true) => (linux, windows, "Windows"),
-        _ => return Judgement { spent_budget, ..linux },
+    let holds_for_both = |is_error: fn(&Finding) -> bool| [&linux, &windows].map(|it| it.findings.iter().any(is_error));
+    // The servers may only warn of a guest rule's error, so it cannot make another one certain.
+    let (fails, is_refused) =
+        (holds_for_both(Finding::is_error), holds_for_both(|it| it.is_error() && !it.is_about_guest()));
+    let doubt = |judgement: &mut Judgement, name, fails_elsewhere: bool, is_refused_elsewhere: bool| {
+        for finding in judgement.findings.iter_mut().filter(|finding| finding.is_error()) {
+            if !(if finding.is_about_guest() { fails_elsewhere } else { is_refused_elsewhere }) {
+                finding.doubt = Some(Doubt::Guest(name));
+            }
+        }
     };
-    let errors = failed.findings.into_iter().filter(Finding::is_error);
-    kept.findings.extend(errors.map(|finding| finding.with_doubt(Doubt::Guest(name))));
+    doubt(&mut linux, "Linux", fails[1], is_refused[1]);
+    doubt(&mut windows, "Windows", fails[0], is_refused[0]);
+    let (mut kept, other) = if is_refused == [true, false] { (windows, linux) } else { (linux, windows) };
+    if is_refused != [true, true] {
+        let is_new = |finding: &Finding| kept.findings.iter().all(|known| known.fault != finding.fault);
+        let was_error = |finding: &Finding| finding.is_error() || matches!(finding.doubt, Some(Doubt::Guest(_)));
+        let errors: Vec<_> = other.findings.into_iter().filter(|it| was_error(it) && is_new(it)).collect();
+        kept.findings.extend(errors);
+    }
     Judgement { spent_budget, ..kept }
 }

@@ -2,8 +2,11 @@
 
 use mailparse::ParsedMail;
 
-use super::Completeness;
+use mailparse::body::Body;
+
+use super::parts::Parts;
 use super::reading::Reading;
+use super::{Completeness, Guest};
 use crate::finding::{Code, Finding};
 use crate::text::{contains, grouped, starts_with_any_case};
 
@@ -47,19 +50,42 @@ pub fn read(bytes: &[u8], reading: &mut Reading, read_part: ReadPart) {
             }
         }
     }
-    let mut has_content = false;
+    let mut parts = Parts::default();
     for (index, part) in message.parts().filter(|part| !is_multipart(part)).enumerate() {
         if index == MAX_PARTS {
+            parts.abandon(reading);
             return reading.unverified("it has too many MIME parts");
         }
-        has_content |= reading.within(&format!("a part ({})", index + 1), |reading| match part.get_body_raw() {
+        let (body, content_type) = (part.get_body_raw(), &part.ctype.mimetype);
+        let name = format!("a part ({})", index + 1);
+        parts.read(&name, content_type, body.as_deref().unwrap_or_default(), reading, |reading| match &body {
             Ok(body) if body.trim_ascii().is_empty() => reading.error(Code::Empty, "blank", "is empty"),
-            Ok(body) => read_part(&part.ctype.mimetype, &body, reading),
+            Ok(body) => {
+                read_part(content_type, body, reading);
+                if reading.guest == Guest::Linux && content_type.starts_with("text/") && !reading.is_skipped {
+                    report_garbling(&part, reading);
+                }
+            }
             Err(_) => reading.unverified("its transfer encoding could not be read"),
         });
     }
-    if !has_content {
+    if !parts.finish(reading) {
         reading.error(Code::Empty, "mime-empty", "is MIME with no part that holds anything to run");
+    }
+}
+
+/// Python turns the Latin-1 letters of an unencoded part into single bytes, and other characters into escapes.
+fn report_garbling(part: &ParsedMail, reading: &mut Reading) {
+    const REMEDY: &str = "Encode the part, with Content-Transfer-Encoding: base64, or keep to ASCII.";
+    let (Body::SevenBit(body) | Body::EightBit(body)) = part.get_body_encoded() else { return };
+    let Some(text) = std::str::from_utf8(body.get_raw()).ok().filter(|text| !text.is_ascii()) else { return };
+    let as_python: Vec<u8> = text.chars().map(|c| u8::try_from(c).unwrap_or(b'\\')).collect();
+    let is_garbled = |line: &str| !line.is_ascii() && !line.trim_start().starts_with('#');
+    if std::str::from_utf8(&as_python).is_err() {
+        reading.skip("accent", "holds an accent and is not encoded, so cloud-init garbles it and drops it", REMEDY);
+    } else if text.lines().any(is_garbled) {
+        let message = "is not ASCII and not encoded, so cloud-init turns those characters into escapes";
+        reading.add(Finding::warning(Code::PartSkipped, "escapes", message).with_remedy(REMEDY));
     }
 }
 

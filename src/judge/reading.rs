@@ -1,37 +1,58 @@
 //! The state of one guest's pass over one payload: what was found, and how much work is left.
 
-use super::{Completeness, Declared, Guest, Input, Judgement, Provider, declared, kubeadm};
-use crate::finding::{Code, Field, Finding, has_error};
+use super::kubeadm::outline::Outline;
+use super::{Completeness, Declared, Guest, Input, Judgement, KubernetesVersion, Provider, declared, kubeadm};
+use crate::finding::{Code, Field, Finding};
 
 /// Containers within containers.
 const MAX_DEPTH: usize = 6;
 const MAX_FINDINGS: usize = 12;
 
 pub struct Reading<'a> {
+    /// The whole payload.
+    pub bytes: &'a [u8],
     pub guest: Guest,
+    pub version: Option<KubernetesVersion>,
     pub provider: Option<&'static Provider>,
     pub declared: Option<&'a Declared>,
     pub judgement: Judgement,
     /// Whatever finds too little of it left sets it to zero.
     pub budget: usize,
+    /// The guest does nothing with the part that is being read.
+    pub is_skipped: bool,
     depth: usize,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(guest: Guest, input: Input<'a>, budget: usize) -> Self {
-        let Input { provider, declared, .. } = input;
-        Self { guest, provider, declared, judgement: Judgement::default(), budget, depth: 0 }
+        let Input { bytes, provider, declared, version, .. } = input;
+        Self {
+            bytes,
+            guest,
+            version,
+            provider,
+            declared,
+            judgement: Judgement::default(),
+            budget,
+            is_skipped: false,
+            depth: 0,
+        }
     }
 
-    pub fn finish(mut self, bytes: &[u8]) -> Judgement {
+    pub fn finish(mut self) -> Judgement {
         let findings = &mut self.judgement.findings;
         // A token's rotation keeps a payload's length, so a cut at another length is another fault.
         for cut in findings.iter_mut().filter(|finding| finding.code() == Code::Truncated) {
-            cut.fault.field = Field::End(bytes.len());
+            cut.fault.field = Field::End(self.bytes.len());
         }
-        findings.sort_by_key(Finding::severity);
+        findings.sort_by_key(|finding| (finding.severity(), finding.is_about_guest()));
         findings.dedup();
         findings.truncate(MAX_FINDINGS);
+        if let Some(outline) = findings.first().and_then(|_| Outline::of(self.bytes)) {
+            for finding in findings.iter_mut().filter(|finding| finding.config_field.is_none()) {
+                finding.config_field = finding.line.and_then(|line| outline.field_at(line));
+            }
+        }
         if findings.iter().any(|finding| matches!(finding.code(), Code::Truncated | Code::Empty)) {
             self.judgement.completeness = Completeness::Unproved;
         }
@@ -49,8 +70,9 @@ impl<'a> Reading<'a> {
 
     pub fn add(&mut self, finding: Finding) {
         let findings = &mut self.judgement.findings;
-        // Room is kept for the first error, however many warnings came before it.
-        if findings.len() < 4 * MAX_FINDINGS || (finding.is_error() && !has_error(findings)) {
+        // Room is kept for the first error of either sort, however much came before it.
+        let is_alike = |known: &Finding| known.is_error() && known.is_about_guest() == finding.is_about_guest();
+        if findings.len() < 4 * MAX_FINDINGS || (finding.is_error() && !findings.iter().any(is_alike)) {
             findings.push(finding);
         }
     }
@@ -61,6 +83,12 @@ impl<'a> Reading<'a> {
 
     pub fn warning(&mut self, code: Code, rule: &'static str, message: impl Into<String>) {
         self.add(Finding::warning(code, rule, message));
+    }
+
+    /// For a script or a part that the guest does not run.
+    pub fn skip(&mut self, rule: &'static str, message: &str, remedy: &'static str) {
+        self.is_skipped = true;
+        self.add(Finding::error(Code::PartSkipped, rule, message).with_remedy(remedy));
     }
 
     pub fn unverified(&mut self, because: &str) {

@@ -3,7 +3,7 @@
 use super::azure::ResourceId;
 use super::record::Status;
 use super::{AzureCluster, Cluster, Config, Data, Infra, Machine, Platform, Progress, Record, Secret, SecretKey};
-use crate::judge::{Guest, Input, Payload};
+use crate::judge::{Guest, Input, KubernetesVersion, Payload};
 use crate::text::escaped;
 
 #[derive(Clone, Copy, Default)]
@@ -17,6 +17,8 @@ pub struct Facts<'a> {
     pub source: Source<'a>,
     /// Used when the objects do not name the guest.
     pub assumed_guest: Option<Guest>,
+    /// Takes the place of the machine's own, unless it has used its payload already.
+    pub assumed_version: Option<KubernetesVersion>,
 }
 
 /// Where the stored payload is, unless the machine holds it itself.
@@ -88,7 +90,9 @@ impl<'a> Facts<'a> {
     /// What to ask the judge about `payload` as this machine's.
     /// A config speaks only for the Secret that it wrote: a machine may name a hand-made one instead.
     pub fn input(&self, payload: &'a Payload) -> Input<'a> {
-        let alone = Input::new(payload.expose(), self.guest());
+        let version =
+            self.assumed_version.filter(|_| !self.has_used_its_payload()).or(self.machine.and_then(Machine::version));
+        let alone = Input { version, ..Input::new(payload.expose(), self.guest()) };
         let Some(secret) = self.secret() else { return alone };
         let of_machine = self.machine.and_then(|machine| machine.provider().zip(machine.config()));
         let (provider, name) = match (&secret.rendered_by, of_machine) {

@@ -117,7 +117,7 @@ impl Fleet {
                 .filter_map(record)
                 .find(|record| record.belongs_to(machine)),
             source: self.secret_of(origin, machine).map_or(Source::NotRead, |(_, secret)| Source::Secret(secret)),
-            assumed_guest: None,
+            ..Facts::default()
         }
     }
 

@@ -23,6 +23,10 @@ impl Identity {
     pub fn named(kind: &str, name: impl Into<String>) -> Self {
         Self { kind: kind.to_owned(), name: name.into(), ..Self::default() }
     }
+
+    pub fn reference(&self) -> Reference {
+        Reference { kind: self.kind.clone(), name: self.name.clone() }
+    }
 }
 
 impl std::fmt::Display for Identity {
@@ -52,7 +56,7 @@ impl Owner {
 }
 
 /// A reference within one namespace.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Reference {
     pub kind: String,
     pub name: String,

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::kind::{self, CAPI, Kind, OPENSHIFT, SERVICE_OPERATOR};
 use super::{Data, Hardware, Identity, Owner, Progress, Reference, SecretKey};
 use crate::finding::CodeSet;
-use crate::judge::{Guest, Provider};
+use crate::judge::{Guest, KubernetesVersion, Provider};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum MachineKind {
@@ -85,6 +85,9 @@ pub enum Platform {
         secret_name: Option<String>,
         config: Option<Reference>,
         infra: Option<Reference>,
+        version: Option<KubernetesVersion>,
+        /// The name of its MachineDeployment.
+        deployment: Option<String>,
     },
     OpenShift {
         secret_name: Option<String>,
@@ -124,6 +127,10 @@ impl Machine {
 
     pub fn infra(&self) -> Option<&Reference> {
         if let Platform::ClusterApi { infra, .. } = &self.platform { infra.as_ref() } else { None }
+    }
+
+    pub fn version(&self) -> Option<KubernetesVersion> {
+        if let Platform::ClusterApi { version, .. } = self.platform { version } else { None }
     }
 
     pub fn custom_data(&self) -> Option<&Data> {

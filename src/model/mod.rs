@@ -22,4 +22,4 @@ pub use machine::{Machine, MachineKind, Platform};
 pub use progress::{FailureEvent, Progress};
 pub use record::Record;
 pub use secret::{Config, Data, Secret, SecretKey};
-pub use template::Template;
+pub use template::{Rollout, Rollouts, Template, Use};

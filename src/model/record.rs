@@ -311,7 +311,7 @@ impl Status {
     fn noted_at(&self, hop: &str) -> Noted {
         let mut noted = Noted::Nothing;
         for stored in self.findings.iter().filter(|stored| stored.hop == hop) {
-            match Code::parse(&stored.code).filter(|code| code.topic() == Topic::Payload) {
+            match Code::parse(&stored.code).filter(|code| matches!(code.topic(), Topic::Payload | Topic::Guest)) {
                 Some(code) if stored.severity() == Severity::Error || stored.message.contains(IGNORE_ANNOTATION) => {
                     return Noted::Error(code);
                 }

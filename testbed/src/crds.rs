@@ -3,7 +3,11 @@
 use serde_json::{Value, json};
 
 const KINDS: [(&str, &[&str], &[&str]); 9] = [
-    ("cluster.x-k8s.io", &["v1beta2", "v1beta1"], &["Cluster", "Machine", "MachinePool", "MachineSet"]),
+    (
+        "cluster.x-k8s.io",
+        &["v1beta2", "v1beta1"],
+        &["Cluster", "Machine", "MachinePool", "MachineSet", "MachineDeployment"],
+    ),
     ("bootstrap.cluster.x-k8s.io", &["v1beta2", "v1beta1"], &["KubeadmConfig", "KubeadmConfigTemplate"]),
     (
         "bootstrap.cluster.x-k8s.io",
@@ -12,7 +16,11 @@ const KINDS: [(&str, &[&str], &[&str]); 9] = [
     ),
     ("bootstrap.cluster.x-k8s.io", &["v1alpha3"], &["TalosConfig"]),
     ("controlplane.cluster.x-k8s.io", &["v1beta2", "v1beta1"], &["KubeadmControlPlane"]),
-    ("infrastructure.cluster.x-k8s.io", &["v1beta1"], &["AzureCluster", "AzureMachine", "AzureMachinePool"]),
+    (
+        "infrastructure.cluster.x-k8s.io",
+        &["v1beta1"],
+        &["AzureCluster", "AzureMachine", "AzureMachinePool", "AzureMachineTemplate"],
+    ),
     ("machine.openshift.io", &["v1beta1"], &["Machine", "MachineSet"]),
     ("compute.azure.com", &["v1api20220301"], &["VirtualMachine", "VirtualMachineScaleSet"]),
     ("openreports.io", &["v1alpha1"], &["Report"]),

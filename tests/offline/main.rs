@@ -4,6 +4,7 @@ mod blame;
 mod corpus;
 mod evidence;
 mod formats;
+mod guest;
 mod guest_syntax;
 mod layers;
 mod properties;

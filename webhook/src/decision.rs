@@ -1,6 +1,6 @@
 //! Turns findings into an answer. The mode is applied here and nowhere else.
 
-use bootcheck::finding::{Code, Finding, has_error};
+use bootcheck::finding::{Code, CodeSet, Finding, has_error};
 
 /// A refusal lands in a condition and an event, where more would not be read.
 const MAX_REASONS: usize = 3;
@@ -13,11 +13,32 @@ pub enum Mode {
     Warn,
 }
 
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct Policy {
+    /// What to do with a payload that has an error
+    #[arg(long, default_value = "enforce")]
+    pub mode: Mode,
+    /// The same for errors in what the guest does with a whole payload. Both must be enforce for those to refuse
+    #[arg(long, value_name = "MODE", default_value = "warn")]
+    pub guest_rules: Mode,
+    /// Treat these codes' errors as warnings
+    #[arg(long, value_name = "CODE,…", default_value = "", hide_default_value = true, value_parser = CodeSet::parse_known)]
+    pub warn_only: CodeSet,
+}
+
+impl Policy {
+    fn refuses(self, finding: &Finding) -> bool {
+        finding.is_error()
+            && self.mode == Mode::Enforce
+            && (self.guest_rules == Mode::Enforce || !finding.is_about_guest())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
     Admitted,
     Warned,
-    /// Warn mode let an error through.
+    /// Warn mode, or its like for the guest rules, let an error through.
     WouldRefuse,
     Refused,
     /// Something could not be read, so the request went through.
@@ -25,13 +46,17 @@ pub enum Decision {
 }
 
 impl Decision {
-    pub fn of(findings: &[Finding], mode: Mode) -> Self {
-        match (has_error(findings), mode) {
-            (true, Mode::Enforce) => Self::Refused,
-            (true, Mode::Warn) => Self::WouldRefuse,
-            _ if findings.iter().any(|finding| finding.code() == Code::NotChecked) => Self::Unchecked,
-            _ if findings.is_empty() => Self::Admitted,
-            _ => Self::Warned,
+    pub fn of(findings: &[Finding], policy: Policy) -> Self {
+        if findings.iter().any(|finding| policy.refuses(finding)) {
+            Self::Refused
+        } else if has_error(findings) {
+            Self::WouldRefuse
+        } else if findings.iter().any(|finding| finding.code() == Code::NotChecked) {
+            Self::Unchecked
+        } else if findings.is_empty() {
+            Self::Admitted
+        } else {
+            Self::Warned
         }
     }
 
@@ -47,13 +72,16 @@ impl Decision {
 
     /// The errors as the user reads them: the fact, what became of the request, and the remedy.
     pub fn explain(self, findings: &[Finding]) -> Vec<String> {
-        let outcome = match self {
+        let outcome = |error: &Finding| match self {
             Self::Refused => "No VM was created from it.",
+            Self::WouldRefuse if error.is_about_guest() => "Enforcing the guest rules would refuse this.",
             Self::WouldRefuse => "Enforce mode would refuse this.",
             _ => "It was let through, because it could not be checked in time.",
         };
         let errors = findings.iter().filter(|finding| finding.is_error()).take(MAX_REASONS);
-        errors.map(|error| format!("[{}] {} {outcome} {}", error.code(), error.message(), error.remedy)).collect()
+        errors
+            .map(|error| format!("[{}] {} {} {}", error.code(), error.message(), outcome(error), error.remedy))
+            .collect()
     }
 
     /// Counts and logs the decision about `subject`.

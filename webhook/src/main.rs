@@ -19,7 +19,7 @@ use std::time::Duration;
 use bootcheck::cluster::connect::ClusterArgs;
 use bootcheck::text::parse_duration;
 use clap::Parser;
-use decision::Mode;
+use decision::Policy;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -39,9 +39,8 @@ enum Cli {
 
 #[derive(clap::Args)]
 struct CommonArgs {
-    /// What to do with a payload that has an error
-    #[arg(long, default_value = "enforce")]
-    mode: Mode,
+    #[command(flatten)]
+    policy: Policy,
     /// Where to serve /metrics, /healthz and /readyz, over plain HTTP
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     metrics_listen: Option<SocketAddr>,

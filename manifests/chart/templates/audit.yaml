@@ -17,8 +17,10 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get, list]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [list]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azureclusters], verbs: [list]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, machinedeployments, clusters], verbs: [list]}
+  - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [list]}
+  - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [list]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinetemplates, azureclusters], verbs: [list]}
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: {{ include "bootcheck.configResources" . }}
     verbs: [list]
@@ -70,7 +72,9 @@ spec:
             - name: audit
               {{- include "bootcheck.container" . | nindent 14 }}
               command: [bootcheck]
-              args: {{ concat (list "audit" "-A") (ternary (list "--publish") (list) .Values.audit.publish) .Values.audit.extraArgs | toJson }}
+              {{- $args := concat (list "audit" "-A") (ternary (list "--publish") (list) .Values.audit.publish) }}
+              {{- with .Values.warnOnly }}{{ $args = append $args (print "--warn-only=" (join "," .)) }}{{ end }}
+              args: {{ concat $args .Values.audit.extraArgs | toJson }}
               {{- with .Values.audit.env }}
               env: {{- toYaml . | nindent 16 }}
               {{- end }}

@@ -41,6 +41,10 @@ spec:
             - --tls-cert=/etc/bootcheck/tls/tls.crt
             - --tls-key=/etc/bootcheck/tls/tls.key
             - --mode={{ .Values.mode }}
+            - --guest-rules={{ .Values.guestRules | default "warn" }}
+            {{- with .Values.warnOnly }}
+            - --warn-only={{ join "," . }}
+            {{- end }}
             - --log-level={{ .Values.logLevel }}
             - --shutdown-delay=5s
             {{- if .Values.clientAuth.caConfigMap }}

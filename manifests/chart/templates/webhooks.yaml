@@ -75,6 +75,34 @@ webhooks:
       - name: content-changes
         expression: >-
           oldObject == null
-          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format'].exists(field,
+          || ['files', 'bootCommands', 'preKubeadmCommands', 'postKubeadmCommands', 'users', 'mounts', 'format', 'ntp',
+          'diskSetup', 'ignition', 'clusterConfiguration', 'initConfiguration'].exists(field,
           object.{{ last . }}[?field] != oldObject.{{ last . }}[?field])
+          {{- /* The bootstrap controller writes a token into the discovery of each machine's own config. */}}
+          || object.{{ last . }}.?joinConfiguration{{ if eq (index . 1) "kubeadmconfigs" }}.?nodeRegistration{{ end }}
+          != oldObject.{{ last . }}.?joinConfiguration{{ if eq (index . 1) "kubeadmconfigs" }}.?nodeRegistration{{ end }}
+          {{- if eq (index . 1) "kubeadmcontrolplanes" }}
+          || object.?spec.?version != oldObject.?spec.?version
+          {{- end }}
+  {{- end }}
+  {{- $spec := "?spec.?template.?spec" }}
+  {{- range list "machinedeployments" "machinepools" }}
+  - name: {{ . }}-version.bootcheck.dev
+    rules:
+      - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [{{ . }}], operations: [CREATE, UPDATE], scope: Namespaced}
+    {{- include "bootcheck.webhook" (dict "root" $ "failurePolicy" "Ignore") | nindent 4 }}
+      - name: kubeadm-on-azure
+        expression: >-
+          object.{{ $spec }}.?infrastructureRef.?kind.orValue('').startsWith('Azure')
+          && object.{{ $spec }}.?bootstrap.?configRef.?kind.orValue('').startsWith('KubeadmConfig')
+      - name: version-or-template-changes
+        expression: >-
+          {{ include "bootcheck.changes" (print $spec ".?version") }}
+          || object.{{ $spec }}.?bootstrap.?configRef.?name != oldObject.{{ $spec }}.?bootstrap.?configRef.?name
+      {{- if eq . "machinepools" }}
+      - name: not-a-new-secret
+        expression: >-
+          object.{{ $spec }}.?bootstrap.?dataSecretName.orValue('') == ''
+          || !({{ include "bootcheck.changes" (print $spec ".?bootstrap.?dataSecretName") }})
+      {{- end }}
   {{- end }}

@@ -5,11 +5,13 @@ use serde_json::Value;
 
 use super::{ObjectRef, Templated, owning_machine};
 use crate::cluster::Object;
-use crate::judge::kubeadm::ConfigSpec;
+use crate::judge::kubeadm::{ConfigSpec, Role};
 use crate::judge::{Declared, Payload, Provider};
-use crate::lenient::Lenient;
+use crate::lenient::{Lenient, Text};
 use crate::model::kind::{self, BOOTSTRAP, CONTROL_PLANE, group_of};
-use crate::model::{CLUSTER_LABEL, Config, Data, Secret, Template};
+use crate::model::{CLUSTER_LABEL, Config, Data, Rollout, Secret, Template};
+
+const CONTROL_PLANE_LABEL: &str = "cluster.x-k8s.io/control-plane";
 
 pub fn secret(object: &Object) -> Option<Secret> {
     if !object.is(kind::SECRET) {
@@ -56,7 +58,22 @@ pub fn config(object: &Object) -> Option<Config> {
 #[serde(default, rename_all = "camelCase")]
 struct ControlPlaneSpec {
     kubeadm_config_spec: ConfigSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ControlPlaneMachines {
     machine_template: Lenient<MachineTemplate>,
+    version: Text,
+}
+
+/// v1beta2 moved the flag under `initialization`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ControlPlaneStatus {
+    #[serde(alias = "controlPlaneInitialized")]
+    initialized: Lenient<bool>,
+    initialization: Option<Box<ControlPlaneStatus>>,
 }
 
 /// v1beta2 moved the reference under `spec`.
@@ -68,23 +85,46 @@ struct MachineTemplate {
 }
 
 pub fn template(object: &Object) -> Option<Template> {
-    let group = group_of(&object.api_version);
-    let of_control_plane = |spec: ControlPlaneSpec| {
-        let template = &spec.machine_template;
-        let infra = template.infrastructure_ref.get().or_else(|| template.spec.as_ref()?.infrastructure_ref.get());
-        (spec.kubeadm_config_spec, infra)
-    };
-    let (path, (spec, infra)) = match (group, object.kind.as_str()) {
-        (BOOTSTRAP, "KubeadmConfig") => ("spec", (object.spec(), None)),
-        (BOOTSTRAP, "KubeadmConfigTemplate") => {
-            ("spec.template.spec", (object.spec::<Templated<_>>().template.spec, None))
+    let (path, spec): (_, ConfigSpec) = match (group_of(&object.api_version), object.kind.as_str()) {
+        (BOOTSTRAP, "KubeadmConfig") => ("spec", object.spec()),
+        (BOOTSTRAP, "KubeadmConfigTemplate") => ("spec.template.spec", object.spec::<Templated<_>>().template.spec),
+        (CONTROL_PLANE, "KubeadmControlPlane") => {
+            ("spec.kubeadmConfigSpec", object.spec::<ControlPlaneSpec>().kubeadm_config_spec)
         }
-        (CONTROL_PLANE, "KubeadmControlPlane") => ("spec.kubeadmConfigSpec", of_control_plane(object.spec())),
-        (CONTROL_PLANE, "KubeadmControlPlaneTemplate") => {
-            ("spec.template.spec.kubeadmConfigSpec", of_control_plane(object.spec::<Templated<_>>().template.spec))
-        }
+        (CONTROL_PLANE, "KubeadmControlPlaneTemplate") => (
+            "spec.template.spec.kubeadmConfigSpec",
+            object.spec::<Templated<ControlPlaneSpec>>().template.spec.kubeadm_config_spec,
+        ),
         _ => return None,
     };
-    let is_control_plane = group == CONTROL_PLANE || spec.init_configuration.is_some();
-    Some(Template { id: object.identity(), path, spec, is_control_plane, infra, ignored: object.ignored() })
+    let is_control_plane = match &spec.join_configuration {
+        _ if object.metadata.labels.as_ref().is_some_and(|labels| labels.contains_key(CONTROL_PLANE_LABEL)) => true,
+        Some(join) => join.get("controlPlane").is_some(),
+        None => spec.init_configuration.is_some(),
+    };
+    let role = if group_of(&object.api_version) == CONTROL_PLANE {
+        let status: ControlPlaneStatus = object.status();
+        Role::ControlPlane {
+            has_first_node: *status.initialized || status.initialization.is_some_and(|it| *it.initialized),
+        }
+    } else if object.is(kind::KUBEADM_CONFIG) && is_control_plane {
+        Role::ControlPlane { has_first_node: false }
+    } else {
+        Role::Worker
+    };
+    Some(Template { id: object.identity(), path, spec, role, has_variables: false, ignored: object.ignored() })
+}
+
+pub(super) fn control_plane_rollout(object: &Object) -> Option<Rollout> {
+    let ControlPlaneMachines { machine_template, version } = match object.kind.as_str() {
+        _ if group_of(&object.api_version) != CONTROL_PLANE => return None,
+        "KubeadmControlPlane" => object.spec(),
+        "KubeadmControlPlaneTemplate" => object.spec::<Templated<_>>().template.spec,
+        _ => return None,
+    };
+    let infra =
+        machine_template.infrastructure_ref.get().or_else(|| machine_template.spec.as_ref()?.infrastructure_ref.get());
+    let (id, owner) = (object.identity(), object.owners().find(|owner| owner.is(kind::CLUSTER)));
+    let cluster = object.label(CLUSTER_LABEL).or(owner.map(|owner| owner.name));
+    Some(Rollout { template: id.reference(), id, cluster, infra, version: version.parse().ok() })
 }

@@ -81,11 +81,12 @@ pub fn infra(object: &Object) -> Option<Infra> {
     })
 }
 
-pub fn machine_template_guest(object: &Object) -> Option<Guest> {
-    if object.kind != "AzureMachineTemplate" {
-        return None;
+/// That of the machines that are made from an AzureMachineTemplate or an AzureMachinePool.
+pub fn guest_of_machines(object: &Object) -> Option<Guest> {
+    if object.is(kind::AZURE_MACHINE_TEMPLATE) {
+        return object.spec::<Templated<VmSpec>>().template.spec.guest();
     }
-    object.spec::<Templated<VmSpec>>().template.spec.guest()
+    object.is(kind::AZURE_MACHINE_POOL).then(|| infra(object)?.guest)?
 }
 
 pub fn cluster(object: &Object) -> Option<Cluster> {

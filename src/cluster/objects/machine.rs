@@ -9,7 +9,9 @@ use crate::azure::profile::VmProfile;
 use crate::cluster::Object;
 use crate::judge::Guest;
 use crate::lenient::{Lenient, Text};
-use crate::model::{CLUSTER_LABEL, Data, Machine, MachineKind, Platform, Reference};
+use crate::model::{CLUSTER_LABEL, Data, Machine, MachineKind, Platform, Rollout, kind};
+
+const DEPLOYMENT_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -17,6 +19,7 @@ struct ClusterApiSpec {
     cluster_name: Text,
     bootstrap: Lenient<Bootstrap>,
     infrastructure_ref: Lenient<ObjectRef>,
+    version: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -70,12 +73,12 @@ pub fn machine(object: &Object) -> Option<Machine> {
         MachineKind::Machine => {
             let spec: ClusterApiSpec = object.spec();
             cluster = spec.cluster_name.owned();
-            cluster_api(&spec, kind)
+            cluster_api(object, &spec, kind)
         }
         MachineKind::MachinePool => {
             let spec: PoolSpec = object.spec();
             cluster = spec.cluster_name.owned();
-            cluster_api(&spec.template.spec, kind)
+            cluster_api(object, &spec.template.spec, kind)
         }
         MachineKind::OpenShiftMachine => openshift(&object.spec()),
         MachineKind::OpenShiftMachineSet => openshift(&object.spec::<Templated<_>>().template.spec),
@@ -85,11 +88,8 @@ pub fn machine(object: &Object) -> Option<Machine> {
         }
     };
     let first_label = |keys: &[&str]| keys.iter().find_map(|key| object.label(key));
-    let family = first_label(&[
-        "cluster.x-k8s.io/deployment-name",
-        "machine.openshift.io/cluster-api-machineset",
-        "cluster.x-k8s.io/set-name",
-    ]);
+    let family =
+        first_label(&[DEPLOYMENT_LABEL, "machine.openshift.io/cluster-api-machineset", "cluster.x-k8s.io/set-name"]);
     let controller = object.controller();
     Some(Machine {
         kind,
@@ -107,18 +107,33 @@ pub fn machine(object: &Object) -> Option<Machine> {
     })
 }
 
-/// The config template and the infrastructure template that a MachineDeployment or the like pairs.
-pub fn template_pair(object: &Object) -> Option<(Reference, Reference)> {
-    let spec = object.spec::<PoolSpec>().template.0.spec;
-    spec.bootstrap.config_ref.get().zip(spec.infrastructure_ref.get())
+pub fn rollout(object: &Object) -> Option<Rollout> {
+    if ![kind::MACHINE_DEPLOYMENT, kind::MACHINE_SET, MachineKind::MachinePool.kind()]
+        .iter()
+        .any(|kind| object.is(*kind))
+    {
+        return super::bootstrap::control_plane_rollout(object);
+    }
+    let PoolSpec { cluster_name, template } = object.spec();
+    Some(Rollout {
+        id: object.identity(),
+        cluster: cluster_name.owned(),
+        template: template.spec.bootstrap.config_ref.get()?,
+        infra: template.spec.infrastructure_ref.get(),
+        version: template.spec.version.parse().ok(),
+    })
 }
 
-fn cluster_api(spec: &ClusterApiSpec, kind: MachineKind) -> (Platform, bool) {
+fn cluster_api(object: &Object, spec: &ClusterApiSpec, kind: MachineKind) -> (Platform, bool) {
     let (name, config, infra) =
         (spec.bootstrap.data_secret_name.0.clone(), spec.bootstrap.config_ref.get(), spec.infrastructure_ref.get());
     let takes_no_data = name.as_deref() == Some("") && config.is_none();
     let is_azure = infra.as_ref().is_some_and(|infra| infra.kind == kind.infra_kind().name) && !takes_no_data;
-    (Platform::ClusterApi { secret_name: name.filter(|name| !name.is_empty()), config, infra }, is_azure)
+    let (version, deployment) = (spec.version.parse().ok(), object.label(DEPLOYMENT_LABEL));
+    (
+        Platform::ClusterApi { secret_name: name.filter(|name| !name.is_empty()), config, infra, version, deployment },
+        is_azure,
+    )
 }
 
 fn openshift(spec: &OpenShiftSpec) -> (Platform, bool) {

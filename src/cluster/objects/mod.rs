@@ -6,13 +6,13 @@ mod machine;
 mod progress;
 
 pub use bootstrap::{config, secret, template};
-pub use infra::{azure_cluster, cluster, infra, machine_template_guest};
-pub use machine::{machine, template_pair};
+pub use infra::{azure_cluster, cluster, guest_of_machines, infra};
+pub use machine::{machine, rollout};
 use serde::Deserialize;
 
 use super::Object;
 use crate::lenient::Text;
-use crate::model::{Fleet, MachineKind, Origin, Owner, Reference, kind};
+use crate::model::{Fleet, MachineKind, Origin, Owner, Reference, Rollouts, kind};
 
 /// A reference in either Cluster API version's form.
 #[derive(Default, Deserialize)]
@@ -47,6 +47,14 @@ fn owning_machine(object: &Object) -> Option<(MachineKind, Owner)> {
         let kind = [MachineKind::Machine, MachineKind::MachinePool].into_iter().find(|kind| owner.is(kind.kind()))?;
         Some((kind, owner))
     })
+}
+
+pub fn add_to_rollouts(rollouts: &mut Rollouts, object: &Object) {
+    if let Some(rollout) = rollout(object) {
+        rollouts.add(rollout);
+    } else if let Some(guest) = guest_of_machines(object) {
+        rollouts.add_guest(&object.identity(), guest);
+    }
 }
 
 /// Keeps what matters of an object, and nothing of the kinds that do not.

@@ -12,8 +12,8 @@ mod statement;
 mod template;
 mod token;
 
-pub use instance::Engine;
-pub use render::{Rendered, STAND_IN, STAND_INS};
+pub use instance::{Agent, Engine};
+pub use render::{MISSING, Rendered, STAND_IN, STAND_INS};
 pub use template::Template;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,7 +19,7 @@ pub const STAND_IN: &str = "bootcheck-stand-in";
 pub const STAND_INS: [&str; 5] =
     [STAND_IN, "", "[bootcheck-stand-in]", "key: bootcheck-stand-in", "- bootcheck-stand-in"];
 
-const MISSING: &str = "CI_MISSING_JINJA_VAR/";
+pub const MISSING: &str = "CI_MISSING_JINJA_VAR/";
 /// About 50,000 instructions or 3 MB of data.
 const FUEL: usize = 50_000;
 /// The work that one instruction is, in bytes of plain text.
@@ -53,7 +53,16 @@ impl Template<'_> {
     /// The source line that gave `line` of the rendered text, where that is known.
     pub fn source_line(&self, rendered: &Rendered, line: usize) -> Option<usize> {
         let start = line_start(&rendered.text, line);
-        let piece = rendered.origins.partition_point(|&(offset, _)| offset <= start).checked_sub(1)?;
+        let Some(piece) = rendered.origins.partition_point(|&(offset, _)| offset <= start).checked_sub(1) else {
+            // Statements ran. A line that they left as it was, as often as it was, is known by its text.
+            let wanted = rendered.text[start..].lines().next()?;
+            let places = |text: &str| -> Vec<usize> {
+                text.lines().zip(1..).filter(|(it, _)| *it == wanted).map(|(_, number)| number).collect()
+            };
+            let (here, in_source) = (places(&rendered.text), places(self.source));
+            let position = here.iter().position(|number| *number == line).filter(|_| here.len() == in_source.len())?;
+            return Some(in_source[position]);
+        };
         let (offset, origin) = rendered.origins[piece];
         Some(line_at(self.source.as_bytes(), origin + start - offset))
     }

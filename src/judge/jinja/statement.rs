@@ -2,7 +2,7 @@
 
 use super::Stop;
 use super::expression::{Known, MALFORMED, Parsed, Parser};
-use super::instance::Engine;
+use super::instance::Agent;
 use super::token::Token::{self, End, Name, Operator};
 
 const MAX_NESTING: usize = 40;
@@ -38,7 +38,7 @@ impl<'a> Blocks<'a> {
             ("if", _) => (parser.tuple(Parser::unconditional)?, true),
             ("for", _) => (for_loop(parser)?, true),
             ("set", _) => set(parser)?,
-            ("do", _) if parser.scope.engine == Engine::CloudInit => {
+            ("do", _) if parser.scope.engine.agent == Agent::CloudInit => {
                 parser.scope.computes = true;
                 (parser.tuple(Parser::expression)?, false)
             }

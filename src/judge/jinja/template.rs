@@ -30,6 +30,8 @@ pub struct Template<'a> {
     pub(super) is_predictable: bool,
     pub(super) tokens: usize,
     pub comments: Vec<usize>,
+    /// Where text goes on after a tag that took the line break before it.
+    pub lost_line_breaks: Vec<usize>,
 }
 
 impl<'a> Template<'a> {
@@ -43,6 +45,7 @@ impl<'a> Template<'a> {
             is_predictable: true,
             tokens: 0,
             comments: Vec::new(),
+            lost_line_breaks: Vec::new(),
         };
         let mut scope = Scope { engine, assigned: HashSet::new(), computes: false, reads_instance: false };
         let (mut blocks, mut segments) = (Blocks::default(), 0);
@@ -70,6 +73,8 @@ impl<'a> Template<'a> {
         let always_runs = blocks.always_run();
         let (value, prints) = match segment {
             Segment::Text(range) => {
+                let tag = self.source[..range.start].strip_suffix("}\n").and_then(|it| it.strip_suffix(['%', '#']));
+                self.lost_line_breaks.extend(tag.filter(|tag| !tag.ends_with('-')).map(|_| range.start));
                 self.pieces.extend(always_runs.then(|| (Piece::Text(range.clone()), range.start)));
                 return Ok(());
             }
@@ -109,6 +114,11 @@ impl<'a> Template<'a> {
     /// The offset of the first tag that prints a name which the guest does not define.
     pub fn first_undefined(&self) -> Option<usize> {
         self.pieces.iter().find_map(|(piece, offset)| matches!(piece, Piece::Undefined(_)).then_some(*offset))
+    }
+
+    /// Whether exact metadata could give another result.
+    pub fn may_read_absent_key(&self) -> bool {
+        !self.is_flat || self.pieces.iter().any(|(piece, _)| matches!(piece, Piece::Instance(Datum::Absent)))
     }
 
     /// The text that is printed whatever the statements do, with its offsets.

@@ -8,7 +8,7 @@ use crate::lenient::Lenient;
 
 pub const PREAMBLE: &str = "## template: jinja\n#cloud-config\n\nwrite_files:\n-   path: ";
 pub const CONFIG_FILE: &str = "-   path: /run/kubeadm/kubeadm";
-const SENTINEL: &str = "/run/cluster-api/bootstrap-success.complete";
+pub const SENTINEL: &str = "/run/cluster-api/bootstrap-success.complete";
 
 /// The declared thing that some text belongs to. The index tells one from the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,6 +46,7 @@ pub enum Compare {
     Not,
 }
 
+#[derive(Clone)]
 pub struct Section {
     pub part: Part,
     /// The field that gave the text, such as `files[1].content`, or nothing for the controller's own.

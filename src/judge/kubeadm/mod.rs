@@ -1,15 +1,20 @@
 //! How the kubeadm bootstrap controller turns a KubeadmConfig into a payload.
 
+mod documents;
+mod estimate;
 mod layout;
+pub(super) mod outline;
 mod preflight;
 mod quoting;
 mod spec;
 mod token;
+mod variables;
 
 pub(super) use layout::{
     CONFIG_FILE, Compare, PREAMBLE, Part, begins_as_rendered, ignition_items, is_kubeadm_command, layout,
 };
-pub use preflight::{FieldFinding, preflight};
+pub(super) use outline::field_in_config;
+pub use preflight::{FieldFinding, Role, Target, preflight};
 pub(super) use quoting::{command_line, unquote};
 pub use spec::ConfigSpec;
 pub use token::join_token_id;

@@ -1,30 +1,41 @@
 //! Judges a KubeadmConfig before any payload exists, by writing the payload that it would give.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use std::borrow::Cow;
 
-use super::ConfigSpec;
-use super::layout::{Part, Section, layout};
+use serde_json::json;
+
+use super::documents::{self, Verb};
+use super::layout::{Compare, Part, Section, layout};
+use super::outline::PLACEHOLDER;
+use super::{ConfigSpec, estimate, variables};
 use crate::finding::{Code, Finding};
-use crate::judge::reading::shown_path;
-use crate::judge::{AZURE_LIMIT, Guest, Input, judge, size};
-use crate::text::grouped;
+use crate::judge::ignition::container_linux;
+use crate::judge::jinja::STAND_IN;
+use crate::judge::{Declared, Guest, Input, KubernetesVersion, PROVIDERS, judge};
+use crate::text::encode_base64;
 
 /// The guest stops at the first fault, so each pass leaves out a faulty field to find the next.
 const MAX_PASSES: usize = 10;
-/// About what the controller adds: kubeadm's configuration and azure.json, and for a control plane its keys.
-const WORKER_OVERHEAD: usize = 2_500;
-const CONTROL_PLANE_OVERHEAD: usize = 15_000;
-/// Characters that Ignition's data URLs may leave unescaped.
-const URL_TEXT: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'.')
-    .remove(b'!')
-    .remove(b'~')
-    .remove(b'*')
-    .remove(b'\'')
-    .remove(b'(')
-    .remove(b')');
+const ADDITIONAL_CONFIG: &str = "ignition.containerLinuxConfig.additionalConfig";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Worker,
+    /// Its first node runs `kubeadm init`, and the others join.
+    ControlPlane {
+        has_first_node: bool,
+    },
+}
+
+/// The machines that a config is judged for.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub role: Role,
+    pub guest: Option<Guest>,
+    pub version: Option<KubernetesVersion>,
+    /// The config is from a file, in which `${NAME}` is yet to be filled in.
+    pub has_variables: bool,
+}
 
 pub struct FieldFinding {
     /// Such as `files[1].content`, or empty for the config as a whole.
@@ -34,102 +45,166 @@ pub struct FieldFinding {
     pub finding: Finding,
 }
 
-pub fn preflight(spec: &ConfigSpec, guest: Option<Guest>, is_control_plane: bool) -> Vec<FieldFinding> {
-    let mut sections = layout(spec);
-    let is_ignition = spec.is_ignition();
-    let mut found = Vec::from_iter(size_finding(spec, &sections, is_ignition, is_control_plane));
-    if is_ignition || found.iter().any(|found| found.finding.is_error()) {
+struct Preflight<'a> {
+    spec: &'a ConfigSpec,
+    target: Target,
+    found: Vec<FieldFinding>,
+}
+
+pub fn preflight(spec: &ConfigSpec, target: Target) -> Vec<FieldFinding> {
+    let sections = layout(spec);
+    let found = Vec::from_iter(estimate::size_finding(spec, &sections, target.role != Role::Worker));
+    if found.iter().any(|found| found.finding.is_error()) {
         return found;
     }
-    sections.retain(|section| !awaits_substitution(spec, section));
-    for _ in 0..MAX_PASSES {
-        let text: String = sections.iter().map(|section| section.text.as_str()).collect();
-        let mut faulty = Vec::new();
-        for mut finding in judge(Input::new(text.as_bytes(), guest)).findings {
-            if matches!(finding.code(), Code::NearLimit | Code::TooLarge | Code::Unverified) {
-                continue;
-            }
-            let (mut field, mut content_line) = (String::new(), None);
-            if let Some((section, line)) = finding.line.take().and_then(|line| section_at(&sections, line)) {
-                field.clone_from(&section.field);
-                content_line = field.ends_with(".content").then_some(line.max(1));
-                if finding.is_error() && !field.is_empty() {
-                    faulty.push(section.part);
-                }
-            }
-            if !found.iter().any(|known| known.field == field && known.finding.code() == finding.code()) {
-                found.push(FieldFinding { field, content_line, finding });
-            }
-        }
-        if faulty.is_empty() {
-            break;
-        }
-        sections.retain(|section| section.field.is_empty() || !faulty.contains(&section.part));
+    let mut preflight = Preflight { spec, target, found };
+    let init = match target.role {
+        Role::ControlPlane { has_first_node } => Some(Verb::Init { is_first_node: !has_first_node }),
+        Role::Worker => None,
+    };
+    let joins = init.is_none() || spec.join_configuration.is_some();
+    for verb in init.into_iter().chain(joins.then_some(Verb::Join)) {
+        if spec.is_ignition() { preflight.ignition(verb) } else { preflight.cloud_config(&sections, verb) }
     }
-    found
+    preflight.found
 }
 
-/// An encoded body such as `${CA_B64}` is a variable that clusterctl has yet to fill in.
-fn awaits_substitution(spec: &ConfigSpec, section: &Section) -> bool {
-    let Part::File(index) = section.part else { return false };
-    let file = &spec.files[index];
-    file.is_encoded() && file.content.text().contains("${")
+impl Preflight<'_> {
+    fn filled<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if self.target.has_variables { variables::fill(text) } else { text.into() }
+    }
+
+    fn judge(&self, payload: &str, declared: Option<&Declared>) -> Vec<Finding> {
+        let input = Input::new(payload.as_bytes(), self.target.guest);
+        let mut findings = judge(Input { version: self.target.version, declared, ..input }).findings;
+        findings.retain(|finding| !matches!(finding.code(), Code::NearLimit | Code::TooLarge | Code::Unverified));
+        findings
+    }
+
+    fn add(&mut self, field: String, line: Option<usize>, mut finding: Finding) {
+        let is_known = |known: &FieldFinding| {
+            let is_same_rule = known.finding.fault == finding.fault || !finding.is_about_guest();
+            known.field == field && known.finding.code() == finding.code() && is_same_rule
+        };
+        if !self.found.iter().any(is_known) {
+            (finding.line, finding.config_field) = (None, None);
+            let has_lines = field.ends_with(".content") || field == ADDITIONAL_CONFIG;
+            self.found.push(FieldFinding {
+                field,
+                content_line: line.filter(|_| has_lines).map(|line| line.max(1)),
+                finding,
+            });
+        }
+    }
+
+    fn cloud_config(&mut self, declared: &[Section], verb: Verb) {
+        let mut sections = Vec::new();
+        for section in declared {
+            match section.compare {
+                Compare::LineStart(_) if section.part == Part::KubeadmFile => {
+                    sections.extend(documents::file(self.spec, verb));
+                    sections.push(Section { text: format!("-   path: {PLACEHOLDER}\n"), ..section.clone() });
+                }
+                Compare::KubeadmCommand => sections.push(Section { text: documents::command(verb), ..section.clone() }),
+                _ => sections.push(section.clone()),
+            }
+        }
+        for section in &mut sections {
+            section.text = self.filled(&section.text).into_owned();
+        }
+        let mut has_all_commands = true;
+        for _ in 0..MAX_PASSES {
+            let text: String = sections.iter().map(|section| section.text.as_str()).collect();
+            let mut faulty = Vec::new();
+            for finding in self.judge(&text, None) {
+                // One command may open what another closes.
+                if !has_all_commands
+                    && matches!(finding.code(), Code::KubeadmUnreached | Code::CommandLost | Code::BashOnly)
+                {
+                    continue;
+                }
+                let at_line = finding.line.and_then(|line| section_at(&sections, line));
+                let named = || sections.iter().position(|it| Some(&it.field) == finding.config_field.as_ref());
+                let index = at_line.map(|(index, _)| index).or_else(named);
+                let field = index.map(|index| sections[index].field.clone()).filter(|field| !field.is_empty());
+                let hides_nothing =
+                    matches!(finding.code(), Code::KubeadmConfigInvalid | Code::FlagRemoved | Code::FlagInvalid);
+                faulty.extend(index.filter(|_| field.is_some() && finding.is_error() && !hides_nothing));
+                let field = field.or(finding.config_field.clone()).unwrap_or_default();
+                self.add(field, at_line.map(|(_, line)| line), finding);
+            }
+            if faulty.is_empty() {
+                break;
+            }
+            for index in faulty {
+                has_all_commands &= !matches!(sections[index].part, Part::Command(_));
+                make_harmless(&mut sections, index);
+            }
+        }
+    }
+
+    /// As far as the guest's course depends on it: the script, kubeadm's config, and what may rewrite that.
+    fn ignition(&mut self, verb: Verb) {
+        let (spec, additional) = (self.spec, &self.spec.ignition.container_linux_config);
+        let additional_config = self.filled(&additional.additional_config).into_owned();
+        for finding in container_linux::judge(&additional_config, *additional.strict) {
+            self.add(ADDITIONAL_CONFIG.to_owned(), finding.line, finding);
+        }
+        let lines = |commands: &[super::spec::Scalar]| {
+            commands.iter().map(|it| it.text().to_owned() + "\n").collect::<String>()
+        };
+        let script = format!(
+            "#!/bin/bash\nset -e\n{}\nkubeadm {} --config /etc/kubeadm.yml\n{}",
+            lines(&spec.pre_kubeadm_commands),
+            if verb == Verb::Join { "join" } else { "init" },
+            lines(&spec.post_kubeadm_commands),
+        );
+        let config: String = documents::file(spec, verb).into_iter().skip(1).map(|section| section.text).collect();
+        let config = config.replace("\n      ", "\n");
+        let declared_files = spec.files.iter().filter(|file| !file.is_encoded() && !file.content.text().is_empty());
+        let declared_files = declared_files.map(|file| (file.path.text(), self.filled(file.content.text())));
+        // A shell's variable and one that is yet to be filled in parse alike.
+        let own = [("/etc/kubeadm.sh", script.into()), ("/etc/kubeadm.yml", self.filled(config.trim_start()))];
+        let file = |(path, text): (&str, Cow<str>)| json!({"path": self.filled(path), "contents": {"source": format!("data:;base64,{}", encode_base64(text.as_bytes()))}});
+        let files: Vec<_> = declared_files.filter(|(path, _)| path.starts_with('/')).chain(own).map(file).collect();
+        let units = json!([{"name": "additional.service", "contents": additional_config}]);
+        let payload =
+            json!({"ignition": {"version": "2.3.0"}, "storage": {"files": files}, "systemd": {"units": units}});
+        for finding in self.judge(&payload.to_string(), Declared::of(&PROVIDERS[0], spec).as_ref()) {
+            if finding.is_about_guest() {
+                self.add(finding.config_field.clone().unwrap_or_default(), None, finding);
+            }
+        }
+    }
 }
 
-/// The section that holds `line`, and the line's distance from that section's first.
-fn section_at(sections: &[Section], line: usize) -> Option<(&Section, usize)> {
+/// Keeps its place, so that the fields after it keep their numbers.
+fn make_harmless(sections: &mut [Section], index: usize) {
+    match sections[index].part {
+        Part::KubeadmFile => {
+            let text = &mut sections[index].text;
+            let start = text.find(if text.trim_start().starts_with("- ") { "- " } else { ": " }).unwrap_or_default();
+            text.replace_range((start + 2).min(text.len()).., &format!("{STAND_IN}\n"));
+        }
+        part => {
+            let mut stand_in = match part {
+                Part::Command(_) => format!("  - \"{STAND_IN}\"\n"),
+                Part::File(_) => format!("-   path: /{STAND_IN}\n"),
+                _ => String::new(),
+            };
+            for section in sections.iter_mut().filter(|section| section.part == part && !section.field.is_empty()) {
+                section.text = std::mem::take(&mut stand_in);
+            }
+        }
+    }
+}
+
+/// The index of the section that holds `line`, and the line's distance from that section's first.
+fn section_at(sections: &[Section], line: usize) -> Option<(usize, usize)> {
     let mut first = 1;
-    sections.iter().find_map(|section| {
+    sections.iter().enumerate().find_map(|(index, section)| {
         let start = first;
         first += section.text.matches('\n').count();
-        (line < first).then(|| (section, line.saturating_sub(start)))
+        (line < first).then(|| (index, line.saturating_sub(start)))
     })
-}
-
-fn size_finding(
-    spec: &ConfigSpec,
-    sections: &[Section],
-    is_ignition: bool,
-    is_control_plane: bool,
-) -> Option<FieldFinding> {
-    let size_of = |section: &Section| match section.part {
-        _ if !is_ignition => section.text.len(),
-        Part::File(index) if section.field.ends_with(".content") => {
-            let (file, content) = (&spec.files[index], spec.files[index].content.text());
-            if file.is_encoded() {
-                content.split_ascii_whitespace().map(str::len).sum::<usize>() * 3 / 4
-            } else {
-                utf8_percent_encode(content, URL_TEXT).map(str::len).sum()
-            }
-        }
-        _ => 0,
-    };
-    let declared: usize = sections.iter().map(size_of).sum();
-    let estimate = declared + if is_control_plane { CONTROL_PLANE_OVERHEAD } else { WORKER_OVERHEAD };
-    if estimate < size::NEAR_LIMIT {
-        return None;
-    }
-    let name = |section: &'_ Section| match section.part {
-        Part::File(index) => shown_path(spec.files[index].path.text()).to_owned(),
-        _ => section.field.clone(),
-    };
-    let declared_sections = sections.iter().filter(|section| !section.field.is_empty());
-    let named: Vec<_> = declared_sections.clone().map(|section| (name(section), size_of(section))).collect();
-    let parts =
-        size::largest(named.iter().map(|(name, size)| (name.as_str(), *size)).filter(|part| part.1 > 200).collect());
-    let finding = if declared > AZURE_LIMIT {
-        Finding::error(
-            Code::TooLarge,
-            "size",
-            format!("has at least {} bytes, over Azure's 65,535{parts}", grouped(declared)),
-        )
-    } else {
-        Finding::warning(
-            Code::NearLimit,
-            "size",
-            format!("has about {} bytes, where Azure takes 65,535{parts}", grouped(estimate)),
-        )
-    };
-    let field = declared_sections.max_by_key(|section| size_of(section)).map(|section| section.field.clone());
-    Some(FieldFinding { field: field.unwrap_or_default(), content_line: None, finding })
 }

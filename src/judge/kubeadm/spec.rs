@@ -43,7 +43,10 @@ pub struct ConfigSpec {
     pub users: List<User>,
     pub disk_setup: Lenient<DiskSetup>,
     pub mounts: Lenient<Vec<Scalars>>,
-    pub init_configuration: Option<IgnoredAny>,
+    pub cluster_configuration: Option<Value>,
+    pub init_configuration: Option<Value>,
+    pub join_configuration: Option<Value>,
+    pub ignition: Lenient<Ignition>,
     /// What RKE2 and k3s run after their sentinel.
     #[serde(rename = "postRKE2Commands", alias = "postK3sCommands")]
     pub final_commands: Scalars,
@@ -76,6 +79,19 @@ impl File {
     pub fn is_encoded(&self) -> bool {
         !self.encoding.text().is_empty()
     }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Ignition {
+    pub container_linux_config: Lenient<ContainerLinuxConfig>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ContainerLinuxConfig {
+    pub additional_config: Text,
+    pub strict: Lenient<bool>,
 }
 
 #[derive(Default, Deserialize)]

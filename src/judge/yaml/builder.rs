@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarStyle, Span, Tag};
 
+use super::quirks::Quirks;
 use super::{Dialect, Next, Piece, Stop, Stream, Value, characters, scalar};
 
 const SAFE_TAGS: [&str; 12] =
@@ -17,13 +18,14 @@ pub(super) fn build<'t>(
     max_nodes: usize,
     nodes: &mut usize,
 ) -> Result<Stream<'t>, Stop> {
-    let mut builder = Builder::new(text, dialect);
+    let (mut builder, mut quirks) = (Builder::new(text, dialect), Quirks::default());
     for step in events(text) {
         let (event, span) = step.map_err(Stop::Parser)?;
         *nodes += 1;
         if *nodes > max_nodes {
             return Err(Stop::TooComplex);
         }
+        quirks.take(&event, span, text, dialect);
         builder.take(event, span).map_err(|reason| Stop::Rule(reason, span.start.line()))?;
     }
     if dialect == Dialect::PyYaml
@@ -36,7 +38,7 @@ pub(super) fn build<'t>(
     if dialect != Dialect::Go {
         check_maps(&builder.stream)?;
     }
-    Ok(builder.stream)
+    Ok(Stream { quirk: quirks.finish(text, dialect), ..builder.stream })
 }
 
 /// Hands over each item of a document's list as it ends, and then the document without those that were taken.

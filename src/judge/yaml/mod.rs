@@ -5,6 +5,7 @@
 mod builder;
 mod characters;
 mod fault;
+mod quirks;
 mod scalar;
 mod tree;
 
@@ -13,6 +14,7 @@ use std::borrow::Cow;
 pub use characters::first_unprintable;
 pub use fault::Fault;
 use fault::Stop;
+pub use quirks::is_tab_indent;
 use tree::COST_OF_NODE;
 pub use tree::{JsonBudget, Node, Stream, Value};
 

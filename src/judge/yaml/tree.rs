@@ -37,6 +37,8 @@ pub struct Stream<'a> {
     pub(super) roots: Vec<usize>,
     /// The nodes written as `|` blocks, in order.
     pub(super) literal_blocks: Vec<usize>,
+    /// Why the guest's loader fails on this valid YAML, and the line.
+    pub quirk: Option<(&'static str, usize)>,
 }
 
 impl Stream<'_> {

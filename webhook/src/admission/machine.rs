@@ -41,7 +41,7 @@ impl MachineWrite {
         }
 
         let facts = objects.facts(secret.as_ref());
-        let mut waivers = Waivers::for_request(&facts, self.request);
+        let mut waivers = Waivers::for_request(&facts, self.request).lowering(lookups.warn_only);
         // Naming another Secret is always new, but a payload in the spec is rewritten in place.
         if let Some(old) = self.old.as_deref().filter(|old| old.custom_data().is_some()) {
             waivers.old_faults =

@@ -3,6 +3,7 @@
 mod machine;
 mod review;
 mod secret;
+mod template;
 mod wire;
 
 use std::net::SocketAddr;
@@ -18,7 +19,7 @@ use http_body_util::Full;
 use hyper::body::Incoming;
 use review::Review;
 
-use crate::decision::{Decision, Mode};
+use crate::decision::{Decision, Policy};
 use crate::index::start_watching;
 use crate::lookup::Lookups;
 use crate::publish::Publisher;
@@ -43,7 +44,7 @@ pub struct ServeArgs {
 struct Webhook {
     lookups: Lookups,
     publisher: Publisher,
-    mode: Mode,
+    policy: Policy,
     deadline: Duration,
 }
 
@@ -51,17 +52,18 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
     let (common, lifecycle) = (args.common, Lifecycle::new()?);
     let client_name: Arc<Option<String>> = Arc::new(args.tls.client_name.clone());
     let tls_config = args.tls.watch()?;
-    let lookups = Lookups::new(Api::new(common.cluster.config().await?, API_CONCURRENCY, API_TIMEOUT)?);
+    let lookups =
+        Lookups::new(Api::new(common.cluster.config().await?, API_CONCURRENCY, API_TIMEOUT)?, common.policy.warn_only);
     let machines = MachineKind::ALL.into_iter().filter(|kind| kind.secret_key().is_some()).map(MachineKind::kind);
     let watched: Vec<_> = machines.chain([kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER]).collect();
     start_watching(&lookups.index, &lookups.api, &watched);
     let publisher = Publisher::new(&lookups);
     let webhook =
-        Arc::new(Webhook { lookups, publisher: publisher.clone(), mode: common.mode, deadline: common.deadline });
+        Arc::new(Webhook { lookups, publisher: publisher.clone(), policy: common.policy, deadline: common.deadline });
 
     let listener = server::bind(args.listen).await?;
     server::serve_health("webhook", common.metrics_listen, None, lifecycle.shutdown()).await?;
-    tracing::info!(address = %listener.local_addr()?, mode = ?common.mode, version = env!("CARGO_PKG_VERSION"), "serving reviews");
+    tracing::info!(address = %listener.local_addr()?, mode = ?common.policy.mode, guest_rules = ?common.policy.guest_rules, version = env!("CARGO_PKG_VERSION"), "serving reviews");
     tokio::spawn(server::accept(listener, lifecycle.shutdown(), move |stream, slot, shutdown| {
         let (config, client_name, webhook) =
             (tls_config.borrow().clone(), Arc::clone(&client_name), Arc::clone(&webhook));
@@ -109,7 +111,7 @@ impl Webhook {
 
         let outcome = tokio::time::timeout_at((began + deadline).into(), review.judge(&self.lookups)).await;
         let outcome = outcome.unwrap_or(Err(ApiError::TimedOut)).unwrap_or_else(|error| review.unchecked(&error));
-        let decision = Decision::of(&outcome.findings, self.mode);
+        let decision = Decision::of(&outcome.findings, self.policy);
         let answer = wire::answer(&uid, decision, &outcome.findings);
         // A dry run holds no machine back, so no alert may count it.
         decision.note(if is_dry_run { "dry-run" } else { review.source() }, &review, &outcome.findings);

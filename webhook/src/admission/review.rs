@@ -3,17 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bootcheck::analysis::{Moment, Request, Waivers, examine_stored, predict};
+use bootcheck::analysis::{Moment, Request, Waivers, examine_stored};
 use bootcheck::cluster::api::ApiError;
 use bootcheck::cluster::{Object, objects};
 use bootcheck::finding::{Finding, Waiver, has_error};
 use bootcheck::judge::{self, Fingerprint};
-use bootcheck::model::{Facts, Machine, Template};
+use bootcheck::model::{Facts, Identity, Machine};
 
 use super::machine::MachineWrite;
 use super::secret::SecretWrite;
+use super::template::TemplateWrite;
 use super::wire;
-use crate::costly;
 use crate::decision::{Decision, unchecked};
 use crate::lookup::Lookups;
 use crate::publish::{Admission, Change, Publisher};
@@ -21,7 +21,7 @@ use crate::publish::{Admission, Change, Publisher};
 pub enum Review {
     Secret(Box<SecretWrite>),
     Machine(MachineWrite),
-    Template(Arc<Template>),
+    Template(TemplateWrite),
     /// A write that is none of our business.
     Other,
     Unreadable,
@@ -58,13 +58,11 @@ impl Review {
                 old.secret_name() == machine.secret_name() && old.custom_data() == machine.custom_data()
             });
             // A Cluster API machine gets its Secret's name later; the others never do.
-            if is_unchanged || (machine.is_cluster_api() && machine.secret_name().is_none()) {
-                return Self::Other;
+            if !is_unchanged && (!machine.is_cluster_api() || machine.secret_name().is_some()) {
+                return Self::Machine(MachineWrite { machine: Arc::new(machine), old: old.map(Box::new), request });
             }
-            return Self::Machine(MachineWrite { machine: Arc::new(machine), old: old.map(Box::new), request });
         }
-        let template = objects::template(object).filter(|it| it.infra.as_ref().is_none_or(|infra| infra.is_azure()));
-        template.map_or(Self::Other, |template| Self::Template(Arc::new(template)))
+        TemplateWrite::of(object, old).map_or(Self::Other, Self::Template)
     }
 
     pub fn source(&self) -> &'static str {
@@ -80,13 +78,7 @@ impl Review {
         let findings = match self {
             Self::Secret(write) => return write.judge(lookups).await,
             Self::Machine(write) => return Box::pin(write.judge(lookups)).await,
-            // A template is judged once for each faulty field, and nothing waits for it but the person who applies it.
-            Self::Template(template) => {
-                let waivers = Waivers { ignored: template.ignored, ..Waivers::all(Waiver::Template) };
-                let template = Arc::clone(template);
-                let predictions = costly::run(move || predict(&template, None)).await.unwrap_or_default();
-                waivers.apply(predictions.into_iter().map(|prediction| prediction.finding).collect())
-            }
+            Self::Template(write) => return Box::pin(write.judge(lookups)).await,
             Self::Other => Vec::new(),
             Self::Unreadable => vec![unchecked("the object is too complex or is not of the expected form")],
         };
@@ -100,7 +92,11 @@ impl Review {
             Self::Machine(write) => write.unchecked(),
             _ => (Vec::new(), None),
         };
-        Outcome { findings: [unchecked(cause)].into_iter().chain(suspicions).collect(), admission, faulted: Vec::new() }
+        Outcome {
+            findings: [unchecked(cause)].into_iter().chain(suspicions).collect(),
+            admission,
+            ..Outcome::default()
+        }
     }
 }
 
@@ -117,7 +113,7 @@ impl fmt::Display for Review {
         match self {
             Self::Secret(write) => write.secret.id.fmt(f),
             Self::Machine(write) => write.machine.id.fmt(f),
-            Self::Template(template) => template.id.fmt(f),
+            Self::Template(write) => write.id.fmt(f),
             Self::Other | Self::Unreadable => f.write_str("another object"),
         }
     }
@@ -129,6 +125,8 @@ pub struct Outcome {
     /// To be recorded if the write goes through.
     pub admission: Option<Admission>,
     faulted: Vec<Faulted>,
+    /// What is being upgraded. A controller may be the writer, and then nobody reads the warnings.
+    upgraded: Option<Identity>,
 }
 
 /// A machine whose payload has an error.
@@ -142,6 +140,10 @@ struct Faulted {
 impl Outcome {
     pub fn admitting(admission: Option<Admission>) -> Self {
         Self { admission, ..Self::default() }
+    }
+
+    pub fn of_template(findings: Vec<Finding>, upgraded: Option<Identity>) -> Self {
+        Self { findings, upgraded, ..Self::default() }
     }
 
     /// Adds one machine's findings. `exists` is false while the machine itself is being created.
@@ -169,6 +171,9 @@ impl Outcome {
 
     pub fn publish(self, decision: Decision, publisher: &Publisher) {
         let is_refused = decision == Decision::Refused;
+        if let Some(rollout) = self.upgraded {
+            publisher.announce_upgrade(rollout, &self.findings);
+        }
         for Faulted { machine, exists, fingerprint, findings } in self.faulted {
             publisher.announce(&machine, exists || !is_refused, decision, &findings);
             if is_refused && exists {

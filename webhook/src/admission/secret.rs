@@ -115,7 +115,11 @@ impl SecretWrite {
             [links] if secret.rendered_by.is_some() => lookups.index.guest_of(links),
             _ => None,
         };
-        let mut objects = Objects { guest: guest.flatten(), ..Objects::default() };
+        let mut objects = Objects {
+            guest: guest.flatten(),
+            version: known.first().and_then(|links| links.version),
+            ..Objects::default()
+        };
         // Most faults show without the config, and then a round is saved.
         if secret.rendered_by.is_some() && !lookups.has_config_of(secret) {
             let alone = lookups.examine(&objects.facts(Some(secret)), Moment::Writing).await;
@@ -180,7 +184,8 @@ impl SecretWrite {
         let mut outcome = Outcome::default();
         for (objects, examination) in users.iter().zip(examined) {
             let facts = objects.facts(Some(&self.secret));
-            let (mut waivers, mut old_fault) = (Waivers::for_request(&facts, self.request), None);
+            let (mut waivers, mut old_fault) =
+                (Waivers::for_request(&facts, self.request).lowering(lookups.warn_only), None);
             let old = self.old.as_ref().map(|old| Facts { source: Source::Secret(old), ..facts });
             if let Some(old) = &old {
                 waivers.old_faults = lookups.examine(old, Moment::Writing).await.faults;

@@ -18,7 +18,7 @@ use serde_json::json;
 use super::inspect::{self, Inspection};
 use super::locate::Locator;
 use super::submission::Submission;
-use crate::decision::{Decision, Mode, unchecked};
+use crate::decision::{Decision, Policy, unchecked};
 use crate::lookup::Verdicts;
 use crate::metrics;
 use crate::publish::Publisher;
@@ -36,7 +36,7 @@ pub struct Forwarder {
     pub cluster: Option<(Arc<Locator>, Publisher)>,
     /// For when there is none.
     pub verdicts: Verdicts,
-    pub mode: Mode,
+    pub policy: Policy,
     pub deadline: Duration,
 }
 
@@ -65,7 +65,7 @@ impl Forwarder {
         let inspected = self.inspect(&vm).await;
         let is_checked = inspected.is_ok();
         let inspection = inspected.unwrap_or_else(|cause| inspect::not_checked(&vm, &cause));
-        let decision = Decision::of(&inspection.findings, self.mode);
+        let decision = Decision::of(&inspection.findings, self.policy);
         decision.note(SOURCE, &vm.resource, &inspection.findings);
         metrics::observe_duration(SOURCE, began.elapsed());
         metrics::observe_payload(vm.payload().fingerprint().bytes);
@@ -97,7 +97,8 @@ impl Forwarder {
                 Some((locator, _)) => inspect::inspect(vm, locator, jiff::Timestamp::now()).await,
                 None => {
                     let why = "the gate has no access to an API server";
-                    Ok(inspect::alone(vm, &self.verdicts, why, Waivers::default()).await)
+                    Ok(inspect::alone(vm, &self.verdicts, why, Waivers::default().lowering(self.policy.warn_only))
+                        .await)
                 }
             }
         };

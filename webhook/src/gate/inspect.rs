@@ -62,13 +62,22 @@ pub async fn inspect(request: &VmRequest, locator: &Locator, made: Timestamp) ->
     let best = candidates.iter().map(rank).max();
     candidates.retain(|candidate| Some(rank(candidate)) == best);
     Ok(match candidates.as_slice() {
-        [] => alone(request, lookups.verdicts(), "no machine has this name", Waivers::default()).await,
+        [] => {
+            alone(
+                request,
+                lookups.verdicts(),
+                "no machine has this name",
+                Waivers::default().lowering(lookups.warn_only),
+            )
+            .await
+        }
         [(objects, secret)] => against_secret(request, objects, secret.as_ref(), lookups, made).await,
         several => {
             let ignored =
                 several.iter().map(|(objects, secret)| Waivers::for_report(&objects.facts(secret.as_ref())).ignored);
             let waivers = Waivers {
                 ignored: ignored.reduce(|all, one| all.union(one)).unwrap_or_default(),
+                lowered: lookups.warn_only,
                 ..Waivers::default()
             };
             alone(request, lookups.verdicts(), "several machines have this name", waivers).await
@@ -95,7 +104,7 @@ async fn pass_if_sound(
         Some((links, secret.filter(|secret| secret.value.payload() == Some(payload))?, config))
     });
     let (Some((links, secret, config)), None) = (holders.next(), holders.next()) else { return Ok(None) };
-    let objects = Objects { config, guest: request.guest, ..Objects::default() };
+    let objects = Objects { config, guest: request.guest, version: links.version, ..Objects::default() };
     let examination = lookups.examine(&objects.facts(Some(&secret)), Moment::Releasing).await;
     Ok((examination.faults.is_empty() && !examination.may_predate_config).then(|| Inspection {
         machine_ref: Some(links.into()),
@@ -156,7 +165,7 @@ async fn against_secret(
         machine: objects.machine.clone(),
         comparison,
         fault,
-        findings: Waivers::for_request(&facts, Request::Submit).apply(findings),
+        findings: Waivers::for_request(&facts, Request::Submit).lowering(lookups.warn_only).apply(findings),
     }
 }
 

@@ -68,7 +68,7 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
     let lookups = api
         .inspect_err(|error| tracing::error!(error = format!("{error:#}"), "payloads will be judged alone"))
         .ok()
-        .map(Lookups::new);
+        .map(|api| Lookups::new(api, common.policy.warn_only));
     if let Some(Lookups { index, api, .. }) = &lookups {
         let (machine, pool) = (MachineKind::Machine.kind(), MachineKind::MachinePool.kind());
         let watched =
@@ -81,7 +81,7 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         client: dialer.clone().https_client()?,
         cluster,
         verdicts: Verdicts::default(),
-        mode: common.mode,
+        policy: common.policy,
         deadline: common.deadline,
     };
     let gate = Arc::new(Gate { tls: authority.server_config()?, dialer, forwarder });
@@ -98,7 +98,7 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         tracing::error!("the gate's CA has expired; delete the pod, so that CAPZ starts again with a new one");
     });
     server::serve_health("gate", common.metrics_listen, Some(expiry), lifecycle.shutdown()).await?;
-    tracing::info!(address = %listener.local_addr()?, mode = ?common.mode, version = env!("CARGO_PKG_VERSION"), "gating requests to Azure");
+    tracing::info!(address = %listener.local_addr()?, mode = ?common.policy.mode, guest_rules = ?common.policy.guest_rules, version = env!("CARGO_PKG_VERSION"), "gating requests to Azure");
     tokio::spawn(server::accept(listener, lifecycle.shutdown(), move |stream, slot, shutdown| {
         let gate = Arc::clone(&gate);
         server::serve_connection(stream, BUFFER, shutdown.clone(), move |request| {

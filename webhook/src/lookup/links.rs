@@ -1,6 +1,6 @@
 //! The names of a machine and of its objects, which is all that is needed to read them side by side.
 
-use bootcheck::judge::Provider;
+use bootcheck::judge::{KubernetesVersion, Provider};
 use bootcheck::model::{Machine, MachineKind};
 
 /// One is kept for every machine, so it is small.
@@ -13,6 +13,7 @@ pub struct Links {
     pub infra: Option<Box<str>>,
     pub config: Option<(&'static Provider, Box<str>)>,
     pub cluster: Option<Box<str>>,
+    pub version: Option<KubernetesVersion>,
     pub is_azure: bool,
     has_vm: bool,
     has_node: bool,
@@ -29,6 +30,7 @@ impl Links {
             infra: machine.infra().filter(|infra| infra.is_azure()).map(|infra| infra.name.as_str().into()),
             config: machine.provider().zip(machine.config()).map(|(provider, it)| (provider, it.name.as_str().into())),
             cluster: machine.cluster.as_deref().map(Into::into),
+            version: machine.version(),
             is_azure: machine.is_azure,
             has_vm: is_single && machine.progress.has_vm,
             has_node: is_single && machine.progress.nodes > 0,
@@ -51,6 +53,7 @@ impl Links {
             infra: Some(name.into()),
             config: Some((config.0, config.1.into())),
             cluster: cluster.map(Into::into),
+            version: None,
             is_azure: true,
             has_vm: false,
             has_node: false,

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use bootcheck::analysis::{Examination, Moment, examine_stored};
 use bootcheck::cluster::api::{Api, ApiError};
 use bootcheck::cluster::{Object, objects, records};
-use bootcheck::judge::{Declared, Guest, Provider};
+use bootcheck::finding::CodeSet;
+use bootcheck::judge::{Declared, Guest, KubernetesVersion, Provider};
 use bootcheck::model::kind::{self, Kind};
 use bootcheck::model::{Cluster, Config, Facts, Infra, Machine, MachineKind, Record, Secret, Source};
 pub use cache::{Found, Freshness, ReadCache};
@@ -38,6 +39,8 @@ pub struct Lookups {
     pub api: Api,
     live_api: Api,
     pub index: Arc<Index>,
+    /// A waiver that every machine has.
+    pub warn_only: CodeSet,
     caches: Arc<Caches>,
 }
 
@@ -51,6 +54,8 @@ pub struct Objects {
     pub records: Vec<Record>,
     /// From the index, in place of `infra`.
     pub guest: Option<Guest>,
+    /// From the index, in place of `machine`.
+    pub version: Option<KubernetesVersion>,
 }
 
 impl Objects {
@@ -65,6 +70,7 @@ impl Objects {
             record: self.records.iter().find(|record| machine.is_some_and(|machine| record.belongs_to(machine))),
             source: Source::from(secret),
             assumed_guest: self.guest,
+            assumed_version: self.version,
         }
     }
 }
@@ -77,7 +83,7 @@ pub struct Also {
 }
 
 impl Lookups {
-    pub fn new(api: Api) -> Self {
+    pub fn new(api: Api, warn_only: CodeSet) -> Self {
         let caches = Caches {
             machines: ReadCache::new("machine", |_| 0),
             infra: ReadCache::new("infrastructure", |_| 0),
@@ -85,7 +91,13 @@ impl Lookups {
             referrers: ReadCache::new("index", Referrers::memory),
             verdicts: Verdicts::default(),
         };
-        Self { live_api: api.with_own_limit(LIVE_CONCURRENCY), api, index: Arc::default(), caches: Arc::new(caches) }
+        Self {
+            live_api: api.with_own_limit(LIVE_CONCURRENCY),
+            api,
+            index: Arc::default(),
+            warn_only,
+            caches: Arc::new(caches),
+        }
     }
 
     /// The same caches, with all requests under one limit of their own.

@@ -36,10 +36,32 @@ impl Verdicts {
             return judgement;
         }
         let (cache, payload, declared) = (self.0.clone(), payload.clone(), input.declared.cloned());
-        let Input { guest, provider, .. } = input;
-        let judge =
-            move || judge::judge(Input { bytes: payload.expose(), guest, provider, declared: declared.as_ref() });
+        let Input { guest, provider, version, .. } = input;
+        let judge = move || {
+            judge::judge(Input { bytes: payload.expose(), guest, provider, version, declared: declared.as_ref() })
+        };
         // Cached on that thread, so that the work is not lost if the review gives up waiting.
         costly::run(move || cache.get_with(key, || Arc::new(judge()))).await.unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn two_kubernetes_versions_do_not_share_a_verdict() {
+        let payload = Payload::new(
+            "#cloud-config\nwrite_files:\n- path: /etc/join.yaml\n  content: |\n    kind: JoinConfiguration\n    \
+            nodeRegistration: {kubeletExtraArgs: {azure-container-registry-config: /etc/kubernetes/azure.json}}\n\
+            runcmd: [kubeadm join --config /etc/join.yaml]\n",
+        );
+        let verdicts = Verdicts::default();
+        for (version, expected) in [("1.29", None), ("1.30", Some("flag-removed")), ("1.29", None)] {
+            let input =
+                Input { version: version.parse().ok(), ..Input::new(payload.expose(), Some(judge::Guest::Linux)) };
+            let judgement = verdicts.judge(&payload, input).await;
+            assert_eq!(judgement.findings.first().map(|finding| finding.code().as_str()), expected, "{version}");
+        }
     }
 }

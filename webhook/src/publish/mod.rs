@@ -11,7 +11,8 @@ use std::time::Duration;
 use bootcheck::cluster::api::ApiError;
 use bootcheck::cluster::events::Warning;
 use bootcheck::finding::{Finding, has_error};
-use bootcheck::model::Machine;
+use bootcheck::model::{Identity, Machine};
+use event::{ForDeployment, Notice};
 use futures_util::future::BoxFuture;
 use moka::sync::Cache;
 pub use record::{Admission, Answer, Change, MachineRef};
@@ -35,6 +36,7 @@ const QUIET_PERIOD: Duration = Duration::from_secs(60);
 enum Job {
     Record(Change),
     Event(Warning),
+    DeploymentEvent(ForDeployment),
     Check(Box<dyn Fn() -> BoxFuture<'static, Result<(), ApiError>> + Send + Sync>),
 }
 
@@ -96,12 +98,23 @@ impl Publisher {
 
     /// Tells the machine, and what made it, of any error among the findings.
     pub fn announce(&self, machine: &Machine, exists: bool, decision: Decision, findings: &[Finding]) {
-        if has_error(findings) {
-            for warning in event::warnings_for(machine, exists, decision, findings) {
-                if self.is_news(&warning.name) {
-                    self.enqueue(Job::Event(warning), None);
-                }
-            }
+        if !has_error(findings) {
+            return;
+        }
+        let notice = Notice::new(decision, findings);
+        notice.warnings_for(machine, exists).into_iter().for_each(|warning| self.warn(warning));
+        if let Some(notice) = notice.for_deployment(machine).filter(|it| self.is_news(it.sameness())) {
+            self.enqueue(Job::DeploymentEvent(notice), None);
+        }
+    }
+
+    pub fn announce_upgrade(&self, rollout: Identity, findings: &[Finding]) {
+        event::for_upgrade(rollout, findings).into_iter().for_each(|warning| self.warn(warning));
+    }
+
+    fn warn(&self, warning: Warning) {
+        if self.is_news(&warning.name) {
+            self.enqueue(Job::Event(warning), None);
         }
     }
 
@@ -118,7 +131,7 @@ impl Publisher {
     }
 
     fn enqueue(&self, job: Job, key: Option<u64>) {
-        let kind = if matches!(job, Job::Event(_)) { "event" } else { "record" };
+        let kind = if matches!(job, Job::Event(_) | Job::DeploymentEvent(_)) { "event" } else { "record" };
         let places = if matches!(job, Job::Check(_)) { PLACES_OF_CHECK } else { 1 };
         let Ok(place) = Arc::clone(&self.0.queue).try_acquire_many_owned(places) else {
             self.0.forget(key);
@@ -148,6 +161,9 @@ impl Publisher {
             outcome = match job {
                 Job::Record(change) => Box::pin(change.write(self, freshness)).await,
                 Job::Event(warning) => Box::pin(warning.write(&self.lookups().api)).await.map(|()| Attempt::Done),
+                Job::DeploymentEvent(notice) => {
+                    Box::pin(notice.write(&self.lookups().api)).await.map(|()| Attempt::Done)
+                }
                 Job::Check(check) => check().await.map(|()| Attempt::Done),
             };
             let is_over = match &outcome {

@@ -213,7 +213,9 @@ impl Writer<'_> {
         let stored =
             facts.payload().map(Payload::fingerprint).filter(|stored| fingerprint.is_none_or(|it| it == *stored));
         if !self.is_checked && facts.data().is_some() && facts.payload().is_none() {
-            let findings = Waivers::for_report(&facts).apply(lookups.examine(&facts, moment).await.findings);
+            let findings = Waivers::for_report(&facts)
+                .lowering(lookups.warn_only)
+                .apply(lookups.examine(&facts, moment).await.findings);
             update.status.note_no_payload(&findings);
             self.publisher.announce(&machine, true, Decision::Unchecked, &findings);
         } else if stored.is_none() && replaced.is_none() {
@@ -236,7 +238,7 @@ impl Writer<'_> {
                 secret_resource_version: secret.map(|secret| secret.resource_version.clone()).unwrap_or_default(),
                 unknown: Default::default(),
             };
-            let findings = Waivers::for_report(&facts).apply(examination.findings);
+            let findings = Waivers::for_report(&facts).lowering(lookups.warn_only).apply(examination.findings);
             update.status.note_admission(admitted, &findings);
             // The record that we read may already be of a later Secret than the one we hold.
             let may_be_stale = secret.is_some() && update.record.is_some() && update.has_new_status();

@@ -1,13 +1,19 @@
 //! Ignition configs, 2.x and 3.x, with those nested in them.
 
+pub mod container_linux;
+mod schema;
+mod script;
+
 use std::collections::HashSet;
 
+use schema::Schema;
 use serde_json::Value;
 use sha2::{Digest, Sha256, Sha512};
 
+use super::node::File;
 use super::reading::{Reading, shown_path};
 use super::{Completeness, completeness, declared, gzip, kubeadm};
-use crate::finding::{Code, Field, Finding};
+use crate::finding::{Code, Field, Finding, has_error};
 use crate::text::{contains, decode_base64, grouped};
 
 const MAX_VALUES: usize = 50_000;
@@ -54,7 +60,7 @@ pub fn read(bytes: &[u8], reading: &mut Reading) {
     if is_bare(&config) {
         return reading.error(Code::Empty, "version-only", "is an Ignition config that holds only its version");
     }
-    read_storage(&config, version, reading);
+    let files = read_storage(&config, version, reading);
     let links = field(field(&config, "ignition"), "config");
     let merged = list(links, if version.0 == 2 { "append" } else { "merge" });
     for (index, link) in merged.iter().chain([field(links, "replace")]).enumerate() {
@@ -64,6 +70,26 @@ pub fn read(bytes: &[u8], reading: &mut Reading) {
         }
     }
     compare_with_config(&config, reading);
+    if !has_error(&reading.judgement.findings) {
+        read_types(&config, version, reading);
+        script::follow(&config, files, reading);
+    }
+}
+
+fn read_types(config: &Value, (major, minor): (u32, u32), reading: &mut Reading) {
+    if (major, minor) < (2, 2) {
+        return;
+    }
+    for (place, fault) in schema::faults(config, Schema::Ignition { major, minor }) {
+        let (rule, what, remedy) = fault.words(&place);
+        let finding = match fault {
+            schema::Fault::UnknownKey(_) => {
+                Finding::warning(Code::IgnitionInvalid, rule, format!("has {what}, which Ignition skips"))
+            }
+            _ => Finding::error(Code::IgnitionInvalid, rule, format!("has {what}, on which Ignition stops the boot")),
+        };
+        reading.add(finding.with_remedy(remedy).at(Field::Named(place)));
+    }
 }
 
 /// Go matches keys in any case.
@@ -103,7 +129,8 @@ fn read_version(config: &Value, reading: &mut Reading) -> Option<(u32, u32)> {
     None
 }
 
-fn read_storage(config: &Value, version: (u32, u32), reading: &mut Reading) {
+/// Gives its files, each with its body if that is at hand.
+fn read_storage<'a>(config: &'a Value, version: (u32, u32), reading: &mut Reading) -> Vec<File<'a>> {
     let storage = field(config, "storage");
     let named_lists = [
         ("storage", ["files", "directories", "links"].as_slice(), "path"),
@@ -137,15 +164,22 @@ fn read_storage(config: &Value, version: (u32, u32), reading: &mut Reading) {
             }
         }
     }
+    let mut files = Vec::new();
     for file in list(storage, "files") {
-        let name = format!("a file {}", shown_path(field(file, "path").as_str().unwrap_or_default()));
-        if resource(field(file, "contents"), true, &name, reading).is_some_and(|body| body.trim_ascii().is_empty()) {
+        let path = field(file, "path").as_str().unwrap_or_default();
+        let name = format!("a file {}", shown_path(path));
+        let body = resource(field(file, "contents"), true, &name, reading);
+        if body.as_ref().is_some_and(|body| body.trim_ascii().is_empty()) {
             reading.warning(Code::FileEmpty, "empty-file", format!("has {name} with no content"));
         }
         for appended in list(file, "append") {
             resource(appended, true, &name, reading);
         }
+        let is_whole = list(file, "append").is_empty() && field(file, "append") != true;
+        let body = body.filter(|_| is_whole).and_then(|body| String::from_utf8(body).ok());
+        files.push(File { path, body: body.map(Into::into), line: None, is_verbatim: false });
     }
+    files
 }
 
 /// The bytes of an inline resource. Remote ones are not fetched.
@@ -194,7 +228,7 @@ fn compare_with_config(config: &Value, reading: &mut Reading) {
     let (files, users) = (list(field(config, "storage"), "files"), list(field(config, "passwd"), "users"));
     let names = files.iter().map(|file| &file["path"]).chain(users.iter().map(|user| &user["name"]));
     let mut present: HashSet<u64> = names.filter_map(Value::as_str).map(declared::digest).collect();
-    for script in files.iter().filter(|file| file["path"] == "/etc/kubeadm.sh") {
+    for script in files.iter().filter(|file| file["path"] == script::SCRIPT) {
         let body = script["contents"]["source"].as_str().and_then(decode_data_url).unwrap_or_default();
         present.extend(String::from_utf8_lossy(&body).lines().map(|line| declared::digest(line.trim())));
     }

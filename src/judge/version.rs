@@ -1,0 +1,25 @@
+//! A minor release of Kubernetes.
+
+use std::fmt;
+use std::str::FromStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct KubernetesVersion {
+    pub minor: u16,
+}
+
+impl FromStr for KubernetesVersion {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let minor = text.strip_prefix('v').unwrap_or(text).strip_prefix("1.").and_then(|rest| rest.split('.').next());
+        let minor = minor.and_then(|minor| minor.parse().ok());
+        minor.map(|minor| Self { minor }).ok_or("expected a Kubernetes version, such as 1.34 or v1.34.3")
+    }
+}
+
+impl fmt::Display for KubernetesVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "1.{}", self.minor)
+    }
+}

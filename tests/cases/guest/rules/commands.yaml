@@ -1,0 +1,60 @@
+# preKubeadmCommands, or a whole config, with what is found in it: severity, code, rule and field.
+- {pre: ['echo "a'], finds: "error kubeadm-unreached open-quote preKubeadmCommands[0]"}
+- {pre: [echo a, "echo don't", "echo 'b c'"], finds: "error kubeadm-unreached open-quote preKubeadmCommands[1]"}
+- {pre: ["echo `date"], finds: "error kubeadm-unreached open-quote preKubeadmCommands[0]"}
+- {pre: ["echo \"don't\" '\"' \\' # it's"], finds: ""}
+- {pre: ["x=$(date"], finds: "error kubeadm-unreached open-substitution preKubeadmCommands[0]"}
+- {pre: ["echo ${HOME"], finds: "error kubeadm-unreached open-substitution preKubeadmCommands[0]"}
+- {pre: ["x=$(case a in a) echo ')';; esac)", 'echo "${x:-a b}" $((1 << 2))'], finds: ""}
+- {pre: ["echo (1 of 2)"], finds: "error kubeadm-unreached syntax preKubeadmCommands[0]"}
+- {pre: ["true", "fi"], finds: "error kubeadm-unreached syntax preKubeadmCommands[1]"}
+- {pre: ["sleep 0 &;"], finds: "error kubeadm-unreached syntax preKubeadmCommands[0]"}
+- {pre: ["echo a >"], finds: "error kubeadm-unreached syntax preKubeadmCommands[0]"}
+- {pre: ["if true; then echo a fi"], finds: "error kubeadm-unreached open-if preKubeadmCommands[0]"}
+- {pre: ["if true; then", "echo a", "fi", "echo if then done"], finds: ""}
+- {pre: ["if true; then"], post: [fi], finds: ""}
+- {pre: ["while false; do sleep 1"], finds: "error kubeadm-unreached open-loop preKubeadmCommands[0]"}
+- {pre: ["case a in a) echo a;;"], finds: "error kubeadm-unreached open-case preKubeadmCommands[0]"}
+- {pre: ["true || { echo a; exit 1 }"], finds: "error kubeadm-unreached open-group preKubeadmCommands[0]"}
+- {pre: ["true || { echo a; exit 1; }", "f() { exit 1; }", "exit 1 | cat", "exit 1 &"], finds: ""}
+- {pre: ["{ echo a; exit; }"], finds: "error kubeadm-unreached exit preKubeadmCommands[0]"}
+- {pre: ["exec sudo true"], finds: "error kubeadm-unreached exit preKubeadmCommands[0]"}
+- {pre: ["exec 3>&1 4</dev/null", "echo exit"], finds: ""}
+- {pre: ['[ -n "$BASH_VERSION" ] || exec bash "$0"', "a=(1 2)"], finds: ""}
+- {pre: ["kubeadm join --config /run/kubeadm/kubeadm-join-config.yaml", "exit 0"], finds: "warning command-lost exit preKubeadmCommands[1]"}
+- {pre: ["cat <<-EOF\n  a\n  EOF"], finds: "error kubeadm-unreached open-here-document preKubeadmCommands[0]"}
+- {pre: ["cat <<-EOF\n\ta\n\tEOF", "cat <<EOF", "it's", "EOF"], finds: ""}
+- {pre: ["cat <<EOF\na\nEOF "], post: ["cat <<EOF\nb\nEOF"], finds: "error kubeadm-unreached open-here-document preKubeadmCommands[0]"}
+- {pre: ["cat > /tmp/join.sh <<EOF"], post: [EOF, sh /tmp/join.sh], finds: "warning kubeadm-unreached open-here-document preKubeadmCommands[0]"}
+- {pre: ["sh -c '"], post: ["'"], finds: "warning kubeadm-unreached open-quote preKubeadmCommands[0]"}
+- {pre: ["mkdir -p /tmp/a \\"], finds: "error kubeadm-unreached backslash preKubeadmCommands[0]"}
+- {pre: ["true && \\"], finds: ""}
+- {pre: ["A=b env \\"], finds: ""}
+- {pre: ["echo a # b \\", "echo a\\\\"], finds: ""}
+- {pre: ["/opt/retry \\"], finds: "warning kubeadm-unreached backslash preKubeadmCommands[0]"}
+- {pre: ["echo it's", "echo that's all"], finds: "warning command-lost open-quote preKubeadmCommands[0]"}
+- {post: [echo a, "echo it's done"], finds: "warning command-lost open-quote postKubeadmCommands[1]"}
+- {post: ["exit 0"], finds: ""}
+- {spec: {bootCommands: ["echo don't"]}, finds: "warning command-lost open-quote bootCommands[0]"}
+- {pre: ["function f { true; }"], finds: "warning bash-only syntax preKubeadmCommands[0]"}
+- {pre: ["exec > >(tee /tmp/log)"], finds: "warning bash-only syntax preKubeadmCommands[0]"}
+- {pre: ["set -euo pipefail"], finds: "warning bash-only command preKubeadmCommands[0]"}
+- {pre: ["true", "if [[ -d /etc ]]; then true; fi"], finds: "warning bash-only command preKubeadmCommands[1]"}
+- {pre: ["x=a; echo ${x//a/b}"], finds: "warning bash-only command preKubeadmCommands[0]"}
+- {pre: ["a=(1 2)", "echo don't"], finds: "error kubeadm-unreached open-quote preKubeadmCommands[1]"}
+- {pre: ["bash -c 'a=(1 2); set -o pipefail'"], finds: ""}
+- {pre: ["[ -f /run/reboot-required ] && systemctl reboot"], finds: "warning kubeadm-unreached reboot preKubeadmCommands[0]"}
+- {pre: ["echo reboot"], post: ["false && reboot"], finds: ""}
+- {pre: ["echo don't"], os: windows, finds: ""}
+- {spec: {format: ignition}, pre: ["a=(1)", "echo don't"], finds: "error kubeadm-unreached open-quote preKubeadmCommands[1]"}
+- {spec: {format: ignition}, pre: ["true\nexit 0"], finds: "error kubeadm-unreached exit preKubeadmCommands[0]"}
+- {spec: {format: ignition}, pre: ["[[ a =~ (a|b) ]]", "cat <<< a"], finds: ""}
+- spec: {files: [{path: /opt/a.sh, permissions: "0755", content: "#!/bin/bash\ntrue\nif true; then\n"}]}
+  pre: [/opt/a.sh]
+  finds: "warning command-lost open-if files[0].content"
+- {payload: "#!/bin/sh\necho don't\nkubeadm join a:1\n", finds: "error kubeadm-unreached open-quote"}
+- {payload: "#!/bin/bash\na=(1)\nkubeadm join a:1\nexit\n'", finds: ""}
+- {payload: "#!/bin/sh\r\nif true; then\r\nkubeadm join a:1\r\nfi\r\n", finds: ""}
+- {payload: "#!/bin/sh\ncat > /tmp/j <<EOF\nkubeadm join a:1\nEOF\nsh /tmp/j\n", finds: ""}
+- {payload: "#cloud-config\nruncmd:\n- [echo, \"don't\"]\n- [kubeadm, join, 'a:1']\n", finds: ""}
+- {payload: "#cloud-config\nruncmd:\n- exit 0\n- [kubeadm, join, 'a:1']\n", finds: "error kubeadm-unreached exit"}

@@ -1,0 +1,43 @@
+# Files and rendering, with what is found: severity, code, rule and field.
+- {files: [{path: /a, content: x, owner: "0:0"}], finds: "error file-unwritable owner-number files[0]"}
+- {files: [{path: /a, content: x}, {path: /b, content: x, owner: "root:1000"}], finds: "error file-unwritable owner-number files[1]"}
+- {files: [{path: /a, content: x, owner: "10:10"}], finds: "error file-unwritable owner-number files[0]"}
+- {files: [{path: /a, content: x, owner: "0"}, {path: /b, content: x, owner: "-1:none"}, {path: /c, content: x, owner: ":adm"}], finds: ""}
+- {files: [{path: /a, content: x, owner: "$(id -u):root"}], finds: "error file-unwritable owner-variable files[0]"}
+- {files: [{path: /a, content: x, owner: ops}], spec: {users: [{name: ops}]}, finds: "warning file-unwritable owner-unknown files[0]"}
+- {files: [{path: /a, content: x, owner: ops}], spec: {bootCommands: [useradd ops]}, finds: ""}
+- {files: [{path: /srv/a, content: x}, {path: /srv/a//b, content: x}], finds: "error file-unwritable under-a-file files[0]"}
+- {files: [{path: /run/kubeadm/, content: x}], finds: "error file-unwritable under-a-file files[0]"}
+- {files: [{path: /run/cluster-api, content: x}], finds: "warning file-unwritable under-a-file files[0]"}
+- {files: [{path: /etc/systemd/system/, content: x}], finds: "error file-unwritable is-a-folder files[0]"}
+- {files: [{path: /srv/a, content: x}, {path: /srv/a, content: y}, {path: /srv/a-b/c, content: x}, {path: /run/kubeadm/x, content: x}], finds: ""}
+- {payload: "#cloud-config\nwrite_files:\n- {path: /a, content: x, owner: 1000, defer: true}\n- {path: /k, content: '{}'}\nruncmd: [kubeadm join --config /k]\n", finds: "warning file-unwritable owner-number"}
+- {payload: "#cloud-config\nwrite_files:\n- {path: /a, content: x, owner: 1000}\n- {path: /j, content: kubeadm join a:1}\nruncmd: [sh /j]\n", finds: "error file-unwritable owner-number"}
+- {files: [{path: /a, content: "{% if true %}x{% endif %}"}], finds: "error content-swallowed kubeadm-config files[0]"}
+- {files: [{path: /a, content: "{% raw %}x{% endraw %}"}, {path: /b, content: "y\n"}], finds: "warning content-swallowed file files[0]"}
+- {files: [{path: /a, content: "{% if true %}\nx\n{% endif %}\n"}, {path: /b, content: "{{ '{{.Name}}' }}"}], finds: ""}
+- pre: ["echo ${#HOME}"]
+  post: ["echo #}"]
+  finds: "error content-swallowed kubeadm-command preKubeadmCommands[0], warning template-alters-text comment preKubeadmCommands[0]"
+- {pre: ["echo {{ ds.meta_data.network.interface }}"], finds: "error metadata-undefined used preKubeadmCommands[0]"}
+- {pre: ["echo {{ ds.meta_data.imds.location.name | lower }}"], finds: "error metadata-undefined used preKubeadmCommands[0]"}
+- {pre: ["echo {{ v1.hostname }}"], finds: "warning metadata-undefined printed preKubeadmCommands[0]"}
+- {pre: ["echo {{ ds.meta_data.imds.network.interface[0].ipv4.ipAddress[0].privateIpAddress }} {{ v1.distro }}"], finds: ""}
+- {pre: ["echo {{ ds.meta_data.get('compute', 'a') }} {% if ds.meta_data.compute is defined %}{{ ds.meta_data.compute.zone }}{% endif %}"], finds: ""}
+- {pre: ["echo {{ ds.meta_data.imds.compute.zone }}"], os: windows, finds: "error metadata-undefined used preKubeadmCommands[0]"}
+- {files: [{path: "C:/a", content: "\tx\n"}], os: windows, finds: "error yaml-unloadable files[0].content"}
+- {files: [{path: /a, content: "\tx\n"}], finds: ""}
+- {payload: "#cloud-config\nruncmd:\n  - a\n\t- kubeadm join a:1\n", os: windows, finds: "error yaml-unloadable"}
+- {payload: "#cloud-config\nruncmd: [a,\n\tkubeadm join a:1, b?c]\n", os: windows, finds: ""}
+- {payload: "#cloud-config\nruncmd: [echo a?, kubeadm join a:1]\n", finds: "error yaml-unloadable"}
+- {payload: "#cloud-config\nruncmd: ['echo a?', kubeadm join a:1]\nfinal_message: a?\n", finds: ""}
+- {parts: [[text/cloud-conifg, "#cloud-config\nruncmd: [kubeadm join a:1]"]], finds: "error part-skipped unknown-type"}
+- {parts: [[text/cloud-conifg, "runcmd: [kubeadm join a:1]"], [text/x-shellscript, "#!/bin/sh\ntrue"]], finds: "error part-skipped unknown-type"}
+- {parts: [[text/x-other, "a"], [text/x-shellscript, "#!/bin/sh\nkubeadm join a:1"]], finds: "warning part-skipped unknown-type"}
+- {parts: [[text/x-shellscript, "kubeadm join a:1"]], finds: "error part-skipped no-shebang"}
+- {parts: [[text/plain, "kubeadm join a:1"]], finds: "error part-skipped no-header, warning header-unrecognized no-header"}
+- {parts: [[text/x-shellscript, "#!/bin/sh\n# café\nkubeadm join a:1"]], finds: "error part-skipped accent"}
+- {parts: [[text/cloud-config, "# café\npackages: []"], [text/x-shellscript, "#!/bin/sh\nkubeadm join a:1"]], finds: "warning part-skipped accent"}
+- {parts: [[text/x-shellscript, "#!/bin/sh\necho a — b\nkubeadm join a:1"]], finds: "warning part-skipped escapes"}
+- {parts: [[text/x-shellscript, "#!/bin/sh\nexit\nkubeadm join a:1"], [text/x-shellscript, "#!/bin/sh\nkubeadm join a:1"]], finds: "warning kubeadm-unreached exit"}
+- {payload: "#cloud-config\n# café\nruncmd: [kubeadm join a:1]\n", finds: ""}

@@ -1,0 +1,18 @@
+# Ignition configs and Container Linux Configs, with what is found: severity, code and rule.
+- {ignition: {version: 3.3.0, systemd: {units: [{name: a.service, enabled: "true"}]}}, finds: "error ignition-invalid type"}
+- {ignition: {version: 3.3.0, passwd: {users: [{name: a, sshAuthorizedKeys: ssh-rsa A}]}}, finds: "error ignition-invalid type"}
+- {ignition: {version: 3.3.0, storage: {files: [{path: /a, contents: "data:,a"}]}}, finds: "error ignition-invalid type"}
+- {ignition: {version: 3.3.0, storage: {files: [{path: /a, mode: 420.5}]}}, finds: "error ignition-invalid type"}
+- {ignition: {version: 3.3.0, storage: {files: [{path: /a, mode: 4755}]}}, finds: "error ignition-invalid mode"}
+- {ignition: {version: 3.3.0, storage: {files: [{path: /a, append: true}]}}, finds: "error ignition-invalid type"}
+- {ignition: {version: 2.3.0, storage: {files: [{filesystem: root, path: /a, mode: 420, append: true}]}}, finds: ""}
+- {ignition: {version: 2.3.0, systemd: {units: [{name: a.sevrice}]}}, finds: "error ignition-invalid unit-name"}
+- {ignition: {version: 3.0.0, systemd: {units: [{name: a@b.timer, Enabled: true}]}}, finds: ""}
+- {ignition: {version: 3.2.0, kernelArguments: a, passwd: {users: [{name: a}]}}, finds: "warning ignition-invalid unknown-key"}
+- {ignition: {version: 3.3.0, storage: {files: [{path: /a, contents: {inline: a}}]}}, finds: "warning ignition-invalid unknown-key"}
+- {additional: "variant: flatcar\nversion: 1.0.0\n", finds: "error ignition-invalid type, warning ignition-invalid unknown-key"}
+- {additional: "storage:\n  files:\n  - path: /a\n    append: [{inline: a}]\n", finds: "error ignition-invalid type"}
+- {additional: "storage:\n  files:\n  - {path: /a, mode: 0644, contents: {source: 'https://example.com'}}\n", finds: "warning ignition-invalid unknown-key"}
+- {additional: "storage:\n  files:\n  - {path: /a, mode: 0644, contents: {source: 'https://example.com'}}\n", strict: true, finds: "error ignition-invalid unknown-key"}
+- {additional: "systemd:\n  units:\n  - {name: a.service, dropins: [{name: b}]}\n", finds: "error ignition-invalid drop-in-name"}
+- {additional: "storage:\n  files:\n  - {path: /a, filesystem: root, mode: 0644, contents: {inline: 1}}\nsystemd: {units: [{name: a.service, enabled: yes}]}\n", strict: true, finds: ""}

@@ -1,0 +1,258 @@
+//! What the guest does with a whole payload.
+
+use bootcheck::cluster::{Object, objects};
+use bootcheck::finding::Finding;
+use bootcheck::judge::{Guest, Input, judge};
+use bootcheck::model::Use;
+use bootcheck_testbed::{Fixture, repository, yaml_documents};
+use serde_json::{Value, json};
+
+use crate::{bootcheck, check, only_result, summary};
+
+fn case(name: &str) -> Fixture {
+    Fixture::load(&format!("../cases/guest/{name}"))
+}
+
+fn cases() -> Vec<(String, Fixture)> {
+    let mut all = Vec::new();
+    for label in ["doomed", "doubtful", "sound"] {
+        for entry in std::fs::read_dir(repository(&format!("tests/cases/guest/{label}"))).unwrap() {
+            let name = format!("{label}/{}", entry.unwrap().path().file_stem().unwrap().to_str().unwrap());
+            all.push((name.clone(), case(&name)));
+        }
+    }
+    assert!(all.len() > 70);
+    all
+}
+
+/// By the last that is the start of a case's name.
+const CODES: [(&str, &str); 20] = [
+    ("apiserver", "flag-removed"),
+    ("etcd", "kubeadm-config-invalid"),
+    ("files", "file-unwritable"),
+    ("guest", "part-skipped"),
+    ("guest-nested", "metadata-undefined"),
+    ("guest-question", "yaml-unloadable"),
+    ("guest-tab", "syntax-invalid"),
+    ("ignition", "ignition-invalid"),
+    ("kubeadm", "kubeadm-config-invalid"),
+    ("kubelet", "flag-removed"),
+    ("kubelet-label", "flag-invalid"),
+    ("kubelet-taint", "flag-invalid"),
+    ("pem", "pem-cut"),
+    ("render", "content-swallowed"),
+    ("render-folded", "kubeadm-unreached"),
+    ("shell", "kubeadm-unreached"),
+    ("shell-bash", "bash-only"),
+    ("shell-here-string", "bash-only"),
+    ("sound/", ""),
+    ("sound/guest-mime-open-boundary", "truncated"),
+];
+
+fn expected_of(name: &str) -> String {
+    let (label, stem) = name.split_once('/').unwrap();
+    let key = if label == "sound" { name } else { stem };
+    let (_, code) = CODES.iter().rfind(|(start, _)| key.starts_with(start)).unwrap();
+    if code.is_empty() {
+        String::new()
+    } else {
+        format!("{} {code}", if label == "doomed" { "error" } else { "warning" })
+    }
+}
+
+#[test]
+fn each_case_gets_its_verdict_for_its_reason() {
+    for (name, fixture) in cases() {
+        let found = summary(&check(fixture.manifest()));
+        assert_eq!(found.split(", ").next().unwrap(), expected_of(&name), "{name}");
+    }
+}
+
+#[test]
+fn the_config_alone_shows_what_its_payload_shows() {
+    // The controller adds a control plane's certificates.
+    for (name, mut fixture) in
+        cases().into_iter().filter(|(name, it)| !it.config.is_null() && !name.contains("doomed/pem"))
+    {
+        fixture.secret = Value::Null;
+        fixture.machine["spec"]["bootstrap"]["dataSecretName"].take();
+        let found = summary(&check(fixture.manifest()));
+        assert_eq!(found.split(", ").next().unwrap(), expected_of(&name), "{name}");
+    }
+}
+
+fn payload_of(row: &Value) -> Option<String> {
+    if let Some(parts) = row["parts"].as_array() {
+        let part =
+            |it: &Value| format!("--B\nContent-Type: {}\n\n{}\n", it[0].as_str().unwrap(), it[1].as_str().unwrap());
+        let parts: String = parts.iter().map(part).collect();
+        return Some(format!("Content-Type: multipart/mixed; boundary=B\nMIME-Version: 1.0\n\n{parts}--B--\n"));
+    }
+    if let Some(mut config) = row.get("ignition").cloned() {
+        config["ignition"] = json!({"version": config.as_object_mut().unwrap().remove("version")});
+        return Some(config.to_string());
+    }
+    row["payload"].as_str().map(str::to_owned)
+}
+
+fn config_of(row: &Value) -> Object {
+    let mut spec = row.get("spec").cloned().unwrap_or(json!({}));
+    let places = [
+        ("pre", "preKubeadmCommands"),
+        ("post", "postKubeadmCommands"),
+        ("files", "files"),
+        ("node", "joinConfiguration.nodeRegistration"),
+        ("flags", "joinConfiguration.nodeRegistration.kubeletExtraArgs"),
+        ("token", "joinConfiguration.discovery.bootstrapToken"),
+        ("cluster", "clusterConfiguration"),
+        ("additional", "ignition.containerLinuxConfig.additionalConfig"),
+        ("strict", "ignition.containerLinuxConfig.strict"),
+    ];
+    for (value, path) in places.iter().filter_map(|(key, path)| Some((row.get(key)?, path))) {
+        *path.split('.').fold(&mut spec, |map, key| &mut map[key]) = value.clone();
+    }
+    if row.get("additional").is_some() {
+        spec["format"] = "ignition".into();
+    }
+    if row.get("cluster").is_some() {
+        spec["initConfiguration"] = json!({});
+    }
+    let config = json!({"apiVersion": "bootstrap.cluster.x-k8s.io/v1beta1", "kind": "KubeadmConfig", "spec": spec});
+    serde_json::from_value(config).unwrap()
+}
+
+/// Each finding as its severity, code, rule unless that is a sentence, and as much of its field as `wanted` has.
+fn described(findings: Vec<(Finding, String)>, wanted: &str) -> String {
+    let describe = |(finding, field): (Finding, String)| {
+        let mut ends = field.match_indices('.').map(|(dot, _)| &field[dot + 1..]);
+        let field = ends.find(|end| wanted.split([' ', ',']).any(|word| word == *end)).unwrap_or_default();
+        let rule = Some(finding.fault.rule).filter(|rule| !rule.contains(' ')).unwrap_or_default();
+        let words = [finding.severity().as_str(), finding.code().as_str(), rule, field];
+        words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    };
+    findings.into_iter().map(describe).collect::<Vec<_>>().join(", ")
+}
+
+#[test]
+fn each_rule_finds_its_faults_and_passes_their_near_misses() {
+    let mut wrong = Vec::new();
+    for file in ["commands", "files", "ignition", "kubeadm"] {
+        let text = std::fs::read_to_string(repository(&format!("tests/cases/guest/rules/{file}.yaml"))).unwrap();
+        for row in yaml_documents(&text)[0].as_array().unwrap() {
+            let guest = Some(if row["os"] == "windows" { Guest::Windows } else { Guest::Linux });
+            let findings = match payload_of(row) {
+                Some(payload) => judge(Input::new(payload.as_bytes(), guest))
+                    .findings
+                    .into_iter()
+                    .map(|it| (it, String::new()))
+                    .collect(),
+                None => {
+                    let used = Use { guest, version: row["version"].as_str().map(|it| it.parse().unwrap()) };
+                    let predictions =
+                        bootcheck::analysis::predict(&objects::template(&config_of(row)).unwrap(), &[used]);
+                    predictions.into_iter().map(|it| (it.finding, it.field)).collect()
+                }
+            };
+            let found = described(findings, row["finds"].as_str().unwrap());
+            wrong.extend((row["finds"] != found).then(|| format!("{row}\n    found: {found}")));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_finding_names_the_field_and_quotes_nothing_of_it() {
+    for (name, field, text) in [
+        ("shell-exec-bash", "preKubeadmCommands[1]", "exec bash"),
+        ("files-parent-of-config", "files[0]", "x=1"),
+        ("render-endraw-ends-last-file", "files[0]", "crictl"),
+        ("kubeadm-token-short", "joinConfiguration.discovery.bootstrapToken.token", "0123456789abcde"),
+        ("kubelet-label-bad-key", "joinConfiguration.nodeRegistration.kubeletExtraArgs", "pool:gpu"),
+    ] {
+        let result = check(case(&format!("doomed/{name}")).manifest());
+        assert_eq!(result["findings"][0]["field"], field);
+        assert!(
+            result["findings"][0]["message"].as_str().unwrap().contains(field) && !result.to_string().contains(text)
+        );
+    }
+    // A control plane's certificates come before its declared files.
+    let fixture = case("sound/apiserver-cloud-provider-1-32");
+    let broken = fixture.text().replace("azure.json\n    owner: root:root", "azure.json\n    owner: 1000");
+    assert_eq!(check(fixture.with_payload(broken).manifest())["findings"][0]["field"], "files[0]");
+}
+
+#[test]
+fn kubeadm_s_certificates_and_keys_must_load() {
+    let fixture = case("sound/apiserver-cloud-provider-1-32");
+    let text = fixture.text();
+    let without_lines = |file: &str, lines: std::ops::Range<usize>| {
+        let (before, after) = text.split_at(text.find(&format!("pki/{file}\n")).unwrap());
+        let end = after.lines().position(|line| line.contains("-----END")).unwrap();
+        let kept = after
+            .split_inclusive('\n')
+            .enumerate()
+            .filter(|(at, _)| !end.checked_sub(*at).is_some_and(|it| lines.contains(&it)));
+        summary(&check(fixture.with_payload(before.to_owned() + &kept.map(|it| it.1).collect::<String>()).manifest()))
+    };
+    for file in ["ca.key", "etcd/ca.crt", "etcd/ca.key", "sa.key"] {
+        assert_eq!(without_lines(file, 0..3), "error pem-cut", "{file}");
+    }
+    assert_eq!(without_lines("ca.crt", 3..5), "error pem-cut");
+    assert_eq!(without_lines("sa.pub", 0..3), "warning pem-cut");
+}
+
+#[test]
+fn a_node_that_joined_with_these_bytes_disproves_a_rule() {
+    let mut fixture = case("doomed/shell-apostrophe");
+    fixture.machine["status"] = json!({"nodeRef": {"name": "node"}});
+    let result = check(fixture.manifest());
+    assert_eq!(summary(&result), "warning kubeadm-unreached");
+    assert!(result["findings"][0]["message"].as_str().unwrap().ends_with("Its node has joined all the same."));
+}
+
+#[test]
+fn a_guest_rule_makes_no_other_error_certain_when_the_guest_is_unknown() {
+    assert_eq!(
+        summary(&check("#cloud-config\nruncmd:\n- a\n\t\n- b\n")),
+        "error yaml-unloadable, warning syntax-invalid"
+    );
+    assert_eq!(summary(&check("#cloud-config\nruncmd: [a?]\n")), "warning yaml-unloadable");
+}
+
+#[test]
+fn the_flags_ask_for_another_version_lower_a_code_and_fail_on_a_warning() {
+    let run = |name: &str, args: &[&str]| {
+        let output = bootcheck(&[&["check", "-o", "json", "-"], args].concat(), case(name).manifest());
+        (summary(&only_result(&output)), output.status)
+    };
+    let sound = "sound/kubelet-acr-flag-1-29";
+    assert_eq!(run(sound, &["--fail-on", "warning"]), (String::new(), 0));
+    assert_eq!(run(sound, &["--kubernetes-version", "1.30"]), ("error flag-removed".into(), 1));
+    let lowered = ["--kubernetes-version", "v1.30.3", "--warn-only", "empty,flag-removed"];
+    assert_eq!(run(sound, &lowered), ("warning flag-removed".into(), 0));
+    assert_eq!(run("doubtful/shell-reboot", &["--fail-on", "warning"]), ("warning kubeadm-unreached".into(), 1));
+    for (flag, hint) in
+        [("--warn-only=flag-remove", "bootcheck explain"), ("--kubernetes-version=latest", "such as 1.34")]
+    {
+        let output = bootcheck(&["check", flag, "-"], "");
+        assert!(output.status == 2 && output.stderr.contains(hint), "{output:?}");
+    }
+}
+
+#[test]
+fn a_template_is_judged_for_each_deployment_that_uses_it_and_a_variable_is_no_fault() {
+    let deployment = |name: &str, version: &str| {
+        let spec =
+            json!({"version": version, "bootstrap": {"configRef": {"kind": "KubeadmConfigTemplate", "name": "t"}}});
+        json!({"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "MachineDeployment", "metadata": {"name": name}, "spec": {"template": {"spec": spec}}})
+    };
+    let flags = json!({"azure-container-registry-config": "/a", "node-labels": "pool=${POOL},a=${A:=b}"});
+    let spec = json!({"joinConfiguration": {"nodeRegistration": {"name": "${NAME}", "kubeletExtraArgs": flags}}});
+    let template = json!({"apiVersion": "bootstrap.cluster.x-k8s.io/v1beta1", "kind": "KubeadmConfigTemplate", "metadata": {"name": "t"}, "spec": {"template": {"spec": spec}}});
+    let found = |versions: [&str; 2]| {
+        summary(&check(json!([deployment("a", versions[0]), template, deployment("b", versions[1])]).to_string()))
+    };
+    assert_eq!(found(["v1.29.4", "v1.28.0"]), "");
+    assert_eq!(found(["v1.29.4", "${KUBERNETES_VERSION}"]), "warning flag-removed");
+    assert_eq!(found(["v1.30.3", "v1.29.4"]), "error flag-removed");
+}
