@@ -4,13 +4,14 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 [[ $# -gt 0 ]] || set -- $(cargo fuzz list)
 
-mkdir -p fuzz/corpus/{cloud_config,template,payload,manifest,evidence,request}
-for file in tests/corpus/{sound,broken}/*.yaml; do
+mkdir -p fuzz/corpus/{cloud_config,template,payload,manifest,evidence,request,shell}
+for file in tests/corpus/{sound,broken}/*.yaml tests/cases/guest/{doomed,sound}/*.yaml; do
   name=$(basename "$file" .yaml)
   cp "$file" fuzz/corpus/manifest
   sed -nE 's/^  (value|userData): ([A-Za-z0-9+/=]+)$/\2/p' "$file" | base64 --decode > "fuzz/corpus/payload/$name"
   tail -n +2 "fuzz/corpus/payload/$name" | tee "fuzz/corpus/cloud_config/$name" > "fuzz/corpus/template/$name"
 done
+cp scripts/*.sh fuzz/corpus/shell
 cp tests/corpus/evidence/* fuzz/corpus/evidence
 for file in tests/corpus/wire/put-*.json; do
   jq -rc '(.path | split("?")[0]), .body' "$file" > "fuzz/corpus/request/$(basename "$file")"

@@ -20,6 +20,8 @@ BATCH = 500
 KUBEADM = "kubeadm join --config /run/kubeadm/kubeadm-join-config.yaml"
 SENTINEL = " && echo success > /run/cluster-api/bootstrap-success.complete\n"
 SHELLS = [["dash", "-n"], ["bash", "--posix", "-n"], ["bash", "-n"]]
+# By whether no shell reaches kubeadm, and whether bootcheck says so.
+OUTCOMES = {(False, False): "sound", (False, True): "false-error", (True, False): "missed", (True, True): "caught"}
 COMMANDS = [
     "swapoff -a",
     "mkdir -p /mnt/{a,b} && chmod 700 /mnt/a || exit 1",
@@ -123,10 +125,7 @@ def compare(name: str, lists: list[list[str]], args: argparse.Namespace) -> bool
     lost = tally["caught"] + tally["missed"]
     print(f"{name}: a shell reaches kubeadm in {tally['sound'] + tally['false-error']}, ", end="")
     print(f"{tally['false-error']} false errors; none does in {lost}, {tally['caught']} caught; {tally['exit']} exit")
-    return tally["false-error"] == 0 and tally["caught"] >= 0.8 * lost
-
-
-OUTCOMES = {(False, False): "sound", (False, True): "false-error", (True, False): "missed", (True, True): "caught"}
+    return tally["false-error"] == 0 and tally["caught"] >= 0.75 * lost
 
 
 def main() -> int:

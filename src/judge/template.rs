@@ -63,7 +63,7 @@ fn read_with(engine: Engine, text: &str, reading: &mut Reading, read_rendered: R
         Ok(both) => both,
         Err(Fault::TooComplex) => {
             reading.unverified("its template is too complex or cannot be evaluated without the VM");
-            return false;
+            return true;
         }
         Err(Fault::Invalid { reason, offset }) => {
             let message = format!("cannot be rendered by jinja, so none of it runs: {reason}");

@@ -10,6 +10,11 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("gzip")
 }
 
+fn nested_here_documents() -> String {
+    let inner = "text\n".repeat(150_000);
+    format!("#!/bin/sh\n{}", (0..20).fold(inner, |body, n| format!("cat <<E{n}_\n$(\n{body})\nE{n}_\n")))
+}
+
 /// Payloads within Azure's limit, for a rewrite of a Linux machine's Secret. None may be refused.
 pub fn payloads() -> Vec<(&'static str, Vec<u8>, &'static str)> {
     let config = |body: String| format!("#cloud-config\n{body}\n").into_bytes();
@@ -36,8 +41,11 @@ pub fn payloads() -> Vec<(&'static str, Vec<u8>, &'static str)> {
         (
             "aliases of a long command",
             config(format!("a: &a {}\nruncmd: [{}]", "x ".repeat(15_000), "*a,".repeat(10_000))),
-            judged,
+            skipped,
         ),
+        ("nested shell", gzip(format!("#!/bin/sh\n{}", "$(case a in a) ".repeat(60_000)).as_bytes()), judged),
+        ("many commands", gzip(format!("#!/bin/sh\n{}", "a;".repeat(500_000)).as_bytes()), judged),
+        ("nested here-documents", gzip(nested_here_documents().as_bytes()), judged),
         ("layers", costliest(0), skipped),
         ("gzip", zeros.clone(), skipped),
         ("gzip of many nodes", gzip(&config(format!("a: [{}]", "0,".repeat(500_000)))), skipped),

@@ -9,7 +9,7 @@ pub mod client;
 mod control_plane;
 mod crds;
 mod fixture;
-mod namespace;
+pub mod namespace;
 pub mod pki;
 pub mod process;
 mod relay;

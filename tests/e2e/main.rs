@@ -5,6 +5,7 @@ mod azure;
 mod exemptions;
 mod faults;
 mod gate;
+mod guest_rules;
 mod hostile_input;
 mod install;
 mod leaks;

@@ -1,7 +1,7 @@
 //! What begins with `$` or a backquote.
 
 use super::token::Token;
-use super::{Command, MAX_WORDS, Parsed, Parser, Problem, Stop, Word};
+use super::{Command, Parsed, Parser, Problem, Stop, Word};
 
 impl Parser<'_> {
     pub(super) fn dollar(&mut self, word: &mut Word, is_quoted: bool) -> Parsed {
@@ -68,7 +68,8 @@ impl Parser<'_> {
                     '\'' | '"' | '\\' => return Err(Stop::Unknown),
                     _ => {}
                 }
-                parser.part_in_any_quoting(c, &mut Word::default(), true)?;
+                // Bash only counts brackets here.
+                parser.part_in_any_quoting(c, &mut Word::default(), true).map_err(|_| Stop::Unknown)?;
             }
         })
     }
@@ -144,22 +145,14 @@ impl Parser<'_> {
                 _ => end += 1,
             }
         }
-        let mut inner = Parser {
-            at: start + 1,
-            depth: self.depth,
-            words: self.words + 1,
-            ..Parser::new(&self.text[..end], self.shell)
-        };
-        if inner.nested(Parser::commands).is_err() || inner.at < end {
+        let whole =
+            |inner: &mut Self| if inner.commands().is_ok() && inner.at == end { Ok(()) } else { Err(Stop::Unknown) };
+        if self.within(start + 1..end, whole).is_err() {
             let unknown = Word { range: start..end, text: "$".to_owned(), has_expansion: true, has_quotes: false };
-            inner.script.commands.push(Command { range: start..end, words: vec![unknown], ..Command::default() });
+            self.script.commands.push(Command { range: start..end, words: vec![unknown], ..Command::default() });
         }
-        inner.may_not_run(0);
-        self.script.commands.append(&mut inner.script.commands);
-        (self.at, self.words) = (end + 1, inner.words);
-        if self.words > MAX_WORDS {
-            return Err(Stop::Unknown);
-        }
+        self.at = end + 1;
+        self.count_word()?;
         word.text.push('$');
         word.has_expansion = true;
         Ok(())

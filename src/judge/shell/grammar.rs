@@ -148,9 +148,9 @@ impl Parser<'_> {
             return Ok(false);
         }
         // In `>&1>file`, bash takes the digit for the first target.
-        if operator.ends_with('&')
-            && self.rest().trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with(['<', '>'])
-        {
+        let digits = self.rest().trim_start_matches([' ', '\t']);
+        let after = digits.trim_start_matches(|c: char| c.is_ascii_digit());
+        if operator.ends_with('&') && after.len() < digits.len() && after.starts_with(['<', '>']) {
             return Err(Stop::Unknown);
         }
         let target = self.take_word()?;

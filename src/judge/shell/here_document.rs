@@ -1,5 +1,7 @@
 //! The bodies of here-documents, which begin on the line after their `<<`.
 
+use std::ops::Range;
+
 use super::{HereDocument, Parsed, Parser, Stop, Word};
 
 pub(super) struct Pending {
@@ -31,7 +33,7 @@ impl Parser<'_> {
             }
             let body = start..end.unwrap_or(self.at);
             // Dash reads on past the last line while a substitution is open.
-            if expands && end.is_some() && !self.is_bash() && may_leave_substitution_open(&self.text[body.clone()]) {
+            if expands && end.is_some() && !self.is_bash() && self.expand(&body).is_err() {
                 return Err(Stop::Unknown);
             }
             self.script.here_documents.push(HereDocument {
@@ -42,12 +44,13 @@ impl Parser<'_> {
         }
         Ok(())
     }
-}
 
-fn may_leave_substitution_open(body: &str) -> bool {
-    let count = |c: char| body.matches(c).count();
-    let has_open_quote = count('\'') % 2 == 1 || count('"') % 2 == 1;
-    count('`') % 2 == 1
-        || (body.contains("$(") && (count('(') > count(')') || has_open_quote))
-        || (body.contains("${") && count('{') > count('}'))
+    fn expand(&mut self, body: &Range<usize>) -> Parsed {
+        self.within(body.clone(), |inner| {
+            while let Some(c) = inner.rest().chars().next() {
+                inner.part_in_any_quoting(c, &mut Word::default(), true)?;
+            }
+            Ok(())
+        })
+    }
 }

@@ -1,7 +1,7 @@
 //! Shell scripts as dash and bash parse them. Nothing is run.
 //!
 //! A shell runs each top-level statement before it reads the next, so a syntax error costs that statement and
-//! those after it. The parser reads each byte at most twice and is bounded in depth. It accepts more than the
+//! those after it. The parser never backtracks, and is bounded in depth. It accepts more than the
 //! shells do, and gives up where they, or their versions, differ. So a `Broken` script is one for certain.
 
 mod compound;
@@ -150,6 +150,22 @@ impl<'a> Parser<'a> {
         let parsed = parse(self);
         self.depth -= 1;
         parsed
+    }
+
+    /// Parses a part of the text by itself, and keeps its commands.
+    fn within(&mut self, range: Range<usize>, parse: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
+        let (depth, words, first) = (self.depth, self.words, self.script.commands.len());
+        let mut inner = Self { at: range.start, depth, words, ..Self::new(&self.text[..range.end], self.shell) };
+        let parsed = inner.nested(parse);
+        self.words = inner.words;
+        self.script.commands.append(&mut inner.script.commands);
+        self.may_not_run(first);
+        parsed
+    }
+
+    fn count_word(&mut self) -> Parsed {
+        self.words += 1;
+        if self.words > MAX_WORDS { Err(Stop::Unknown) } else { Ok(()) }
     }
 
     /// The commands from the `first` on are conditional, or run in a subshell.

@@ -1,6 +1,6 @@
 //! Splits a script into operators and words.
 
-use super::{MAX_WORDS, Parsed, Parser, Problem, Stop, Word, is_name};
+use super::{Parsed, Parser, Problem, Stop, Word, is_name};
 
 /// Longer ones stand before those that they begin with.
 const OPERATORS: [&str; 17] =
@@ -117,10 +117,7 @@ impl Parser<'_> {
     }
 
     fn word(&mut self) -> Parsed<Word> {
-        self.words += 1;
-        if self.words > MAX_WORDS {
-            return Err(Stop::Unknown);
-        }
+        self.count_word()?;
         let mut word = Word { range: self.at..self.at, ..Word::default() };
         while let Some(c) = self.rest().chars().next() {
             match c {
