@@ -27,3 +27,4 @@ pub mod outbound;
 pub mod text;
 
 mod lenient;
+mod signatures;

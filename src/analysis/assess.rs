@@ -2,10 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::chain::{Chain, Delivery, Outcome, State, Submission};
+use super::chain::{Chain, Outcome, State, Submission, Vm};
 use super::failures::Reported;
-use super::{Diagnosis, Moment, Waivers, delivery, examine_stored, hops, progress};
-use crate::finding::{Code, CodeSet, Finding, Verdict};
+use super::{Diagnosis, Moment, Rerun, Waivers, causes, delivery, examine_stored, hops, progress};
+use crate::finding::{Cause, Code, CodeSet, Depth, Explanation, Finding, Verdict};
 use crate::judge::{self, Completeness};
 use crate::model::azure::Resource;
 use crate::model::evidence::Evidence;
@@ -49,6 +49,9 @@ pub struct Context<'a> {
     /// The kinds of its objects that could not be read, each with why.
     pub unread: &'a [(&'static str, String)],
     pub warn_only: CodeSet,
+    /// Evidence that names no machine is about this one.
+    pub is_only_subject: bool,
+    pub rerun: Rerun<'a>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -62,6 +65,8 @@ pub struct Assessment {
     pub completeness: Option<Completeness>,
     /// Facts that help, but are no fault.
     pub notes: Vec<String>,
+    /// Set once it has failed, or waited too long.
+    pub cause: Option<Box<Explanation>>,
     pub diagnosis: Option<Box<Diagnosis>>,
 }
 
@@ -89,6 +94,11 @@ impl Assessment {
         }
     }
 
+    /// Whether Azure or its controller has marked it as failed, as against its only being late.
+    pub fn has_failed_for_good(&self) -> bool {
+        self.findings.iter().any(|finding| finding.code() == Code::ProvisioningFailed)
+    }
+
     pub fn verdict(&self) -> Verdict {
         Verdict::of(&self.findings)
     }
@@ -104,16 +114,22 @@ pub fn assess(subject: Identity, facts: &Facts, context: &Context) -> Assessment
     let hash_tag = progress::own_resource(facts, context).and_then(|resource| resource.hash_tag.as_deref());
     let mut chain = hops::chain_of(facts, &examination, hash_tag);
     chain.vm = progress::vm_of(facts, context, &chain);
-    chain.kubeadm_ran = context.evidence.iter().any(|evidence| evidence.kubeadm_ran);
+    chain.proof_of_delivery = context.evidence.iter().find_map(|evidence| evidence.proof_of_delivery);
     let received = context.evidence.iter().filter_map(|it| it.received.as_ref()).max_by_key(|it| it.strength());
     chain.is_stored_later = delivery::is_stored_later(received, facts, &chain);
     let compared = received.map(|received| delivery::compare(received, facts, &chain)).unwrap_or_default();
     chain.received = compared.receipt.map(Box::new);
 
-    let guest_faults = guest_faults(context, &chain);
+    let on_node = causes::on_node(context, &chain);
+    chain.is_guest_at_fault = on_node.iter().any(|it| causes::clears_the_data(it.cause));
     let trouble = progress::trouble(facts, context, &chain, is_held_back(facts, context, &chain, &waivers));
     let has_joined = facts.machine.is_some_and(|machine| machine.progress.has_all_nodes());
-    let has_failed = trouble.is_stuck || !guest_faults.is_empty();
+    let of_controllers = causes::of_controllers(facts, context);
+    let logged = of_controllers
+        .iter()
+        .find(|it| it.location.is_some() && !trouble.is_stuck && matches!(chain.vm, Vm::Absent { .. }));
+    let is_logged_by_controller = logged.is_some();
+    let has_failed = trouble.is_stuck || !on_node.is_empty() || is_logged_by_controller;
     chain.outcome = match (has_joined, has_failed) {
         (true, _) if facts.is_single() || !has_failed => Outcome::Joined,
         (_, true) => Outcome::Failed,
@@ -130,28 +146,40 @@ pub fn assess(subject: Identity, facts: &Facts, context: &Context) -> Assessment
     findings.extend(trouble.findings);
     findings.extend(hops::findings(facts, &chain));
     findings.extend(compared.findings);
-    findings.extend(guest_faults);
+    findings.extend(on_node.iter().map(|it| causes::finding(Code::GuestFailed, "The node's log", it)));
+    findings.extend(logged.map(|it| causes::finding(Code::NeverSubmitted, "The controller's log", it)));
+
+    let is_over = chain.outcome == Outcome::Failed || (trouble.is_overdue && chain.suspects().len() == 1);
+    let cause = is_over.then(|| Box::new(causes::explain(facts, context, &chain, &on_node)));
+    // Advice on how to find the cause gives way to that on the cause.
+    if let Some(cause) = cause.as_ref().map(|it| it.cause).filter(|cause| {
+        cause.depth() == Depth::Root
+            || on_node.first().is_some_and(|it| it.cause == *cause)
+            || *cause == Cause::NodeNotSeen
+    }) {
+        let is_general = |code| {
+            matches!(code, Code::NeverJoined | Code::NeverSubmitted | Code::SecretMissing)
+                || (code == Code::ProvisioningFailed && chain.vm != Vm::Present)
+        };
+        findings.iter_mut().filter(|it| is_general(it.code())).for_each(|it| it.remedy = cause.remedy().into());
+    }
 
     let mut notes = trouble.notes;
     notes.extend(
         compared.note.into_iter().chain(context.evidence.iter().flat_map(|it| it.notes.clone())).map(str::to_owned),
     );
+    if chain.proof_of_delivery.is_none() && chain.received.is_none() && !chain.is_guest_at_fault {
+        notes.extend(context.evidence.iter().flat_map(|it| &it.notes_without_proof).map(|note| (*note).to_owned()));
+    }
     notes.extend(notes_on_hops(facts, hash_tag));
     notes.dedup();
-    Assessment { chain, completeness: examination.completeness, notes, ..Assessment::new(subject, waivers, findings) }
-}
-
-/// A guest that got bad bytes is bound to fail, and is not to blame.
-fn guest_faults(context: &Context, chain: &Chain) -> Vec<Finding> {
-    if chain.delivery() == Some(Delivery::Damaged) {
-        return Vec::new();
+    Assessment {
+        chain,
+        cause,
+        completeness: examination.completeness,
+        notes,
+        ..Assessment::new(subject, waivers, findings)
     }
-    let first_fault = |evidence: &&Evidence| {
-        let (fault, line) = evidence.faults.first()?;
-        let finding = Finding::error(Code::GuestFailed, fault, format!("shows that {fault}"));
-        Some(finding.about("The node's log").located(&evidence.file, *line))
-    };
-    context.evidence.iter().filter_map(first_fault).collect()
 }
 
 fn is_held_back(facts: &Facts, context: &Context, chain: &Chain, waivers: &Waivers) -> bool {

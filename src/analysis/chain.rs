@@ -138,7 +138,10 @@ pub struct Chain {
     /// Boxed, since a fleet holds a chain for each machine and these are often not observed.
     pub submitted: Option<Box<Submission>>,
     pub received: Option<Box<Receipt>>,
-    pub kubeadm_ran: bool,
+    /// Why the data must have arrived whole enough to run.
+    pub proof_of_delivery: Option<&'static str>,
+    /// The guest failed in a way that no data could have prevented.
+    pub is_guest_at_fault: bool,
     /// The stored bytes are shown not to be those that the VM was given.
     pub is_stored_later: bool,
     pub is_pool: bool,
@@ -263,7 +266,7 @@ impl Chain {
                 false,
             ]);
         }
-        if self.kubeadm_ran {
+        if self.proof_of_delivery.is_some() || self.is_guest_at_fault {
             return vec![Stage::Guest];
         }
         let may_be_lost =

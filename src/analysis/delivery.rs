@@ -4,7 +4,7 @@ use sha2::{Digest, Sha512};
 
 use super::chain::{Chain, Delivery, Observation, Receipt, State, Version};
 use super::{Moment, examine_bytes};
-use crate::finding::{Code, Doubt, Finding};
+use crate::finding::{Code, Doubt, Finding, Topic};
 use crate::judge::{self, Fingerprint, Header, Payload};
 use crate::model::evidence::Received;
 use crate::model::{Facts, MachineKind};
@@ -30,7 +30,7 @@ impl Compared {
 
 /// Whether the VM of a single machine must have been given other bytes than its broken Secret holds now.
 pub fn is_stored_later(received: Option<&Received>, facts: &Facts, chain: &Chain) -> bool {
-    let Some(Version { state: State::Broken(_), seen, time }) = chain.stored() else { return false };
+    let Some(Version { state: State::Broken(code), seen, time }) = chain.stored() else { return false };
     let length = match received {
         Some(Received::Copy(copy)) if facts.payload().is_none_or(|stored| !differs_only_as_saved(stored, copy)) => {
             copy.fingerprint().bytes
@@ -41,7 +41,9 @@ pub fn is_stored_later(received: Option<&Received>, facts: &Facts, chain: &Chain
     let vm_since = facts.progress().filter_map(|progress| progress.vm_since).min();
     let created = facts.machine.and_then(|machine| machine.created);
     let is_newer_than_vm = vm_since.is_some() && created <= vm_since && vm_since < *time;
-    facts.is_single() && (is_newer_than_vm || chain.kubeadm_ran || length > seen.bytes.unwrap_or_default())
+    // A guest rule's fault mostly shows only once the commands run.
+    let would_not_run = code.topic() != Topic::Guest && chain.proof_of_delivery.is_some();
+    facts.is_single() && (is_newer_than_vm || would_not_run || length > seen.bytes.unwrap_or_default())
 }
 
 pub fn compare(received: &Received, facts: &Facts, chain: &Chain) -> Compared {

@@ -4,9 +4,10 @@ use serde::Serialize;
 
 use super::Assessment;
 use super::chain::{Chain, Delivery, Outcome, Stage, State, Stored, Vm};
-use super::next_steps::{Step, next_steps};
+use super::next_steps::{Rerun, Step, next_steps};
+use crate::finding::Depth;
 use crate::judge::Completeness;
-use crate::model::Facts;
+use crate::model::{Facts, azure_codes};
 use crate::text::listed;
 
 #[derive(Clone, Debug, Serialize)]
@@ -25,24 +26,26 @@ const LOOK_ELSEWHERE: &str =
     "Look at the image, the network path to the API server, and the VM's load balancer membership.";
 
 impl Diagnosis {
-    pub fn of(assessment: &Assessment, facts: &Facts) -> Self {
+    pub fn of(assessment: &Assessment, facts: &Facts, rerun: Rerun) -> Self {
         let (chain, suspects) = (&assessment.chain, assessment.chain.suspects());
         let controller = if facts.machine.is_some_and(|it| it.is_cluster_api()) { "CAPZ" } else { "the controller" };
+        let has_cause =
+            assessment.cause.as_ref().is_some_and(|it| it.location.is_some() || it.cause.depth() == Depth::Root);
         let mut summary = match suspects[..] {
             [] => no_fault(chain),
-            [stage] => first_fault(stage, chain, controller),
+            [stage] => first_fault(stage, chain, controller, has_cause),
             _ => what_is_left(&suspects, chain, controller),
         };
         let is_unproved = assessment.completeness.is_some_and(|completeness| completeness != Completeness::Proved);
         let was_given_stored =
             chain.stored().is_some_and(|stored| chain.given().iter().any(|it| it.seen == stored.seen));
-        if is_unproved && was_given_stored && suspects.contains(&Stage::Guest) {
+        if is_unproved && !has_cause && was_given_stored && suspects.contains(&Stage::Guest) {
             summary += " Nothing marks this payload's end, so a cut in the Secret itself cannot be ruled out.";
         }
         Self {
             declared: chain.declared.clone(),
             first_fault: if let [only] = suspects[..] { Some(only) } else { None },
-            next_steps: next_steps(&assessment.subject, facts, chain, &suspects),
+            next_steps: next_steps(assessment, facts, &suspects, rerun),
             suspects,
             summary,
         }
@@ -56,7 +59,7 @@ fn proof_of_delivery(chain: &Chain) -> Option<&'static str> {
             Some("The guest received as many bytes as were sent; a log cannot prove the hash.")
         }
         Some(Delivery::AsDeclared) => Some("The node's copy holds all that its config declares."),
-        _ => chain.kubeadm_ran.then_some("kubeadm ran on the node, so the data arrived."),
+        _ => chain.proof_of_delivery,
     }
 }
 
@@ -75,7 +78,7 @@ fn no_fault(chain: &Chain) -> String {
     }
 }
 
-fn first_fault(stage: Stage, chain: &Chain, controller: &str) -> String {
+fn first_fault(stage: Stage, chain: &Chain, controller: &str, has_cause: bool) -> String {
     let why = match (stage, &chain.vm) {
         (Stage::Secret, _) if chain.admitted.is_refused => {
             "the Secret: its data was bad, so it was refused and no VM was created. The cluster's owner can fix it."
@@ -86,6 +89,9 @@ fn first_fault(stage: Stage, chain: &Chain, controller: &str) -> String {
         }
         (Stage::Secret, _) => {
             "the Secret: the data was bad before it was sent. The cluster's owner can fix it.".to_owned()
+        }
+        (Stage::Submission, Vm::Absent { answer: Some(code) }) if code == azure_codes::GATE_ERROR => {
+            "the submission: the request never reached Azure. The data is not why.".to_owned()
         }
         (Stage::Submission, Vm::Absent { answer: Some(code) }) if !chain.forwarded().is_some_and(|it| it.is_loss()) => {
             format!("the submission: Azure answered {code}, so no guest ever ran. The data is not why.")
@@ -102,7 +108,8 @@ fn first_fault(stage: Stage, chain: &Chain, controller: &str) -> String {
         ),
         (Stage::Guest, _) => {
             let proof = proof_of_delivery(chain).unwrap_or_default();
-            return format!("{proof} The first fault is in the guest or beyond it. {LOOK_ELSEWHERE}");
+            let advice = if has_cause { "" } else { LOOK_ELSEWHERE };
+            return format!("{proof} The first fault is in the guest or beyond it. {advice}").trim().to_owned();
         }
     };
     format!("The first fault is in {why}")

@@ -3,11 +3,13 @@
 //! Findings are output. Nothing here reads one to decide another.
 
 mod assess;
+mod causes;
 mod chain;
 mod delivery;
 mod diagnosis;
 mod failures;
 mod hops;
+mod instances;
 mod next_steps;
 mod payload;
 mod progress;
@@ -22,6 +24,7 @@ pub use assess::{Assessment, AzureLookup, Clock, Context, assess};
 pub use chain::Observation;
 pub use diagnosis::Diagnosis;
 pub use failures::{Reported, ReportedFailures};
+pub use next_steps::Rerun;
 pub use payload::{Examination, Moment, examine_bytes, examine_stored, source_in_files};
 pub use siblings::Siblings;
 pub use templates::predict;

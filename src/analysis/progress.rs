@@ -3,11 +3,11 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::chain::{Chain, Stored, Vm};
-use super::{Clock, Context, failures};
-use crate::finding::{Code, Doubt, Finding};
-use crate::model::azure::{Reason, Resource};
+use super::{Clock, Context, causes, failures, instances};
+use crate::finding::{Cause, Code, Doubt, Finding};
+use crate::model::azure::{Reason, Resource, VmFailure};
 use crate::model::{Facts, FailureEvent, Machine, MachineKind, azure_codes};
-use crate::text::{counted, shell_word};
+use crate::text::counted;
 
 /// Azure's clock and the API server's may differ.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(1);
@@ -20,11 +20,13 @@ pub fn own_resource<'a>(facts: &Facts, context: &Context<'a>) -> Option<&'a Reso
 }
 
 /// A VM of this name that is older than the machine, with when it was created.
-fn leftover<'a>(facts: &Facts, context: &Context<'a>) -> Option<(&'a Resource, Timestamp)> {
+pub fn leftover<'a>(facts: &Facts, context: &Context<'a>) -> Option<(&'a Resource, Timestamp)> {
     let resource = context.in_azure?.as_ref().ok()?.as_ref()?;
     let (created, machine_created) = resource.created.zip(facts.machine?.created)?;
+    // CAPZ adopts such a VM and sets its providerID. Service Operator's users adopt VMs on purpose.
+    let is_in_use = if facts.machine?.custom_data().is_some() { facts.has_vm() } else { facts.has_node() };
     let is_older = machine_created.duration_since(created) > CLOCK_SKEW;
-    (is_older && facts.is_single() && !facts.has_vm()).then_some((resource, created))
+    (is_older && facts.is_single() && !is_in_use).then_some((resource, created))
 }
 
 fn is_own_event(event: &FailureEvent, facts: &Facts) -> bool {
@@ -46,14 +48,28 @@ fn event_codes<'a>(facts: &Facts, context: &Context<'a>) -> Vec<&'a str> {
     context.events.iter().filter(|event| is_own_event(event, facts)).map(|event| event.code.as_str()).collect()
 }
 
+/// From the evidence, Azure, the conditions and the events.
+pub fn azure_codes<'a>(facts: &Facts<'a>, context: &Context<'a>) -> Vec<&'a str> {
+    let reported = failures(facts, context).filter_map(|failure| failure.reason.code());
+    let of_instances =
+        facts.instances_without_node().into_iter().flat_map(|it| &it.progress.azure_codes).map(String::as_str);
+    reported.chain(condition_codes(facts)).chain(of_instances).chain(event_codes(facts, context)).collect()
+}
+
+fn failures<'a>(facts: &Facts, context: &Context<'a>) -> impl Iterator<Item = &'a VmFailure> + use<'a> {
+    context
+        .reported
+        .iter()
+        .map(|(it, _)| it)
+        .chain(own_resource(facts, context).into_iter().flat_map(|it| &it.failures))
+}
+
 pub fn vm_of(facts: &Facts, context: &Context, chain: &Chain) -> Vm {
     if facts.has_node() || context.evidence.iter().any(|evidence| evidence.is_from_node) {
         return Vm::Present;
     }
     let resource = own_resource(facts, context);
-    let failures = || context.reported.iter().map(|(it, _)| it).chain(resource.into_iter().flat_map(|it| &it.failures));
-    let reported = failures().filter_map(|failure| failure.reason.code());
-    let codes: Vec<_> = reported.chain(condition_codes(facts)).chain(event_codes(facts, context)).collect();
+    let codes = azure_codes(facts, context);
     if codes.iter().any(|code| azure_codes::terminal(code).is_some_and(|terminal| terminal.booted)) {
         return Vm::Present;
     }
@@ -69,10 +85,15 @@ pub fn vm_of(facts: &Facts, context: &Context, chain: &Chain) -> Vm {
     let was_accepted = chain.forwarded().is_some() && answer.is_none();
     let is_coming = was_accepted || facts.progress().any(|progress| progress.is_creating || progress.vm_failed);
     let is_denied_by_azure = resource.is_none() && matches!(context.in_azure, Some(Ok(_)));
-    if exists || (is_coming && !is_denied_by_azure) || failures().any(|failure| failure.reason == Reason::State) {
+    if exists
+        || (is_coming && !is_denied_by_azure)
+        || failures(facts, context).any(|failure| failure.reason == Reason::State)
+    {
         Vm::Present
-    } else if context.clock.is_some() && context.reported.is_empty() {
+    } else if context.clock.is_some() {
         Vm::Absent { answer: answer.map(str::to_owned) }
+    } else if causes::of_controllers(facts, context).iter().any(|it| it.cause != Cause::VmFailed) {
+        Vm::Absent { answer: None }
     } else {
         Vm::Unknown
     }
@@ -82,6 +103,8 @@ pub fn vm_of(facts: &Facts, context: &Context, chain: &Chain) -> Vm {
 pub struct Trouble {
     /// The machine has failed, or waited too long.
     pub is_stuck: bool,
+    /// It has waited too long, for a reason that has its own finding.
+    pub is_overdue: bool,
     name_failed_before: bool,
     /// It has waited too long for a Secret that it names.
     pub lacks_secret: bool,
@@ -97,18 +120,21 @@ pub fn trouble(facts: &Facts, context: &Context, chain: &Chain, is_held_back: bo
         return trouble;
     };
     if !trouble.is_stuck
-        && let Some(finding) = failure_in_cluster(facts, context, machine)
+        && let Some(finding) = failure_in_cluster(facts, context, chain, machine)
     {
         trouble.add_failure(finding, facts);
     }
     let missing_nodes = machine.progress.missing_nodes();
-    if facts.has_node() && missing_nodes > 0 {
+    let is_paused = machine.is_paused || facts.cluster.is_some_and(|cluster| cluster.is_paused);
+    if !is_paused {
+        trouble.add_instances(facts, context, clock);
+    }
+    if facts.has_node() && missing_nodes > 0 && !trouble.is_stuck {
         trouble.notes.push(format!(
             "The pool lacks {}. If that lasts, `audit --azure --tokens` shows failed instances and expired tokens.",
             counted(missing_nodes, "node")
         ));
     }
-    let is_paused = machine.is_paused || facts.cluster.is_some_and(|cluster| cluster.is_paused);
     // These have no Node of their own to wait for.
     let wants_node = machine.custom_data().is_none() && machine.kind != MachineKind::OpenShiftMachineSet;
     if wants_node && !facts.has_node() && missing_nodes > 0 && !is_paused && !trouble.is_stuck {
@@ -124,19 +150,25 @@ pub fn trouble(facts: &Facts, context: &Context, chain: &Chain, is_held_back: bo
     trouble
 }
 
-fn failure_in_cluster(facts: &Facts, context: &Context, machine: &Machine) -> Option<Finding> {
+fn failure_in_cluster(facts: &Facts, context: &Context, chain: &Chain, machine: &Machine) -> Option<Finding> {
     let vm_failed = facts.progress().any(|progress| progress.vm_failed);
     let terminal = condition_codes(facts).find(|code| azure_codes::terminal(code).is_some());
     let mut code = terminal.or(event_codes(facts, context).first().copied());
-    if vm_failed || machine.progress.is_given_up {
+    let is_given_up =
+        facts.progress().any(|progress| progress.is_given_up) && (machine.progress.is_given_up || !facts.has_node());
+    if vm_failed || is_given_up {
         code = code.or(condition_codes(facts).next());
+    }
+    if let (Vm::Absent { answer: Some(code) }, None, true) = (&chain.vm, terminal, is_given_up && !vm_failed) {
+        let predicate = format!("has no VM: Azure refused it with {code}, and its controller does not try again");
+        return Some(Finding::error(Code::ProvisioningFailed, "refused", predicate).about(&machine.id));
     }
     if code.is_some() || vm_failed {
         let reason = code.map_or(Reason::State, |code| Reason::Code(code.to_owned()));
         return Some(failures::finding(&format!("The VM of {}", machine.id), &reason));
     }
-    machine.progress.is_given_up.then(|| {
-        Finding::error(Code::ProvisioningFailed, "given-up", "is in the phase Failed, with no error of Azure's")
+    is_given_up.then(|| {
+        Finding::error(Code::ProvisioningFailed, "given-up", "is marked as failed, with no error of Azure's")
             .about(&machine.id)
             .with_remedy("Its controller has given up. Fix what its status message names, then delete the machine.")
     })
@@ -194,37 +226,58 @@ impl Trouble {
         }
     }
 
+    fn add_instances(&mut self, facts: &Facts, context: &Context, clock: Clock) {
+        let known: Vec<_> = failures(facts, context).filter_map(|failure| failure.vm.as_deref()).collect();
+        let findings = instances::findings(facts, clock, &known);
+        if findings.len() > MAX_FAILED_INSTANCES {
+            self.notes.push(format!(
+                "{} instances have no node; the first {MAX_FAILED_INSTANCES} are shown.",
+                findings.len()
+            ));
+        }
+        self.is_stuck |= !findings.is_empty();
+        self.findings.extend(findings.into_iter().take(MAX_FAILED_INSTANCES));
+    }
+
     fn add_wait(&mut self, facts: &Facts, context: &Context, chain: &Chain, clock: Clock, is_held_back: bool) {
         let Some(machine) = facts.machine else { return };
         let id = &machine.id;
         let answer = if let Vm::Absent { answer } = &chain.vm { answer.as_deref() } else { None };
+        // A health check may give up sooner than we would.
+        let clock =
+            if machine.progress.is_unhealthy { Clock { stuck_after: SignedDuration::ZERO, ..clock } } else { clock };
         let Some(waited) = waiting_since(facts, chain).and_then(|since| clock.overdue(since)) else {
             return self
                 .notes
-                .extend(answer.map(|code| format!("Azure refuses the controller's requests with {code}.")));
+                .extend(answer.map(|code| format!("The controller's requests to Azure are refused with {code}.")));
         };
         let finding = if chain.vm == Vm::Present {
             let predicate = match context.in_azure {
                 Some(Ok(None)) => format!("has had no Node for {waited}, and Azure no longer has its VM"),
                 _ => format!("has a VM, but no Node has joined in {waited}"),
             };
-            let command =
-                format!("bootcheck diagnose {} -n {} --evidence LOG", shell_word(&id.name), shell_word(&id.namespace));
+            let command = context.rerun.diagnose(Some(id));
             Finding::error(Code::NeverJoined, "overdue", predicate)
-                .with_remedy(format!("Run `{command}` with the node's log to see whether the data arrived."))
+                .with_remedy(format!(
+                    "Run `{command}` with --azure to read its serial console, or with --evidence and the node's log."
+                ))
                 .about(id)
         } else if let Some(code) = answer {
-            let predicate = format!("has had no VM for {waited}: Azure refuses the controller's requests with {code}");
+            let predicate = format!("has had no VM for {waited}: the controller's requests are refused with {code}");
             Finding::error(Code::NeverSubmitted, "refused", predicate)
                 .with_remedy(
                     "The cluster's owner can likely fix that: the machine's conditions have Azure's whole answer.",
                 )
                 .about(id)
         } else if is_held_back {
+            self.is_overdue = true;
             return;
         } else if matches!(chain.stored, Stored::Missing) {
             // A machine can wait long for its control plane, but one that names its Secret expects it now.
-            if machine.secret_name().is_none() {
+            let is_not_rendered = |cause| matches!(cause, Cause::FileSourceMissing | Cause::AdditionalConfigInvalid);
+            if machine.secret_name().is_none()
+                && !causes::of_controllers(facts, context).iter().any(|it| is_not_rendered(it.cause))
+            {
                 return;
             }
             self.lacks_secret = true;

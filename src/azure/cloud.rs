@@ -21,6 +21,15 @@ impl Cloud {
         }
     }
 
+    /// How the hosts of its storage accounts end, those that Azure manages included.
+    pub fn blob_hosts(self) -> [&'static str; 2] {
+        match self {
+            Self::Public => [".blob.core.windows.net", ".blob.storage.azure.net"],
+            Self::Usgovernment => [".blob.core.usgovcloudapi.net", ".blob.storage.usgovcloudapi.net"],
+            Self::China => [".blob.core.chinacloudapi.cn", ".blob.storage.chinacloudapi.cn"],
+        }
+    }
+
     /// Its name in an AzureCluster's `azureEnvironment`.
     pub fn environment(self) -> &'static str {
         match self {

@@ -11,9 +11,9 @@ use azure_core::http::{
     AsyncRawResponse, ClientOptions, ExponentialRetryOptions, HttpClient, Request, RetryOptions, Transport,
 };
 use azure_identity::{
-    AzureCliCredential, ClientAssertionCredentialOptions, ClientSecretCredential, ClientSecretCredentialOptions,
-    ManagedIdentityCredential, ManagedIdentityCredentialOptions, UserAssignedId, WorkloadIdentityCredential,
-    WorkloadIdentityCredentialOptions,
+    AzureCliCredential, AzureCliCredentialOptions, ClientAssertionCredentialOptions, ClientSecretCredential,
+    ClientSecretCredentialOptions, ManagedIdentityCredential, ManagedIdentityCredentialOptions, UserAssignedId,
+    WorkloadIdentityCredential, WorkloadIdentityCredentialOptions,
 };
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, Limited};
@@ -38,6 +38,7 @@ pub fn credential(
     method: Method,
     cloud: Cloud,
     client: HttpsClient<Full<Bytes>>,
+    subscription: Option<&str>,
 ) -> anyhow::Result<Arc<dyn TokenCredential>> {
     let cloud = match cloud {
         Cloud::Public => CloudConfiguration::AzurePublic,
@@ -67,7 +68,11 @@ pub fn credential(
             variable("AZURE_CLIENT_SECRET")?.into(),
             Some(ClientSecretCredentialOptions { client_options }),
         )?,
-        Method::Cli => AzureCliCredential::new(None)?,
+        // The CLI signs in to the tenant of the subscription that it is given.
+        Method::Cli => AzureCliCredential::new(Some(AzureCliCredentialOptions {
+            subscription: subscription.map(str::to_owned),
+            ..Default::default()
+        }))?,
     })
 }
 

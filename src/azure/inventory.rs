@@ -9,7 +9,7 @@ use super::resource_manager::{ArmError, ResourceManager};
 use super::view::View;
 use crate::analysis::AzureLookup;
 use crate::model::azure::{Resource, ResourceId, VmFailure};
-use crate::model::{Fleet, MachineKind};
+use crate::model::{Facts, Fleet, MachineKind};
 
 const NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 /// Well within Resource Manager's read budget.
@@ -21,27 +21,19 @@ pub async fn look_up(
     fleet: &Fleet,
     default_subscription: Option<&str>,
 ) -> HashMap<usize, AzureLookup> {
-    // An OpenShift Machine names its subscription only once it has a VM, but its siblings share it.
     let mut of_siblings = HashMap::new();
-    for (_, machine) in &fleet.machines {
-        if let Some(id) = machine.progress.provider_id.as_deref().and_then(ResourceId::parse) {
-            of_siblings.insert((&machine.id.namespace, &machine.cluster), id.subscription);
-        }
-    }
     let (mut lookups, mut ids) = (HashMap::new(), Vec::new());
     for (index, (origin, machine)) in fleet.machines.iter().enumerate() {
         if machine.kind == MachineKind::OpenShiftMachineSet {
             continue;
         }
         let facts = fleet.facts(*origin, machine);
-        let subscription = of_siblings.get(&(&machine.id.namespace, &machine.cluster)).map(String::as_str);
-        let cloud = facts.azure_cluster.and_then(|cluster| cluster.environment.as_deref());
-        if let Some(cloud) = cloud.filter(|cloud| *cloud != arm.cloud.environment()) {
-            lookups.insert(index, Err(format!("its cluster is in {cloud}; set --azure-cloud")));
-        } else if let Some(id) = facts.azure_id(subscription.or(default_subscription)) {
-            ids.push((index, id));
-        } else {
-            lookups.insert(index, Err("its subscription or resource group is not known".to_owned()));
+        let cluster = (&machine.id.namespace, &machine.cluster);
+        let subscription =
+            of_siblings.entry(cluster).or_insert_with(|| fleet.subscription_of_siblings(machine)).as_deref();
+        match locate(arm, &facts, subscription.or(default_subscription)) {
+            Ok(id) => ids.push((index, id)),
+            Err(cause) => drop(lookups.insert(index, Err(cause))),
         }
     }
     let mut groups: HashMap<_, HashSet<ResourceId>> = HashMap::new();
@@ -55,18 +47,73 @@ pub async fn look_up(
     lookups
 }
 
+/// Where its VM or scale set is, or why that is not known.
+pub fn locate(arm: &ResourceManager, facts: &Facts, subscription: Option<&str>) -> Result<ResourceId, String> {
+    match facts.azure_cluster.and_then(|cluster| cluster.environment.as_deref()) {
+        Some(cloud) if cloud != arm.cloud.environment() => Err(format!("its cluster is in {cloud}; set --azure-cloud")),
+        _ => facts.azure_id(subscription).ok_or_else(|| "its subscription or resource group is not known".to_owned()),
+    }
+}
+
+fn encoded(name: &str) -> String {
+    utf8_percent_encode(name, NAME).to_string()
+}
+
+fn root_of(id: &ResourceId) -> String {
+    format!(
+        "/subscriptions/{}/resourceGroups/{}/providers/Microsoft.Compute",
+        encoded(&id.subscription),
+        encoded(&id.group)
+    )
+}
+
+pub(super) fn path_of(id: &ResourceId) -> String {
+    let kind = if id.is_scale_set { "virtualMachineScaleSets" } else { "virtualMachines" };
+    format!("{}/{kind}/{}", root_of(id), encoded(&id.name))
+}
+
+/// One VM or scale set, by its name.
+pub async fn read_one(arm: &ResourceManager, id: &ResourceId) -> Result<Option<Resource>, ArmError> {
+    if !id.is_scale_set {
+        return Ok(arm
+            .get::<View>(&format!("{}?$expand=instanceView", path_of(id)))
+            .await?
+            .as_ref()
+            .map(View::resource));
+    }
+    let Some(set) = arm.get::<View>(&path_of(id)).await? else { return Ok(None) };
+    let mut vms = Vec::new();
+    if set.is_flexible() {
+        arm.list(&format!("{}/virtualMachines", root_of(id)), |vm| vms.extend(vm.failure().map(|_| vm))).await?;
+    }
+    with_instances(arm, id, &set, vms.iter()).await.map(Some)
+}
+
+/// `vms` are those of its group, among which a Flexible scale set has its instances.
+async fn with_instances<'a>(
+    arm: &ResourceManager,
+    id: &ResourceId,
+    set: &View,
+    vms: impl Iterator<Item = &'a View>,
+) -> Result<Resource, ArmError> {
+    let mut failures: Vec<VmFailure> =
+        vms.filter(|vm| vm.scale_set().as_ref() == Some(id)).filter_map(View::failure).collect();
+    if !set.is_flexible() {
+        let path = format!("{}/virtualMachines?$expand=instanceView", path_of(id));
+        match arm.list(&path, |instance| failures.extend(instance.failure())).await {
+            Err(ArmError::Refused { status: 404, .. }) => {}
+            listed => listed?,
+        }
+    }
+    Ok(if failures.is_empty() { set.resource() } else { Resource { failures, ..set.resource() } })
+}
+
 /// Looks up resources of one group: a list for all, and an instance view only where one says more.
 async fn read_group(
     arm: &ResourceManager,
     wanted: Vec<ResourceId>,
 ) -> Vec<(ResourceId, Result<Option<Resource>, ArmError>)> {
-    let Some(first) = wanted.first() else { return Vec::new() };
-    let encoded = |name: &str| utf8_percent_encode(name, NAME).to_string();
-    let root = format!(
-        "/subscriptions/{}/resourceGroups/{}/providers/Microsoft.Compute",
-        encoded(&first.subscription),
-        encoded(&first.group)
-    );
+    let Some(root) = wanted.first().map(root_of) else { return Vec::new() };
     let list = async |kind: &str, is_needed: bool| {
         let mut found = HashMap::new();
         if is_needed {
@@ -79,24 +126,14 @@ async fn read_group(
     let vms = list("virtualMachines", has_flexible || wanted.iter().any(|id| !id.is_scale_set)).await;
 
     let detail = async |id: &ResourceId, view: &View| {
-        let mut resource = view.resource();
-        if view.is_flexible() {
-            // A flexible scale set's instances are ordinary VMs.
-            let members = vms.as_ref().map_err(Clone::clone)?.values().filter(|vm| vm.scale_set().as_ref() == Some(id));
-            resource.failures.extend(members.filter_map(View::failure));
-        } else if id.is_scale_set {
-            let path =
-                format!("{root}/virtualMachineScaleSets/{}/virtualMachines?$expand=instanceView", encoded(&id.name));
-            let mut failures: Vec<VmFailure> = Vec::new();
-            arm.list(&path, |instance| failures.extend(instance.failure())).await?;
-            if !failures.is_empty() {
-                resource.failures = failures;
-            }
-        } else if !resource.failures.is_empty() {
-            let vm = arm.get(&format!("{root}/virtualMachines/{}?$expand=instanceView", encoded(&id.name))).await?;
-            return Ok(vm.as_ref().map(View::resource));
+        if id.is_scale_set {
+            let members = if view.is_flexible() { Some(vms.as_ref().map_err(Clone::clone)?) } else { None };
+            with_instances(arm, id, view, members.into_iter().flat_map(HashMap::values)).await.map(Some)
+        } else if view.failure().is_some() {
+            read_one(arm, id).await
+        } else {
+            Ok(Some(view.resource()))
         }
-        Ok(Some(resource))
     };
     let (mut lookups, mut hung) = (Vec::new(), false);
     for id in wanted {
@@ -106,6 +143,10 @@ async fn read_group(
             Ok(Some(view)) if hung && (id.is_scale_set || view.failure().is_some()) => Err(ArmError::TimedOut),
             Ok(Some(view)) => detail(&id, view).await,
             Ok(None) => Ok(None),
+            // That the list is not found says nothing of the resource.
+            Err(ArmError::Refused { status: 404, code }) if code != "SubscriptionNotFound" && !hung => {
+                read_one(arm, &id).await
+            }
             Err(error) => Err(error.clone()),
         };
         hung |= matches!(lookup, Err(ArmError::TimedOut));

@@ -1,6 +1,8 @@
 //! Azure as a source: request bodies, pasted errors, and reads of Resource Manager.
 
+pub mod args;
 pub mod cloud;
+pub mod console;
 pub mod errors;
 pub mod request;
 

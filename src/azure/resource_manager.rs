@@ -1,5 +1,6 @@
-//! GET requests to Resource Manager, which is all that the Reader role allows.
+//! Requests to Resource Manager. None changes anything.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use http_body_util::{BodyExt, Full, Limited};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::cloud::Cloud;
 use super::credential::{self, Method};
@@ -66,45 +67,64 @@ struct SignIn {
 
 pub struct ResourceManager {
     pub cloud: Cloud,
-    client: HttpsClient<Full<Bytes>>,
+    method: Method,
+    pub(super) client: HttpsClient<Full<Bytes>>,
     credential: Arc<dyn TokenCredential>,
-    /// Kept, since the CLI credential would start a process for each request.
-    sign_in: Mutex<Option<SignIn>>,
-    timeout: Duration,
+    /// Kept, since the CLI credential would start a process for each request. That has one for each subscription.
+    sign_ins: Mutex<HashMap<Option<String>, SignIn>>,
+    pub(super) timeout: Duration,
+    /// The least time between two requests, and when the next may go.
+    pace: Duration,
+    next_request: Mutex<Instant>,
 }
 
 impl ResourceManager {
     pub fn new(method: Method, cloud: Cloud, timeout: Duration) -> anyhow::Result<Self> {
         let client = Dialer::from_environment().https_client()?;
-        let credential = credential::credential(method, cloud, client.clone())?;
-        Ok(Self { cloud, client, credential, sign_in: Mutex::default(), timeout })
+        let credential = credential::credential(method, cloud, client.clone(), None)?;
+        let (pace, next_request) = (Duration::ZERO, Mutex::new(Instant::now()));
+        Ok(Self { cloud, method, client, credential, sign_ins: Mutex::default(), timeout, pace, next_request })
+    }
+
+    /// For a caller that may have very many questions at once, and shares Azure's limits with CAPZ.
+    pub fn with_pace(self, pace: Duration) -> Self {
+        Self { pace, ..self }
+    }
+
+    fn url(&self, path: &str) -> String {
+        let separator = if path.contains('?') { '&' } else { '?' };
+        format!("https://{}{path}{separator}api-version={API_VERSION}", self.cloud.resource_manager())
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &str) -> Result<T, ArmError> {
+        self.fetch(http::Method::POST, &self.url(path)).await
     }
 
     /// `path` may end in a query. `None` if the resource or its group does not exist.
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, ArmError> {
-        let separator = if path.contains('?') { '&' } else { '?' };
-        match self
-            .fetch(&format!("https://{}{path}{separator}api-version={API_VERSION}", self.cloud.resource_manager()))
-            .await
-        {
+        match self.fetch(http::Method::GET, &self.url(path)).await {
             Err(ArmError::Refused { status: 404, code }) if code != "SubscriptionNotFound" => Ok(None),
             answer => answer.map(Some),
         }
     }
 
+    /// A 404 is an empty list only if it says that the group is gone.
     pub async fn list(&self, path: &str, mut take: impl FnMut(View)) -> Result<(), ArmError> {
-        let Some(mut page) = self.get::<Page>(path).await? else { return Ok(()) };
+        let mut page: Page = match self.fetch(http::Method::GET, &self.url(path)).await {
+            Err(ArmError::Refused { status: 404, code }) if code == "ResourceGroupNotFound" => return Ok(()),
+            page => page?,
+        };
         for _ in 0..MAX_PAGES {
             page.value.ok_or(ArmError::Unusable("is not a list"))?.into_iter().for_each(&mut take);
             match page.next_link.filter(|link| !link.is_empty()) {
-                Some(link) => page = self.fetch(&link).await?,
+                Some(link) => page = self.fetch(http::Method::GET, &link).await?,
                 None => return Ok(()),
             }
         }
         Err(ArmError::Unusable("has pages without end"))
     }
 
-    async fn fetch<T: DeserializeOwned>(&self, url: &str) -> Result<T, ArmError> {
+    async fn fetch<T: DeserializeOwned>(&self, method: http::Method, url: &str) -> Result<T, ArmError> {
         // The request carries our token, so a link may lead nowhere else.
         let is_same_host = |uri: &Uri| {
             let authority = uri.authority().map(|authority| authority.as_str().trim_end_matches(":443"));
@@ -118,8 +138,10 @@ impl ResourceManager {
             .ok_or(ArmError::Unusable("links to another host, which is not followed"))?;
         let mut attempt = 1;
         loop {
-            let token = self.token().await?;
-            let exchange = timeout(self.timeout, self.send(&uri, &token)).await.map_err(|_| ArmError::TimedOut)?;
+            let token = self.token(uri.path().split('/').nth(2)).await?;
+            self.wait_for_turn().await;
+            let exchange =
+                timeout(self.timeout, self.send(&method, &uri, &token)).await.map_err(|_| ArmError::TimedOut)?;
             let (status, headers, body) = exchange.map_err(|error| ArmError::Unreachable(root_cause(&*error)))?;
             if status.is_success() {
                 return serde_json::from_slice(&body).map_err(|_| ArmError::Unusable("is not JSON"));
@@ -131,30 +153,57 @@ impl ResourceManager {
                 let code = code.filter(|code| super::errors::has_form_of_code(code)).unwrap_or_default();
                 return Err(ArmError::Refused { status: status.as_u16(), code });
             }
+            // The limit is the subscription's, so the other requests wait too.
+            if status == StatusCode::TOO_MANY_REQUESTS {
+                let mut next = self.next_request.lock().await;
+                *next = (Instant::now() + wait).max(*next);
+            }
             tokio::time::sleep(wait).await;
             attempt += 1;
         }
     }
 
-    async fn send(&self, uri: &Uri, token: &str) -> Result<(StatusCode, HeaderMap, Bytes), BoxError> {
-        let request =
-            http::Request::get(uri).header(header::AUTHORIZATION, format!("Bearer {token}")).body(Full::default())?;
+    async fn wait_for_turn(&self) {
+        let mut next = self.next_request.lock().await;
+        tokio::time::sleep_until(*next).await;
+        *next = Instant::now() + self.pace;
+    }
+
+    async fn send(
+        &self,
+        method: &http::Method,
+        uri: &Uri,
+        token: &str,
+    ) -> Result<(StatusCode, HeaderMap, Bytes), BoxError> {
+        let mut request =
+            http::Request::builder().method(method).uri(uri).header(header::AUTHORIZATION, format!("Bearer {token}"));
+        // Azure answers 411 without it, and hyper leaves it out for an empty body.
+        if method == http::Method::POST {
+            request = request.header(header::CONTENT_LENGTH, 0);
+        }
+        let request = request.body(Full::default())?;
         let (head, body) = self.client.request(request).await?.into_parts();
         Ok((head.status, head.headers, Limited::new(body, MAX_BODY).collect().await?.to_bytes()))
     }
 
-    async fn token(&self) -> Result<String, ArmError> {
-        let mut kept = self.sign_in.lock().await;
-        let sign_in = match kept.take() {
+    async fn token(&self, subscription: Option<&str>) -> Result<String, ArmError> {
+        let subscription = subscription.filter(|_| self.method == Method::Cli).map(str::to_owned);
+        let mut kept = self.sign_ins.lock().await;
+        let sign_in = match kept.remove(&subscription) {
             Some(sign_in) if jiff::Timestamp::now().as_second() < sign_in.kept_until => sign_in,
-            _ => self.sign_in().await,
+            _ if subscription.is_none() => self.sign_in(&*self.credential).await,
+            _ => {
+                let credential =
+                    credential::credential(self.method, self.cloud, self.client.clone(), subscription.as_deref());
+                self.sign_in(&*credential.map_err(|error| ArmError::SignIn(error.to_string()))?).await
+            }
         };
-        kept.insert(sign_in).token.clone()
+        kept.entry(subscription).or_insert(sign_in).token.clone()
     }
 
-    async fn sign_in(&self) -> SignIn {
+    async fn sign_in(&self, credential: &dyn TokenCredential) -> SignIn {
         let scope = format!("https://{}/.default", self.cloud.resource_manager());
-        let cause = match timeout(self.timeout, self.credential.get_token(&[&scope], None)).await {
+        let cause = match timeout(self.timeout, credential.get_token(&[&scope], None)).await {
             Ok(Ok(access)) => {
                 let kept_until = access.expires_on.unix_timestamp() - RENEW_SECONDS_EARLY;
                 return SignIn { token: Ok(access.token.secret().to_owned()), kept_until };

@@ -5,16 +5,14 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context as _;
-use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 
 use super::report::{self, Columns, Format};
 use super::{LiveArgs, RuleArgs, assess_surveyed, note};
-use crate::analysis::tokens::{self, NeededToken};
-use crate::analysis::{Assessment, Context, Siblings, Waivers, predict};
-use crate::azure::cloud::Cloud;
-use crate::azure::credential::Method;
+use crate::analysis::tokens;
+use crate::analysis::{Assessment, Context, Rerun, Siblings, Waivers, predict};
+use crate::azure::args::AzureArgs;
 use crate::azure::inventory;
 use crate::azure::resource_manager::ResourceManager;
 use crate::cluster::api::Api;
@@ -40,28 +38,12 @@ pub struct AuditArgs {
     rules: RuleArgs,
     #[command(flatten)]
     live: LiveArgs,
-    /// Read VMs and scale sets from Azure; needs the Reader role
-    #[arg(long, requires = "azure_auth", help_heading = "Azure")]
-    azure: bool,
-    /// How to sign in
-    #[arg(long, value_name = "METHOD", env = "BOOTCHECK_AZURE_AUTH", help_heading = "Azure")]
-    azure_auth: Option<Method>,
-    /// The cloud to read
-    #[arg(long, value_name = "CLOUD", default_value = "public", ignore_case = true, help_heading = "Azure")]
-    azure_cloud: Cloud,
-    /// For machines whose objects do not name their subscription
-    #[arg(long, value_name = "ID", env = "AZURE_SUBSCRIPTION_ID", help_heading = "Azure")]
-    azure_subscription: Option<String>,
+    #[command(flatten)]
+    azure: AzureArgs,
 }
 
 pub async fn run(args: AuditArgs, format: Format) -> anyhow::Result<ExitCode> {
-    let arm = match args.azure_auth {
-        Some(method) if args.azure => Some(
-            ResourceManager::new(method, args.azure_cloud, args.live.request_timeout)
-                .context("cannot set up the Azure credential")?,
-        ),
-        _ => None,
-    };
+    let arm = args.azure.connect(args.live.request_timeout)?;
     let (api, progress) = (args.live.api().await?, progress()?);
     let namespace = (!args.all_namespaces).then(|| args.live.namespace.as_deref().unwrap_or(api.default_namespace()));
     let assessments = audit(&args, &api, namespace, arm.as_ref(), &progress).await;
@@ -94,9 +76,11 @@ async fn audit(
     let mut in_azure = HashMap::new();
     if let Some(arm) = arm {
         progress.set_message("reading Azure");
-        in_azure = inventory::look_up(arm, fleet, args.azure_subscription.as_deref()).await;
+        in_azure = inventory::look_up(arm, fleet, args.azure.azure_subscription.as_deref()).await;
     }
 
+    let connection = args.live.connection_flags();
+    let rerun = Rerun { connection: &connection, ..Rerun::default() };
     let clock = Some(args.live.clock_at(Timestamp::now()));
     let (mut assessments, mut needed_tokens) = (vec![Assessment::default(); machines.len()], Vec::new());
     // Each Secret is judged as it arrives and then dropped, so that memory does not grow with payloads.
@@ -106,8 +90,13 @@ async fn audit(
             assumed_version: args.rules.kubernetes_version,
             ..fleet.facts(Origin::default(), machines[index])
         };
-        let context =
-            Context { clock, in_azure: in_azure.get(&index), warn_only: args.rules.warn_only, ..Context::default() };
+        let context = Context {
+            clock,
+            in_azure: in_azure.get(&index),
+            warn_only: args.rules.warn_only,
+            rerun,
+            ..Context::default()
+        };
         assessments[index] = assess_surveyed(&survey, &facts, machines[index], context);
         if args.tokens {
             needed_tokens.extend(tokens::needed(&facts, &mut assessments[index]).into_iter().map(|it| (index, it)));
@@ -116,7 +105,7 @@ async fn audit(
     .await;
 
     progress.set_message("looking up join tokens");
-    for (index, finding) in look_up_tokens(api, &machines, needed_tokens, args.live.request_timeout).await {
+    for (index, finding) in workload::look_up_tokens(api, &machines, needed_tokens, args.live.request_timeout).await {
         assessments[index].add(finding);
     }
     let siblings = Siblings::of(fleet, |index| assessments[index].chain.stored()?.seen.bytes);
@@ -147,51 +136,6 @@ async fn audit(
         Assessment::new(subject, Waivers::default(), vec![finding])
     }));
     Ok(assessments)
-}
-
-/// Tokens and findings each come with the index of their machine.
-async fn look_up_tokens(
-    api: &Api,
-    machines: &[&Machine],
-    tokens: Vec<(usize, NeededToken)>,
-    timeout: Duration,
-) -> Vec<(usize, Finding)> {
-    let mut clusters: HashMap<_, Vec<_>> = HashMap::new();
-    for (index, token) in tokens {
-        let Machine { id, cluster, .. } = machines[index];
-        clusters
-            .entry((id.namespace.as_str(), cluster.as_deref().unwrap_or_default()))
-            .or_default()
-            .push((index, token));
-    }
-    let of_cluster = async |((namespace, cluster), tokens): ((&str, &str), Vec<(usize, NeededToken)>)| {
-        let mut workload =
-            workload::connect(api, namespace, cluster, timeout).await.map_err(|error| format!("{error:#}"));
-        let mut findings = Vec::new();
-        for (index, token) in tokens {
-            let state = match &workload {
-                Ok(api) => workload::join_token(api, &token.id).await.map_err(|error| error.to_string()),
-                Err(cause) => Err(cause.clone()),
-            };
-            match state {
-                Ok(state) => {
-                    findings.extend(
-                        tokens::finding(&token, machines[index], &state, Timestamp::now()).map(|it| (index, it)),
-                    );
-                }
-                Err(cause) => {
-                    findings.push((
-                        index,
-                        Finding::not_read(format!("Join token {} in cluster {cluster}", token.id), &cause),
-                    ));
-                    // The next lookup would fail alike, and perhaps as slowly.
-                    workload = Err(cause);
-                }
-            }
-        }
-        stream::iter(findings)
-    };
-    stream::iter(clusters).map(of_cluster).buffer_unordered(survey::CONCURRENCY).flatten().collect().await
 }
 
 /// Drawn on stderr, and only when that is a terminal.

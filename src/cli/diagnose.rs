@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, bail, ensure};
@@ -11,32 +11,45 @@ use jiff::Timestamp;
 
 use super::report::{self, Columns, Format};
 use super::{LiveArgs, assess_surveyed, unreadable};
-use crate::analysis::{Assessment, Context, Diagnosis, Reported, ReportedFailures, Siblings, assess, source_in_files};
-use crate::cluster::objects;
+use crate::analysis::{
+    Assessment, Context, Diagnosis, Reported, ReportedFailures, Rerun, Siblings, assess, source_in_files, tokens,
+};
+use crate::azure::args::AzureArgs;
 use crate::cluster::survey::{self, Survey};
+use crate::cluster::{objects, workload};
 use crate::files::{self, Loaded, SavedFile, evidence};
-use crate::judge::Payload;
 use crate::model::evidence::Evidence;
-use crate::model::{Facts, Fleet, Identity, Machine, Origin, Source, kind};
+use crate::model::{Facts, Fleet, Identity, Instance, Machine, MachineKind, Origin, Source, kind};
+use crate::text::shell_word;
 
 #[derive(clap::Args)]
 pub struct DiagnoseArgs {
-    /// A machine or pool, as NAME or KIND/NAME, or the name of its VM
+    /// A machine, a pool or one of its instances, as NAME or KIND/NAME, or the name of its VM
     machine: Option<String>,
     /// Saved manifests or a must-gather folder, in place of a live cluster
     #[arg(short = 'f', long = "filename", value_name = "MANIFESTS")]
     manifests: Vec<PathBuf>,
-    /// A node's log or copy of the data, an Azure error, or `az vm show` output; may be repeated
+    /// A node's or a controller's log, a copy of the data, an Azure error, or an archive of those; may be repeated
     #[arg(short, long, value_name = "FILE")]
     evidence: Vec<PathBuf>,
+    /// Look up its join token in the workload cluster
+    #[arg(long, requires = "machine", conflicts_with = "manifests")]
+    tokens: bool,
     #[command(flatten)]
     live: LiveArgs,
+    #[command(flatten)]
+    azure: AzureArgs,
 }
 
 pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode> {
     ensure!(
         args.machine.is_some() || !args.manifests.is_empty() || !args.evidence.is_empty(),
         "name a machine, saved manifests (-f) or evidence (--evidence)"
+    );
+    let arm = args.azure.connect(args.live.request_timeout)?;
+    ensure!(
+        arm.is_none() || args.machine.is_some() || !args.manifests.is_empty(),
+        "--azure needs a machine, or saved manifests (-f)"
     );
     let (mut survey, mut saved_files, mut unread) = (Survey::default(), Vec::new(), Vec::new());
     if !args.manifests.is_empty() {
@@ -61,8 +74,8 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         machines.iter().filter_map(|(origin, machine)| fleet.facts(*origin, machine).payload()).collect();
     let mut evidence = Vec::new();
     for path in &args.evidence {
-        match read_evidence(path, &stored) {
-            Ok(read) => evidence.push(read),
+        match evidence::read(path, &stored) {
+            Ok(read) => evidence.extend(read),
             Err(cause) => unread.push(unreadable(&files::display_name(path), &cause)),
         }
     }
@@ -76,6 +89,11 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         );
     }
 
+    evidence.extend(args.manifests.iter().flat_map(|path| evidence::controller_logs(path)));
+    let connection = args.live.connection_flags();
+    let files: String =
+        args.manifests.iter().map(|path| format!(" -f {}", shell_word(&path.to_string_lossy()))).collect();
+    let rerun = Rerun { connection: &connection, files: &files, has_read_azure: arm.is_some() };
     let (mut failures, mut assessments) = (ReportedFailures::of(&evidence), Vec::new());
     let all_evidence: Vec<_> = evidence.iter().collect();
     let siblings = Siblings::of(fleet, |index| {
@@ -91,28 +109,53 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         } else if facts.secret().is_none() {
             facts.source = Source::Missing;
         }
+        // One instance of a pool may be meant.
+        let is_meant = |(_, instance): &(Origin, Instance)| {
+            args.machine.as_ref().is_some_and(|name| instance.is_named(name_without_kind(name)))
+        };
+        if let Some(instance) = facts.instances.iter().find(|it| is_meant(it)) {
+            facts.instances = std::slice::from_ref(instance);
+        }
+        let from_azure = match &arm {
+            Some(arm) if machine.kind != MachineKind::OpenShiftMachineSet => {
+                let subscription = fleet.subscription_of_siblings(machine).or(args.azure.azure_subscription.clone());
+                Some(evidence::from_azure(arm, &facts, subscription.as_deref()).await)
+            }
+            _ => None,
+        };
+        let own_evidence: Vec<_> = evidence.iter().chain(from_azure.iter().flat_map(|it| &it.consoles)).collect();
         let context = Context {
             clock: now.map(|now| args.live.clock_at(now)),
-            evidence: &all_evidence,
+            evidence: &own_evidence,
+            in_azure: from_azure.as_ref().map(|it| &it.lookup),
+            is_only_subject: machines.len() == 1,
+            rerun,
             reported: &failures.take(&facts, machines.len() == 1),
             ..Context::default()
         };
         let mut assessment = assess_surveyed(&survey, &facts, machine, context);
+        from_azure.iter().flat_map(|it| it.unread.clone()).for_each(|finding| assessment.add(finding));
+        if args.tokens {
+            let needed = tokens::needed(&facts, &mut assessment).into_iter().map(|token| (0, token)).collect();
+            let found =
+                workload::look_up_tokens(&args.live.api().await?, &[machine], needed, args.live.request_timeout).await;
+            found.into_iter().for_each(|(_, finding)| assessment.add(finding));
+        }
         siblings.compare(&facts, &mut assessment);
-        assessments.push(diagnosed(assessment, &facts, &all_evidence));
+        assessments.push(diagnosed(assessment, &facts, &own_evidence, rerun));
     }
     let vms = failures.rest();
     let results = || {
-        let alone = of_evidence_alone(&all_evidence, &vms, machines.is_empty()).map(Cow::Owned);
+        let alone = of_evidence_alone(&all_evidence, &vms, machines.is_empty(), rerun).map(Cow::Owned);
         Box::new(assessments.iter().map(Cow::Borrowed).chain(alone).chain(unread.iter().map(Cow::Borrowed)))
             as Box<dyn Iterator<Item = _>>
     };
     Ok(report::print_results(&results, format, Columns::Observed)?)
 }
 
-fn diagnosed(mut assessment: Assessment, facts: &Facts, evidence: &[&Evidence]) -> Assessment {
+fn diagnosed(mut assessment: Assessment, facts: &Facts, evidence: &[&Evidence], rerun: Rerun) -> Assessment {
     let facts = Facts { assumed_guest: evidence.iter().find_map(|evidence| evidence.guest), ..*facts };
-    assessment.diagnosis = Some(Box::new(Diagnosis::of(&assessment, &facts)));
+    assessment.diagnosis = Some(Box::new(Diagnosis::of(&assessment, &facts, rerun)));
     assessment
 }
 
@@ -121,9 +164,12 @@ fn of_evidence_alone(
     all: &[&Evidence],
     vms: &[Vec<Reported>],
     has_no_machine: bool,
+    rerun: Rerun,
 ) -> impl Iterator<Item = Assessment> {
-    let alone = |subject, context: Context| {
-        diagnosed(assess(subject, &Facts::default(), &context), &Facts::default(), context.evidence)
+    let is_only_subject = has_no_machine && vms.len() <= 1;
+    let alone = move |subject, context: Context| {
+        let assessment = assess(subject, &Facts::default(), &Context { is_only_subject, ..context });
+        diagnosed(assessment, &Facts::default(), context.evidence, rerun)
     };
     let node_is_only_vm = has_no_machine && vms.len() == 1;
     let evidence: Vec<_> = all.iter().copied().filter(|evidence| node_is_only_vm || !evidence.is_from_node).collect();
@@ -136,17 +182,6 @@ fn of_evidence_alone(
     of_vms.chain(
         left.map(|first| alone(Identity::named("File", &first.file), Context { evidence: all, ..Context::default() })),
     )
-}
-
-fn read_evidence(path: &Path, stored: &[&Payload]) -> Result<Evidence, String> {
-    let bytes = files::read_limited(path)?;
-    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-    let evidence = evidence::recognise(&file_name, &bytes, stored).ok_or(if bytes.is_empty() {
-        "it is empty; if it is the node's copy of the data, name it CustomData.bin or user-data.txt"
-    } else {
-        "it is not a guest's log, a copy of the data, an Azure error or `az vm show` output"
-    })?;
-    Ok(Evidence { file: files::display_name(path), ..evidence })
 }
 
 fn read_saved(args: &DiagnoseArgs, fleet: &mut Fleet, unread: &mut Vec<Assessment>) -> Vec<SavedFile> {
@@ -198,10 +233,22 @@ async fn read_live(live: &LiveArgs, name: &str) -> anyhow::Result<Survey> {
     Ok(survey)
 }
 
+fn name_without_kind(name: &str) -> &str {
+    name.rsplit('/').next().unwrap_or(name)
+}
+
 /// The machines that `name` means, or all. Of several saved copies of one object, the last counts.
 fn select<'a>(fleet: &'a Fleet, name: Option<&str>, in_scope: impl Fn(&Machine) -> bool) -> Vec<(Origin, &'a Machine)> {
     let is_named = |origin: Origin, machine: &Machine| match name.map(|name| name.split_once('/').ok_or(name)) {
         None => true,
+        _ if fleet
+            .facts(origin, machine)
+            .instances
+            .iter()
+            .any(|(_, it)| it.is_named(name_without_kind(name.unwrap_or_default()))) =>
+        {
+            true
+        }
         Some(Err(name)) => machine.id.name == name || fleet.facts(origin, machine).is_named_in_azure(name),
         Some(Ok((kind, name))) => {
             let kind = kind.split('.').next().unwrap_or_default().trim_end_matches('s');

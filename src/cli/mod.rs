@@ -23,7 +23,7 @@ use crate::cluster::survey::{self, Survey};
 use crate::finding::{Code, CodeSet, Finding, Verdict};
 use crate::judge::KubernetesVersion;
 use crate::model::{Facts, Identity, Machine, Template, Use};
-use crate::text::escaped;
+use crate::text::{escaped, shell_word};
 
 const EXIT_STATUS: &str =
     "Exit status: 0 no errors, 1 a verdict is `fail`, 2 bad usage or something could not be checked.";
@@ -45,9 +45,9 @@ enum Command {
     Check(check::CheckArgs),
     /// Judge every machine in a namespace or a cluster, hop by hop
     Audit(audit::AuditArgs),
-    /// Name the step at which a machine's data went wrong
+    /// Say why a machine has no node, and whose fault it is
     Diagnose(diagnose::DiagnoseArgs),
-    /// Describe a finding code, or list them all
+    /// Describe a finding's or a cause's code, or list them all
     Explain { code: Option<String> },
     /// Print a completion script for a shell
     #[command(alias = "completions")]
@@ -116,6 +116,13 @@ impl RuleArgs {
 impl LiveArgs {
     async fn api(&self) -> anyhow::Result<Api> {
         Api::new(self.connection.config().await?, survey::CONCURRENCY, self.request_timeout)
+    }
+
+    /// As the user gave them, for a command that we suggest.
+    fn connection_flags(&self) -> String {
+        let ClusterArgs { kubeconfig, context } = &self.connection;
+        let kubeconfig = kubeconfig.iter().map(|path| format!(" --kubeconfig {}", shell_word(&path.to_string_lossy())));
+        kubeconfig.chain(context.iter().map(|name| format!(" --context {}", shell_word(name)))).collect()
     }
 
     fn clock_at(&self, now: Timestamp) -> Clock {

@@ -31,6 +31,7 @@ impl Survey {
         let concerns = |kind: Kind| match kind {
             kind::RECORD => true,
             kind::EVENT => machine.progress.nodes == 0,
+            kind::POOL_MACHINE => machine.kind == MachineKind::MachinePool,
             kind::CLUSTER | kind::AZURE_CLUSTER => machine.is_cluster_api(),
             _ => [machine.infra(), machine.config()].into_iter().flatten().any(|reference| reference.kind == kind.name),
         };
@@ -81,12 +82,16 @@ pub async fn survey(
         if machine.is_cluster_api() {
             needed.extend([machine.kind.infra_kind(), kind::CLUSTER, kind::AZURE_CLUSTER]);
         }
+        needed.extend((machine.kind == MachineKind::MachinePool).then_some(kind::POOL_MACHINE));
         needed.extend(machine.provider().map(kind::config_of));
         needed.extend((machine.progress.nodes == 0).then_some(kind::EVENT));
     }
     for kind in needed {
-        if let Err(error) = list(kind, &mut survey.fleet).await {
-            survey.gaps.push((kind, error));
+        match list(kind, &mut survey.fleet).await {
+            // The role of an earlier release does not allow it, and a pool is judged without its instances then.
+            Err(error) if kind == kind::POOL_MACHINE && error.is(http::StatusCode::FORBIDDEN) => {}
+            Err(error) => survey.gaps.push((kind, error)),
+            Ok(()) => {}
         }
     }
     survey.lacks_records = matches!(api.resource(kind::RECORD).await, Ok(None));

@@ -1,15 +1,20 @@
 //! Reaches a workload cluster with its kubeconfig Secret, which whoever owns that cluster can write.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
+use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Secret;
 use kube::api::GetParams;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 
 use super::api::{Api, ApiError};
-use crate::analysis::tokens::TokenState;
+use super::survey;
+use crate::analysis::tokens::{self, NeededToken, TokenState};
+use crate::finding::Finding;
+use crate::model::Machine;
 
 async fn secret(api: &Api, namespace: &str, name: &str) -> Result<Option<Secret>, ApiError> {
     api.read(&api.typed(namespace), name, &GetParams::default()).await
@@ -19,7 +24,7 @@ fn text_of<'a>(secret: &'a Secret, key: &str) -> Option<&'a str> {
     std::str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok()
 }
 
-pub async fn connect(management: &Api, namespace: &str, cluster: &str, timeout: Duration) -> anyhow::Result<Api> {
+async fn connect(management: &Api, namespace: &str, cluster: &str, timeout: Duration) -> anyhow::Result<Api> {
     let name = format!("{cluster}-kubeconfig");
     let secret = secret(management, namespace, &name).await?.with_context(|| format!("Secret {name} was not found"))?;
     let invalid = || anyhow!("Secret {name} is not a usable kubeconfig");
@@ -30,7 +35,7 @@ pub async fn connect(management: &Api, namespace: &str, cluster: &str, timeout: 
     Api::new(config, 1, timeout)
 }
 
-pub async fn join_token(workload: &Api, id: &str) -> Result<TokenState, ApiError> {
+async fn join_token(workload: &Api, id: &str) -> Result<TokenState, ApiError> {
     let token = secret(workload, "kube-system", &format!("bootstrap-token-{id}")).await?;
     let expiry = |token: Secret| text_of(&token, "expiration")?.trim().parse::<Timestamp>().ok();
     Ok(token.map_or(TokenState::Gone, |token| TokenState::Expires(expiry(token))))
@@ -48,4 +53,48 @@ fn refuse_local_access(kubeconfig: &Kubeconfig) -> anyhow::Result<()> {
         bail!("it would read a local file");
     }
     Ok(())
+}
+
+/// Tokens and findings each come with the index of their machine.
+pub async fn look_up_tokens(
+    api: &Api,
+    machines: &[&Machine],
+    tokens: Vec<(usize, NeededToken)>,
+    timeout: Duration,
+) -> Vec<(usize, Finding)> {
+    let mut clusters: HashMap<_, Vec<_>> = HashMap::new();
+    for (index, token) in tokens {
+        let Machine { id, cluster, .. } = machines[index];
+        clusters
+            .entry((id.namespace.as_str(), cluster.as_deref().unwrap_or_default()))
+            .or_default()
+            .push((index, token));
+    }
+    let of_cluster = async |((namespace, cluster), tokens): ((&str, &str), Vec<(usize, NeededToken)>)| {
+        let mut workload = connect(api, namespace, cluster, timeout).await.map_err(|error| format!("{error:#}"));
+        let mut findings = Vec::new();
+        for (index, token) in tokens {
+            let state = match &workload {
+                Ok(api) => join_token(api, &token.id).await.map_err(|error| error.to_string()),
+                Err(cause) => Err(cause.clone()),
+            };
+            match state {
+                Ok(state) => {
+                    findings.extend(
+                        tokens::finding(&token, machines[index], &state, Timestamp::now()).map(|it| (index, it)),
+                    );
+                }
+                Err(cause) => {
+                    findings.push((
+                        index,
+                        Finding::not_read(format!("Join token {} in cluster {cluster}", token.id), &cause),
+                    ));
+                    // The next lookup would fail alike, and perhaps as slowly.
+                    workload = Err(cause);
+                }
+            }
+        }
+        stream::iter(findings)
+    };
+    stream::iter(clusters).map(of_cluster).buffer_unordered(survey::CONCURRENCY).flatten().collect().await
 }

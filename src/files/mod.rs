@@ -1,5 +1,6 @@
 //! Files as a source: the manifests, payloads and evidence that the user names.
 
+mod archive;
 pub mod evidence;
 pub mod manifest;
 
@@ -77,6 +78,10 @@ pub fn display_name(path: &Path) -> String {
 pub fn load(paths: &[impl AsRef<Path>], take: impl FnMut(&SavedFile, Loaded)) -> Vec<SavedFile> {
     let mut loader = Loader { files: Vec::new(), take };
     for path in paths.iter().map(AsRef::as_ref) {
+        if archive::is_archive(path) {
+            loader.load_archive(path);
+            continue;
+        }
         if !path.is_dir() {
             loader.load(path, read_limited(path), |_| true);
             continue;
@@ -119,10 +124,29 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
         self.load(path, read_limited(path), |bytes| is_payload(bytes) || (is_named_as_payload && bytes.is_empty()));
     }
 
+    /// A must-gather often comes as one.
+    fn load_archive(&mut self, path: &Path) {
+        let is_manifest = |name: &str| name.rsplit('.').next().is_some_and(|it| MANIFEST_EXTENSIONS.contains(&it));
+        if let Err(cause) =
+            archive::for_each(path, is_manifest, |it| self.load_saved(it.name, it.saved, it.bytes, |_| false))
+        {
+            self.load(path, Err(cause), |_| false);
+        }
+    }
+
     fn load(&mut self, path: &Path, bytes: Result<Vec<u8>, String>, is_payload: impl Fn(&[u8]) -> bool) {
         let modified = path.metadata().and_then(|metadata| metadata.modified()).ok();
-        let saved = modified.and_then(|time| time.try_into().ok()).unwrap_or_else(Timestamp::now);
-        let file = SavedFile { name: display_name(path), saved, index: self.files.len() };
+        self.load_saved(display_name(path), modified.and_then(|time| time.try_into().ok()), bytes, is_payload);
+    }
+
+    fn load_saved(
+        &mut self,
+        name: String,
+        saved: Option<Timestamp>,
+        bytes: Result<Vec<u8>, String>,
+        is_payload: impl Fn(&[u8]) -> bool,
+    ) {
+        let file = SavedFile { name, saved: saved.unwrap_or_else(Timestamp::now), index: self.files.len() };
         let read = bytes.and_then(|bytes| {
             let content = manifest::read(&bytes, &mut |entry| (self.take)(&file, Loaded::Object(Box::new(entry))))?;
             Ok((content, bytes))

@@ -149,7 +149,7 @@ codes! {
         "Read the machine's conditions and the infrastructure controller's log, and restart the controller if it is silent.";
     NeverJoined "never-joined" about Machine: "There is a VM, but no Node",
         "The VM has existed for longer than --stuck-after and no Node has joined. OpenShift shows this as the phase Provisioned.",
-        "Run `bootcheck diagnose` with the node's log to see whether the data arrived.";
+        "Run `bootcheck diagnose` with --azure to read the serial console, or with --evidence and the node's log.";
     TokenExpired "token-expired" about Machine: "The join token is no longer valid",
         "The token in the payload has expired or is gone from the workload cluster, so kubeadm join cannot authenticate.",
         "Delete the machine to have a new token made. If nodes boot slowly, raise the bootstrap controller's --bootstrap-token-ttl.";
@@ -160,8 +160,8 @@ codes! {
         "When a name is used again, the controller can adopt the failed VM, disk or network interface instead of creating one.",
         "Delete the VM, disk and network interface of that name in Azure before you create the machine again.";
     VmLeftover "vm-leftover" about Machine: "A VM of this name is older than the machine",
-        "The machine has no providerID, and Azure holds an older VM with its name. The controller adopts that VM and never sends the new payload.",
-        "Make sure that the VM is unused and delete it in Azure, then delete the machine and create it again.";
+        "The machine has no node, and Azure holds an older VM with its name. The controller adopts that VM and never sends the new payload. After a move or a restore, every VM is older than its machine.",
+        "Make sure that the VM is unused, and that the cluster was not just moved. Delete the VM in Azure, then delete the machine and create it again.";
     NotChecked "not-checked" about Limits: "Something could not be read",
         "A cluster, a subscription or a file could not be read. The verdict is `unknown`, and nothing is refused because of it.",
         "Fix the access and run the check again.";

@@ -1,11 +1,13 @@
 //! What bootcheck reports. No text here may come from a payload, except the path of a file.
 
+mod cause;
 mod code;
 mod waiver;
 
 use std::borrow::Cow;
 use std::fmt;
 
+pub use cause::{Cause, Depth, Explanation, Party};
 pub use code::{Code, CodeSet, Topic};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize};

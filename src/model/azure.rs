@@ -60,6 +60,39 @@ impl std::fmt::Display for ResourceId {
     }
 }
 
+/// One VM: by itself or in a Flexible scale set, or an instance of a Uniform one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Vm {
+    pub resource: ResourceId,
+    /// The instance's ID, where `resource` is a Uniform scale set.
+    pub instance: Option<String>,
+}
+
+impl Vm {
+    pub fn parse(id: &str) -> Option<Self> {
+        if let Some(resource) = ResourceId::parse(id) {
+            return (!resource.is_scale_set).then_some(Self { resource, instance: None });
+        }
+        let id = id.to_lowercase();
+        let (scale_set, instance) = id.rsplit_once("/virtualmachines/")?;
+        Some(Self::in_scale_set(ResourceId::parse(scale_set)?, instance))
+    }
+
+    /// A Uniform instance has a number, and its name is the set's with that. A Flexible one has a name of its own.
+    pub fn in_scale_set(scale_set: ResourceId, name: &str) -> Self {
+        let name = name.to_lowercase();
+        let id = name.strip_prefix(&format!("{}_", scale_set.name)).unwrap_or(&name);
+        if id.len() < 8 && id.parse::<u32>().is_ok() {
+            return Self { instance: Some(id.to_owned()), resource: scale_set };
+        }
+        Self { resource: ResourceId { is_scale_set: false, name, ..scale_set }, instance: None }
+    }
+
+    pub fn name(&self) -> String {
+        self.instance.as_ref().map_or(self.resource.name.clone(), |id| format!("{}_{id}", self.resource.name))
+    }
+}
+
 /// A VM or a scale set as Azure holds it.
 #[derive(Clone, Debug, Default)]
 pub struct Resource {

@@ -9,6 +9,8 @@ pub struct Terminal {
 }
 
 pub const TIMED_OUT: &str = "OSProvisioningTimedOut";
+/// The gate's own, for a request that it could not pass on.
+pub const GATE_ERROR: &str = "BootcheckGateError";
 const BOOTSTRAP_UNFINISHED: &str =
     "The VM booted but bootstrap did not finish, so the cluster's owner can likely fix it.";
 const NO_CAPACITY: &str = "Azure had no capacity; the cluster's owner can choose another size or zone.";
@@ -41,7 +43,7 @@ pub const TERMINAL: [Terminal; 8] = [
 ];
 
 /// Answers to a request that creates no VM, or none that starts.
-const REFUSALS: &str = "AuthorizationFailed DiskEncryptionSetNotFound ExpiredAuthenticationToken GalleryImageNotFound \
+const REFUSALS: &str = "AuthorizationFailed BootcheckGateError DiskEncryptionSetNotFound ExpiredAuthenticationToken GalleryImageNotFound \
     ImageNotFound ImageVersionDeprecated InvalidAuthenticationToken InvalidAuthenticationTokenTenant \
     InvalidAvailabilityZone InvalidParameter InvalidRequestContent InvalidResourceName InvalidResourceReference \
     InvalidTemplate InvalidTemplateDeployment LinkedAuthorizationFailed LinkedInvalidPropertyId \

@@ -1,6 +1,7 @@
 //! What one file of evidence proves.
 
 use super::azure::VmFailure;
+use crate::finding::Cause;
 use crate::judge::{Fingerprint, Guest, Payload};
 
 /// What the guest got. Ordered from the weakest knowledge to the strongest.
@@ -38,6 +39,17 @@ impl Received {
     }
 }
 
+/// A line that shows a cause.
+#[derive(Clone, Debug)]
+pub struct Sign {
+    pub cause: Cause,
+    pub line: usize,
+    /// A flag, a check or a code that we know.
+    pub detail: Option<String>,
+    /// The machine that a controller's line names. It is only compared, and never shown.
+    pub about: Option<String>,
+}
+
 #[derive(Debug, Default)]
 pub struct Evidence {
     pub file: String,
@@ -45,10 +57,19 @@ pub struct Evidence {
     pub is_from_node: bool,
     pub guest: Option<Guest>,
     pub received: Option<Received>,
-    /// kubeadm printed something, so the payload's commands ran.
-    pub kubeadm_ran: bool,
-    /// What the guest said went wrong, in our words, each with its line.
-    pub faults: Vec<(&'static str, usize)>,
+    /// Why the data must have arrived whole enough to run.
+    pub proof_of_delivery: Option<&'static str>,
+    /// The line on which kubeadm or the kubelet says that the node has joined.
+    pub success: Option<usize>,
+    pub signs: Vec<Sign>,
     pub vm_failures: Vec<VmFailure>,
     pub notes: Vec<&'static str>,
+    /// What it fails to show, which matters only while nothing else shows it.
+    pub notes_without_proof: Vec<&'static str>,
+}
+
+impl Evidence {
+    pub fn is_copy(&self) -> bool {
+        matches!(self.received, Some(Received::Copy(_)))
+    }
 }

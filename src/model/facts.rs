@@ -1,8 +1,11 @@
 //! Whatever is known of one machine. With no machine, it is a Secret or a file on its own.
 
-use super::azure::ResourceId;
+use super::azure::{Resource, ResourceId, Vm};
 use super::record::Status;
-use super::{AzureCluster, Cluster, Config, Data, Infra, Machine, Platform, Progress, Record, Secret, SecretKey};
+use super::{
+    AzureCluster, Cluster, Config, Data, Infra, Instance, Machine, Origin, Platform, Progress, Record, Secret,
+    SecretKey,
+};
 use crate::judge::{Guest, Input, KubernetesVersion, Payload};
 use crate::text::escaped;
 
@@ -10,6 +13,8 @@ use crate::text::escaped;
 pub struct Facts<'a> {
     pub machine: Option<&'a Machine>,
     pub infra: Option<&'a Infra>,
+    /// A pool's.
+    pub instances: &'a [(Origin, Instance)],
     pub config: Option<&'a Config>,
     pub cluster: Option<&'a Cluster>,
     pub azure_cluster: Option<&'a AzureCluster>,
@@ -136,7 +141,11 @@ impl<'a> Facts<'a> {
     }
 
     pub fn azure_name(&self) -> Option<&'a str> {
-        self.infra.map(|infra| infra.azure_name.as_str()).or(self.machine.map(|machine| machine.id.name.as_str()))
+        let of_machine = self.machine.map(|machine| match &machine.platform {
+            Platform::ServiceOperator { azure_name: Some(name), .. } => name,
+            _ => &machine.id.name,
+        });
+        self.infra.map(|infra| &infra.azure_name).or(of_machine).map(String::as_str)
     }
 
     /// Whether `vm` is this machine's VM, or an instance of its scale set.
@@ -148,6 +157,32 @@ impl<'a> Facts<'a> {
         self.azure_name().is_some_and(|own| own.eq_ignore_ascii_case(name))
     }
 
+    /// The instances of a pool that have no node, those that have failed first.
+    pub fn instances_without_node(&self) -> Vec<&'a Instance> {
+        let mut instances: Vec<_> =
+            self.instances.iter().map(|(_, it)| it).filter(|it| it.progress.nodes == 0).collect();
+        instances.sort_by_key(|it| (!it.progress.vm_failed, it.created, &it.name));
+        instances
+    }
+
+    /// The VMs whose consoles may say why a node is missing. `in_azure` shows a pool's where the cluster does not.
+    pub fn vms_without_node(&self, fallback_subscription: Option<&str>, in_azure: Option<&Resource>) -> Vec<Vm> {
+        let mut vms: Vec<_> = self.instances_without_node().iter().filter_map(|it| it.vm.clone()).collect();
+        match self.azure_id(fallback_subscription) {
+            Some(resource) if !resource.is_scale_set && !self.has_node() => vms.push(Vm { resource, instance: None }),
+            Some(set) if set.is_scale_set && vms.is_empty() => {
+                let failed = in_azure.iter().flat_map(|it| &it.failures).filter_map(|failure| failure.vm.as_ref());
+                vms.extend(
+                    failed
+                        .filter(|name| !name.eq_ignore_ascii_case(&set.name))
+                        .map(|name| Vm::in_scale_set(set.clone(), name)),
+                );
+            }
+            _ => {}
+        }
+        vms
+    }
+
     /// Where its VM or scale set is, or is going to be.
     pub fn azure_id(&self, fallback_subscription: Option<&str>) -> Option<ResourceId> {
         if let Some(id) = self.progress().find_map(|progress| ResourceId::parse(progress.provider_id.as_ref()?)) {
@@ -156,6 +191,7 @@ impl<'a> Facts<'a> {
         let subscription = self.azure_cluster.and_then(|cluster| cluster.subscription.as_deref());
         let group = match &self.machine?.platform {
             Platform::OpenShift { resource_group, .. } => resource_group,
+            Platform::ServiceOperator { resource_id, .. } => return ResourceId::parse(resource_id.as_ref()?),
             _ => &self.azure_cluster?.resource_group,
         };
         Some(ResourceId {

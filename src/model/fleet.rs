@@ -1,9 +1,11 @@
 //! A set of objects held in memory, from which each machine's facts are put together.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
+use super::azure::ResourceId;
 use super::kind;
-use super::{AzureCluster, Cluster, Config, Facts, FailureEvent, Infra, Machine, Record, Secret, Source};
+use super::{AzureCluster, Cluster, Config, Facts, FailureEvent, Infra, Instance, Machine, Record, Secret, Source};
 
 /// Where an object was read. Objects from an API server all have the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +41,15 @@ impl<T> ByName<T> {
         }
     }
 
+    pub fn remove(&mut self, kind: &str, namespace: &str, name: &str, is_removed: impl Fn(&T) -> bool) {
+        if let Entry::Occupied(mut entry) = self.objects.entry(format!("{kind}/{namespace}/{name}")) {
+            entry.get_mut().retain(|(_, item)| !is_removed(item));
+            if entry.get().is_empty() {
+                entry.remove();
+            }
+        }
+    }
+
     pub fn all(&self, kind: &str, namespace: &str, name: &str) -> &[(Origin, T)] {
         self.objects.get(&format!("{kind}/{namespace}/{name}")).map_or(&[], Vec::as_slice)
     }
@@ -68,6 +79,8 @@ pub struct Fleet {
     namespaces_with_secrets: HashMap<String, usize>,
     pub configs: ByName<Config>,
     pub infra: ByName<Infra>,
+    /// Under their AzureMachinePool.
+    pub instances: ByName<Instance>,
     pub records: ByName<Record>,
     pub clusters: ByName<Cluster>,
     pub azure_clusters: ByName<AzureCluster>,
@@ -89,6 +102,7 @@ impl Fleet {
         self.secrets.forget_file(file);
         self.configs.forget_file(file);
         self.infra.forget_file(file);
+        self.instances.forget_file(file);
         self.records.forget_file(file);
         self.clusters.forget_file(file);
         self.azure_clusters.forget_file(file);
@@ -109,6 +123,7 @@ impl Fleet {
         Facts {
             machine: Some(machine),
             infra: machine.infra().and_then(|it| self.infra.get(&it.kind, namespace, &it.name, origin)),
+            instances: machine.infra().map_or(&[], |it| self.instances.all(&it.kind, namespace, &it.name)),
             config: machine.config().and_then(|it| self.configs.get(&it.kind, namespace, &it.name, origin)),
             cluster,
             azure_cluster: azure_cluster.and_then(|it| self.azure_clusters.get(&it.kind, namespace, &it.name, origin)),
@@ -119,6 +134,16 @@ impl Fleet {
             source: self.secret_of(origin, machine).map_or(Source::NotRead, |(_, secret)| Source::Secret(secret)),
             ..Facts::default()
         }
+    }
+
+    /// An OpenShift Machine names its subscription only once it has a VM, but its siblings share it.
+    pub fn subscription_of_siblings(&self, machine: &Machine) -> Option<String> {
+        let siblings = self
+            .machines
+            .iter()
+            .map(|(_, it)| it)
+            .filter(|it| (&it.id.namespace, &it.cluster) == (&machine.id.namespace, &machine.cluster));
+        siblings.filter_map(|it| ResourceId::parse(it.progress.provider_id.as_ref()?)).map(|id| id.subscription).next()
     }
 
     pub fn secret_of(&self, origin: Origin, machine: &Machine) -> Option<&(Origin, Secret)> {

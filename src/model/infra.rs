@@ -1,6 +1,8 @@
 //! CAPZ's side of a machine, and the cluster around it.
 
-use super::azure::ResourceId;
+use jiff::Timestamp;
+
+use super::azure::{ResourceId, Vm};
 use super::{MachineKind, Owner, Progress, Reference};
 use crate::judge::Guest;
 
@@ -16,8 +18,31 @@ pub struct Infra {
     pub guest: Option<Guest>,
     /// The name of its VM or scale set.
     pub azure_name: String,
+    /// A scale set whose instances are ordinary VMs.
+    pub is_flexible: bool,
     pub hardware: Hardware,
     pub progress: Progress,
+}
+
+/// One VM of a pool: an AzureMachinePoolMachine.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub name: String,
+    /// The name of its AzureMachinePool.
+    pub pool: String,
+    /// It has no bootstrap Secret of its own.
+    pub machine: Option<Owner>,
+    pub vm: Option<Vm>,
+    pub created: Option<Timestamp>,
+    pub progress: Progress,
+}
+
+impl Instance {
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name
+            || self.machine.as_ref().is_some_and(|it| it.name == name)
+            || self.vm.as_ref().is_some_and(|vm| vm.name().eq_ignore_ascii_case(name))
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -27,6 +27,7 @@ pub const AZURE_MACHINE_TEMPLATE: Kind = Kind { group: INFRASTRUCTURE, name: "Az
 pub const AZURE_CLUSTER: Kind = Kind { group: INFRASTRUCTURE, name: "AzureCluster" };
 pub const AZURE_MACHINE: Kind = Kind { group: INFRASTRUCTURE, name: "AzureMachine" };
 pub const AZURE_MACHINE_POOL: Kind = Kind { group: INFRASTRUCTURE, name: "AzureMachinePool" };
+pub const POOL_MACHINE: Kind = Kind { group: INFRASTRUCTURE, name: "AzureMachinePoolMachine" };
 pub const RECORD: Kind = Kind { group: "bootcheck.dev", name: "BootstrapRecord" };
 pub const REPORT: Kind = Kind { group: "openreports.io", name: "Report" };
 

@@ -97,6 +97,9 @@ pub enum Platform {
     },
     ServiceOperator {
         custom_data: Data,
+        azure_name: Option<String>,
+        /// The operator states it before the VM exists.
+        resource_id: Option<String>,
         guest: Option<Guest>,
     },
 }

@@ -17,7 +17,7 @@ mod template;
 pub use facts::{Facts, Source};
 pub use fleet::{ByName, Fleet, Origin};
 pub use identity::{CLUSTER_LABEL, Identity, Owner, Reference};
-pub use infra::{AzureCluster, Cluster, Hardware, Infra};
+pub use infra::{AzureCluster, Cluster, Hardware, Infra, Instance};
 pub use machine::{Machine, MachineKind, Platform};
 pub use progress::{FailureEvent, Progress};
 pub use record::Record;

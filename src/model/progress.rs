@@ -2,6 +2,8 @@
 
 use jiff::Timestamp;
 
+use crate::finding::Cause;
+
 #[derive(Clone, Debug, Default)]
 pub struct Progress {
     /// A manifest without a status says nothing about progress.
@@ -14,10 +16,14 @@ pub struct Progress {
     /// How many nodes a pool wants.
     pub replicas: Option<usize>,
     pub vm_failed: bool,
-    /// The machine's phase is `Failed`, which a bad spec causes too.
+    /// Its phase is `Failed` or it has a failure message, which a bad spec causes too.
     pub is_given_up: bool,
     /// Its controller says that it cannot get the Secret.
     pub lacks_secret: bool,
+    /// A health check has given up waiting for its node.
+    pub is_unhealthy: bool,
+    /// What its controller's messages say, besides Azure's codes.
+    pub causes: Vec<Cause>,
     /// The innermost Azure error codes in its conditions.
     pub azure_codes: Vec<String>,
     /// When its data or its VM became ready, whichever was later.

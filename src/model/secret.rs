@@ -101,5 +101,7 @@ pub struct Config {
     pub uid: String,
     pub machine: Option<(MachineKind, Owner)>,
     pub declared: Option<Declared>,
+    /// The Secret that its controller cannot find for a file.
+    pub missing_source: Option<String>,
     pub ignored: CodeSet,
 }

@@ -54,7 +54,7 @@ fn each_hop_that_is_seen_clears_its_stage() {
         ("the gate and no Secret", &[unread, forward_whole], &[InDelivery, Guest]),
         ("something arrived", &[|it| receive(it, Delivery::Arrived, None)], &[InSubmission, InDelivery, Guest]),
         ("all arrived", &[whole], &[Guest]),
-        ("kubeadm spoke", &[unread, |it| it.kubeadm_ran = true], &[Guest]),
+        ("kubeadm spoke", &[unread, |it| it.proof_of_delivery = Some("kubeadm ran.")], &[Guest]),
         ("damaged", &[damaged], &[InSubmission, InDelivery]),
         ("damaged after the gate", &[forward_whole, damaged], &[InDelivery]),
         ("damaged, with no Secret to compare", &[unread, damaged], &[Secret, InSubmission, InDelivery]),

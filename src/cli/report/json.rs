@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Hops, Results, Streamed, worst_first};
 use crate::analysis::{Assessment, Diagnosis};
-use crate::finding::{Finding, Verdict};
+use crate::finding::{Explanation, Finding, Verdict};
 use crate::judge::Completeness;
 
 #[derive(Serialize)]
@@ -24,6 +24,8 @@ struct Entry<'a> {
     completeness: Option<Completeness>,
     findings: Vec<&'a Finding>,
     notes: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<&'a Explanation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     diagnosis: Option<&'a Diagnosis>,
 }
@@ -56,6 +58,7 @@ fn entry(assessment: &Assessment) -> Entry<'_> {
         completeness: assessment.completeness,
         findings: worst_first(assessment),
         notes: &assessment.notes,
+        cause: assessment.cause.as_deref(),
         diagnosis: assessment.diagnosis.as_deref(),
     }
 }

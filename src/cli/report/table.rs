@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{Columns, Hops, Overview, Results, worst_first};
 use crate::analysis::{Assessment, Diagnosis, Observation};
-use crate::finding::Verdict;
+use crate::finding::{Depth, Location, Verdict};
 use crate::judge::Completeness;
 use crate::text::{counted, escaped, grouped};
 
@@ -111,16 +111,33 @@ fn write_details(out: &mut impl Write, assessment: &Assessment, notes: &[&String
     if let Some(diagnosis) = &assessment.diagnosis {
         write_diagnosis(out, &Hops::of(assessment), diagnosis)?;
     }
+    let cause =
+        assessment.cause.as_deref().filter(|it| it.cause.depth() != Depth::Unexplained || it.location.is_some());
+    if let Some(cause) = cause {
+        writeln!(
+            out,
+            "  {}{BOLD}cause{BOLD:#} [{}] {}",
+            place(cause.location.as_ref()),
+            cause.cause.as_str(),
+            escaped(&cause.message())
+        )?;
+        writeln!(out, "    {}", cause.cause.remedy())?;
+    }
     for finding in worst_first(assessment) {
         let style = colour(if finding.is_error() { Verdict::Fail } else { Verdict::Warn });
-        let place =
-            finding.location.as_ref().map(|it| format!("{}:{}: ", escaped(&it.file), it.line)).unwrap_or_default();
+        let place = place(finding.location.as_ref());
         let (severity, message) = (finding.severity().as_str(), escaped(&finding.message()));
         writeln!(out, "  {place}{style}{severity}{style:#} [{}] {message}", finding.code())?;
-        writeln!(out, "    {}", escaped(&finding.remedy))?;
+        if cause.is_none_or(|it| it.cause.remedy() != finding.remedy) {
+            writeln!(out, "    {}", escaped(&finding.remedy))?;
+        }
     }
     notes.iter().try_for_each(|note| writeln!(out, "  note: {}", escaped(note)))?;
     writeln!(out)
+}
+
+fn place(location: Option<&Location>) -> String {
+    location.map(|it| format!("{}:{}: ", escaped(&it.file), it.line)).unwrap_or_default()
 }
 
 fn write_diagnosis(out: &mut impl Write, hops: &Hops, diagnosis: &Diagnosis) -> io::Result<()> {

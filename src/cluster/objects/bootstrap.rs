@@ -50,6 +50,7 @@ pub fn config(object: &Object) -> Option<Config> {
         uid: object.uid(),
         machine: owning_machine(object),
         declared: Declared::of(provider, &object.spec()),
+        missing_source: super::progress::missing_source(object),
         ignored: object.ignored(),
     })
 }

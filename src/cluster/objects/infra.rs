@@ -9,8 +9,8 @@ use crate::azure::profile::OsDisk;
 use crate::cluster::Object;
 use crate::judge::Guest;
 use crate::lenient::{Lenient, List, Text};
-use crate::model::azure::name_on_windows;
-use crate::model::{AzureCluster, CLUSTER_LABEL, Cluster, Hardware, Infra, kind};
+use crate::model::azure::{Vm, name_on_windows};
+use crate::model::{AzureCluster, CLUSTER_LABEL, Cluster, Hardware, Infra, Instance, MachineKind, kind};
 
 /// What CAPZ and OpenShift both say of a VM. Most of it is only compared, so it may have any shape.
 #[derive(Default, Deserialize)]
@@ -55,15 +55,17 @@ impl VmSpec {
 
 pub fn infra(object: &Object) -> Option<Infra> {
     #[derive(Default, Deserialize)]
-    #[serde(default)]
+    #[serde(default, rename_all = "camelCase")]
     struct PoolSpec {
+        orchestration_mode: Text,
         template: VmSpec,
     }
     let is_pool = object.is(kind::AZURE_MACHINE_POOL);
     if !is_pool && !object.is(kind::AZURE_MACHINE) {
         return None;
     }
-    let spec = if is_pool { object.spec::<PoolSpec>().template } else { object.spec() };
+    let PoolSpec { orchestration_mode, template: spec } =
+        if is_pool { object.spec() } else { PoolSpec { template: object.spec(), ..PoolSpec::default() } };
     let (guest, progress) = (spec.guest(), progress(object));
     let azure_name = match progress.provider_id.as_deref().and_then(|id| id.rsplit('/').next()) {
         Some(name) if !is_pool => name.to_owned(),
@@ -76,7 +78,25 @@ pub fn infra(object: &Object) -> Option<Infra> {
         machine: owning_machine(object),
         guest,
         azure_name,
+        is_flexible: *orchestration_mode == "Flexible",
         hardware: spec.hardware(),
+        progress,
+    })
+}
+
+/// One that is being deleted is none.
+pub fn instance(object: &Object) -> Option<Instance> {
+    if !object.is(kind::POOL_MACHINE) || object.is_deleting() {
+        return None;
+    }
+    let owner = object.owners().find(|owner| owner.is(kind::AZURE_MACHINE_POOL)).map(|owner| owner.name);
+    let progress = progress(object);
+    Some(Instance {
+        name: object.name().to_owned(),
+        pool: owner.or_else(|| object.label("azuremachinepool.infrastructure.cluster.x-k8s.io/machine-pool"))?,
+        machine: object.owners().find(|owner| owner.is(MachineKind::Machine.kind())),
+        vm: progress.provider_id.as_deref().and_then(Vm::parse),
+        created: object.created(),
         progress,
     })
 }

@@ -82,9 +82,9 @@ pub fn machine(object: &Object) -> Option<Machine> {
         }
         MachineKind::OpenShiftMachine => openshift(&object.spec()),
         MachineKind::OpenShiftMachineSet => openshift(&object.spec::<Templated<_>>().template.spec),
-        MachineKind::OperatorVm => service_operator(&object.spec()),
+        MachineKind::OperatorVm => service_operator(object, &object.spec()),
         MachineKind::OperatorScaleSet => {
-            service_operator(&object.spec::<OperatorScaleSetSpec>().virtual_machine_profile)
+            service_operator(object, &object.spec::<OperatorScaleSetSpec>().virtual_machine_profile)
         }
     };
     let first_label = |keys: &[&str]| keys.iter().find_map(|key| object.label(key));
@@ -150,8 +150,15 @@ fn openshift(spec: &OpenShiftSpec) -> (Platform, bool) {
     (platform, *provider.kind == "AzureMachineProviderSpec" || provider.vm.vm_size.is_string())
 }
 
-fn service_operator(profile: &VmProfile) -> (Platform, bool) {
+fn service_operator(object: &Object, profile: &VmProfile) -> (Platform, bool) {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Named {
+        azure_name: Text,
+    }
+    let azure_name = object.spec::<Named>().azure_name.owned();
+    let resource_id = object.annotation("serviceoperator.azure.com/resource-id").map(str::to_owned);
     let custom_data = profile.custom_data();
     let is_azure = custom_data != Data::Missing;
-    (Platform::ServiceOperator { custom_data, guest: profile.guest() }, is_azure)
+    (Platform::ServiceOperator { custom_data, azure_name, resource_id, guest: profile.guest() }, is_azure)
 }

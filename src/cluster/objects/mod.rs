@@ -6,8 +6,9 @@ mod machine;
 mod progress;
 
 pub use bootstrap::{config, secret, template};
-pub use infra::{azure_cluster, cluster, guest_of_machines, infra};
+pub use infra::{azure_cluster, cluster, guest_of_machines, infra, instance};
 pub use machine::{machine, rollout};
+pub use progress::failure_event;
 use serde::Deserialize;
 
 use super::Object;
@@ -64,6 +65,8 @@ pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
         fleet.machines.push((origin, machine));
     } else if let Some(infra) = infra(object) {
         fleet.infra.insert(kind, namespace, name, origin, infra);
+    } else if let Some(instance) = instance(object) {
+        fleet.instances.insert(kind::AZURE_MACHINE_POOL.name, namespace, &instance.pool.clone(), origin, instance);
     } else if let Some(config) = config(object) {
         fleet.configs.insert(kind, namespace, name, origin, config);
     } else if let Some(record) = super::records::record(object) {
@@ -75,7 +78,7 @@ pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
     } else if let Some(cluster) = azure_cluster(object) {
         fleet.azure_clusters.insert(kind, namespace, name, origin, cluster);
     } else if object.is(kind::EVENT)
-        && let Some(failure) = progress::failure_event(object)
+        && let Some(failure) = failure_event(object)
     {
         let about = &object.involved_object;
         fleet.failures.insert(&about.kind, namespace, &about.name, origin, failure);

@@ -7,8 +7,10 @@ use serde::de::IgnoredAny;
 use super::ObjectRef;
 use crate::azure::errors;
 use crate::cluster::Object;
+use crate::finding::Cause;
 use crate::lenient::{Lenient, List, Text};
 use crate::model::{FailureEvent, Progress, azure_codes};
+use crate::signatures::controllers;
 
 /// Conditions that turn true when the data is there, and when the VM is.
 const HAS_DATA: [&str; 2] = ["BootstrapConfigReady", "BootstrapReady"];
@@ -91,6 +93,7 @@ pub(super) fn progress(object: &Object) -> Progress {
     let mut azure_codes: Vec<_> = messages.iter().flat_map(|message| errors::find(message)).map(|it| it.code).collect();
     azure_codes.sort();
     azure_codes.dedup();
+    let causes: Vec<_> = messages.iter().filter_map(|message| controllers::cause_in(message)).collect();
     let has_state = |state: &str| parts.iter().any(|part| *part.vm_state == state || *part.provisioning_state == state);
     let latest = |is_wanted: fn(&Condition) -> bool| {
         conditions.iter().filter(|it| is_wanted(it)).filter_map(|it| *it.last_transition_time).max()
@@ -107,8 +110,10 @@ pub(super) fn progress(object: &Object) -> Progress {
         is_creating: has_state("Creating") || unmet().any(|it| *it.kind == "VMRunning" && *it.reason == "Creating"),
         nodes: status.node_refs.len() + usize::from(status.node_ref.name.get().is_some()),
         replicas: *spec.replicas,
-        vm_failed: has_state("Failed"),
-        is_given_up: *status.phase == "Failed",
+        vm_failed: has_state("Failed") || causes.contains(&Cause::VmFailed),
+        is_given_up: *status.phase == "Failed" || parts.iter().any(|part| part.failure_message.get().is_some()),
+        is_unhealthy: unmet().any(|it| *it.kind == "HealthCheckSucceeded" && *it.reason == "NodeStartupTimeout"),
+        causes,
         lacks_secret: messages.iter().any(|message| NO_SECRET.iter().any(|phrase| message.contains(phrase))),
         azure_codes,
         last_step: latest(|it| it.is_true() && HAS_DATA.contains(&it.kind.as_str())).max(vm_since),
@@ -117,7 +122,14 @@ pub(super) fn progress(object: &Object) -> Progress {
     }
 }
 
-pub(super) fn failure_event(object: &Object) -> Option<FailureEvent> {
+/// Only the older form of a config's conditions names it.
+pub(super) fn missing_source(config: &Object) -> Option<String> {
+    let status: Status = config.status();
+    let conditions = status.with_nested().into_iter().flat_map(|part| part.conditions.iter());
+    conditions.filter(|it| !it.is_true()).find_map(|it| controllers::missing_source(&it.0.message)).map(str::to_owned)
+}
+
+pub fn failure_event(object: &Object) -> Option<FailureEvent> {
     let mut codes = errors::find(object.message.get()?).into_iter().map(|error| error.code);
     let code = codes.find(|code| azure_codes::terminal(code).is_some())?;
     Some(FailureEvent { uid: object.involved_object.uid.0.clone(), created: object.created(), code })

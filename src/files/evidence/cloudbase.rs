@@ -1,18 +1,18 @@
 //! cloudbase-init.log. Empty data leaves no line at any level, so silence must be read with care.
 
-use super::{Evidence, Received, fault_in, number_after};
+use super::{Evidence, Received, number_after};
 use crate::judge::Guest;
 
 const START: &str = "Executing plugin 'UserDataPlugin'";
-const FAULTS: [(&str, &str); 5] = [
-    ("Unsupported user_data format", "cloudbase-init did not recognise the data's format"),
-    ("plugin 'UserDataPlugin' failed", "cloudbase-init failed on the data"),
-    ("Could not process part type", "cloudbase-init could not load the cloud-config"),
-    ("Processing plugin", "a cloud-config module failed"),
-    ("An error occurred during", "the data's commands could not be run"),
+/// It says these only of data that it got.
+const SIGNS_OF_DATA: [&str; 6] = [
+    "Unsupported user_data format",
+    "plugin 'UserDataPlugin' failed",
+    "Could not process part type",
+    "Processing plugin",
+    "An error occurred during",
+    "ended with return code",
 ];
-/// These ask for a reboot.
-const REBOOT_CODES: std::ops::RangeInclusive<i64> = 1001..=1003;
 
 pub fn read(log: &str) -> Option<Evidence> {
     if !log.contains("cloudbaseinit.") {
@@ -21,12 +21,12 @@ pub fn read(log: &str) -> Option<Evidence> {
     let mut evidence = Evidence { is_from_node: true, guest: Some(Guest::Windows), ..Evidence::default() };
     // The plugin runs once for each instance. An earlier run is from the building of the image.
     let Some((start, first)) = log.lines().enumerate().filter(|(_, line)| line.contains(START)).last() else {
-        evidence.notes.push("The cloudbase-init log does not show UserDataPlugin running, so it proves nothing; use the log of the first boot.");
+        evidence.notes_without_proof.push("The cloudbase-init log does not show UserDataPlugin running, so it proves nothing; use the log of the first boot.");
         return Some(evidence);
     };
     let (mut has_finished, mut is_absent, mut length, mut has_activity) = (false, false, None, false);
     let process = process_of(first, " INFO ");
-    for (index, line) in log.lines().enumerate().skip(start + 1) {
+    for line in log.lines().skip(start + 1) {
         if line.contains("Executing plugin '")
             || line.contains("Plugins execution done")
             || line.contains("Cloudbase-Init version")
@@ -36,14 +36,7 @@ pub fn read(log: &str) -> Option<Evidence> {
         }
         is_absent |= line.contains("file is not present");
         length = length.or(number_after(line, "User data content length:"));
-        let return_code = number_after(line, "ended with return code:");
-        let fault = fault_in(line, &FAULTS).or(return_code
-            .filter(|code| *code != 0 && !REBOOT_CODES.contains(code))
-            .map(|_| "the data's commands ended with an error"));
-        if !is_absent {
-            evidence.faults.extend(fault.map(|fault| (fault, index + 1)));
-        }
-        has_activity |= fault.is_some()
+        has_activity |= SIGNS_OF_DATA.iter().any(|phrase| line.contains(phrase))
             || ["template_engine", "userdata"].iter().any(|module| line.contains(module) && !line.contains(" DEBUG "));
     }
     // The level is a setting of each run, so only this process's lines show it.

@@ -1,9 +1,14 @@
-//! Recognises evidence by its content, and takes from it only what it proves. No I/O.
+//! Recognises evidence by its content, and takes from it only what it proves.
 
 mod cloud_init;
 mod cloudbase;
+mod from_azure;
 mod ignition;
 mod ovf;
+mod wrapping;
+
+pub use from_azure::{FromAzure, from_azure};
+pub use wrapping::{controller_logs, read};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -15,19 +20,13 @@ use crate::lenient::for_each_item;
 use crate::model::azure::{Reason, VmFailure};
 use crate::model::azure_codes;
 use crate::model::evidence::{Evidence, Received};
+use crate::signatures::{self, Log, controllers};
 use crate::text::{Pattern, decode_saved, pattern};
 
 static IGNITION_KEY: Pattern = Pattern::new(|| pattern(r#""ignition"\s*:\s*\{"#));
-/// Only kubeadm prints these.
-const KUBEADM: [&str; 4] = [
-    "[preflight] Running pre-flight checks",
-    "error execution phase",
-    "This node has joined the cluster",
-    "control-plane has initialized successfully",
-];
 
 /// `stored` lets a copy of a payload with no header be known. `None` if it is nothing we know.
-pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<Evidence> {
+fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<Evidence> {
     let mut text = decode_saved(bytes);
     let is_start_of_stored = stored.iter().any(|stored| stored.expose().starts_with(bytes));
     let copy = || Evidence {
@@ -66,15 +65,15 @@ pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<E
     let unwrapped = log_in_json(&json);
     drop(json);
     let log = unwrapped.as_deref().unwrap_or(&text);
-    let from_node =
-        [read_fingerprint, cloudbase::read, ignition::read, cloud_init::read].into_iter().filter_map(|read| read(log));
-    let mut evidence =
-        from_node.max_by_key(|evidence| evidence.received.as_ref().map(Received::strength)).unwrap_or_default();
+    let mut evidence = read_node_log(log);
     // A payload must not be searched for codes and names, since what looks like one would be printed.
     if has_name_of_copy && !evidence.is_from_node {
         return Some(copy());
     }
-    evidence.kubeadm_ran = evidence.is_from_node && KUBEADM.iter().any(|sign| log.contains(sign));
+    if !evidence.is_from_node {
+        evidence.signs = controllers::read_log(Log::new(log));
+    }
+    let is_controller_log = Log::new(log).has_any(&controllers::SIGNS_OF_LOG);
     let looks_like_error = text.contains("message") || text.contains("Message");
     for AzureError { vm, code } in errors::find(&text) {
         // A node's log quotes all sorts of errors, and only Azure's verdict on the VM is of interest.
@@ -89,7 +88,29 @@ pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<E
     }
     evidence.vm_failures.sort();
     evidence.vm_failures.dedup();
-    (evidence.is_from_node || !evidence.vm_failures.is_empty()).then_some(evidence)
+    (evidence.is_from_node || is_controller_log || !evidence.signs.is_empty() || !evidence.vm_failures.is_empty())
+        .then_some(evidence)
+}
+
+/// What a node's programs show. If none of them wrote it, `is_from_node` is false.
+fn read_node_log(log: &str) -> Evidence {
+    // A controller quotes all sorts of errors, those of nodes too.
+    if Log::new(log).has_any(&controllers::SIGNS_OF_LOG) {
+        return Evidence::default();
+    }
+    let of_delivery =
+        [read_fingerprint, cloudbase::read, ignition::read, cloud_init::read].into_iter().filter_map(|read| read(log));
+    let mut evidence =
+        of_delivery.max_by_key(|evidence| evidence.received.as_ref().map(Received::strength)).unwrap_or_default();
+    let found = signatures::read_node_log(Log::new(log));
+    evidence.notes.extend(found.notes);
+    Evidence {
+        is_from_node: evidence.is_from_node || found.is_from_node,
+        proof_of_delivery: found.proof_of_delivery,
+        success: found.success,
+        signs: found.signs,
+        ..evidence
+    }
 }
 
 /// The Azure CLI prints a boot log as one JSON string, and a command's output inside JSON.
@@ -128,9 +149,18 @@ fn read_vm_views(json: &str) -> Option<Evidence> {
 
 /// A line such as `customData received: 2736 <SHA-256>`.
 fn read_fingerprint(output: &str) -> Option<Evidence> {
+    const NO_COPY: &str =
+        "The node has no copy of the data at that path, which is normal for some images and proves nothing.";
+    if output.contains("customData file not found") && !output.contains("cloudbaseinit.") {
+        return Some(Evidence { is_from_node: true, notes: vec![NO_COPY], ..Evidence::default() });
+    }
     let mut words = output.split_once("customData received:")?.1.lines().next()?.split_whitespace();
     let bytes = words.next()?.parse().ok()?;
     let sha256 = words.next().filter(|hash| hash.len() == 64 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    // PowerShell gives a file that does not exist the length 0, and no hash.
+    if bytes == 0 && sha256.is_none() {
+        return Some(Evidence { is_from_node: true, notes: vec![NO_COPY], ..Evidence::default() });
+    }
     let received = sha256.map_or(Received::of_length(bytes), |hash| {
         Received::Fingerprint(Fingerprint { bytes, sha256: hash.to_lowercase() })
     });
@@ -141,9 +171,4 @@ fn read_fingerprint(output: &str) -> Option<Evidence> {
 fn number_after(line: &str, marker: &str) -> Option<i64> {
     let rest = line.split_once(marker)?.1.trim_start();
     rest[..rest.find(|c: char| !c.is_ascii_digit() && c != '-').unwrap_or(rest.len())].parse().ok()
-}
-
-/// Our wording for the first phrase that the line holds.
-fn fault_in(line: &str, faults: &[(&str, &'static str)]) -> Option<&'static str> {
-    faults.iter().find(|(phrase, _)| line.contains(phrase)).map(|(_, fault)| *fault)
 }

@@ -170,7 +170,11 @@ fn read_storage<'a>(config: &'a Value, version: (u32, u32), reading: &mut Readin
         let name = format!("a file {}", shown_path(path));
         let body = resource(field(file, "contents"), true, &name, reading);
         if body.as_ref().is_some_and(|body| body.trim_ascii().is_empty()) {
-            reading.warning(Code::FileEmpty, "empty-file", format!("has {name} with no content"));
+            let remedy = "Check the source of its content. In an additionalConfig, write contents.remote.url; Butane's contents.source leaves the file empty.";
+            reading.add(
+                Finding::warning(Code::FileEmpty, "empty-file", format!("has {name} with no content"))
+                    .with_remedy(remedy),
+            );
         }
         for appended in list(file, "append") {
             resource(appended, true, &name, reading);

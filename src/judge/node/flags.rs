@@ -36,6 +36,11 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     Table { first: version(first), last: version(last), marks: rows.collect() }
 });
 
+/// The name, if any release of any of the programs has such a flag. Only then may it be shown.
+pub fn known_flag(name: &str) -> Option<&'static str> {
+    TABLE.marks.keys().map(|(_, flag)| *flag).find(|flag| *flag == name)
+}
+
 /// A flag's name, and its value. kubeadm's v1beta3 has them in a map, and v1beta4 in a list.
 pub fn arguments<'a>(node: Option<Node<'a>>) -> impl Iterator<Item = (Node<'a>, Option<Node<'a>>)> {
     let of_map = node.into_iter().flat_map(Node::pairs).map(|(name, value)| (name, Some(value)));

@@ -15,6 +15,7 @@ use std::borrow::Cow;
 
 pub use commands::{Commands, Interpreter, Item};
 use earlier::Earlier;
+pub use flags::known_flag;
 use invocation::Invocation;
 pub use invocation::runs_kubeadm;
 

@@ -67,6 +67,7 @@ impl Objects {
             config: self.config.as_deref(),
             cluster: self.cluster.as_ref(),
             azure_cluster: None,
+            instances: &[],
             record: self.records.iter().find(|record| machine.is_some_and(|machine| record.belongs_to(machine))),
             source: Source::from(secret),
             assumed_guest: self.guest,
