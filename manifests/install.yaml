@@ -39,6 +39,16 @@ metadata:
     app.kubernetes.io/name: bootcheck
     app.kubernetes.io/instance: bootcheck
 ---
+# Source: bootcheck/templates/monitor.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: bootcheck-monitor
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+---
 # Source: bootcheck/templates/rbac.yaml
 apiVersion: v1
 kind: ServiceAccount
@@ -74,6 +84,7 @@ spec:
         - {name: Admitted, type: integer, jsonPath: .status.admitted.bytes}
         - {name: Submitted, type: integer, jsonPath: .status.submitted.bytes}
         - {name: Forwarded, type: boolean, jsonPath: .status.submitted.forwarded}
+        - {name: Cause, type: string, jsonPath: .status.diagnosis.cause}
         - {name: Admitted-SHA256, type: string, jsonPath: .status.admitted.sha256, priority: 1}
         - {name: Submitted-SHA256, type: string, jsonPath: .status.submitted.sha256, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
@@ -173,6 +184,18 @@ spec:
                 sentTokenID:
                   description: The public ID of the join token in the last request that Azure accepted.
                   type: string
+                diagnosis:
+                  description: Why the machine has no node. The monitor sets it, and removes it when the node joins.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    state: {type: string, description: "failed, or stuck when it has only waited too long."}
+                    cause: {type: string, description: A code that `bootcheck explain` describes.}
+                    party: {type: string, description: "Who can fix it: cluster, image, network, subscription, azure or unknown."}
+                    message: {type: string}
+                    remedy: {type: string}
+                    evidence: {type: string, description: The console and the line that show it.}
+                    time: {type: string, format: date-time, description: When this cause was first found.}
                 findings:
                   description: Worst first.
                   type: array
@@ -202,13 +225,32 @@ rules:
   - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, machinedeployments, clusters], verbs: [list]}
   - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [list]}
   - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [list]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinetemplates, azureclusters], verbs: [list]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinepoolmachines, azuremachinetemplates, azureclusters], verbs: [list]}
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
     verbs: [list]
   - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [list]}
   - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [list]}
   - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [list]}
+---
+# Source: bootcheck/templates/monitor.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bootcheck-monitor
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  - {apiGroups: [""], resources: [events], verbs: [get, list, watch, create, update]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [list, watch]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinepoolmachines, azureclusters], verbs: [list, watch]}
+  - apiGroups: [bootstrap.cluster.x-k8s.io]
+    resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
+    verbs: [get]
+  - {apiGroups: [machine.openshift.io], resources: [machines], verbs: [list, watch]}
+  - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, list, watch, create, update, delete]}
 ---
 # Source: bootcheck/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -245,6 +287,18 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bootchec
 subjects:
   - {kind: ServiceAccount, name: bootcheck-audit, namespace: bootcheck-system}
 ---
+# Source: bootcheck/templates/monitor.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bootcheck-monitor
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bootcheck-monitor}
+subjects:
+  - {kind: ServiceAccount, name: bootcheck-monitor, namespace: bootcheck-system}
+---
 # Source: bootcheck/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -257,6 +311,32 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bootchec
 subjects:
   - {kind: ServiceAccount, name: bootcheck, namespace: bootcheck-system}
 
+---
+# Source: bootcheck/templates/monitor.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: bootcheck-monitor-lease
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [bootcheck-monitor], verbs: [get, update]}
+---
+# Source: bootcheck/templates/monitor.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bootcheck-monitor-lease
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bootcheck-monitor-lease}
+subjects:
+  - {kind: ServiceAccount, name: bootcheck-monitor, namespace: bootcheck-system}
 ---
 # Source: bootcheck/templates/deployment.yaml
 apiVersion: v1
@@ -365,6 +445,69 @@ spec:
       volumes:
         - name: tls
           secret: {secretName: bootcheck-tls}
+---
+# Source: bootcheck/templates/monitor.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: bootcheck-monitor
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/component: monitor
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: bootcheck
+      app.kubernetes.io/instance: bootcheck
+      app.kubernetes.io/component: monitor
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: bootcheck
+        app.kubernetes.io/instance: bootcheck
+        app.kubernetes.io/component: monitor
+    spec:
+      serviceAccountName: bootcheck-monitor
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+      containers:
+        - name: monitor
+          image: "registry.example.com/bootcheck:0.1.0"
+          imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          command: [bootcheck-webhook]
+          args:
+            - monitor
+            - --metrics-listen=0.0.0.0:9091
+            - --lease=bootcheck-monitor
+            - --lease-namespace=bootcheck-system
+            - --stuck-after=20m
+            - --log-level=info
+            - --tokens
+          ports:
+            - {name: metrics, containerPort: 9091}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 10m
+              memory: 32Mi
+
 ---
 # Source: bootcheck/templates/audit.yaml
 apiVersion: batch/v1

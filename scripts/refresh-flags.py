@@ -15,6 +15,13 @@ PROGRAMS = ["kubelet", "kube-apiserver", "kube-controller-manager", "kube-schedu
 TAKES, EXITS, NOT_YET, UNKNOWN = "+", "-", ".", "?"
 KLOG = """add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size logtostderr one-output
 skip-headers skip-log-headers stderrthreshold"""
+# Already hidden in the oldest release at hand.
+HIDDEN = {
+    "kube-apiserver": "address insecure-bind-address insecure-port port service-account-api-audiences",
+    "kube-controller-manager": """deleting-pods-burst deleting-pods-qps experimental-cluster-signing-duration
+    horizontal-pod-autoscaler-downscale-delay horizontal-pod-autoscaler-upscale-delay
+    horizontal-pod-autoscaler-use-rest-clients register-retry-count""",
+}
 # The first release without the flag, by Kubernetes' release notes. It counts only for releases that are not at hand.
 REMOVED_IN = {(program, flag): 26 for program in PROGRAMS for flag in KLOG.split()} | {
     ("kubelet", "container-runtime"): 27,
@@ -68,6 +75,8 @@ def main() -> None:
     print(f"releases 1.{min(folders)} 1.{max(folders)}")
     for program in PROGRAMS:
         listed = {minor: listed_flags(folder / program) for minor, folder in folders.items()}
+        oldest = min(folders)
+        listed[oldest] |= {flag for flag in HIDDEN.get(program, "").split() if takes(folders[oldest] / program, flag)}
         for flag in sorted(set().union(*listed.values())):
             seen, mark = {}, NOT_YET
             for minor, folder in sorted(folders.items()):

@@ -12,6 +12,11 @@ tests:
       - {series: 'bootcheck_decision_duration_seconds_bucket{le="+Inf"}', values: 0+5x120}
       - {series: bootcheck_certificate_expiry_timestamp_seconds, values: 5000000x120}
       - {series: 'bootcheck_dropped_writes_total{kind="record",reason="api-error"}', values: 0x120}
+      - {series: 'bootcheck_leader{pod="a"}', values: 1x50 stale}
+      - {series: 'bootcheck_leader{pod="b"}', values: 0x50 1x70}
+      - {series: 'bootcheck_machines_without_node{state="failed",cause="no-capacity"}', values: 1x20 0x100}
+      - {series: 'bootcheck_machines_deleted_without_node_total{cause="no-node"}', values: 2x120}
+      - {series: bootcheck_pools_with_expired_token, values: 0x50 1x2 0x70}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 100m, exp_samples: []}
 
@@ -28,8 +33,13 @@ tests:
       - {series: 'bootcheck_decision_duration_seconds_bucket{le="+Inf"}', values: 0+5x120}
       - {series: bootcheck_certificate_expiry_timestamp_seconds, values: 500000x120}
       - {series: 'bootcheck_dropped_writes_total{kind="record",reason="api-error"}', values: 0x90 1x30}
+      - {series: bootcheck_leader, values: 1x10 0x110}
+      - {series: 'bootcheck_machines_without_node{state="failed",cause="kubelet-flag",azure_code="OSProvisioningTimedOut"}', values: _x90 1x30}
+      - {series: 'bootcheck_machines_without_node{state="stuck",cause="no-node",azure_code="none"}', values: _x90 1x30}
+      - {series: 'bootcheck_machines_deleted_without_node_total{cause="no-node"}', values: _x90 1x30}
+      - {series: bootcheck_pools_with_expired_token, values: 0x90 1x30}
     promql_expr_test:
-      - expr: count by (alertname, code) (ALERTS{alertstate="firing"})
+      - expr: count by (alertname, code, azure_code) (ALERTS{alertstate="firing"})
         eval_time: 100m
         exp_samples:
           - {labels: '{alertname="BootcheckRefusing",code="empty"}', value: 1}
@@ -40,3 +50,8 @@ tests:
           - {labels: '{alertname="BootcheckSlow"}', value: 1}
           - {labels: '{alertname="BootcheckCertificateExpiring"}', value: 1}
           - {labels: '{alertname="BootcheckDroppingWrites"}', value: 1}
+          - {labels: '{alertname="BootcheckMachineFailed",azure_code="OSProvisioningTimedOut"}', value: 1}
+          - {labels: '{alertname="BootcheckMachineStuck"}', value: 1}
+          - {labels: '{alertname="BootcheckMachineDeletedWithoutNode"}', value: 1}
+          - {labels: '{alertname="BootcheckPoolTokenExpired"}', value: 1}
+          - {labels: '{alertname="BootcheckMonitorGone"}', value: 1}

@@ -3,7 +3,7 @@ mode: enforce
 # The same for errors in what the guest does with a whole payload, such as an open quote or a removed flag.
 # Set it to enforce once `bootcheck audit` shows none.
 guestRules: warn
-# Finding codes whose errors are only warnings, at the webhook and in the audit.
+# Finding codes whose errors are only warnings, in every part.
 warnOnly: []
 # What the API server does when no replica answers: Ignore (fail open) or Fail (fail closed).
 failurePolicy: Ignore
@@ -67,6 +67,29 @@ networkPolicy:
   webhookFrom: []
   # Peers that may read metrics. Empty means anyone.
   metricsFrom: []
+
+# Says why a machine has no node: in its record, in an event and in a metric.
+monitor:
+  enabled: true
+  # One leads, and any others wait.
+  replicas: 1
+  # How long a machine may wait for its VM or its Node.
+  stuckAfter: 20m
+  # For a pool that lacks nodes, look up its last-sent join token through the workload cluster's kubeconfig Secret.
+  tokens: true
+  # With a clientID it reads VMs and their serial consoles, by workload identity.
+  azure:
+    clientID: ""
+    tenantID: ""
+    # public, usgovernment or china.
+    cloud: public
+  # For its metrics and probes.
+  port: 9091
+  # Such as HTTPS_PROXY.
+  env: []
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+    limits: {memory: 256Mi}
 
 audit:
   enabled: true

@@ -10,7 +10,7 @@ use crate::judge::{self, Completeness};
 use crate::model::azure::Resource;
 use crate::model::evidence::Evidence;
 use crate::model::record::Seen;
-use crate::model::{Facts, FailureEvent, Identity, Source};
+use crate::model::{Facts, FailureEvent, Identity, Source, azure_codes};
 
 #[derive(Clone, Copy)]
 pub struct Clock {
@@ -67,6 +67,8 @@ pub struct Assessment {
     pub notes: Vec<String>,
     /// Set once it has failed, or waited too long.
     pub cause: Option<Box<Explanation>>,
+    /// Azure's code, if it is one after which the VM stays failed.
+    pub terminal_code: Option<&'static str>,
     pub diagnosis: Option<Box<Diagnosis>>,
 }
 
@@ -176,6 +178,10 @@ pub fn assess(subject: Identity, facts: &Facts, context: &Context) -> Assessment
     Assessment {
         chain,
         cause,
+        terminal_code: progress::azure_codes(facts, context)
+            .into_iter()
+            .find_map(azure_codes::terminal)
+            .map(|it| it.code),
         completeness: examination.completeness,
         notes,
         ..Assessment::new(subject, waivers, findings)

@@ -93,19 +93,9 @@ pub fn explain(facts: &Facts, context: &Context, chain: &Chain, on_node: &[Expla
     });
     let codes = progress::azure_codes(facts, context);
     let of_azure = codes.iter().filter_map(|code| Some(Explanation::new(azure::cause_of(code)?, Some(code))));
-    let is_of_booted_vm = |it: &Explanation| {
-        matches!(
-            it.cause,
-            Cause::ProvisioningTimedOut
-                | Cause::ProvisioningError
-                | Cause::ExtensionFailed
-                | Cause::VmFailed
-                | Cause::AzureFault
-        )
-    };
     // Once there is a VM, an earlier refusal is past.
     let outside = of_controllers(facts, context).into_iter().chain(of_azure);
-    let outside = outside.filter(|it| chain.vm != Vm::Present || chain.is_pool || is_of_booted_vm(it));
+    let outside = outside.filter(|it| chain.vm != Vm::Present || chain.is_pool || is_verdict_on_vm(it.cause));
     let is_failed = |progress: &crate::model::Progress| progress.vm_failed;
     let last_resort = match (&chain.vm, &chain.stored) {
         _ if facts.progress().any(is_failed) || facts.instances.iter().any(|(_, it)| is_failed(&it.progress)) => {
@@ -133,4 +123,10 @@ pub fn explain(facts: &Facts, context: &Context, chain: &Chain, on_node: &[Expla
 /// Whether it shows the guest at fault, whatever became of the data.
 pub fn clears_the_data(cause: Cause) -> bool {
     matches!(cause, Cause::NoDataSource | Cause::NoBootNetwork | Cause::KubeadmMissing)
+}
+
+/// Azure's word on a VM that exists, which says nothing of what its guest did.
+pub fn is_verdict_on_vm(cause: Cause) -> bool {
+    use Cause::*;
+    matches!(cause, ProvisioningTimedOut | ProvisioningError | ExtensionFailed | VmFailed | AzureFault)
 }

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::Assessment;
 use super::chain::{Chain, Delivery, Outcome, Stage, State, Stored, Vm};
 use super::next_steps::{Rerun, Step, next_steps};
+use super::{Assessment, causes};
 use crate::finding::Depth;
 use crate::judge::Completeness;
 use crate::model::{Facts, azure_codes};
@@ -29,8 +29,9 @@ impl Diagnosis {
     pub fn of(assessment: &Assessment, facts: &Facts, rerun: Rerun) -> Self {
         let (chain, suspects) = (&assessment.chain, assessment.chain.suspects());
         let controller = if facts.machine.is_some_and(|it| it.is_cluster_api()) { "CAPZ" } else { "the controller" };
-        let has_cause =
-            assessment.cause.as_ref().is_some_and(|it| it.location.is_some() || it.cause.depth() == Depth::Root);
+        let has_cause = assessment.cause.as_ref().is_some_and(|it| {
+            it.cause.depth() == Depth::Root || (it.location.is_some() && !causes::is_verdict_on_vm(it.cause))
+        });
         let mut summary = match suspects[..] {
             [] => no_fault(chain),
             [stage] => first_fault(stage, chain, controller, has_cause),

@@ -13,6 +13,12 @@ pub struct NeededToken {
     is_sent: bool,
 }
 
+impl NeededToken {
+    pub fn sent(id: String) -> Self {
+        Self { id, is_sent: true }
+    }
+}
+
 pub enum TokenState {
     Gone,
     /// `None` for never.
@@ -29,7 +35,7 @@ pub fn needed(facts: &Facts, assessment: &mut Assessment) -> Vec<NeededToken> {
     let mut needed = Vec::new();
     if facts.is_pool() && submitted != chain.stored().map(|stored| stored.seen.fingerprint()) {
         match facts.status().and_then(|status| status.sent_token_id.clone()) {
-            Some(id) if Some(&id) != stored.as_ref() => needed.push(NeededToken { id, is_sent: true }),
+            Some(id) if Some(&id) != stored.as_ref() => needed.push(NeededToken::sent(id)),
             None if stored.is_some() => {
                 let note = "The token that the scale set was last sent is not known; the gate records it.";
                 assessment.notes.push(note.to_owned());

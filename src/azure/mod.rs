@@ -5,9 +5,10 @@ pub mod cloud;
 pub mod console;
 pub mod errors;
 pub mod request;
+pub mod resource_manager;
 
 pub(crate) mod credential;
 pub(crate) mod inventory;
 pub(crate) mod profile;
-pub(crate) mod resource_manager;
+
 pub(crate) mod view;

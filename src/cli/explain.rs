@@ -20,7 +20,7 @@ pub fn run(name: Option<&str>, format: Format) -> anyhow::Result<ExitCode> {
         (Format::Sarif, ..) => anyhow::bail!("explain prints text or json"),
         (Format::Json, ..) => {
             let of_code = |code: &Code| json!({"code": code, "summary": code.summary(), "detail": code.detail(), "remedy": code.remedy()});
-            let of_cause = |cause: &Cause| json!({"code": cause.as_str(), "summary": cause.clause(), "party": cause.party(), "remedy": cause.remedy()});
+            let of_cause = |cause: &Cause| json!({"code": cause.as_str(), "summary": cause.clause(), "party": cause.party().as_str(), "remedy": cause.remedy()});
             let codes: Vec<_> = codes.iter().map(of_code).collect();
             let causes: Vec<_> = causes.iter().map(of_cause).collect();
             format!("{:#}\n", json!({"schemaVersion": 1, "codes": codes, "causes": causes}))

@@ -1,6 +1,6 @@
 //! Warning events, whose repeats become one event's count.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::api::GetParams;
@@ -28,6 +28,11 @@ impl Warning {
     }
 
     pub async fn write(&self, api: &Api) -> Result<(), ApiError> {
+        self.write_unless_within(api, SignedDuration::ZERO).await
+    }
+
+    /// A repeat within `quiet` of the last does not count, and only brings the message up to date.
+    pub async fn write_unless_within(&self, api: &Api, quiet: SignedDuration) -> Result<(), ApiError> {
         let (events, now) = (api.typed::<Event>(&self.about.namespace), Time(Timestamp::now()));
         let mut event = api.read(&events, &self.name, &GetParams::default()).await?.unwrap_or_else(|| {
             let mut event = Event {
@@ -40,6 +45,11 @@ impl Warning {
             event.metadata.name = Some(self.name.clone());
             event
         });
+        let is_recent =
+            !quiet.is_zero() && event.last_timestamp.as_ref().is_some_and(|last| now.0.duration_since(last.0) < quiet);
+        if event.message.replace(self.message.clone()).is_some_and(|earlier| is_recent && earlier == self.message) {
+            return Ok(());
+        }
         let about = self.about.clone();
         event.involved_object = ObjectReference {
             api_version: Some(about.api_version),
@@ -49,8 +59,9 @@ impl Warning {
             uid: Some(about.uid),
             ..ObjectReference::default()
         };
-        event.count = Some(event.count.unwrap_or(0).saturating_add(1));
-        (event.message, event.last_timestamp) = (Some(self.message.clone()), Some(now));
+        if !is_recent {
+            (event.count, event.last_timestamp) = (Some(event.count.unwrap_or(0).saturating_add(1)), Some(now));
+        }
         api.write(&events, &event).await
     }
 }

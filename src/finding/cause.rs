@@ -11,8 +11,7 @@ pub enum Depth {
 }
 
 /// Who can fix it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Party {
     Cluster,
     Image,
@@ -23,6 +22,17 @@ pub enum Party {
 }
 
 impl Party {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Cluster => "cluster",
+            Self::Image => "image",
+            Self::Network => "network",
+            Self::Subscription => "subscription",
+            Self::Azure => "azure",
+            Self::Unknown => "unknown",
+        }
+    }
+
     pub fn sentence(self) -> &'static str {
         match self {
             Self::Cluster => "The cluster's owner can fix it.",
@@ -231,7 +241,7 @@ impl serde::Serialize for Explanation {
         map.serialize_entry("code", self.cause.as_str())?;
         map.serialize_entry("message", &self.message())?;
         map.serialize_entry("remedy", self.cause.remedy())?;
-        map.serialize_entry("party", &self.cause.party())?;
+        map.serialize_entry("party", self.cause.party().as_str())?;
         if let Some(location) = &self.location {
             map.serialize_entry("location", location)?;
         }

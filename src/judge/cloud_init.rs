@@ -256,7 +256,12 @@ fn read_typed(content_type: &str, body: &[u8], reading: &mut Reading) {
         _ if content_type.starts_with("text/x-shellscript") || content_type == "text/cloud-boothook" => {
             read_executable(body, reading);
         }
-        "text/cloud-config-jsonp" | "text/jinja2" | "text/part-handler" | "text/upstart-job" => {}
+        "text/jinja2" => reading.skip(
+            "no-jinja-header",
+            "cloud-init skips, because it lacks a template's first line",
+            "Begin it with the line `## template: jinja`.",
+        ),
+        "text/cloud-config-jsonp" | "text/part-handler" | "text/upstart-job" => {}
         _ => reading.skip("unknown-type", "cloud-init skips, because it does not know its type", TYPE_REMEDY),
     }
 }

@@ -62,7 +62,11 @@ impl Parts {
         let helping = count(helps);
         for part in self.0 {
             let (is_helped, is_needed) = (helping > usize::from(helps(&part)), running == 0 || part.has_kubeadm);
+            let is_reported = part.findings.iter().any(|it| it.code() == Code::HeaderUnrecognized);
             for mut finding in part.findings {
+                if finding.code() == Code::PartSkipped && !is_needed && is_reported {
+                    continue;
+                }
                 if finding.is_error() && finding.is_about_guest() {
                     if finding.code() == Code::PartSkipped && !is_needed {
                         finding = finding.with_severity(Severity::Warning);

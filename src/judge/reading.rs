@@ -18,6 +18,8 @@ pub struct Reading<'a> {
     pub judgement: Judgement,
     /// Whatever finds too little of it left sets it to zero.
     pub budget: usize,
+    /// The guest rules have their own, so that they never keep another rule from running.
+    guest_budget: usize,
     /// The guest does nothing with the part that is being read.
     pub is_skipped: bool,
     depth: usize,
@@ -34,6 +36,7 @@ impl<'a> Reading<'a> {
             declared,
             judgement: Judgement::default(),
             budget,
+            guest_budget: budget,
             is_skipped: false,
             depth: 0,
         }
@@ -56,7 +59,7 @@ impl<'a> Reading<'a> {
         if findings.iter().any(|finding| matches!(finding.code(), Code::Truncated | Code::Empty)) {
             self.judgement.completeness = Completeness::Unproved;
         }
-        Judgement { spent_budget: self.budget == 0, ..self.judgement }
+        Judgement { spent_budget: self.budget == 0 || self.guest_budget == 0, ..self.judgement }
     }
 
     /// Takes `work` from the budget, or else says that the rest was not judged, and why.
@@ -66,6 +69,14 @@ impl<'a> Reading<'a> {
             self.unverified(or_because);
         }
         self.budget > 0
+    }
+
+    pub fn spend_on_guest(&mut self, work: usize, or_because: &str) -> bool {
+        self.guest_budget = self.guest_budget.saturating_sub(work);
+        if self.guest_budget == 0 {
+            self.unverified(or_because);
+        }
+        self.guest_budget > 0
     }
 
     pub fn add(&mut self, finding: Finding) {

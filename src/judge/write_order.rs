@@ -12,8 +12,11 @@ use crate::finding::{Code, Field, Finding};
 const STOCK_ACCOUNTS: &str = "adm backup bin daemon disk games kmem lp mail man nobody nogroup operator root shadow \
     sshd staff sudo sys syslog systemd-journal systemd-network systemd-resolve tty users utmp wheel www-data";
 /// Folders that every image has.
-const FOLDERS: &str = "/ /boot /dev /etc /etc/systemd /etc/systemd/system /home /mnt /opt /root /run /tmp /usr \
-    /usr/bin /usr/lib /usr/local /usr/local/bin /var /var/lib /var/log";
+const FOLDERS: &str = "/ /boot /dev /etc /etc/cloud /etc/cloud/cloud.cfg.d /etc/default /etc/profile.d /etc/security \
+    /etc/ssh /etc/ssl /etc/sysctl.d /etc/systemd /etc/systemd/system /home /mnt /opt /root /run /tmp /usr /usr/bin \
+    /usr/lib /usr/local /usr/local/bin /usr/sbin /usr/share /var /var/lib /var/log";
+/// Those that a node's image likely has, besides any whose name ends in `.d`.
+const LIKELY_FOLDERS: &str = "/etc/apt /etc/containerd /etc/kubernetes /etc/kubernetes/manifests /etc/ssl/certs";
 const NAME_REMEDY: &str = "Name an account that the image has, such as root, and chown the file in a command.";
 
 struct Failure {
@@ -126,6 +129,8 @@ fn path_failure<'a>(
         Some((failure("is-a-folder", "that path is a folder by then"), file))
     } else {
         written.insert(parts, file);
-        None
+        let is_likely = whole.ends_with(".d") || LIKELY_FOLDERS.split(' ').any(|folder| folder == whole);
+        is_likely
+            .then(|| (Failure { is_certain: false, ..failure("is-a-folder", "that path is likely a folder") }, file))
     }
 }

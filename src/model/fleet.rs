@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::azure::ResourceId;
-use super::kind;
+use super::kind::{self, Kind};
 use super::{AzureCluster, Cluster, Config, Facts, FailureEvent, Infra, Instance, Machine, Record, Secret, Source};
 
 /// Where an object was read. Objects from an API server all have the default.
@@ -48,6 +48,10 @@ impl<T> ByName<T> {
                 entry.remove();
             }
         }
+    }
+
+    pub fn remove_kind(&mut self, kind: &str) {
+        self.objects.retain(|key, _| key.split('/').next() != Some(kind));
     }
 
     pub fn all(&self, kind: &str, namespace: &str, name: &str) -> &[(Origin, T)] {
@@ -107,6 +111,18 @@ impl Fleet {
         self.clusters.forget_file(file);
         self.azure_clusters.forget_file(file);
         self.failures.forget_file(file);
+    }
+
+    /// For any kind but those of machines, Secrets and configs.
+    pub fn forget_kind(&mut self, forgotten: Kind) {
+        match forgotten {
+            kind::POOL_MACHINE => self.instances = ByName::default(),
+            kind::RECORD => self.records = ByName::default(),
+            kind::CLUSTER => self.clusters = ByName::default(),
+            kind::AZURE_CLUSTER => self.azure_clusters = ByName::default(),
+            kind::EVENT => self.failures = ByName::default(),
+            _ => self.infra.remove_kind(forgotten.name),
+        }
     }
 
     pub fn has_secrets_in(&self, namespace: &str) -> bool {

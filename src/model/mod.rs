@@ -2,6 +2,7 @@
 
 pub mod azure;
 pub mod azure_codes;
+mod diagnosed;
 pub mod evidence;
 mod facts;
 mod fleet;
@@ -14,6 +15,7 @@ pub mod record;
 mod secret;
 mod template;
 
+pub use diagnosed::Diagnosed;
 pub use facts::{Facts, Source};
 pub use fleet::{ByName, Fleet, Origin};
 pub use identity::{CLUSTER_LABEL, Identity, Owner, Reference};

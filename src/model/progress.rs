@@ -46,7 +46,7 @@ impl Progress {
 }
 
 /// An event that reports a terminal failure of a VM.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct FailureEvent {
     /// The UID of the object that it is about. Events outlive their objects, and names come back.
     pub uid: String,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::kind::group_of;
-use super::{Machine, MachineKind, Owner};
+use super::{Diagnosed, Machine, MachineKind, Owner};
 use crate::finding::{Code, Finding, IGNORE_ANNOTATION, Severity, Topic, Verdict};
 use crate::judge::{Fingerprint, Payload};
 use crate::lenient::or_default;
@@ -48,6 +48,8 @@ pub struct Status {
     /// The public ID of the join token in the last request that Azure accepted.
     #[serde(rename = "sentTokenID", deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
     pub sent_token_id: Option<String>,
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    diagnosis: Option<Diagnosed>,
     #[serde(deserialize_with = "or_default")]
     findings: Vec<StoredFinding>,
     #[serde(flatten)]
@@ -260,6 +262,10 @@ fn suffix_of(kind: MachineKind) -> &'static str {
 
 /// Reading. Release 0.1.0 wrote no `fault` and no `comparison`, so its findings stand in for them.
 impl Status {
+    pub fn diagnosis(&self) -> Option<&Diagnosed> {
+        self.diagnosis.as_ref()
+    }
+
     /// Oldest first.
     pub fn replaced(&self) -> impl Iterator<Item = &Replaced> {
         self.replaced_earlier.iter().chain(&self.replaced)
@@ -422,7 +428,27 @@ impl Status {
         }));
         // The first one is shown by `kubectl get`.
         self.findings.sort_by_key(|stored| (stored.severity(), stored.hop != ADMITTED));
+        self.set_verdict();
+    }
+
+    /// `None` once the machine has its node.
+    pub fn note_diagnosis(&mut self, mut diagnosis: Option<Diagnosed>) {
+        let earlier = self.diagnosis.take();
+        if let (Some(earlier), Some(diagnosis)) = (&earlier, &mut diagnosis) {
+            diagnosis.unknown.clone_from(&earlier.unknown);
+            if earlier.cause == diagnosis.cause {
+                diagnosis.time = earlier.time;
+            }
+        }
+        self.diagnosis = diagnosis;
+        if earlier.is_some() || self.diagnosis.is_some() {
+            self.set_verdict();
+        }
+    }
+
+    fn set_verdict(&mut self) {
         let verdicts = self.findings.iter().map(|stored| Verdict::of_one(stored.severity(), Code::parse(&stored.code)));
+        let verdicts = verdicts.chain(self.diagnosis.as_ref().map(|_| Verdict::Fail));
         self.verdict = Some(verdicts.min().unwrap_or(Verdict::Pass).as_str().to_owned());
     }
 }

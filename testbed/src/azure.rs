@@ -22,7 +22,9 @@ use crate::{Fixture, Namespace, repository, to_base64};
 
 pub const SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000001";
 pub const ACCESS_TOKEN: &str = "stand-in-access-token";
-const HOSTS: [&str; 6] = [
+pub const BLOB_HOST: &str = "md-1.z9.blob.storage.azure.net";
+const HOSTS: [&str; 7] = [
+    BLOB_HOST,
     "management.azure.com",
     "management.usgovcloudapi.net",
     "management.chinacloudapi.cn",
@@ -69,7 +71,7 @@ impl Azure {
         Self::start(|_| Answer::json(200, json!({})))
     }
 
-    /// `script` answers for Resource Manager. Signing in always succeeds.
+    /// `script` answers for Resource Manager and for storage. Signing in always succeeds.
     pub fn start(script: impl Fn(&Seen) -> Answer + Send + Sync + 'static) -> Self {
         let (listener, port) = listen();
         let (azure, acceptor) = (
@@ -124,7 +126,11 @@ impl Azure {
         };
         self.seen.lock().expect("a lock").push(seen.clone());
         let token = json!({"access_token": ACCESS_TOKEN, "token_type": "Bearer", "expires_in": 3600, "ext_expires_in": 3600, "expires_on": "4102444800", "resource": ""});
-        let answer = if seen.host.starts_with("management.") { (self.script)(&seen) } else { Answer::json(200, token) };
+        let answer = if seen.host.starts_with("management.") || seen.host == BLOB_HOST {
+            (self.script)(&seen)
+        } else {
+            Answer::json(200, token)
+        };
         let Answer::Reply { status, headers, body } = answer else { return std::future::pending().await };
         let response = headers
             .into_iter()
@@ -135,6 +141,15 @@ impl Azure {
     /// The next `count` connections are closed at once.
     pub fn drop_connections(&self, count: usize) {
         self.to_drop.store(count, SeqCst);
+    }
+
+    /// The flags and the variables with which a command signs in here.
+    pub fn sign_in<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        let client = [("AZURE_TENANT_ID", "tenant"), ("AZURE_CLIENT_ID", "client")];
+        self.intercept(command)
+            .args(["--azure", "--azure-auth=workload-identity"])
+            .envs(client)
+            .env("AZURE_FEDERATED_TOKEN_FILE", scratch_file("token", "federated"))
     }
 
     pub fn seen(&self) -> Vec<Seen> {

@@ -17,6 +17,7 @@ pub enum Account {
     Webhook,
     Audit,
     Gate,
+    Monitor,
 }
 
 pub struct ControlPlane {
@@ -134,6 +135,7 @@ impl ControlPlane {
         let token = match account {
             Account::Webhook => self.token("bootcheck-system", "bootcheck"),
             Account::Audit => self.token("bootcheck-system", "bootcheck-audit"),
+            Account::Monitor => self.token("bootcheck-system", "bootcheck-monitor"),
             Account::Gate => self.token("capz-system", "capz-manager"),
         };
         self.kubeconfig_with(&token, port)

@@ -19,7 +19,7 @@ const KINDS: [(&str, &[&str], &[&str]); 9] = [
     (
         "infrastructure.cluster.x-k8s.io",
         &["v1beta1"],
-        &["AzureCluster", "AzureMachine", "AzureMachinePool", "AzureMachineTemplate"],
+        &["AzureCluster", "AzureMachine", "AzureMachinePool", "AzureMachinePoolMachine", "AzureMachineTemplate"],
     ),
     ("machine.openshift.io", &["v1beta1"], &["Machine", "MachineSet"]),
     ("compute.azure.com", &["v1api20220301"], &["VirtualMachine", "VirtualMachineScaleSet"]),

@@ -6,6 +6,7 @@ mod api_proxy;
 pub mod azure;
 pub mod bombs;
 pub mod client;
+pub mod consoles;
 mod control_plane;
 mod crds;
 mod fixture;

@@ -122,6 +122,28 @@ impl<'a> Namespace<'a> {
         self.plane.patch(if fixture.infra.is_null() { &fixture.machine } else { &fixture.infra }, patch);
     }
 
+    /// All that CAPZ shows of a VM that timed out.
+    pub fn fail_vm(&self, fixture: &Fixture) {
+        self.give_vm(fixture);
+        self.plane.set_status(&fixture.infra, json!({"ready": true, "vmState": "Failed"}));
+        let (infra, name) = (&fixture.infra, fixture.name());
+        self.plane.create(&json!({
+            "apiVersion": "v1", "kind": "Event", "metadata": {"name": format!("{name}.capz"), "namespace": self.name},
+            "type": "Warning", "reason": "ReconcileError", "message": "ERROR CODE: OSProvisioningTimedOut",
+            "involvedObject": {"kind": infra["kind"], "namespace": self.name, "name": name, "uid": infra["metadata"]["uid"]},
+        }));
+    }
+
+    /// One of a pool's VMs, as CAPZ shows it. `path` is its ID in Azure.
+    pub fn add_instance(&self, pool: &Fixture, name: &str, path: &str, status: Value) -> Value {
+        let instance = self.plane.create(&json!({
+            "apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "AzureMachinePoolMachine",
+            "metadata": {"name": name, "namespace": self.name, "ownerReferences": owner(&pool.infra)},
+            "spec": {"providerID": format!("azure://{path}")},
+        }));
+        self.plane.set_status(&instance, status)
+    }
+
     pub fn give_node(&self, fixture: &Fixture) {
         self.give_vm(fixture);
         let node = json!({"name": fixture.name()});

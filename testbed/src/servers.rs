@@ -1,4 +1,4 @@
-//! Our two servers as processes, each with only its shipped permissions.
+//! Our servers as processes, each with only its shipped permissions.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
@@ -50,6 +50,24 @@ impl Server {
         let server = Self::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), args);
         register(namespace, server.port, |_| ());
         server
+    }
+
+    /// A monitor of this namespace only, which keeps its lease there.
+    pub fn monitor(namespace: &Namespace, azure: Option<&Azure>, args: &[&str]) -> Self {
+        for mut object in manifest("manifests/install.yaml") {
+            if object["metadata"]["name"] == "bootcheck-monitor-lease" {
+                object["metadata"]["namespace"] = json!(namespace.name);
+                namespace.plane.try_create(&object, "");
+            }
+        }
+        let (mut command, port) = (program("bootcheck-webhook"), free_port());
+        command.args(["monitor", "--namespaces", &namespace.name, "--lease-namespace", &namespace.name]).args(args);
+        command.arg(format!("--metrics-listen=127.0.0.1:{port}"));
+        command.env("KUBECONFIG", namespace.plane.kubeconfig(Account::Monitor));
+        if let Some(azure) = azure {
+            azure.sign_in(&mut command);
+        }
+        Self::run(&mut command, port, port)
     }
 
     pub fn status_of(&self, path: &str) -> Option<u16> {

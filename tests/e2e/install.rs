@@ -61,7 +61,7 @@ fn values_reach_the_objects_and_bad_ones_are_refused() {
     ]);
     let rules = find(&objects, "ValidatingWebhookConfiguration");
     for webhook in rules["webhooks"].as_array().unwrap() {
-        let only_warns = webhook["name"].as_str().unwrap().starts_with("kubeadm");
+        let only_warns = ["kubeadm", "-version."].iter().any(|part| webhook["name"].as_str().unwrap().contains(part));
         assert_eq!(webhook["failurePolicy"], if only_warns { "Ignore" } else { "Fail" });
         let selected = &webhook["namespaceSelector"]["matchExpressions"];
         assert_eq!(
@@ -87,10 +87,32 @@ fn values_reach_the_objects_and_bad_ones_are_refused() {
 }
 
 #[test]
+fn only_the_monitor_gets_an_azure_identity_and_only_when_one_is_named() {
+    let with_identity = |objects: Vec<Value>| -> Vec<Value> {
+        let has_it = |object: &&Value| object.to_string().contains("AZURE_CLIENT_ID");
+        objects.iter().filter(has_it).map(|object| object["metadata"]["name"].clone()).collect()
+    };
+    assert!(with_identity(render(&[])).is_empty());
+    assert_eq!(
+        with_identity(render(&["--set=monitor.azure.clientID=a,monitor.azure.tenantID=b"])),
+        ["bootcheck-monitor"]
+    );
+    assert_says(template(&["--set=monitor.azure.clientID=a"]).stderr, "needs monitor.azure.tenantID");
+    assert!(!template(&["--set=monitor.enabled=false"]).succeeded().contains("bootcheck-monitor"));
+    // As after `helm upgrade --reuse-values` from 0.1.0.
+    assert_eq!(render(&["--set=monitor=null"]), render(&[]));
+}
+
+#[test]
 fn the_alerts_and_the_dashboard_use_only_metrics_that_are_served() {
     let (namespace, webhook) = crate::guarded("metrics");
-    namespace.install(worker("node"));
-    let served = webhook.metrics();
+    let machine = namespace.install(worker("node"));
+    namespace.fail_vm(&machine);
+    let monitor = Server::monitor(&namespace, None, &[]);
+    namespace.record("node", |status| !status["diagnosis"].is_null());
+    namespace.plane.delete(&machine.machine);
+    eventually("the deletion", || (monitor.metric("machines_deleted_without_node_total", "") > 0.0).then_some(()));
+    let served = webhook.metrics() + &monitor.metrics();
     for file in ["alerts.yaml", "dashboard.json"] {
         let text = std::fs::read_to_string(repository(&format!("manifests/chart/files/{file}"))).unwrap();
         let names: Vec<_> = text
@@ -104,9 +126,10 @@ fn the_alerts_and_the_dashboard_use_only_metrics_that_are_served() {
 
 #[test]
 fn the_chart_installs_runs_with_its_own_settings_and_uninstalls_cleanly() {
-    let (plane, [port, metrics_port]) = (ControlPlane::start(|_| true), [free_port(), free_port()]);
+    let (plane, [port, metrics_port, monitor_port]) = (ControlPlane::start(|_| true), [(); 3].map(|()| free_port()));
     let values = json!({
         "failurePolicy": "Fail", "bindAddress": "127.0.0.1", "networkPolicy": {"enabled": true},
+        "monitor": {"port": monitor_port},
         "ports": {"service": port, "webhook": port, "metrics": metrics_port},
         "certificate": {"source": "secret", "secretName": "tls", "caBundle": CA.pem()},
     });
@@ -180,6 +203,11 @@ fn the_chart_installs_runs_with_its_own_settings_and_uninstalls_cleanly() {
         process::run(&mut command_of(&job["spec"]["template"]), "").stdout,
         "[empty] Secret workloads/node is empty.",
     );
+
+    let pod = installed("apps/v1", "Deployment", "bootcheck-monitor")["spec"]["template"].take();
+    let _monitor = Server::run(&mut command_of(&pod), monitor_port, monitor_port);
+    namespace.fail_vm(&broken);
+    namespace.record("node", |status| status["diagnosis"]["cause"] == "bad-data");
 
     drop(server);
     assert_says(namespace.write("create", &broken.secret).stderr, "failed calling webhook");

@@ -1,9 +1,10 @@
-//! No payload text reaches any output, log, metric, event, record or report.
+//! No text of a payload or a log reaches any output, log, metric, event, record or report.
 
 use bootcheck_testbed::azure::{Azure, put_for};
+use bootcheck_testbed::consoles::{Consoles, SIGNATURE};
 use bootcheck_testbed::process::{program, run, scratch_file};
 use bootcheck_testbed::servers::{Gate, Server, review_of};
-use bootcheck_testbed::{Account, Namespace, to_base64};
+use bootcheck_testbed::{Account, Namespace, eventually, repository, to_base64};
 use serde_json::json;
 
 use crate::{hand_made, worker};
@@ -122,6 +123,44 @@ fn a_marker_in_sound_and_broken_payloads_shows_nowhere() {
     ] {
         assert!(said.contains(&format!("[{code}]")), "nothing drew {code}, so its message went unchecked");
     }
+    assert_no_marker(&said);
+}
+
+#[test]
+fn a_marker_on_every_line_of_a_log_shows_nowhere() {
+    let (namespace, consoles) = (Namespace::new("log-leaks"), Consoles::start());
+    let files =
+        walkdir::WalkDir::new(repository("tests/cases/causes")).sort_by_file_name().into_iter().map(Result::unwrap);
+    let logs = files.filter(|file| file.path().extension().is_some_and(|it| it == "log"));
+    let logs: Vec<_> =
+        logs.map(|file| String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned()).collect();
+    let mut said = Vec::new();
+    for (index, log) in logs.iter().enumerate() {
+        let marked =
+            log.replace("--", &format!("--{MARKER} --")).replace("[ERROR ", &format!("[ERROR {MARKER}] [ERROR "));
+        let marked: String = marked.lines().map(|line| format!("{line} {MARKER}\n")).collect();
+        let name = format!("node-{index}");
+        namespace.fail_vm(&namespace.install(worker(&name)));
+        consoles.write(&name, &marked);
+        let file = scratch_file("evidence", &marked);
+        for format in ["text", "json", "sarif"] {
+            said.push(format!("{:?}", run(program("bootcheck").args(["diagnose", "-o", format, "-e", &file]), "")));
+        }
+    }
+    let monitor = Server::monitor(&namespace, Some(&consoles.azure), &["--log-level=debug"]);
+    let with_evidence =
+        || namespace.records().iter().filter(|it| it["status"]["diagnosis"]["evidence"].is_string()).count();
+    eventually("the consoles", || {
+        (monitor.metric("azure_reads_total", "ok") >= logs.len() as f64 && with_evidence() >= 12).then_some(())
+    });
+    said.extend([monitor.process.log(), monitor.metrics()]);
+    said.push(namespace.kubectl(&["get", "events,bootstraprecords", "-o", "json"], "").succeeded().to_owned());
+    let said = said.concat();
+    assert!(said.contains("[kubelet-flag]") && said.contains("[preflight-failed]") && !said.contains(SIGNATURE));
+    assert_no_marker(&said);
+}
+
+fn assert_no_marker(said: &str) {
     // In base64 the marker takes one of three forms, by its offset.
     let encoded = [0, 1, 2].map(|skip| to_base64(&MARKER[skip..skip + 9]));
     for form in encoded.iter().map(String::as_str).chain([

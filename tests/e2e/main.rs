@@ -2,6 +2,7 @@
 
 mod audit;
 mod azure;
+mod consoles;
 mod exemptions;
 mod faults;
 mod gate;
@@ -10,6 +11,7 @@ mod hostile_input;
 mod install;
 mod leaks;
 mod limits;
+mod monitor;
 mod other_apis;
 mod publishing;
 mod records;

@@ -42,8 +42,9 @@ fn copy_files(from: &Path, to: &Path, saved: Option<Timestamp>) {
 
 #[test]
 fn each_story_gets_its_answer() {
-    let stories: Vec<_> = fs::read_dir(repository("tests/cases/blame")).unwrap().map(|it| it.unwrap().path()).collect();
-    assert_eq!(stories.len(), 8);
+    let folders = ["blame", "causes"].map(|kind| fs::read_dir(repository(&format!("tests/cases/{kind}"))).unwrap());
+    let stories: Vec<_> = folders.into_iter().flatten().map(|it| it.unwrap().path()).collect();
+    assert_eq!(stories.len(), 33);
     for story in stories {
         let expected: Expected = serde_json::from_slice(&fs::read(story.join("expect.json")).unwrap()).unwrap();
         let folder = scratch("story");

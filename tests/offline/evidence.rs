@@ -117,9 +117,9 @@ fn the_node_s_copy_is_compared_byte_for_byte() {
 
 #[test]
 fn the_suggested_command_s_output_narrows_the_range() {
-    let result = diagnose("linux-worker", corpus("azure-error-quoted.txt").replace("windows-worker", "linux-worker"));
+    let result = diagnose("linux-worker", "ERROR CODE: VMExtensionProvisioningError");
     assert_eq!(result["diagnosis"]["suspects"], json!(["submission", "delivery", "guest"]));
-    let command = result["diagnosis"]["nextSteps"][0]["command"].as_str().unwrap();
+    let command = result["diagnosis"]["nextSteps"][1]["command"].as_str().unwrap();
     let payload = Fixture::load("sound/linux-worker").payload();
     let script = command
         .split('\'')
@@ -199,7 +199,7 @@ fn ignition_s_console_is_read_also_as_the_azure_cli_prints_it() {
     ]);
     let result = diagnose("openshift-pointer", empty + &waiting);
     assert_received(&result, "error guest-failed", 120);
-    assert!(result["findings"][0]["message"].as_str().unwrap().contains("load balancer"));
+    assert!(result["findings"][0]["remedy"].as_str().unwrap().contains("load balancer"));
 }
 
 #[test]

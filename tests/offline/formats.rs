@@ -24,7 +24,10 @@ fn cloud_init_s_formats() {
             ("#include\nhttps://example.com/a\n", ""),
             ("#include-once\n", "error empty"),
             ("#include\nnot a url\n", "warning config-invalid"),
-            ("#cloud-config-archive\n- type: text/x-shellscript\n  content: echo hi\n- 'runcmd: [a]'\n", ""),
+            (
+                "#cloud-config-archive\n- type: text/x-shellscript\n  content: \"#!/bin/sh\\necho hi\"\n- 'runcmd: [a]'\n",
+                "",
+            ),
             ("#cloud-config-archive\n- 'runcmd: [{a: b}]'\n", "error config-invalid"),
             ("#cloud-config-jsonp\n[{\"op\": \"add\"", "error truncated"),
             ("  #CLOUD-CONFIG\nruncmd: [a]\n", ""),

@@ -256,3 +256,20 @@ fn a_template_is_judged_for_each_deployment_that_uses_it_and_a_variable_is_no_fa
     assert_eq!(found(["v1.29.4", "${KUBERNETES_VERSION}"]), "warning flag-removed");
     assert_eq!(found(["v1.30.3", "v1.29.4"]), "error flag-removed");
 }
+
+#[test]
+fn a_variable_in_an_additional_config_may_stand_for_anything() {
+    let additional = "systemd:\n  units:\n  - name: ${UNIT}\n    dropins: ${DROP_INS}\npasswd: ${USERS}\n";
+    let spec = json!({"format": "ignition", "ignition": {"containerLinuxConfig": {"additionalConfig": additional}}});
+    let config = json!({"apiVersion": "bootstrap.cluster.x-k8s.io/v1beta1", "kind": "KubeadmConfig", "spec": spec});
+    assert_eq!(summary(&check(config.to_string())), "");
+}
+
+#[test]
+fn long_scripts_do_not_hide_a_fault_of_a_later_part() {
+    let script = format!("--B\nContent-Type: text/x-shellscript\n\n#!/bin/sh\n# {}\n", "a".repeat(950_000));
+    let broken = "--B\nContent-Type: text/cloud-config\n\nruncmd: [a\n--B--\n";
+    let payload =
+        crate::gzip(format!("Content-Type: multipart/mixed; boundary=B\nMIME-Version: 1.0\n\n{script}{broken}"));
+    assert!(crate::judged(payload, Guest::Linux).starts_with("error "));
+}

@@ -154,7 +154,7 @@ fn templates_that_jinja2_drops_are_an_error() {
 #[test]
 fn a_fault_after_rendering_is_an_error_only_if_the_vm_s_data_cannot_mend_it() {
     let templated = |body: &str| judged(format!("## template: jinja\n{}", yaml(body)), Linux);
-    assert_eq!(templated("runcmd: {{ ds.meta_data.commands }}"), "warning config-invalid");
+    assert_eq!(templated("runcmd: {{ ds.meta_data.imds.compute.tagsList }}"), "warning config-invalid");
     assert_eq!(templated("runcmd: {{ v1.local_hostname }}"), "error config-invalid");
     assert_eq!(templated("a: {{ v1.region }}\nb: 'c"), "error syntax-invalid");
     assert_eq!(templated("{% for b in ['c'] %}\na: {{ b }}: d\n{% endfor %}"), "error syntax-invalid");

@@ -1,6 +1,7 @@
 //! Tests that need no cluster: the judge, `check`, `diagnose -f` and `explain`.
 
 mod blame;
+mod causes;
 mod corpus;
 mod evidence;
 mod formats;

@@ -158,9 +158,10 @@ fn every_role_may_read_every_provider_s_config() {
     let rules = objects.iter().filter_map(|object| object["rules"].as_array()).flatten();
     let granted: Vec<_> = rules
         .filter(|rule| rule["apiGroups"][0] == "bootstrap.cluster.x-k8s.io")
+        .filter(|rule| rule["resources"][0] != "kubeadmconfigtemplates")
         .map(|rule| &rule["resources"])
         .collect();
     let needed: Value =
         bootcheck::judge::PROVIDERS.iter().map(|provider| format!("{}s", provider.kind.to_lowercase())).collect();
-    assert_eq!(granted, [&needed; 3]);
+    assert_eq!(granted, [&needed; 4]);
 }

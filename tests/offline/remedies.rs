@@ -35,7 +35,7 @@ fn a_jinja_string_keeps_the_text_and_the_line_break_after_it() {
         assert_eq!(summary(&check(rewritten(&raw, "error template-invalid"))), "");
         assert_eq!(summary(&check(rewritten(&declared, "error template-invalid, error template-invalid"))), "");
     }
-    let swallowed = config(json!({"files": [{"path": "/a", "content": "echo ${#a} ${b#}"}]}));
+    let swallowed = config(json!({"files": [{"path": "/a", "content": "echo ${#a} ${b#} end"}]}));
     assert_eq!(summary(&check(rewritten(&swallowed, "warning template-alters-text"))), "");
     let with_raw = "## template: jinja\n#cloud-config\nhostname: a {% raw %}{{.Name}}{% endraw %}\nruncmd: [a]\n";
     assert_eq!(summary(&check(with_raw)), "error syntax-invalid", "endraw no longer removes the line break");

@@ -1,4 +1,4 @@
-//! `bootcheck-webhook`: the admission webhook, and the gate on CAPZ's requests to Azure.
+//! `bootcheck-webhook`: the admission webhook, the gate on CAPZ's requests to Azure, and the monitor.
 
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
@@ -9,8 +9,10 @@ mod gate;
 mod index;
 mod lookup;
 mod metrics;
+mod monitor;
 mod publish;
 mod server;
+mod watch;
 
 use std::net::SocketAddr;
 use std::process::ExitCode;
@@ -35,21 +37,29 @@ enum Cli {
     Serve(admission::ServeArgs),
     /// Check customData on its way from CAPZ to Azure, as CAPZ's HTTPS proxy
     Gate(gate::GateArgs),
+    /// Say why a machine has no node: in its record, in an event and in a metric
+    Monitor(monitor::MonitorArgs),
 }
 
 #[derive(clap::Args)]
 struct CommonArgs {
     #[command(flatten)]
     policy: Policy,
-    /// Where to serve /metrics, /healthz and /readyz, over plain HTTP
-    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
-    metrics_listen: Option<SocketAddr>,
     /// How long a decision may wait for the API server
     #[arg(long, value_name = "DURATION", default_value = "3s", value_parser = parse_duration)]
     deadline: Duration,
     /// How long to go on serving after SIGTERM, while traffic moves elsewhere
     #[arg(long, value_name = "DURATION", default_value = "1s", value_parser = parse_duration)]
     shutdown_delay: Duration,
+    #[command(flatten)]
+    process: ProcessArgs,
+}
+
+#[derive(clap::Args)]
+struct ProcessArgs {
+    /// Where to serve /metrics, /healthz and /readyz, over plain HTTP
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    metrics_listen: Option<SocketAddr>,
     /// error, warn, info or debug. No level logs a payload
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
@@ -70,8 +80,9 @@ fn parse_address(text: &str) -> Result<SocketAddr, String> {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging(match &cli {
-        Cli::Serve(args) => args.common.log_level,
-        Cli::Gate(args) => args.common.log_level,
+        Cli::Serve(args) => args.common.process.log_level,
+        Cli::Gate(args) => args.common.process.log_level,
+        Cli::Monitor(args) => args.process.log_level,
     });
     match run(cli) {
         Ok(()) => ExitCode::SUCCESS,
@@ -92,6 +103,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     let outcome = match cli {
         Cli::Serve(args) => runtime.block_on(admission::serve(args)),
         Cli::Gate(args) => runtime.block_on(gate::serve(args)),
+        Cli::Monitor(args) => runtime.block_on(monitor::run(args)),
     };
     // A name lookup that hangs must not hold up the exit.
     runtime.shutdown_background();

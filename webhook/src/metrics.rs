@@ -31,6 +31,11 @@ struct Metrics {
     rejected: Family<Labels<1>, Counter>,
     ready: Family<Labels<1>, Gauge>,
     watches: Family<Labels<2>, Gauge>,
+    troubled: Family<Labels<3>, Gauge>,
+    given_up: Family<Labels<1>, Counter>,
+    expired_tokens: Gauge,
+    azure_reads: Family<Labels<1>, Counter>,
+    leader: Family<Labels<1>, Gauge>,
     registry: Registry,
 }
 
@@ -47,6 +52,11 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         rejected: Family::default(),
         ready: Family::default(),
         watches: Family::default(),
+        troubled: Family::default(),
+        given_up: Family::default(),
+        expired_tokens: Gauge::default(),
+        azure_reads: Family::default(),
+        leader: Family::default(),
         registry: Registry::with_prefix("bootcheck"),
     };
     m.registry.register("decisions", "Decisions, by the code of the worst finding", m.decisions.clone());
@@ -68,6 +78,19 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
     m.registry.register("rejected_requests", "Requests that could not be read", m.rejected.clone());
     m.registry.register("ready", "1 while serving, and 0 while draining", m.ready.clone());
     m.registry.register("watch_up", "1 while a kind is watched, and 0 while it is read instead", m.watches.clone());
+    m.registry.register(
+        "machines_without_node",
+        "Machines and pools that have failed or are stuck",
+        m.troubled.clone(),
+    );
+    m.registry.register("machines_deleted_without_node", "Those that were deleted in that state", m.given_up.clone());
+    m.registry.register(
+        "pools_with_expired_token",
+        "Pools that lack nodes, and whose scale set was last sent a token that has expired",
+        m.expired_tokens.clone(),
+    );
+    m.registry.register("azure_reads", "Reads of a machine's state and console in Azure", m.azure_reads.clone());
+    m.registry.register("leader", "1 on the replica that does the work", m.leader.clone());
     // A series that is born at 1 shows no increase, so those that alerts watch start at 0.
     for kind in ["record", "event"] {
         for reason in ["queue-full", "api-error"] {
@@ -129,4 +152,41 @@ pub fn set_watch(kind: Kind, is_up: Option<bool>) {
         Some(is_up) => _ = METRICS.watches.get_or_create(&labels).set(is_up.into()),
         None => _ = METRICS.watches.remove(&labels),
     }
+}
+
+/// Adds one to a gauge for as long as it lives.
+pub struct Counted(Gauge);
+
+impl Counted {
+    fn in_gauge(gauge: Gauge) -> Self {
+        gauge.inc();
+        Self(gauge)
+    }
+
+    pub fn without_node(state: &'static str, cause: &'static str, azure_code: Option<&'static str>) -> Self {
+        let labels = [("state", state), ("cause", cause), ("azure_code", azure_code.unwrap_or("none"))];
+        Self::in_gauge(METRICS.troubled.get_or_create(&labels).clone())
+    }
+
+    pub fn expired_token() -> Self {
+        Self::in_gauge(METRICS.expired_tokens.clone())
+    }
+}
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        self.0.dec();
+    }
+}
+
+pub fn count_deleted_without_node(cause: &'static str) {
+    METRICS.given_up.get_or_create(&[("cause", cause)]).inc();
+}
+
+pub fn count_azure_read(is_whole: bool) {
+    METRICS.azure_reads.get_or_create(&[("result", if is_whole { "ok" } else { "failed" })]).inc();
+}
+
+pub fn set_leader(is_leader: bool) {
+    METRICS.leader.get_or_create(&[("component", "monitor")]).set(is_leader.into());
 }

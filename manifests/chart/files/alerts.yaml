@@ -55,3 +55,42 @@ groups:
         annotations:
           summary: A {{ $labels.kind }} was not written ({{ $labels.reason }})
           description: Decisions are not affected, but hops will read as not observed.
+      - alert: BootcheckMachineFailed
+        expr: sum by (cause, azure_code) (bootcheck_machines_without_node{state="failed"}) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "A machine has failed and will not join: {{ $labels.cause }}"
+          description: Azure's code is {{ $labels.azure_code }}. Run `kubectl get bootstraprecords -A`, and describe the machine.
+      - alert: BootcheckMachineStuck
+        expr: sum by (cause) (bootcheck_machines_without_node{state="stuck"}) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "A machine has waited too long for its node: {{ $labels.cause }}"
+          description: Run `kubectl get bootstraprecords -A`, and describe the machine.
+      - alert: BootcheckMachineDeletedWithoutNode
+        expr: >-
+          sum by (cause) (
+            increase(bootcheck_machines_deleted_without_node_total[30m]) > 0
+            or (bootcheck_machines_deleted_without_node_total unless bootcheck_machines_deleted_without_node_total offset 30m)
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: "A machine was deleted before its node joined: {{ $labels.cause }}"
+          description: Run `kubectl get events -A --field-selector reason=DeletedWithoutNode`.
+      - alert: BootcheckPoolTokenExpired
+        # A scale-out sends a fresh token within moments.
+        expr: sum(bootcheck_pools_with_expired_token) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A pool lacks nodes, and its scale set holds an expired join token
+          description: Run `bootcheck audit -A --tokens` to find it.
+      - alert: BootcheckMonitorGone
+        expr: max(max_over_time(bootcheck_leader[1d])) >= 0 unless on () bootcheck_leader == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: No monitor is at work
+          description: Machines that fail go unreported. Look at its pod and its log.

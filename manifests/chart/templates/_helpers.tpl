@@ -8,6 +8,11 @@ app.kubernetes.io/instance: {{ .Release.Name }}
 app.kubernetes.io/component: webhook
 {{- end }}
 
+{{- define "bootcheck.monitorLabels" -}}
+{{ include "bootcheck.labels" . }}
+app.kubernetes.io/component: monitor
+{{- end }}
+
 {{- define "bootcheck.image" -}}
 {{- with .Values.image -}}
 {{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}

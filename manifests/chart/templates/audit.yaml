@@ -20,7 +20,7 @@ rules:
   - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, machinedeployments, clusters], verbs: [list]}
   - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [list]}
   - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [list]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinetemplates, azureclusters], verbs: [list]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinepoolmachines, azuremachinetemplates, azureclusters], verbs: [list]}
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: {{ include "bootcheck.configResources" . }}
     verbs: [list]

@@ -20,6 +20,7 @@ spec:
         - {name: Admitted, type: integer, jsonPath: .status.admitted.bytes}
         - {name: Submitted, type: integer, jsonPath: .status.submitted.bytes}
         - {name: Forwarded, type: boolean, jsonPath: .status.submitted.forwarded}
+        - {name: Cause, type: string, jsonPath: .status.diagnosis.cause}
         - {name: Admitted-SHA256, type: string, jsonPath: .status.admitted.sha256, priority: 1}
         - {name: Submitted-SHA256, type: string, jsonPath: .status.submitted.sha256, priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
@@ -82,6 +83,18 @@ spec:
                 sentTokenID:
                   description: The public ID of the join token in the last request that Azure accepted.
                   type: string
+                diagnosis:
+                  description: Why the machine has no node. The monitor sets it, and removes it when the node joins.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    state: {type: string, description: "failed, or stuck when it has only waited too long."}
+                    cause: {type: string, description: A code that `bootcheck explain` describes.}
+                    party: {type: string, description: "Who can fix it: cluster, image, network, subscription, azure or unknown."}
+                    message: {type: string}
+                    remedy: {type: string}
+                    evidence: {type: string, description: The console and the line that show it.}
+                    time: {type: string, format: date-time, description: When this cause was first found.}
                 findings:
                   description: Worst first.
                   type: array

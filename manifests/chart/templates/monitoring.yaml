@@ -8,7 +8,8 @@ metadata:
   labels: {{- toYaml $labels | nindent 4 }}
 spec:
   selector:
-    matchLabels: {{- include "bootcheck.webhookLabels" . | nindent 6 }}
+    matchLabels: {{- include "bootcheck.labels" . | nindent 6 }}
+    matchExpressions: [{key: app.kubernetes.io/component, operator: In, values: [webhook, monitor]}]
   podMetricsEndpoints: [{port: metrics}]
 ---
 apiVersion: monitoring.coreos.com/v1

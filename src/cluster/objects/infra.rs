@@ -89,16 +89,20 @@ pub fn instance(object: &Object) -> Option<Instance> {
     if !object.is(kind::POOL_MACHINE) || object.is_deleting() {
         return None;
     }
-    let owner = object.owners().find(|owner| owner.is(kind::AZURE_MACHINE_POOL)).map(|owner| owner.name);
     let progress = progress(object);
     Some(Instance {
         name: object.name().to_owned(),
-        pool: owner.or_else(|| object.label("azuremachinepool.infrastructure.cluster.x-k8s.io/machine-pool"))?,
+        pool: pool_of(object)?,
         machine: object.owners().find(|owner| owner.is(MachineKind::Machine.kind())),
         vm: progress.provider_id.as_deref().and_then(Vm::parse),
         created: object.created(),
         progress,
     })
+}
+
+pub(super) fn pool_of(instance: &Object) -> Option<String> {
+    let owner = instance.owners().find(|owner| owner.is(kind::AZURE_MACHINE_POOL)).map(|owner| owner.name);
+    owner.or_else(|| instance.label("azuremachinepool.infrastructure.cluster.x-k8s.io/machine-pool"))
 }
 
 /// That of the machines that are made from an AzureMachineTemplate or an AzureMachinePool.

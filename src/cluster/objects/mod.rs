@@ -84,3 +84,20 @@ pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
         fleet.failures.insert(&about.kind, namespace, &about.name, origin, failure);
     }
 }
+
+/// Undoes `add_to` for this object or an earlier version of it, unless it is a machine, a Secret or a config.
+pub fn remove_from(fleet: &mut Fleet, object: &Object) {
+    let (kind, namespace, name) = (&object.kind, object.namespace(), object.name());
+    if object.is(kind::POOL_MACHINE) {
+        let pool = infra::pool_of(object).unwrap_or_default();
+        fleet.instances.remove(kind::AZURE_MACHINE_POOL.name, namespace, &pool, |instance| instance.name == name);
+    } else if let Some(failure) = failure_event(object) {
+        let about = &object.involved_object;
+        fleet.failures.remove(&about.kind, namespace, &about.name, |known| *known == failure);
+    } else {
+        fleet.infra.remove(kind, namespace, name, |_| true);
+        fleet.records.remove(kind, namespace, name, |_| true);
+        fleet.clusters.remove(kind, namespace, name, |_| true);
+        fleet.azure_clusters.remove(kind, namespace, name, |_| true);
+    }
+}

@@ -19,6 +19,15 @@ pub struct FromAzure {
     pub unread: Vec<Finding>,
 }
 
+impl FromAzure {
+    pub fn what_was_not_read(&self) -> Vec<Finding> {
+        let remedy = "Check the identity, and that it has the role in manifests/azure/role.json.";
+        let state =
+            self.lookup.as_ref().err().map(|it| Finding::not_read("Its state in Azure", it).with_remedy(remedy));
+        state.into_iter().chain(self.unread.iter().cloned()).collect()
+    }
+}
+
 /// `subscription` is for a machine whose objects name none.
 pub async fn from_azure(arm: &ResourceManager, facts: &Facts<'_>, subscription: Option<&str>) -> FromAzure {
     let (mut consoles, mut unread) = (Vec::new(), Vec::new());

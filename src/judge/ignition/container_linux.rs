@@ -2,7 +2,7 @@
 
 use super::schema::{self, Fault, Schema};
 use crate::finding::{Code, Field, Finding};
-use crate::judge::yaml::{self, Dialect, JsonBudget};
+use crate::judge::yaml::{self, Dialect, JsonBudget, Node, Value};
 
 const MAX_NODES: usize = 20_000;
 /// Keys of Butane that a Container Linux Config lacks where Butane has them.
@@ -13,10 +13,12 @@ const BUTANE_REMEDY: &str = "Cluster API reads a Container Linux Config, not But
 
 /// With `is_strict` the controller also refuses what it otherwise only logs.
 pub fn judge(text: &str, is_strict: bool) -> Vec<Finding> {
+    let mut quoted = Vec::new();
     let config = match yaml::load(text, Dialect::Go, MAX_NODES) {
-        Ok(stream) => {
-            stream.documents().next().and_then(|it| it.to_json(&mut JsonBudget { bytes: 4 << 20, values: MAX_NODES }))
-        }
+        Ok(stream) => stream.documents().next().and_then(|root| {
+            quoted = quoted_scalars(root);
+            root.to_json(&mut JsonBudget { bytes: 4 << 20, values: MAX_NODES })
+        }),
         Err(yaml::Fault::Invalid { reason, line, .. }) => {
             let message = format!("may never be rendered, because its additional config is not YAML: {reason}");
             return vec![Finding::warning(Code::IgnitionInvalid, "additional-yaml", message).at_line(line)];
@@ -25,6 +27,7 @@ pub fn judge(text: &str, is_strict: bool) -> Vec<Finding> {
     };
     let Some(config) = config.filter(serde_json::Value::is_object) else { return Vec::new() };
     let mut faults = schema::faults(&config, Schema::ContainerLinux);
+    faults.extend(quoted);
     if config["version"].as_str().is_some_and(|version| version.matches('.').count() == 2) {
         faults.insert(0, ("version".to_owned(), Fault::WrongType("a whole number")));
     }
@@ -53,4 +56,25 @@ pub fn judge(text: &str, is_strict: bool) -> Vec<Finding> {
         finding.with_remedy(remedy).at(Field::Named(place.clone()))
     };
     faults.iter().map(finding).collect()
+}
+
+/// Numbers and booleans in quotes, which are strings to Go. As JSON, `0644` would look like one too.
+fn quoted_scalars(root: Node) -> Vec<(String, Fault)> {
+    let places = [
+        ("storage", "files", "mode"),
+        ("storage", "directories", "mode"),
+        ("passwd", "users", "uid"),
+        ("passwd", "groups", "gid"),
+        ("systemd", "units", "enabled"),
+        ("systemd", "units", "mask"),
+    ];
+    let is_quoted = |item: Node, key| match item.get(key).map(Node::value) {
+        Some(Value::Text(text)) => text.parse::<u32>().is_ok() || text.parse::<bool>().is_ok(),
+        _ => false,
+    };
+    let first_in = |(section, list, key)| {
+        let index = root.get(section)?.get(list)?.items().position(|item| is_quoted(item, key))?;
+        Some((format!("{section}.{list}[{index}].{key}"), Fault::Quoted))
+    };
+    places.into_iter().filter_map(first_in).collect()
 }

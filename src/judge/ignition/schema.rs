@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
+use crate::judge::jinja::STAND_IN;
+
 const MAX_FAULTS: usize = 12;
 const UNIT_TYPES: &str = "automount device mount path scope service slice snapshot socket swap target timer";
 
@@ -47,6 +49,7 @@ pub enum Fault {
     WrongType(&'static str),
     /// The key is the user's text.
     UnknownKey(String),
+    Quoted,
     UnitName,
     DropInName,
     Mode,
@@ -88,6 +91,8 @@ impl Walk {
         let is_yaml_scalar = self.schema == Schema::ContainerLinux && !value.is_array() && !value.is_object();
         let (fits, expected) = match (kind, value) {
             ("any", _) | (_, Value::Null) => return,
+            // A variable that is yet to be filled in.
+            (_, Value::String(text)) if text.contains(STAND_IN) => return,
             ("text", _) => (value.is_string() || is_yaml_scalar, "a string"),
             ("int", _) => (value.is_i64() || is_yaml_scalar, "a whole number"),
             ("bool", _) => (value.is_boolean() || is_yaml_scalar, "true or false"),
@@ -116,13 +121,16 @@ impl Walk {
             // Go's JSON matches keys in any case.
             let is_it = |key: &&Key| key.name == name || (schema != "clc" && key.name.eq_ignore_ascii_case(name));
             let Some(key) = keys.iter().find(is_it).filter(|key| key.since <= minor) else {
-                self.add(Fault::UnknownKey(name.clone()));
+                if !name.contains(STAND_IN) {
+                    self.add(Fault::UnknownKey(name.clone()));
+                }
                 continue;
             };
             self.within(&format!(".{}", key.name), |walk| {
                 walk.value(value, key.kind);
-                let suffix = value.as_str().map(|name| name.rsplit_once('.').map_or("", |(_, suffix)| suffix));
-                let suffix = suffix.filter(|suffix| !suffix.contains(crate::judge::jinja::STAND_IN));
+                let name =
+                    value.as_str().filter(|name| !name.rsplit('.').next().is_some_and(|end| end.contains(STAND_IN)));
+                let suffix = name.map(|name| name.rsplit_once('.').map_or("", |(_, suffix)| suffix));
                 match (kind, key.name, suffix) {
                     ("unit", "name", Some(suffix)) if !UNIT_TYPES.split(' ').any(|it| it == suffix) => {
                         walk.add(Fault::UnitName)
@@ -158,6 +166,7 @@ impl Fault {
                     "Check its spelling, and that this version of the format has it.",
                 )
             }
+            Self::Quoted => ("quoted", format!("a {place} in quotes, which makes it a string"), "Remove the quotes."),
             Self::UnitName => {
                 ("unit-name", format!("a {place} with no unit type"), "End it in .service, or in another type of unit.")
             }

@@ -38,7 +38,7 @@ pub fn file(spec: &ConfigSpec, verb: Verb) -> Vec<Section> {
         push(&mut sections, "", format!("{INDENT}---\n{INDENT}kind: {kind}\n"));
         let pairs = value.and_then(Value::as_object).into_iter().flatten();
         for (key, value) in pairs.filter(|(key, _)| !["kind", "apiVersion"].contains(&key.as_str())) {
-            write(&mut sections, &format!("{field}.{key}"), format!("{INDENT}{}:", key_text(key)), INDENT, value);
+            write(&mut sections, &field_of(field, key), format!("{INDENT}{}:", key_text(key)), INDENT, value);
         }
     };
     match verb {
@@ -75,7 +75,7 @@ fn write(sections: &mut Vec<Section>, field: &str, start: String, indent: &str, 
         Value::Object(pairs) if !pairs.is_empty() => {
             push(sections, "", start + "\n");
             for (key, value) in pairs {
-                write(sections, &format!("{field}.{key}"), format!("{inner}{}:", key_text(key)), &inner, value);
+                write(sections, &field_of(field, key), format!("{inner}{}:", key_text(key)), &inner, value);
             }
         }
         Value::Array(items) if !items.is_empty() => {
@@ -87,6 +87,12 @@ fn write(sections: &mut Vec<Section>, field: &str, start: String, indent: &str, 
         Value::String(text) => push(sections, field, format!("{start} {}\n", scalar(text, &inner))),
         other => push(sections, field, format!("{start} {other}\n")),
     }
+}
+
+/// A key that is not plainly a name is the user's text, as in `password=…`, and is not shown.
+fn field_of(parent: &str, key: &str) -> String {
+    let is_name = key.len() <= 64 && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    if is_name { format!("{parent}.{key}") } else { parent.to_owned() }
 }
 
 fn key_text(name: &str) -> String {

@@ -63,7 +63,7 @@ impl Commands {
         };
         let work = COST_OF_BYTE * shells.len() * self.text.len();
         let parse_all = || shells.iter().map(|shell| shell::parse(&self.text, *shell)).collect();
-        reading.spend(work, "its commands are too long").then(parse_all)
+        reading.spend_on_guest(work, "its commands are too long").then(parse_all)
     }
 
     fn item_index(&self, offset: usize) -> usize {

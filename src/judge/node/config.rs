@@ -54,7 +54,7 @@ pub fn judge(setup: &Setup, kubeadm: &Invocation, earlier: &Earlier, reading: &m
     let Some(file @ File { body: Some(text), .. }) = kubeadm.config.and_then(|path| setup.file(path)) else {
         return Vec::new();
     };
-    if !reading.spend(4 * text.len(), "its kubeadm config is too large") {
+    if !reading.spend_on_guest(4 * text.len(), "its kubeadm config is too large") {
         return Vec::new();
     }
     let stream = match yaml::load(text, Dialect::Go, MAX_NODES) {

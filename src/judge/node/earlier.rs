@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::programs::{self, Program};
 use super::{Commands, File, Interpreter, Setup, reach, runs_kubeadm};
 use crate::finding::{Doubt, Field, Finding};
+use crate::judge::jinja::STAND_IN;
 use crate::judge::reading::{Reading, shown_path};
-use crate::judge::shell::{Command, End, Script};
+use crate::judge::shell::{Command, End, Script, Word};
 
 /// Scripts that run scripts.
 const MAX_DEPTH: usize = 3;
@@ -18,6 +19,8 @@ pub struct Earlier<'s> {
     /// The text of the commands.
     text: &'s str,
     may_change_files: bool,
+    /// A program that we cannot follow is told of kubeadm, or is the payload's own.
+    may_hand_over: bool,
     /// The files that commands make anew.
     made: Vec<String>,
     /// The payload's files that have not been followed yet.
@@ -31,8 +34,15 @@ impl<'s> Earlier<'s> {
     pub fn of(setup: &'s Setup<'s>, script: Option<&Script>, end: usize, reading: &mut Reading) -> Self {
         let text = setup.commands.text.get(..end).unwrap_or(&setup.commands.text);
         let unread = setup.files.iter().map(|file| (file.path, file)).collect();
-        let mut earlier =
-            Self { setup, text, may_change_files: false, made: Vec::new(), unread, script_with_kubeadm: None };
+        let mut earlier = Self {
+            setup,
+            text,
+            may_change_files: false,
+            may_hand_over: false,
+            made: Vec::new(),
+            unread,
+            script_with_kubeadm: None,
+        };
         match script {
             Some(script) => earlier.follow(script, text, 0, reading),
             None => earlier.may_change_files = !text.trim().is_empty(),
@@ -42,21 +52,29 @@ impl<'s> Earlier<'s> {
 
     fn follow(&mut self, script: &Script, text: &str, depth: usize, reading: &mut Reading) {
         self.may_change_files |= matches!(script.end, End::Unknown { statement } if statement < text.len());
+        let names_files = has_sign(text);
+        // A variable may hold any name that the script has.
+        let may_name_file = |word: &Word| has_sign(&word.text) || (word.has_expansion && names_files);
         for command in script.commands.iter().filter(|command| command.range.start < text.len()) {
-            let has_sign = |text: &str| SIGNS.iter().any(|sign| text.contains(sign));
-            let words = programs::unwrapped(command);
-            self.may_change_files |= command.targets.iter().any(|target| has_sign(&target.text))
-                || match programs::program_of(command) {
-                    Program::Inert => false,
-                    Program::FileTool => text.get(command.range.clone()).is_some_and(has_sign),
-                    Program::Unknown => !self.follow_script(command, depth, reading),
-                };
-            let copies = words.first().is_some_and(|it| {
-                ["cp", "curl", "install", "ln", "mv", "tee", "wget"].contains(&programs::name_of(it))
-            });
-            let made = command.targets.iter().chain(if copies { words } else { &[] });
-            self.made.extend(made.map(|word| word.text.clone()));
+            let (words, source) = (programs::unwrapped(command), text.get(command.range.clone()).unwrap_or_default());
+            let program = programs::program_of(command);
+            let is_opaque = program == Program::Unknown && !self.follow_script(command, depth, reading);
+            self.may_change_files |= is_opaque
+                || command.targets.iter().any(may_name_file)
+                || (program == Program::FileTool && (has_sign(source) || words.iter().any(may_name_file)));
+            self.may_hand_over |= is_opaque && words.iter().any(|word| self.may_lead_to_kubeadm(&word.text));
+            let written = match words.first().map(programs::name_of) {
+                Some("cp" | "install" | "ln" | "mv") => &words[words.len() - 1..],
+                Some("curl" | "tee" | "wget") => words,
+                _ => &[],
+            };
+            self.made.extend(command.targets.iter().chain(written).map(|word| word.text.clone()));
         }
+    }
+
+    /// For a word of a command whose program we do not know.
+    fn may_lead_to_kubeadm(&self, word: &str) -> bool {
+        word.contains("kubeadm") || word.contains("join") || self.unread.contains_key(word)
     }
 
     /// Says whether the payload holds what the command runs.
@@ -71,7 +89,8 @@ impl<'s> Earlier<'s> {
             return false;
         }
         let is_inline = is_shell && rest.iter().any(|flag| flag.text.starts_with('-') && flag.text.ends_with('c'));
-        let file = if is_inline { None } else { self.unread.remove(word.text.as_str()) };
+        let is_readable = self.unread.get(word.text.as_str()).is_some_and(|file| file.body.is_some());
+        let file = if is_readable && !is_inline { self.unread.remove(word.text.as_str()) } else { None };
         let text = match file {
             Some(File { body: Some(body), .. }) => body,
             None if is_inline => word.text.as_str(),
@@ -81,6 +100,7 @@ impl<'s> Earlier<'s> {
         if is_shell {
             commands.interpreter = if programs::name_of(first) == "bash" { Interpreter::Bash } else { Interpreter::Sh };
         }
+        self.may_hand_over |= text.trim() == STAND_IN;
         let Some(scripts) = commands.parse(reading) else { return false };
         if let Some(file) = file {
             self.script_with_kubeadm = self.script_with_kubeadm.or(runs_kubeadm(text).then_some(file.path));
@@ -106,7 +126,8 @@ impl<'s> Earlier<'s> {
 
     pub fn may_run_kubeadm(&self) -> bool {
         let is_other_script = |code: &&str| !std::ptr::eq(*code, self.text) && *code != self.setup.commands.text;
-        self.code("").filter(is_other_script).any(runs_kubeadm) || self.text.lines().any(wraps_kubeadm)
+        let mut scripts = self.code("").filter(is_other_script).chain([self.text]);
+        self.may_hand_over || scripts.any(|code| runs_kubeadm(code) || code.lines().any(wraps_kubeadm))
     }
 
     pub fn makes(&self, path: &str) -> bool {
@@ -115,14 +136,21 @@ impl<'s> Earlier<'s> {
 
     /// Whether the file at `path` may be another when kubeadm reads it. Code would call it `name`.
     pub fn may_rewrite(&self, path: &str, name: &str) -> bool {
-        self.may_change_files || self.code(path).any(|code| !std::ptr::eq(code, self.text) && code.contains(name))
+        let by_pattern = |code: &str| path.starts_with("/run/") && (code.contains("/run/k") || code.contains("/run/*"));
+        let names_it = |code: &str| !std::ptr::eq(code, self.text) && (code.contains(name) || by_pattern(code));
+        self.may_change_files || self.code(path).any(names_it)
     }
 }
 
-/// As `bash -c "kubeadm join …"` does.
+fn has_sign(text: &str) -> bool {
+    SIGNS.iter().any(|sign| text.contains(sign))
+}
+
+/// As `bash -c "kubeadm join …"` and `retry kubeadm --v=5 join` do.
 fn wraps_kubeadm(line: &str) -> bool {
     let is_message = ["#", "echo ", "logger "].iter().any(|start| line.trim_start().starts_with(start));
-    !is_message && (line.contains("kubeadm join") || line.contains("kubeadm init")) && !line.contains(" phase ")
+    let Some((_, rest)) = line.split_once("kubeadm ").filter(|_| !is_message) else { return false };
+    rest.split([' ', '"', '\'', ';']).any(|word| ["join", "init"].contains(&word)) && !line.contains(" phase ")
 }
 
 /// Keeps an error from refusing when its file may be another by the time it is read.

@@ -59,8 +59,12 @@ pub fn judge<'a>(own: Node<'a>, is_control_plane: bool, faults: &mut Faults<'a>)
 
 fn judge_list(list: &str, judge_one: fn(&str) -> Option<Finding>) -> Option<Finding> {
     // On its way to the kubelet, systemd removes quotes and splits at spaces.
-    if list.contains(['"', '\'', '\\']) || list.contains(" --") {
+    if list.contains(" --") {
         return None;
+    }
+    if let Some((before, _)) = list.split_once(['"', '\'', '\\']) {
+        let keys = before.split(',').filter_map(|item| Some(item.split_once('=')?.0));
+        return keys.filter_map(judge_one).find(|finding| finding.fault.rule == "label-reserved");
     }
     let finding = list.split(',').map(str::trim).filter(|item| !item.is_empty()).find_map(judge_one);
     finding.or_else(|| {

@@ -14,6 +14,9 @@ const INERT: &str = ": [ [[ basename break chgrp chmod chown continue crictl ctr
 const FILE_TOOLS: &str = "apt apt-get apt-key apt-mark awk base64 blkid cat cd containerd cp curl cut dd declare dnf \
     dpkg envsubst export fallocate gpg gunzip head install jq ln local mkfs mkfs.ext4 mkfs.xfs mkswap mount mv openssl \
     parted readonly rm rmdir rpm sed sha256sum sort tail tar tdnf tee tr umount unzip wget yq yum zypper";
+/// Starting another unit runs a program that we do not know.
+const STOCK_UNITS: &str = "auditd chrony chronyd containerd crio docker iscsid kubelet multipathd networking \
+    nfs-common ntp open-iscsi rpcbind rsyslog ssh sshd waagent walinuxagent";
 const BASH_BUILTINS: &str = "[[ declare let mapfile popd pushd readarray shopt source typeset";
 
 fn is_among(list: &str, name: &str) -> bool {
@@ -51,10 +54,18 @@ pub fn program_of(command: &Command) -> Program {
     match unwrapped(command).first().map(name_of) {
         // An assignment may hold a path for a later command.
         None => Program::FileTool,
+        Some("systemctl") if starts_other_unit(unwrapped(command)) => Program::Unknown,
         Some(name) if only_looks_up || is_among(INERT, name) => Program::Inert,
         Some(name) if is_among(FILE_TOOLS, name) => Program::FileTool,
         Some(_) => Program::Unknown,
     }
+}
+
+fn starts_other_unit(words: &[Word]) -> bool {
+    let is_other =
+        |unit: &str| !unit.starts_with("systemd-") && !is_among(STOCK_UNITS, unit.trim_end_matches(".service"));
+    texts(words).any(|word| ["start", "restart", "--now"].contains(&word))
+        && texts(words).filter(|word| !word.starts_with('-')).skip(2).any(is_other)
 }
 
 fn texts(words: &[Word]) -> impl Iterator<Item = &str> {

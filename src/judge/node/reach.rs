@@ -80,7 +80,7 @@ pub fn judge(
     let Some(kubeadm) = kubeadm else { return judge_syntax(commands, scripts, reading) };
     let misses: Vec<_> = scripts.iter().map(|script| miss_of(kubeadm, commands, script)).collect();
     // Such a script may run itself again, under another shell or without its first lines.
-    let reads_itself = commands.text[..kubeadm.offset].contains("$0");
+    let reads_itself = names_itself(&commands.text[..kubeadm.offset]);
     match misses.as_slice() {
         [Some(first), .., Some(last)] | [Some(first @ last)] => {
             // Dash may stop sooner, at syntax that only bash has.
@@ -130,7 +130,7 @@ pub fn judge_syntax(commands: &Commands, scripts: &[Script], reading: &mut Readi
     let command = dash.commands.iter().find(|command| programs::needs_bash(command));
     let first =
         [syntax.map(|miss| miss.at), dash.bash_only, command.map(|it| it.range.start)].into_iter().flatten().min();
-    if let Some(at) = first.filter(|at| !commands.text[..*at].contains("$0")) {
+    if let Some(at) = first.filter(|at| !names_itself(&commands.text[..*at])) {
         let message = "has a command that needs bash, and fails where /bin/sh is dash, as on Ubuntu";
         reading.add(commands.place(Finding::warning(Code::BashOnly, "command", message), at));
     }
@@ -140,6 +140,11 @@ impl Miss {
     fn new(cause: Cause, at: usize) -> Self {
         Self { cause, at, may_run_later: false }
     }
+}
+
+/// Awk has a `$0` of its own.
+fn names_itself(script: &str) -> bool {
+    script.lines().any(|line| line.contains("$0") && !line.contains("print $0"))
 }
 
 fn first_exit(script: &Script) -> Option<&Command> {

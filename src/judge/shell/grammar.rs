@@ -48,18 +48,26 @@ impl Parser<'_> {
     /// Pipelines joined by `&&` and `||`. Says whether a `;` or `&` follows.
     fn list_item(&mut self) -> Parsed<bool> {
         let first = self.script.commands.len();
-        self.pipeline()?;
-        let conditional = self.script.commands.len();
-        while self.eat(&["&&", "||"])? {
+        let mut has_succeeded = self.pipeline()?;
+        let mut conditional = self.script.commands.len();
+        loop {
+            let is_certain = has_succeeded && self.sees(&["&&"])?;
+            if !self.eat(&["&&", "||"])? {
+                break;
+            }
             self.skip_newlines()?;
-            self.pipeline()?;
+            has_succeeded = self.pipeline()? && is_certain;
+            if is_certain {
+                conditional = self.script.commands.len();
+            }
         }
         let is_background = self.eat(&["&"])?;
         self.may_not_run(if is_background { first } else { conditional });
         Ok(is_background || self.eat(&[";"])?)
     }
 
-    fn pipeline(&mut self) -> Parsed {
+    /// Says whether it always succeeds.
+    fn pipeline(&mut self) -> Parsed<bool> {
         let (first, mut has_prefix, mut is_piped) = (self.script.commands.len(), false, false);
         loop {
             if self.is_bash() && self.eat(&["time"])? {
@@ -70,7 +78,7 @@ impl Parser<'_> {
             has_prefix = true;
         }
         if has_prefix && self.is_bash() && (self.at_line_end()? || self.sees(&[";", ")"])?) {
-            return Ok(());
+            return Ok(false);
         }
         self.command()?;
         while self.eat(&["|", "|&"])? {
@@ -81,7 +89,9 @@ impl Parser<'_> {
         if is_piped {
             self.may_not_run(first);
         }
-        Ok(())
+        let [only] = &self.script.commands[first..] else { return Ok(false) };
+        let cannot_fail = only.words.first().is_some_and(|name| [":", "echo", "true"].contains(&name.text.as_str()));
+        Ok(cannot_fail && only.always_runs && only.targets.is_empty() && !has_prefix)
     }
 
     pub(super) fn command(&mut self) -> Parsed {

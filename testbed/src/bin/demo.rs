@@ -1,6 +1,7 @@
 //! `make demo`: the main job, on a real API server and a stand-in for Azure.
 
 use bootcheck_testbed::azure::{Azure, put_for};
+use bootcheck_testbed::consoles::{Consoles, FAILED_JOIN};
 use bootcheck_testbed::servers::{Gate, Server};
 use bootcheck_testbed::{Account, Fixture, Namespace, Output, eventually};
 
@@ -68,5 +69,17 @@ fn main() {
     let audit = demo.bootcheck(&["audit"]);
     show("bootcheck audit -n demo", &audit);
     assert_eq!(audit.status, 1);
+
+    step("7. A sound payload reaches a VM that still makes no node. The monitor reads its console, unasked");
+    let (consoles, failed) = (Consoles::start(), demo.install(Fixture::load("sound/linux-worker").named("md-0-x7k2p")));
+    let _monitor = Server::monitor(&demo, Some(&consoles.azure), &[]);
+    consoles.write(failed.name(), FAILED_JOIN);
+    demo.fail_vm(&failed);
+    demo.record(failed.name(), |status| status["diagnosis"]["cause"] == "join-token-expired");
+    show("kubectl get bootstraprecords md-0-x7k2p", &demo.kubectl(&["get", "bootstraprecords", failed.name()], ""));
+    let described = demo.kubectl(&["describe", "machines.cluster.x-k8s.io", failed.name()], "");
+    let events = described.succeeded().split_once("\nEvents:").expect("events").1;
+    println!("$ kubectl describe machine md-0-x7k2p\n…\nEvents:{events}");
+    assert!(events.contains("[join-token-expired]"));
     println!("\nDone. Everything that was started stops now.");
 }

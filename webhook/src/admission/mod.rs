@@ -52,8 +52,10 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
     let (common, lifecycle) = (args.common, Lifecycle::new()?);
     let client_name: Arc<Option<String>> = Arc::new(args.tls.client_name.clone());
     let tls_config = args.tls.watch()?;
-    let lookups =
-        Lookups::new(Api::new(common.cluster.config().await?, API_CONCURRENCY, API_TIMEOUT)?, common.policy.warn_only);
+    let lookups = Lookups::new(
+        Api::new(common.process.cluster.config().await?, API_CONCURRENCY, API_TIMEOUT)?,
+        common.policy.warn_only,
+    );
     let machines = MachineKind::ALL.into_iter().filter(|kind| kind.secret_key().is_some()).map(MachineKind::kind);
     let watched: Vec<_> = machines.chain([kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER]).collect();
     start_watching(&lookups.index, &lookups.api, &watched);
@@ -62,7 +64,7 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
         Arc::new(Webhook { lookups, publisher: publisher.clone(), policy: common.policy, deadline: common.deadline });
 
     let listener = server::bind(args.listen).await?;
-    server::serve_health("webhook", common.metrics_listen, None, lifecycle.shutdown()).await?;
+    server::serve_health("webhook", common.process.metrics_listen, None, lifecycle.shutdown()).await?;
     tracing::info!(address = %listener.local_addr()?, mode = ?common.policy.mode, guest_rules = ?common.policy.guest_rules, version = env!("CARGO_PKG_VERSION"), "serving reviews");
     tokio::spawn(server::accept(listener, lifecycle.shutdown(), move |stream, slot, shutdown| {
         let (config, client_name, webhook) =

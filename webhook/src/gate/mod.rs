@@ -64,7 +64,7 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
     let (common, lifecycle, dialer) = (args.common, Lifecycle::new()?, Dialer::from_environment());
     let authority = Authority::load_or_create(&args.state_dir)?;
     // CAPZ cannot reach Azure without the gate, so the gate starts even without a cluster.
-    let api = common.cluster.config().await.and_then(|config| Api::new(config, API_CONCURRENCY, API_TIMEOUT));
+    let api = common.process.cluster.config().await.and_then(|config| Api::new(config, API_CONCURRENCY, API_TIMEOUT));
     let lookups = api
         .inspect_err(|error| tracing::error!(error = format!("{error:#}"), "payloads will be judged alone"))
         .ok()
@@ -97,7 +97,7 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         }
         tracing::error!("the gate's CA has expired; delete the pod, so that CAPZ starts again with a new one");
     });
-    server::serve_health("gate", common.metrics_listen, Some(expiry), lifecycle.shutdown()).await?;
+    server::serve_health("gate", common.process.metrics_listen, Some(expiry), lifecycle.shutdown()).await?;
     tracing::info!(address = %listener.local_addr()?, mode = ?common.policy.mode, guest_rules = ?common.policy.guest_rules, version = env!("CARGO_PKG_VERSION"), "gating requests to Azure");
     tokio::spawn(server::accept(listener, lifecycle.shutdown(), move |stream, slot, shutdown| {
         let gate = Arc::clone(&gate);

@@ -190,7 +190,7 @@ impl Inner {
     }
 }
 
-fn is_final(error: &ApiError) -> bool {
+pub fn is_final(error: &ApiError) -> bool {
     matches!(error, ApiError::NotServed(_))
         || error.is(http::StatusCode::FORBIDDEN)
         || error.is(http::StatusCode::UNPROCESSABLE_ENTITY)

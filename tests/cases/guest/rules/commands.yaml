@@ -58,3 +58,16 @@
 - {payload: "#!/bin/sh\ncat > /tmp/j <<EOF\nkubeadm join a:1\nEOF\nsh /tmp/j\n", finds: ""}
 - {payload: "#cloud-config\nruncmd:\n- [echo, \"don't\"]\n- [kubeadm, join, 'a:1']\n", finds: ""}
 - {payload: "#cloud-config\nruncmd:\n- exit 0\n- [kubeadm, join, 'a:1']\n", finds: "error kubeadm-unreached exit"}
+- {pre: ["retry() { \"$@\"; }", "retry kubeadm --v=5 join --config /a", exit], finds: "warning kubeadm-unreached exit preKubeadmCommands[2]"}
+- {pre: ["K=/usr/bin/kubeadm", "$K join --config /a", exit], finds: "warning kubeadm-unreached exit preKubeadmCommands[2]"}
+- {pre: [exec /opt/image/start.sh /run/kubeadm/kubeadm-join-config.yaml], finds: "warning kubeadm-unreached exit preKubeadmCommands[0]"}
+- files: [{path: /opt/a.sh, content: "#!/bin/sh\nwhile ! kubeadm join --config /a; do sleep 5; done\n"}]
+  pre: [sh /opt/a.sh, exit]
+  finds: "warning kubeadm-unreached exit preKubeadmCommands[1]"
+- files: [{path: /opt/a.sh, contentFrom: {secret: {name: a, key: a}}}]
+  pre: [sh /opt/a.sh, exit]
+  finds: "warning kubeadm-unreached exit preKubeadmCommands[1]"
+- {pre: [/opt/image/prepare.sh, exit], finds: "error kubeadm-unreached exit preKubeadmCommands[1]"}
+- {pre: ["awk '{print $0}' /a", exit], finds: "error kubeadm-unreached exit preKubeadmCommands[1]"}
+- {pre: ["echo done && exit 0"], finds: "error kubeadm-unreached exit preKubeadmCommands[0]"}
+- {pre: ["echo done > /a && exit 0", "echo done || exit 1", "test -f /a && echo done && exit 0"], finds: ""}

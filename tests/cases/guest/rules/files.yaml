@@ -41,3 +41,7 @@
 - {parts: [[text/x-shellscript, "#!/bin/sh\necho a — b\nkubeadm join a:1"]], finds: "warning part-skipped escapes"}
 - {parts: [[text/x-shellscript, "#!/bin/sh\nexit\nkubeadm join a:1"], [text/x-shellscript, "#!/bin/sh\nkubeadm join a:1"]], finds: "warning kubeadm-unreached exit"}
 - {payload: "#cloud-config\n# café\nruncmd: [kubeadm join a:1]\n", finds: ""}
+- {files: [{path: /etc/sysctl.d/, content: x}], finds: "error file-unwritable is-a-folder files[0]"}
+- {files: [{path: /etc/apt/sources.list.d, content: x}], finds: "warning file-unwritable is-a-folder files[0]"}
+- {parts: [[text/jinja2, "#!/bin/sh\nkubeadm join a:1"]], finds: "error part-skipped no-jinja-header"}
+- {parts: [[text/jinja2, "## template: jinja\n#!/bin/sh\nkubeadm join a:1"]], finds: ""}

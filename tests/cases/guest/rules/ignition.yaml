@@ -16,3 +16,5 @@
 - {additional: "storage:\n  files:\n  - {path: /a, mode: 0644, contents: {source: 'https://example.com'}}\n", strict: true, finds: "error ignition-invalid unknown-key"}
 - {additional: "systemd:\n  units:\n  - {name: a.service, dropins: [{name: b}]}\n", finds: "error ignition-invalid drop-in-name"}
 - {additional: "storage:\n  files:\n  - {path: /a, filesystem: root, mode: 0644, contents: {inline: 1}}\nsystemd: {units: [{name: a.service, enabled: yes}]}\n", strict: true, finds: ""}
+- {additional: "storage:\n  files:\n  - {path: /a, filesystem: root, mode: '0644'}\n", finds: "error ignition-invalid quoted"}
+- {additional: "systemd:\n  units:\n  - {name: a.service, enabled: 'true'}\n", finds: "error ignition-invalid quoted"}

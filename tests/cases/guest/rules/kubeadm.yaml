@@ -67,3 +67,15 @@
   finds: "warning kubeadm-config-invalid etcd-folder clusterConfiguration"
 - {files: [{path: /a.crt, content: "-----BEGIN CERTIFICATE-----\nMIIC6jCC\n-----END CERTIFICATE-----\n"}], finds: "warning pem-cut other content"}
 - {files: [{path: /a.sh, content: "grep -e '-----BEGIN CERTIFICATE-----' a\ncat <<E\n-----BEGIN CERTIFICATE-----\n$A\n-----END CERTIFICATE-----\nE\n"}], finds: ""}
+- {node: {name: "a_b"}, pre: ["for f in /run/kubeadm/*.yaml; do sed -i s/_/-/ $f; done"], finds: "warning kubeadm-config-invalid node-name name"}
+- {node: {name: "a_b"}, pre: ['ls /run/kubeadm/* | while read f; do sed -i s/_/-/ "$f"; done'], finds: "warning kubeadm-config-invalid node-name name"}
+- {node: {name: "a_b"}, pre: [systemctl start fix-config], finds: "warning kubeadm-config-invalid node-name name"}
+- {node: {name: "a_b"}, pre: [systemctl daemon-reload, systemctl enable --now containerd.service], finds: "error kubeadm-config-invalid node-name name"}
+- node: {name: "a_b"}
+  files: [{path: /etc/systemd/system/a.service, content: "[Service]\nExecStart=sh -c 'sed -i s/_/-/ /run/kubeadm/*'\n"}]
+  finds: "warning kubeadm-config-invalid node-name name"
+- {flags: {node-labels: 'node-role.kubernetes.io/worker=""'}, finds: "error flag-invalid label-reserved node-labels"}
+- {flags: {node-labels: 'example.com/worker=""'}, finds: ""}
+- {flags: {"--password=hunter2": a}, finds: "error flag-invalid dashes kubeletExtraArgs"}
+- {cluster: {apiServer: {extraArgs: {insecure-port: "0"}}}, version: v1.24.0, finds: "error flag-removed removed insecure-port"}
+- {cluster: {apiServer: {extraArgs: {insecure-port: "0"}}}, version: v1.23.0, finds: ""}

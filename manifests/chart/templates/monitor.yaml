@@ -1,0 +1,157 @@
+{{- /* `helm upgrade --reuse-values` from a release without these values leaves them unset. */}}
+{{- $monitor := .Values.monitor | default dict }}
+{{- if dig "enabled" true $monitor }}
+{{- $name := print .Release.Name "-monitor" }}
+{{- $clientID := dig "azure" "clientID" "" $monitor }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  - {apiGroups: [""], resources: [events], verbs: [get, list, watch, create, update]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [list, watch]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinepoolmachines, azureclusters], verbs: [list, watch]}
+  - apiGroups: [bootstrap.cluster.x-k8s.io]
+    resources: {{ include "bootcheck.configResources" . }}
+    verbs: [get]
+  - {apiGroups: [machine.openshift.io], resources: [machines], verbs: [list, watch]}
+  - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, list, watch, create, update, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $name }}
+  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}-lease
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}-lease
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-lease}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "bootcheck.monitorLabels" . | nindent 4 }}
+spec:
+  replicas: {{ dig "replicas" 1 $monitor }}
+  selector:
+    matchLabels: {{- include "bootcheck.monitorLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "bootcheck.monitorLabels" . | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      {{- include "bootcheck.pod" . | nindent 6 }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ . }}
+      {{- end }}
+      containers:
+        - name: monitor
+          {{- include "bootcheck.container" . | nindent 10 }}
+          command: [bootcheck-webhook]
+          args:
+            - monitor
+            - --metrics-listen={{ include "bootcheck.host" . }}:{{ dig "port" 9091 $monitor }}
+            - --lease={{ $name }}
+            - --lease-namespace={{ .Release.Namespace }}
+            - --stuck-after={{ dig "stuckAfter" "20m" $monitor }}
+            - --log-level={{ .Values.logLevel }}
+            {{- with .Values.namespaces.include }}
+            - --namespaces={{ join "," . }}
+            {{- end }}
+            {{- with .Values.namespaces.exclude }}
+            - --exclude-namespaces={{ join "," . }}
+            {{- end }}
+            {{- with .Values.warnOnly }}
+            - --warn-only={{ join "," . }}
+            {{- end }}
+            {{- if dig "tokens" true $monitor }}
+            - --tokens
+            {{- end }}
+            {{- if $clientID }}
+            - --azure
+            - --azure-auth=workload-identity
+            - --azure-cloud={{ dig "azure" "cloud" "public" $monitor }}
+            {{- end }}
+          {{- if or $clientID $monitor.env }}
+          env:
+            {{- if $clientID }}
+            - {name: AZURE_CLIENT_ID, value: {{ $clientID | quote }}}
+            - {name: AZURE_TENANT_ID, value: {{ required "monitor.azure.clientID needs monitor.azure.tenantID" $monitor.azure.tenantID | quote }}}
+            - {name: AZURE_FEDERATED_TOKEN_FILE, value: /var/run/secrets/azure/tokens/azure-identity-token}
+            {{- end }}
+            {{- with $monitor.env }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          {{- end }}
+          ports:
+            - {name: metrics, containerPort: {{ dig "port" 9091 $monitor }}}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+          resources: {{- $monitor.resources | default (dict "requests" (dict "cpu" "10m" "memory" "32Mi") "limits" (dict "memory" "256Mi")) | toYaml | nindent 12 }}
+      {{- if $clientID }}
+          volumeMounts:
+            - {name: azure-identity-token, mountPath: /var/run/secrets/azure/tokens, readOnly: true}
+      {{- /* Projected here, as CAPZ does, so that workload identity's own webhook is not needed. */}}
+      volumes:
+        - name: azure-identity-token
+          projected:
+            sources:
+              - serviceAccountToken:
+                  audience: {{ get (dict "usgovernment" "api://AzureADTokenExchangeUSGov" "china" "api://AzureADTokenExchangeChina") (dig "azure" "cloud" "public" $monitor) | default "api://AzureADTokenExchange" }}
+                  expirationSeconds: 3600
+                  path: azure-identity-token
+      {{- end }}
+{{- if .Values.networkPolicy.enabled }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "bootcheck.monitorLabels" . | nindent 4 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "bootcheck.monitorLabels" . | nindent 6 }}
+  # No egress rule: workload clusters and proxies listen on ports that the chart cannot know.
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: {{ dig "port" 9091 $monitor }}}]
+      from: {{ toJson .Values.networkPolicy.metricsFrom }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,24 @@
+//! Why a machine has no node, as the monitor stores it in the machine's record.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// Its words are text, since a later release may have others.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Diagnosed {
+    /// `failed` or `stuck`.
+    pub state: String,
+    pub cause: String,
+    pub party: String,
+    pub message: String,
+    pub remedy: String,
+    /// The console and the line that show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
+    /// When this cause was first found.
+    pub time: Timestamp,
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
+}

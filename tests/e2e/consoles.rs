@@ -1,0 +1,96 @@
+//! `diagnose --azure` fetches serial consoles.
+
+use std::collections::HashMap;
+
+use bootcheck_testbed::azure::{Answer, Azure, BLOB_HOST, Seen};
+use bootcheck_testbed::consoles::{self, Consoles, FAILED_JOIN, SIGNATURE};
+use bootcheck_testbed::process::run;
+use bootcheck_testbed::{Namespace, Output};
+use serde_json::json;
+
+use crate::{assert_says, audit, pool, result_of, verdict_of, worker};
+
+fn diagnose(namespace: &Namespace, azure: &Azure, name: &str) -> Output {
+    let output = run(azure.sign_in(&mut namespace.command(&["diagnose", name, "-o", "json"])), "");
+    assert!(!format!("{output:?}").contains(SIGNATURE) && !output.stdout.contains(BLOB_HOST), "{output:?}");
+    output
+}
+
+#[test]
+fn a_bounded_part_is_read_with_no_token() {
+    let (namespace, consoles) = (Namespace::new("console"), Consoles::start());
+    namespace.fail_vm(&namespace.install(worker("node")));
+    // The stand-in ignores the range that is asked for.
+    let success = "[ 999.9] cloud-init[1312]: This node has joined the cluster\n";
+    consoles.write("node", &format!("{FAILED_JOIN}{}{success}", "noise\n".repeat(600_000)));
+    let result = result_of(&diagnose(&namespace, &consoles.azure, "node"), "node");
+    assert_eq!(
+        (&result["cause"]["code"], &result["cause"]["location"]["line"]),
+        (&json!("join-token-expired"), &json!(3))
+    );
+    assert_eq!(result["diagnosis"]["suspects"], json!(["guest"]));
+    let blob = consoles.azure.seen().into_iter().find(|seen| seen.host == BLOB_HOST).unwrap();
+    assert!(blob.headers.contains_key("range") && !blob.headers.contains_key("authorization"), "{blob:?}");
+}
+
+#[test]
+fn a_console_that_cannot_be_read_says_what_to_grant_or_set() {
+    let namespace = Namespace::new("console-faults");
+    namespace.fail_vm(&namespace.install(worker("node")));
+    let error = |code: &str| json!({"error": {"code": code, "message": SIGNATURE}});
+    let link = |start: &str| json!({"serialConsoleLogBlobUri": format!("{start}/logs/node?{SIGNATURE}")});
+    for (status, body, says) in [
+        (
+            403,
+            error("AuthorizationFailed"),
+            "Grant Microsoft.Compute/virtualMachines/retrieveBootDiagnosticsData/action",
+        ),
+        (409, error("OperationNotAllowed"), "Set diagnostics.boot.storageAccountType"),
+        (200, json!({}), "boot diagnostics are off"),
+        (200, link("https://management.chinacloudapi.cn"), "not Azure's storage"),
+        (200, link(&format!("https://{BLOB_HOST}@management.chinacloudapi.cn")), "not Azure's storage"),
+        (200, link(&format!("http://{BLOB_HOST}")), "not Azure's storage"),
+    ] {
+        let logs = HashMap::from([("node".to_owned(), FAILED_JOIN.to_owned())]);
+        let azure = Azure::start(move |seen: &Seen| {
+            if seen.method == "POST" { Answer::json(status, body.clone()) } else { consoles::answer(seen, &logs) }
+        });
+        let output = diagnose(&namespace, &azure, "node");
+        assert_eq!(verdict_of(&output, "node"), "fail: provisioning-failed not-checked");
+        assert_says(&output.stdout, says);
+        assert!(azure.seen().iter().all(|seen| !seen.path.contains(SIGNATURE)), "{says}");
+    }
+}
+
+#[test]
+fn one_failed_instance_fails_its_pool_and_is_read_in_either_kind_of_scale_set() {
+    let (namespace, consoles) = (Namespace::new("console-pools"), Consoles::start());
+    let uniform = format!("{}/virtualMachines/7", namespace.vm_path("uniform", true));
+    for (name, vm, path) in
+        [("uniform", "7", uniform), ("flexible", "flexible_ab12", namespace.vm_path("flexible_ab12", false))]
+    {
+        let pool = namespace.install(pool(name));
+        namespace.give_node(&pool);
+        namespace.add_instance(&pool, &format!("{name}-0"), &format!("{path}0"), json!({"nodeRef": {"name": "a"}}));
+        namespace.add_instance(
+            &pool,
+            &format!("{name}-1"),
+            &format!("{path}1"),
+            json!({"provisioningState": "Creating"}),
+        );
+        assert_eq!(verdict_of(&audit(&namespace, &[]), name), "pass:");
+        namespace.add_instance(&pool, &format!("{name}-7"), &path, json!({"provisioningState": "Failed"}));
+        let output = audit(&namespace, &[]);
+        assert_eq!(verdict_of(&output, name), "fail: provisioning-failed");
+        assert_says(result_of(&output, name), &format!("Instance {name}-7 failed"));
+
+        consoles.write(vm, FAILED_JOIN);
+        for asked in [name, &format!("{name}-7")] {
+            assert_eq!(
+                result_of(&diagnose(&namespace, &consoles.azure, asked), name)["cause"]["code"],
+                "join-token-expired"
+            );
+        }
+        assert!(consoles.azure.seen().iter().any(|seen| seen.path.starts_with(&format!("{path}/retrieveBoot"))));
+    }
+}

@@ -1,0 +1,106 @@
+//! One machine with the objects around it, at one moment.
+
+use bootcheck::analysis::{Assessment, Clock, Context, assess};
+use bootcheck::files::evidence::FromAzure;
+use bootcheck::finding::{CodeSet, Explanation};
+use bootcheck::model::{
+    AzureCluster, Cluster, Diagnosed, Facts, FailureEvent, Fleet, Infra, Instance, Machine, Origin, Record,
+};
+use jiff::SignedDuration;
+
+/// A health check's default wait. OpenShift's leaves no sign on the machine that it deletes.
+const DELETED_FOR_WAITING_AFTER: SignedDuration = SignedDuration::from_mins(10);
+
+pub struct Snapshot {
+    /// As if it were not being deleted, since the question is why it had no node until then.
+    pub machine: Machine,
+    pub is_deleted: bool,
+    infra: Option<Infra>,
+    instances: Vec<(Origin, Instance)>,
+    cluster: Option<Cluster>,
+    azure_cluster: Option<AzureCluster>,
+    record: Option<Record>,
+    events: Vec<FailureEvent>,
+}
+
+/// What the watched objects alone show. A change in it calls for a closer look.
+#[derive(Clone, PartialEq)]
+pub struct Glance {
+    pub cause: Option<Explanation>,
+    has_failed: bool,
+    instances_without_node: usize,
+    /// The token that a pool which lacks nodes was last sent.
+    pub sent_token: Option<String>,
+    recorded: Option<Diagnosed>,
+    is_deleted: bool,
+}
+
+impl Glance {
+    pub fn needs_a_look(&self) -> bool {
+        self.cause.is_some() || (!self.is_deleted && (self.sent_token.is_some() || self.recorded.is_some()))
+    }
+}
+
+impl Snapshot {
+    pub fn of(fleet: &Fleet, machine: &Machine, is_deleted: bool) -> Self {
+        let facts = fleet.facts(Origin::default(), machine);
+        Self {
+            machine: Machine { is_deleting: false, ..machine.clone() },
+            is_deleted,
+            infra: facts.infra.cloned(),
+            instances: facts.instances.iter().filter(|(_, it)| it.progress.nodes == 0).cloned().collect(),
+            cluster: facts.cluster.cloned(),
+            azure_cluster: facts.azure_cluster.cloned(),
+            record: facts.record.cloned(),
+            events: fleet.failures_named_like(machine).into_iter().cloned().collect(),
+        }
+    }
+
+    /// Without the Secret and the config.
+    pub fn facts(&self) -> Facts<'_> {
+        Facts {
+            machine: Some(&self.machine),
+            infra: self.infra.as_ref(),
+            instances: &self.instances,
+            cluster: self.cluster.as_ref(),
+            azure_cluster: self.azure_cluster.as_ref(),
+            record: self.record.as_ref(),
+            ..Facts::default()
+        }
+    }
+
+    pub fn recorded(&self) -> Option<&Diagnosed> {
+        self.record.as_ref()?.status.diagnosis()
+    }
+
+    pub fn assess(&self, facts: &Facts, mut clock: Clock, azure: Option<&FromAzure>, warn_only: CodeSet) -> Assessment {
+        if self.is_deleted {
+            clock.stuck_after = clock.stuck_after.min(DELETED_FOR_WAITING_AFTER);
+        }
+        let context = Context {
+            clock: Some(clock),
+            events: &self.events.iter().collect::<Vec<_>>(),
+            in_azure: azure.map(|azure| &azure.lookup).filter(|lookup| lookup.is_ok()),
+            evidence: &azure.iter().flat_map(|azure| &azure.consoles).collect::<Vec<_>>(),
+            warn_only,
+            ..Context::default()
+        };
+        assess(self.machine.id.clone(), facts, &context)
+    }
+
+    pub fn glance(&self, clock: Clock, looks_up_tokens: bool) -> Glance {
+        let facts = self.facts();
+        let assessment = self.assess(&facts, clock, None, CodeSet::default());
+        // A move deletes the machines of a paused cluster, which live on elsewhere.
+        let is_moved = self.is_deleted && self.cluster.as_ref().is_some_and(|cluster| cluster.is_paused);
+        let needs_token = looks_up_tokens && facts.is_pool() && self.machine.progress.missing_nodes() > 0;
+        Glance {
+            has_failed: assessment.has_failed_for_good(),
+            cause: assessment.cause.map(|cause| *cause).filter(|_| !is_moved),
+            instances_without_node: self.instances.len(),
+            sent_token: facts.status().filter(|_| needs_token).and_then(|status| status.sent_token_id.clone()),
+            recorded: self.recorded().cloned(),
+            is_deleted: self.is_deleted,
+        }
+    }
+}
