@@ -207,7 +207,7 @@ fn the_chart_installs_runs_with_its_own_settings_and_uninstalls_cleanly() {
     let pod = installed("apps/v1", "Deployment", "bootcheck-monitor")["spec"]["template"].take();
     let _monitor = Server::run(&mut command_of(&pod), monitor_port, monitor_port);
     namespace.fail_vm(&broken);
-    namespace.record("node", |status| status["diagnosis"]["cause"] == "bad-data");
+    namespace.record("node", |status| status["diagnosis"]["cause"] == "provisioning-timed-out");
 
     drop(server);
     assert_says(namespace.write("create", &broken.secret).stderr, "failed calling webhook");

@@ -76,8 +76,12 @@ fn one_replica_leads_and_the_next_keeps_the_cause_and_repeats_no_event() {
     first.process.signal("TERM");
     assert!(first.process.wait().success());
     wait_for_metric(&second, "machines_without_node", "join-token-expired", 1.0);
-    eventually("two reads of Azure", || (second.metric("azure_reads_total", "failed") >= 2.0).then_some(()));
-    assert_eq!((events(&namespace, "NodeNotJoined"), namespace.records()), (said, vec![record]));
+    namespace.fail_vm(&namespace.install(worker("later")));
+    namespace.record("later", |status| status["diagnosis"]["remedy"].to_string().contains("403 AuthorizationFailed"));
+    assert!(denying.seen().iter().all(|seen| !seen.path.contains("/node")), "a root cause needs no more reads");
+    let mut now = events(&namespace, "NodeNotJoined");
+    now.retain(|event| event["involvedObject"]["name"] == "node");
+    assert_eq!((now, namespace.plane.get(&record)), (said, Some(record)));
 
     second.process.signal("KILL");
     wait_for_metric(&Server::monitor(&namespace, None, &[]), "leader", "", 1.0);
