@@ -195,6 +195,8 @@ spec:
                     message: {type: string}
                     remedy: {type: string}
                     evidence: {type: string, description: The console and the line that show it.}
+                    azureCode: {type: string, description: Azure's code for a VM that stays failed.}
+                    instances: {type: array, items: {type: string}, description: The first few of a pool's instances that it is about.}
                     time: {type: string, format: date-time, description: When this cause was first found.}
                 findings:
                   description: Worst first.
@@ -908,6 +910,28 @@ webhooks:
         expression: >-
           object.?spec.?template.?spec.?bootstrap.?dataSecretName.orValue('') == ''
           || !(oldObject == null || object.?spec.?template.?spec.?bootstrap.?dataSecretName != oldObject.?spec.?template.?spec.?bootstrap.?dataSecretName)
+  - name: clusterclasses.bootcheck.dev
+    rules:
+      - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [clusterclasses], operations: [CREATE, UPDATE], scope: Namespaced}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    matchPolicy: Equivalent
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","bootcheck-system"]
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: has-patches
+        expression: object.?spec.?patches.hasValue()
+      - name: patches-change
+        expression: "oldObject == null || object.?spec.?patches != oldObject.?spec.?patches"
 
 ---
 # Source: bootcheck/templates/certificate.yaml

@@ -25,6 +25,8 @@ pub mod model;
 pub mod outbound;
 #[doc(hidden)]
 pub mod text;
+#[doc(hidden)]
+pub mod topology;
 
 mod lenient;
 mod signatures;

@@ -1,10 +1,10 @@
 //! Saved manifests, the objects in them, and the payloads predicted from configs.
 #![no_main]
 
-use bootcheck::analysis::{Context, assess, predict};
+use bootcheck::analysis::{Context, Inputs, assess, predict, predict_class};
 use bootcheck::cluster::objects;
 use bootcheck::files::manifest;
-use bootcheck::model::{Fleet, Origin};
+use bootcheck::model::{Fleet, Origin, Use};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));
 
@@ -12,7 +12,10 @@ fn read(bytes: &[u8]) {
     let mut fleet = Fleet::default();
     let _ = manifest::read(bytes, &mut |entry| {
         bootcheck::files::add_to(&mut fleet, &entry.object, Origin::default());
-        objects::template(&entry.object).map(|template| predict(&template, None));
+        objects::template(&entry.object).map(|template| predict(&template, &[Use::default()]));
+        objects::class(&entry.object).map(|class| {
+            predict_class(&Inputs { class: &class, clusters: &[], spec_of: &|_| None, asked: Use::default() })
+        });
     });
     for (origin, machine) in &fleet.machines {
         assess(machine.id.clone(), &fleet.facts(*origin, machine), &Context::default());

@@ -16,11 +16,12 @@ fn explanation(evidence: &Evidence, sign: &Sign) -> Explanation {
 pub fn on_node(context: &Context, chain: &Chain) -> Vec<Explanation> {
     let of_node = || context.evidence.iter().filter(|evidence| evidence.is_from_node);
     // A pool's logs may be of several instances.
-    let has_succeeded = !chain.is_pool && of_node().any(|evidence| evidence.success.is_some());
+    let has_succeeded =
+        !chain.is_pool && of_node().any(|it| it.success.is_some()) && !of_node().any(|it| it.has_kubeadm_failed);
     let signs = of_node().flat_map(|evidence| evidence.signs.iter().map(move |sign| (evidence, sign)));
     let counts = |(evidence, sign): &(&&Evidence, &Sign)| {
         !has_succeeded
-            || (sign.cause.depth() == Depth::Root && (evidence.success.is_some() || is_of_kubelet(sign.cause)))
+            || (sign.cause.depth() == Depth::Root && (evidence.success.is_some() || outlasts_kubeadm(sign.cause)))
     };
     let mut found: Vec<_> = signs.filter(counts).map(|(evidence, sign)| explanation(evidence, sign)).collect();
     // That a program is not healthy says less than any other symptom.
@@ -40,9 +41,10 @@ pub fn on_node(context: &Context, chain: &Chain) -> Vec<Explanation> {
     found
 }
 
-/// It may fail after kubeadm has finished.
-fn is_of_kubelet(cause: Cause) -> bool {
-    matches!(cause, Cause::KubeletFlag | Cause::KubeletLabel | Cause::KubeletSwap | Cause::KubeletConfig)
+/// These programs may fail after kubeadm has finished.
+fn outlasts_kubeadm(cause: Cause) -> bool {
+    use Cause::*;
+    matches!(cause, KubeletFlag | KubeletLabel | KubeletSwap | KubeletConfig | ControlPlaneFlag | FeatureGateUnknown)
 }
 
 /// `log` is such as "The node's log".
@@ -101,6 +103,7 @@ pub fn explain(facts: &Facts, context: &Context, chain: &Chain, on_node: &[Expla
         _ if facts.progress().any(is_failed) || facts.instances.iter().any(|(_, it)| is_failed(&it.progress)) => {
             Cause::VmFailed
         }
+        (Vm::Absent { answer: Some(_) }, _) => Cause::AzureRefused,
         (Vm::Absent { .. }, _) if facts.progress().any(|progress| progress.is_given_up) => Cause::SpecInvalid,
         (Vm::Absent { .. }, Stored::Missing) => Cause::NoSecret,
         (Vm::Absent { .. }, _) => Cause::NoVm,

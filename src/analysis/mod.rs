@@ -5,6 +5,7 @@
 mod assess;
 mod causes;
 mod chain;
+mod classes;
 mod delivery;
 mod diagnosis;
 mod failures;
@@ -22,6 +23,7 @@ mod waivers;
 
 pub use assess::{Assessment, AzureLookup, Clock, Context, assess};
 pub use chain::Observation;
+pub use classes::{ClassPrediction, Inputs, predict_class};
 pub use diagnosis::Diagnosis;
 pub use failures::{Reported, ReportedFailures};
 pub use next_steps::Rerun;

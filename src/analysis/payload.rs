@@ -6,6 +6,9 @@ use crate::judge::{self, Completeness, Guest, Judgement, LACKS_DECLARED, Payload
 use crate::model::{Data, Facts, Source};
 use crate::text::grouped;
 
+/// Its installer and its operators write these.
+const OPENSHIFT_SECRETS: [&str; 4] = ["worker-user-data", "master-user-data", "arbiter-user-data", "windows-user-data"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     /// The bytes are being written, so they cannot be older than their config.
@@ -61,6 +64,11 @@ pub fn examine_stored(facts: &Facts, judgement: Option<&Judgement>, moment: Mome
         }
         (Some(Data::Redacted(length)), ..) => judge::judge_length(*length)
             .unwrap_or_else(|| not_saved(format!("hold only its length, {} bytes", grouped(*length)))),
+        (Some(Data::Withheld(what)), ..) => not_saved(format!("hold {what} in its place")),
+        (None, Source::Ambiguous, _) => {
+            not_saved("make its name ambiguous: several have one, and none is nearest".to_owned())
+                .with_remedy("Put it beside its machine, or check each folder by itself.")
+        }
         (None, _, Some(machine)) if machine.expected_secret().is_none() => {
             let finding = Finding::warning(Code::SecretMissing, "not-named", "names no bootstrap Secret");
             let finding = finding.with_remedy("Name one, or wait for its bootstrap provider to.");
@@ -150,7 +158,10 @@ pub fn source_in_files<'a>(facts: &Facts<'a>, has_other_secrets: bool) -> Source
     let is_said_to_be_missing = facts.progress().any(|progress| progress.lacks_secret);
     // Cluster API names a config's Secret only once it is there.
     let was_made = machine.config().is_some() && machine.progress.has_status;
-    if is_not_made_yet || is_said_to_be_missing || (has_other_secrets && !was_read && !was_made) {
+    let is_openshift_s = |name: &str| name.ends_with("-user-data-managed") || OPENSHIFT_SECRETS.contains(&name);
+    if !machine.progress.has_status && machine.secret_name().is_some_and(is_openshift_s) {
+        Source::MadeByCluster
+    } else if is_not_made_yet || is_said_to_be_missing || (has_other_secrets && !was_read && !was_made) {
         Source::Missing
     } else {
         Source::NotRead

@@ -168,7 +168,9 @@ fn failure_in_cluster(facts: &Facts, context: &Context, chain: &Chain, machine: 
         return Some(failures::finding(&format!("The VM of {}", machine.id), &reason));
     }
     is_given_up.then(|| {
-        Finding::error(Code::ProvisioningFailed, "given-up", "is marked as failed, with no error of Azure's")
+        let is_refused = facts.progress().any(|progress| progress.causes.contains(&Cause::AzureRefused));
+        let why = if is_refused { "since Azure refused its VM" } else { "with no error of Azure's" };
+        Finding::error(Code::ProvisioningFailed, "given-up", format!("is marked as failed, {why}"))
             .about(&machine.id)
             .with_remedy("Its controller has given up. Fix what its status message names, then delete the machine.")
     })

@@ -16,11 +16,11 @@ pub struct Prediction {
 
 /// Each fault once, for the first of `uses` in which it is worst.
 pub fn predict(template: &Template, uses: &[Use]) -> Vec<Prediction> {
-    let Template { role, path, has_variables, .. } = *template;
+    let Template { renderer, role, path, has_variables, .. } = *template;
     let mut all = Vec::new();
     for &Use { guest, version } in uses {
         let guest = guest.or((role != Role::Worker).then_some(Guest::Linux));
-        all.extend(kubeadm::preflight(&template.spec, Target { role, guest, version, has_variables }));
+        all.extend(kubeadm::preflight(&template.spec, Target { renderer, role, guest, version, has_variables }));
     }
     let errors: HashSet<_> =
         all.iter().filter(|it| it.finding.is_error()).map(|it| (it.field.clone(), it.finding.code())).collect();

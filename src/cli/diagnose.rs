@@ -150,7 +150,7 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         Box::new(assessments.iter().map(Cow::Borrowed).chain(alone).chain(unread.iter().map(Cow::Borrowed)))
             as Box<dyn Iterator<Item = _>>
     };
-    Ok(report::print_results(&results, format, Columns::Observed)?)
+    Ok(report::print_results(&results, None, format, Columns::Observed)?)
 }
 
 fn diagnosed(mut assessment: Assessment, facts: &Facts, evidence: &[&Evidence], rerun: Rerun) -> Assessment {
@@ -185,21 +185,21 @@ fn of_evidence_alone(
 }
 
 fn read_saved(args: &DiagnoseArgs, fleet: &mut Fleet, unread: &mut Vec<Assessment>) -> Vec<SavedFile> {
-    let named: HashSet<_> = args.manifests.iter().map(|path| files::display_name(path)).collect();
-    files::load(&args.manifests, |file, loaded| match loaded {
+    files::load(&args.manifests, &Default::default(), |file, loaded| match loaded {
         Loaded::Object(entry) => files::add_to(fleet, &entry.object, Origin { file: file.index, line: entry.line }),
         Loaded::Unreadable(cause) => {
             fleet.forget_file(file.index);
             // A must-gather holds thousands of files that have nothing to do with machines.
-            if named.contains(&file.name) {
+            if file.is_named {
                 unread.push(unreadable(&file.name, &cause));
             } else {
                 super::note(&format!("skipped {}: {cause}", file.name));
             }
         }
-        Loaded::Payload(_) if named.contains(&file.name) => {
+        Loaded::Payload(_) if file.is_named => {
             unread.push(unreadable(&file.name, "it is not a manifest; a node's copy goes to --evidence"));
         }
+        Loaded::Skipped(_) => fleet.forget_file(file.index),
         Loaded::Payload(_) => {}
     })
 }

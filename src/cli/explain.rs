@@ -17,7 +17,7 @@ pub fn run(name: Option<&str>, format: Format) -> anyhow::Result<ExitCode> {
         anyhow::bail!("there is no code `{name}`; `bootcheck explain` lists them");
     }
     let text = match (format, &codes[..], &causes[..]) {
-        (Format::Sarif, ..) => anyhow::bail!("explain prints text or json"),
+        (Format::Sarif | Format::Github, ..) => anyhow::bail!("explain prints text or json"),
         (Format::Json, ..) => {
             let of_code = |code: &Code| json!({"code": code, "summary": code.summary(), "detail": code.detail(), "remedy": code.remedy()});
             let of_cause = |cause: &Cause| json!({"code": cause.as_str(), "summary": cause.clause(), "party": cause.party().as_str(), "remedy": cause.remedy()});

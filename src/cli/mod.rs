@@ -170,7 +170,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
 fn unreadable(file: &str, cause: &str) -> Assessment {
     let finding =
         Finding::warning(Code::NotChecked, "file", format!("{}: {cause}", escaped(file))).about("Cannot read");
-    let finding = finding.with_remedy("Fix the file or its name, and run this again.");
+    let finding = finding.with_remedy("Fix the file or its name, and run this again.").located(file, 1);
     Assessment::new(Identity::named("File", file), Waivers::default(), vec![finding])
 }
 

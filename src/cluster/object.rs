@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use crate::finding::{CodeSet, IGNORE_ANNOTATION};
 use crate::lenient::{Lenient, Text};
 use crate::model::kind::{Kind, group_of};
-use crate::model::{Identity, Owner};
+use crate::model::{Identity, Owner, SecretKey};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -116,6 +116,13 @@ impl Object {
 
     pub fn status<T: DeserializeOwned + Default>(&self) -> T {
         fields_of(self.status.as_deref())
+    }
+
+    /// A Secret's value as it stands in the manifest, whether under `stringData` or `data`.
+    pub fn written_value(&self, key: SecretKey) -> Option<&str> {
+        let values =
+            [&self.string_data, &self.data].map(|it| if key == SecretKey::Value { &it.value } else { &it.user_data });
+        values.into_iter().flatten().next()?.as_str()
     }
 
     pub fn has_status(&self) -> bool {

@@ -141,6 +141,8 @@ causes! {
         "Put that server's present CA in the user-data Secret, or renew its certificate. Then delete the machine.";
     ConfigServerRefuses "config-server-refuses" Root Cluster: "the server that Ignition's config points to answers with an error",
         "Check that the URL and the pool that it names exist, and read that server's log.";
+    FileNotFetched "file-not-fetched" Root Network: "Ignition could not download a file that its config names",
+        "Check that file's URL, and the node's outbound access to it. Then delete the machine.";
     IgnitionVersion "ignition-version" Root Cluster: "this image's Ignition does not accept the config's version",
         "Use a newer boot image, or a config of a version that this one supports.";
     IgnitionFailed "ignition-failed" Unexplained Unknown: "Ignition failed",
@@ -197,10 +199,18 @@ causes! {
         "Turn swap off in the image or in preKubeadmCommands, or set failSwapOn to false.";
     KubeletConfig "kubelet-config" Root Cluster: "the kubelet rejects its configuration file",
         "That line names the field. Fix the KubeletConfiguration or the patch that sets it.";
+    CgroupV1 "cgroup-v1" Root Image: "this version's kubelet does not run on a host with cgroup v1",
+        "Use an image with cgroup v2, or set failCgroupV1 to false.";
+    CredentialProviderMissing "credential-provider-missing" Root Image: "the kubelet exits at every start, because it cannot load its image credential provider",
+        "Put the provider and its config where the kubelet's flags say, or remove those flags.";
+    CertificateNotIssued "certificate-not-issued" Symptom Cluster: "the kubelet has no client certificate, so the API server takes it for anonymous",
+        "Look for its request in `kubectl get csr`. On OpenShift, the machine approver's log says why one stays pending.";
     KubeletExits "kubelet-exits" Unexplained Unknown: "the kubelet exits with an error",
         "Read the log at that line.";
     ControlPlaneFlag "control-plane-flag" Root Cluster: "a control-plane program exits at every start, on a flag that it does not accept",
         "Remove or fix that flag in the control plane's extraArgs.";
+    ControlPlaneExits "control-plane-exits" Unexplained Unknown: "a control-plane program exits with an error",
+        "Read the log at that line. A file that a flag names needs an entry in extraVolumes.";
 }
 
 impl Cause {

@@ -66,6 +66,8 @@ pub enum Doubt {
     MayBeRewritten,
     MayRunAnotherWay,
     AnotherPart,
+    MayBePatched,
+    PatchIsOff,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -205,6 +207,8 @@ impl Doubt {
             Self::MayBeRewritten => "Something that runs earlier may change that.",
             Self::MayRunAnotherWay => "One of its commands may run kubeadm in another way.",
             Self::AnotherPart => "Another of its parts may make up for that.",
+            Self::MayBePatched => "A patch may change that.",
+            Self::PatchIsOff => "No Cluster at hand turns that patch on.",
             Self::NodeJoined => "Its node has joined all the same.",
         })
     }

@@ -34,6 +34,7 @@ pub use bytes::{Fingerprint, Payload};
 pub use declared::{Declared, LACKS_DECLARED};
 pub use entry::{Completeness, Guest, Input, InputKey, Judgement, judge, judge_length, judge_quickly};
 pub use header::{Header, has_known_header};
+pub use jinja::STAND_IN;
 pub use node::known_flag;
 pub use provider::{PROVIDERS, Provider};
 pub use size::AZURE_LIMIT;

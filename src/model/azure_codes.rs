@@ -52,7 +52,8 @@ const REFUSALS: &str = "AuthorizationFailed BootcheckGateError DiskEncryptionSet
     PlatformImageNotFound PrivateIPAddressInUse PublicIPCountLimitReached QuotaExceeded ReadOnlyDisabledSubscription \
     RequestDisallowedByAzure RequestDisallowedByPolicy ResourceGroupBeingDeleted ResourceGroupNotFound \
     ResourcePurchaseValidationFailed ResourceQuotaExceeded ScopeLocked SkuNotAvailable StorageAccountNotFound \
-    SubnetIsFull SubscriptionNotFound VMMarketplaceInvalidInput";
+    SubnetIsFull SubscriptionNotFound VMMarketplaceInvalidInput AvailabilityZoneNotSupported \
+    VMSizeIsNotPermittedToEnableAcceleratedNetworking";
 
 /// Errors that say nothing of whether there is a VM.
 const OTHERS: &str = "AnotherOperationInProgress DiskProcessingError DiskProcessingTimeout InternalDiskManagementError \

@@ -17,6 +17,12 @@ pub struct Diagnosed {
     /// The console and the line that show it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<String>,
+    /// One after which the VM stays failed. The cluster shows it only in an event, which expires.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub azure_code: Option<String>,
+    /// The first few of a pool's that it is about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub instances: Vec<String>,
     /// When this cause was first found.
     pub time: Timestamp,
     #[serde(flatten)]

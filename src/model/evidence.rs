@@ -61,6 +61,7 @@ pub struct Evidence {
     pub proof_of_delivery: Option<&'static str>,
     /// The line on which kubeadm or the kubelet says that the node has joined.
     pub success: Option<usize>,
+    pub has_kubeadm_failed: bool,
     pub signs: Vec<Sign>,
     pub vm_failures: Vec<VmFailure>,
     pub notes: Vec<&'static str>,

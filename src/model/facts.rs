@@ -36,6 +36,10 @@ pub enum Source<'a> {
     /// Nobody looked, or it was left out of the saved files.
     #[default]
     NotRead,
+    /// The cluster makes it itself, so no manifest has it.
+    MadeByCluster,
+    /// Several files have one of its name, and none is nearer than the others.
+    Ambiguous,
     /// Why it could not be read.
     Unreadable(&'a str),
 }

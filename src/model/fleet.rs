@@ -1,78 +1,14 @@
 //! A set of objects held in memory, from which each machine's facts are put together.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::path::PathBuf;
 
 use super::azure::ResourceId;
 use super::kind::{self, Kind};
-use super::{AzureCluster, Cluster, Config, Facts, FailureEvent, Infra, Instance, Machine, Record, Secret, Source};
-
-/// Where an object was read. Objects from an API server all have the default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Origin {
-    pub file: usize,
-    pub line: usize,
-}
-
-/// Objects by kind, namespace and name. Files may each hold their own object of one name.
-pub struct ByName<T> {
-    objects: HashMap<String, Vec<(Origin, T)>>,
-    last_file: Option<usize>,
-}
-
-impl<T> Default for ByName<T> {
-    fn default() -> Self {
-        Self { objects: HashMap::new(), last_file: None }
-    }
-}
-
-impl<T> ByName<T> {
-    /// Objects must come in the order of their files.
-    pub fn insert(&mut self, kind: &str, namespace: &str, name: &str, origin: Origin, item: T) {
-        let key = format!("{kind}/{namespace}/{name}");
-        self.objects.entry(key).or_insert_with(|| Vec::with_capacity(1)).push((origin, item));
-        self.last_file = Some(origin.file);
-    }
-
-    /// For the last file, when it turns out to be broken.
-    pub fn forget_file(&mut self, file: usize) {
-        if self.last_file == Some(file) {
-            self.objects.values_mut().for_each(|same_name| same_name.retain(|(origin, _)| origin.file != file));
-        }
-    }
-
-    pub fn remove(&mut self, kind: &str, namespace: &str, name: &str, is_removed: impl Fn(&T) -> bool) {
-        if let Entry::Occupied(mut entry) = self.objects.entry(format!("{kind}/{namespace}/{name}")) {
-            entry.get_mut().retain(|(_, item)| !is_removed(item));
-            if entry.get().is_empty() {
-                entry.remove();
-            }
-        }
-    }
-
-    pub fn remove_kind(&mut self, kind: &str) {
-        self.objects.retain(|key, _| key.split('/').next() != Some(kind));
-    }
-
-    pub fn all(&self, kind: &str, namespace: &str, name: &str) -> &[(Origin, T)] {
-        self.objects.get(&format!("{kind}/{namespace}/{name}")).map_or(&[], Vec::as_slice)
-    }
-
-    /// The last one in the same file, as `kubectl apply` would leave it, or else the last of all.
-    pub fn find(&self, kind: &str, namespace: &str, name: &str, near: Origin) -> Option<&(Origin, T)> {
-        let all = self.all(kind, namespace, name);
-        let up_to_file = &all[..all.partition_point(|(origin, _)| origin.file <= near.file)];
-        up_to_file.last().filter(|(origin, _)| origin.file == near.file).or(all.last())
-    }
-
-    pub fn get(&self, kind: &str, namespace: &str, name: &str, near: Origin) -> Option<&T> {
-        self.find(kind, namespace, name, near).map(|(_, item)| item)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &(Origin, T)> {
-        self.objects.values().flatten()
-    }
-}
+use super::{
+    AzureCluster, ByName, Cluster, Config, Facts, FailureEvent, Infra, Instance, Machine, Near, Origin, Record, Secret,
+    Source,
+};
 
 #[derive(Default)]
 pub struct Fleet {
@@ -90,9 +26,15 @@ pub struct Fleet {
     pub azure_clusters: ByName<AzureCluster>,
     /// Under the object that each is about.
     pub failures: ByName<FailureEvent>,
+    /// Of each file, if a reference is to take the nearest object of its name.
+    pub folders: Vec<PathBuf>,
 }
 
 impl Fleet {
+    pub fn near(&self, origin: Origin) -> Near<'_> {
+        Near { origin, folders: &self.folders }
+    }
+
     pub fn add_secret(&mut self, origin: Origin, secret: Secret) {
         let id = secret.id.clone();
         self.secrets.insert(&id.kind, &id.namespace, &id.name, origin, secret);
@@ -131,18 +73,18 @@ impl Fleet {
 
     /// A Secret that is not in the fleet counts as not read.
     pub fn facts<'a>(&'a self, origin: Origin, machine: &'a Machine) -> Facts<'a> {
-        let namespace = &machine.id.namespace;
+        let (namespace, near) = (&machine.id.namespace, self.near(origin));
         let cluster =
-            machine.cluster.as_ref().and_then(|name| self.clusters.get(kind::CLUSTER.name, namespace, name, origin));
+            machine.cluster.as_ref().and_then(|name| self.clusters.get(kind::CLUSTER.name, namespace, name, near));
         let azure_cluster = cluster.and_then(|cluster| cluster.infra.as_ref());
-        let record = |name: &String| self.records.get(kind::RECORD.name, namespace, name, origin);
+        let record = |name: &String| self.records.get(kind::RECORD.name, namespace, name, near);
         Facts {
             machine: Some(machine),
-            infra: machine.infra().and_then(|it| self.infra.get(&it.kind, namespace, &it.name, origin)),
+            infra: machine.infra().and_then(|it| self.infra.get(&it.kind, namespace, &it.name, near)),
             instances: machine.infra().map_or(&[], |it| self.instances.all(&it.kind, namespace, &it.name)),
-            config: machine.config().and_then(|it| self.configs.get(&it.kind, namespace, &it.name, origin)),
+            config: machine.config().and_then(|it| self.configs.get(&it.kind, namespace, &it.name, near)),
             cluster,
-            azure_cluster: azure_cluster.and_then(|it| self.azure_clusters.get(&it.kind, namespace, &it.name, origin)),
+            azure_cluster: azure_cluster.and_then(|it| self.azure_clusters.get(&it.kind, namespace, &it.name, near)),
             record: Record::names_for(machine.kind, &machine.id.name)
                 .iter()
                 .filter_map(record)
@@ -163,7 +105,9 @@ impl Fleet {
     }
 
     pub fn secret_of(&self, origin: Origin, machine: &Machine) -> Option<&(Origin, Secret)> {
-        self.secrets.find(kind::SECRET.name, &machine.id.namespace, &machine.expected_secret()?, origin)
+        let (namespace, name) = (&machine.id.namespace, machine.expected_secret()?);
+        let nearest = self.secrets.nearest(kind::SECRET.name, namespace, &name, self.near(origin));
+        nearest.first().copied().filter(|(_, first)| nearest.iter().all(|(_, other)| other.has_same_data(first)))
     }
 
     /// Failures reported under the name of the machine or of its infrastructure object, at any time.

@@ -18,6 +18,7 @@ pub const SERVICE_OPERATOR: &str = "compute.azure.com";
 pub const SECRET: Kind = Kind { group: "", name: "Secret" };
 pub const EVENT: Kind = Kind { group: "", name: "Event" };
 pub const CLUSTER: Kind = Kind { group: CAPI, name: "Cluster" };
+pub const CLUSTER_CLASS: Kind = Kind { group: CAPI, name: "ClusterClass" };
 pub const MACHINE_DEPLOYMENT: Kind = Kind { group: CAPI, name: "MachineDeployment" };
 pub const MACHINE_SET: Kind = Kind { group: CAPI, name: "MachineSet" };
 pub const KUBEADM_CONFIG: Kind = Kind { group: BOOTSTRAP, name: "KubeadmConfig" };

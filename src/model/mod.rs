@@ -2,6 +2,7 @@
 
 pub mod azure;
 pub mod azure_codes;
+mod by_name;
 mod diagnosed;
 pub mod evidence;
 mod facts;
@@ -15,9 +16,10 @@ pub mod record;
 mod secret;
 mod template;
 
+pub use by_name::{ByName, Near, Origin};
 pub use diagnosed::Diagnosed;
 pub use facts::{Facts, Source};
-pub use fleet::{ByName, Fleet, Origin};
+pub use fleet::Fleet;
 pub use identity::{CLUSTER_LABEL, Identity, Owner, Reference};
 pub use infra::{AzureCluster, Cluster, Hardware, Infra, Instance};
 pub use machine::{Machine, MachineKind, Platform};

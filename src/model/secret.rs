@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{Identity, MachineKind, Owner};
 use crate::finding::CodeSet;
-use crate::judge::{Declared, Fingerprint, Payload, Provider};
+use crate::judge::{Declared, Fingerprint, Header, Payload, Provider, has_known_header};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SecretKey {
@@ -29,6 +29,8 @@ pub enum Data {
     NotBase64,
     /// must-gather keeps only the length of a value.
     Redacted(usize),
+    /// What a file holds in its place, such as "a variable".
+    Withheld(&'static str),
     Bytes(Payload),
 }
 
@@ -82,12 +84,21 @@ impl Secret {
         self.value == other.value && self.user_data == other.user_data
     }
 
+    /// Among a repository's Secrets, most of which are passwords, only these are.
+    pub fn is_plainly_bootstrap(&self) -> bool {
+        let payload = self.data(self.likely_key()).payload().map(Payload::expose);
+        let is_for_guest =
+            |bytes| has_known_header(bytes) && !matches!(Header::of(bytes), Some(Header::Gzip | Header::Shebang));
+        self.is_meant_for_bootstrap()
+            && (self.rendered_by.is_some() || self.cluster.is_some() || payload.is_some_and(is_for_guest))
+    }
+
     /// Whether a Secret that no machine refers to is still plainly meant as bootstrap data.
     /// Kubeconfigs and tokens have the same type, label and key.
     pub fn is_meant_for_bootstrap(&self) -> bool {
         const LOOKALIKES: [&str; 5] = ["kubeconfig", "token", "-talos", "-talosconfig", "-ca"];
         let data = self.data(self.likely_key());
-        let has_header = data.payload().is_some_and(|payload| crate::judge::has_known_header(payload.expose()));
+        let has_header = data.payload().is_some_and(|payload| has_known_header(payload.expose()));
         let is_lookalike = self.has_owner || LOOKALIKES.iter().any(|suffix| self.id.name.ends_with(suffix));
         self.rendered_by.is_some() || has_header || (*data != Data::Missing && !is_lookalike)
     }

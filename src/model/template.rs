@@ -1,21 +1,55 @@
-//! Objects that hold a kubeadm config from which payloads will be rendered, and the objects that use them.
+//! Objects that hold a config from which payloads will be rendered, and the objects that use them.
 
 use std::collections::HashMap;
 
+use serde_json::Value;
+
 use super::{Identity, Reference};
 use crate::finding::CodeSet;
-use crate::judge::kubeadm::{ConfigSpec, Role};
+use crate::judge::kubeadm::{ConfigSpec, Renderer, Role};
 use crate::judge::{Guest, KubernetesVersion};
 
 pub struct Template {
     pub id: Identity,
     /// Where the object keeps the config, such as `spec.template.spec`.
     pub path: &'static str,
+    pub renderer: Renderer,
     pub spec: ConfigSpec,
     pub role: Role,
     /// It is from a file, and no API server has held it, so `${NAME}` is yet to be filled in.
     pub has_variables: bool,
     pub ignored: CodeSet,
+}
+
+impl Template {
+    /// For the kinds that hold a config, who renders it and where it is.
+    pub fn layout_of(kind: &str) -> Option<(Renderer, &'static str)> {
+        Some(match kind {
+            "KubeadmConfig" => (Renderer::Kubeadm, "spec"),
+            "KubeadmConfigTemplate" => (Renderer::Kubeadm, "spec.template.spec"),
+            "KubeadmControlPlane" => (Renderer::Kubeadm, "spec.kubeadmConfigSpec"),
+            "KubeadmControlPlaneTemplate" => (Renderer::Kubeadm, "spec.template.spec.kubeadmConfigSpec"),
+            "RKE2Config" | "RKE2ControlPlane" => (Renderer::Rke2, "spec"),
+            "RKE2ConfigTemplate" | "RKE2ControlPlaneTemplate" => (Renderer::Rke2, "spec.template.spec"),
+            "KThreesConfig" => (Renderer::K3s, "spec"),
+            "KThreesConfigTemplate" => (Renderer::K3s, "spec.template.spec"),
+            "KThreesControlPlane" => (Renderer::K3s, "spec.kthreesConfigSpec"),
+            "KThreesControlPlaneTemplate" => (Renderer::K3s, "spec.template.spec.kthreesConfigSpec"),
+            "MicroK8sConfig" => (Renderer::MicroK8s, "spec"),
+            "MicroK8sConfigTemplate" => (Renderer::MicroK8s, "spec.template.spec"),
+            "MicroK8sControlPlane" => (Renderer::MicroK8s, "spec.controlPlaneConfig"),
+            _ => return None,
+        })
+    }
+
+    /// `spec` is the object's.
+    pub fn new(id: Identity, spec: &Value) -> Option<Self> {
+        let (renderer, path) = Self::layout_of(&id.kind)?;
+        let spec = renderer.read(path.split('.').skip(1).fold(spec, |it, key| &it[key]));
+        let role =
+            if id.kind.contains("ControlPlane") { Role::ControlPlane { has_first_node: false } } else { Role::Worker };
+        Some(Self { id, path, renderer, spec, role, has_variables: false, ignored: CodeSet::default() })
+    }
 }
 
 /// What makes machines from a template: a MachineDeployment, a MachineSet, a pool or a control plane.
@@ -42,6 +76,16 @@ pub struct Use {
     pub version: Option<KubernetesVersion>,
 }
 
+impl Use {
+    /// The newest version first.
+    pub fn different(uses: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut uses = Vec::from_iter(uses);
+        uses.sort_by_key(|it| std::cmp::Reverse((it.version, it.guest.map(|guest| guest as u8))));
+        uses.dedup();
+        uses
+    }
+}
+
 #[derive(Default)]
 pub struct Rollouts {
     /// By namespace and template.
@@ -59,18 +103,11 @@ impl Rollouts {
         self.guests.insert((of.namespace.clone(), of.reference()), guest);
     }
 
-    pub fn of(&self, template: &Identity) -> &[Rollout] {
-        self.all.get(&(template.namespace.clone(), template.reference())).map_or(&[], Vec::as_slice)
-    }
-
-    /// The different ones on Azure, the newest version first.
+    /// Those on Azure.
     pub fn uses_of(&self, template: &Identity) -> Vec<Use> {
         let guest = |infra: &Reference| self.guests.get(&(template.namespace.clone(), infra.clone())).copied();
-        let on_azure = self.of(template).iter().filter(|rollout| rollout.may_be_on_azure());
-        let mut uses: Vec<_> =
-            on_azure.map(|it| Use { guest: it.infra.as_ref().and_then(guest), version: it.version }).collect();
-        uses.sort_by_key(|it| std::cmp::Reverse((it.version, it.guest.map(|guest| guest as u8))));
-        uses.dedup();
-        uses
+        let all = self.all.get(&(template.namespace.clone(), template.reference())).into_iter().flatten();
+        let on_azure = all.filter(|rollout| rollout.may_be_on_azure());
+        Use::different(on_azure.map(|it| Use { guest: it.infra.as_ref().and_then(guest), version: it.version }))
     }
 }

@@ -7,7 +7,8 @@ pub const CODES: &[(&str, Cause)] = &[
     ("QuotaExceeded ResourceQuotaExceeded PublicIPCountLimitReached", QuotaExceeded),
     ("PlatformImageNotFound GalleryImageNotFound ImageNotFound ImageVersionDeprecated", ImageNotFound),
     ("MarketplacePurchaseEligibilityFailed ResourcePurchaseValidationFailed VMMarketplaceInvalidInput", ImageTerms),
-    ("InvalidAvailabilityZone", ZoneInvalid),
+    ("InvalidAvailabilityZone AvailabilityZoneNotSupported", ZoneInvalid),
+    ("VMSizeIsNotPermittedToEnableAcceleratedNetworking", SizeUnfit),
     ("SkuNotAvailable", SizeUnavailable),
     (
         "OverconstrainedZonalAllocationRequest OverconstrainedAllocationRequest ZonalAllocationFailed AllocationFailed",

@@ -35,7 +35,7 @@ const NO_KUBEADM: [&str; 3] =
     ["kubeadm: not found", "kubeadm: command not found", "kubeadm: No such file or directory"];
 
 pub fn read(log: Log) -> Option<Findings> {
-    if let Some(line) = log.last_of(&NO_KUBEADM) {
+    if let Some(line) = log.after(log.last_of(&super::kubeadm::STARTS)).last_of(&NO_KUBEADM) {
         let found = Findings::of_node([log.sign((KubeadmMissing, line))]);
         return Some(Findings {
             proof_of_delivery: Some("The data's commands ran as far as kubeadm's, so it arrived."),

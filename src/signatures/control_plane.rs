@@ -8,6 +8,8 @@ const SIGNATURES: &[Signature] = &[
     (&["unrecognized feature gate"], FeatureGateUnknown),
     (&["Error: unknown flag: --"], ControlPlaneFlag),
     (&["Error: invalid argument ", " flag: "], ControlPlaneFlag),
+    (&["\"command failed\"", " stderr F "], ControlPlaneExits),
+    (&[" stderr F Error: "], ControlPlaneExits),
 ];
 /// Any program that a command runs could say the same.
 const OTHER_LOGS: [&str; 5] = ["Cloud-init v.", "cloud-init[", "cloudbaseinit.", "kubelet[", "ignition["];

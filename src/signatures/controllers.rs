@@ -23,8 +23,12 @@ const SIGNATURES: &[Signature] = &[
     (&["not supported for VM type"], SizeUnfit),
     (&["AADSTS"], ControllerSignIn),
     (&["has unexpected 'Failed' provisioning state"], VmFailed),
-    (&["failed to init machine scope cache"], SpecInvalid),
+    // Elsewhere this code only wraps another.
+    (&["ERROR CODE: BadRequest"], AzureRefused),
+    (&["Original Error: Code=", "BadRequest"], AzureRefused),
+    (&["ERROR CODE: InvalidParameter"], AzureRefused),
     (&["cannot be recovered occurred"], SpecInvalid),
+    (&["failed to init machine scope cache"], NoVm),
 ];
 pub const SIGNS_OF_LOG: [&str; 6] = [
     "Reconciler error",
@@ -39,7 +43,7 @@ const MAX_LINES: usize = 5_000;
 
 static NAME: Pattern = Pattern::new(|| {
     pattern(
-        r#"(?-u)(?:\bname\\?"?[=:] ?\\?"|/virtualMachines/|\] |\b[Mm]achine \\?"?)([a-z0-9][a-z0-9.]*-[a-z0-9.-]+)[":\\ ?\n]"#,
+        r#"(?-u)\bname\\?"?[=:] ?\\?"([a-z0-9][a-z0-9.-]*)["\\]|(?:/virtualMachines/|\] |\b[Mm]achine \\?"?)([a-z0-9][a-z0-9.]*-[a-z0-9.-]+)[":\\ ?\n]"#,
     )
 });
 static SOURCE: Pattern = Pattern::new(|| pattern(r"secret not found: ([a-z0-9.-]{1,63}/[a-z0-9.-]{1,253})"));
@@ -64,7 +68,7 @@ pub fn read_log(log: Log) -> Vec<Sign> {
         let mut machines = HashSet::new();
         for line in log.lines_with(&strings).take(MAX_LINES) {
             let start = &line.text[..line.text.floor_char_boundary(4_000)];
-            let about = NAME.captures(start).map(|name| name[1].to_owned());
+            let about = NAME.captures(start).and_then(|name| Some(name.get(1).or(name.get(2))?.as_str().to_owned()));
             if lines.insert(line.offset) && machines.insert(about.clone()) {
                 found.push((line, Sign { cause, line: 0, detail: code.map(str::to_owned), about }));
             }

@@ -10,6 +10,7 @@ const FATAL: &[Signature] =
     &[(&["unsupported config version"], IgnitionVersion), (&["config is not valid"], DataNotUnderstood)];
 const UNEXPLAINED: [&str; 3] = ["failed to fetch config", "failed to acquire config", "Ignition failed"];
 const WHY_NOT_FETCHED: &[Signature] = &[
+    (&["createFiles"], FileNotFetched),
     (&["x509: "], ConfigServerUntrusted),
     (&["GET error", "lookup "], ConfigServerDns),
     (&["GET error"], ConfigServerUnreachable),
@@ -28,8 +29,8 @@ pub fn read(log: Log) -> Option<Findings> {
     // Ignition runs again after each failed boot.
     let boot = log.from(log.last(&["config has been read from"]));
     let stage = boot.after(boot.last_of(&["GET result: OK", "Ignition finished successfully"]));
-    // The metadata service is asked before any data is read, and over plain HTTP.
-    let fetch = boot.last_of(&["GET https://", "Get \"https://", "Get https://"]);
+    // The metadata service is asked before any data is read.
+    let fetch = boot.without(&["169.254.169.254", "168.63.129.16"]).last_of(&["GET http", "Get \"http", "Get http"]);
     let answer = fetch.and_then(|_| stage.without(&["169.254.169.254"]).last_of(&["GET error", "GET result"]));
     // Until the network is up, DNS goes to the VM itself.
     let is_start_up = |text: &str| text.contains("[::1]:53") && stage.lines_with(&["[::1]:53"]).nth(8).is_none();
@@ -48,7 +49,8 @@ pub fn read(log: Log) -> Option<Findings> {
     let sign = sign.or_else(|| stage.last_of(&UNEXPLAINED).map(|line| (IgnitionFailed, line)));
     let mut found = Findings::of_node(sign.or_else(|| boot.first_match(AFTER_IGNITION)).map(|it| log.sign(it)));
     // JSON that is cut does not parse. The VM's userData is other data than ours.
-    let is_parsed = fetch.is_some() || boot.has_any(&["kubeadm.service", "user-provided config was applied"]);
+    let is_parsed = fetch.is_some()
+        || boot.has_any(&["unsupported config version", "kubeadm.service", "user-provided config was applied"]);
     if is_parsed && !boot.has_any(&["IMDS userdata"]) {
         found.proof_of_delivery = Some("Ignition acted on the data, so it arrived whole.");
     }

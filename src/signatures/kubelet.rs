@@ -5,7 +5,8 @@ use crate::finding::Cause::*;
 use crate::model::evidence::Sign;
 
 const SUCCESSES: [&str; 2] = ["Successfully registered node", "Node was previously registered"];
-const EXITS: [&str; 6] = [
+const EXITS: [&str; 7] = [
+    "Failed to register CRI auth plugins",
     "failed to parse kubelet flag",
     "failed to validate kubelet",
     "failed to load kubelet config file",
@@ -14,8 +15,9 @@ const EXITS: [&str; 6] = [
     "labels specified with --node-labels",
 ];
 const NOT_REGISTERED: &str = "Unable to register node";
+const NO_CERTIFICATE: &str = "cannot create certificate signing request";
 /// It says these only once it is past its flags and its config.
-const RUNNING: [&str; 2] = ["Attempting to register node", NOT_REGISTERED];
+const RUNNING: [&str; 3] = ["Attempting to register node", NOT_REGISTERED, NO_CERTIFICATE];
 
 const WHY_IT_EXITS: &[Signature] = &[
     (&["--node-labels"], KubeletLabel),
@@ -24,7 +26,9 @@ const WHY_IT_EXITS: &[Signature] = &[
     (&["failed to parse kubelet flag"], KubeletFlag),
     (&["failed to validate kubelet flags"], KubeletFlag),
     (&["cloud provider"], KubeletFlag),
-    (&["running with swap on is not supported"], KubeletSwap),
+    (&["unning with swap on is not supported"], KubeletSwap),
+    (&["cgroup v1"], CgroupV1),
+    (&["Failed to register CRI auth plugins"], CredentialProviderMissing),
     (&["validate service connection"], RuntimeDown),
     (&["containerd.sock"], RuntimeDown),
     (&["failed to validate kubelet configuration"], KubeletConfig),
@@ -32,6 +36,7 @@ const WHY_IT_EXITS: &[Signature] = &[
 ];
 const WHY_NOT_REGISTERED: &[Signature] = &[
     (&["Unauthorized"], NodeUnauthorized),
+    (&["is forbidden", "system:anonymous"], CertificateNotIssued),
     (&["is forbidden"], NodeUnauthorized),
     (&["x509: "], ApiServerCertificate),
     (&["no such host"], ApiServerDns),
@@ -46,8 +51,9 @@ pub fn read(log: Log) -> Option<Findings> {
     let (running, exit) = (log.last_of(&RUNNING), log.last_of(&EXITS));
     success.or(running).or(exit)?;
     let since = log.after(success);
-    let is_waiting_for_kubeadm =
-        exit.is_some_and(|line| line.text.contains("no such file") && !line.text.contains(".sock"));
+    let is_waiting_for_kubeadm = exit.is_some_and(|line| {
+        line.text.contains("no such file") && line.text.contains("failed to load kubelet config file")
+    });
     let exit = since.after(since.last_of(&RUNNING)).last_of(&EXITS).filter(|_| !is_waiting_for_kubeadm);
     let sign = if let Some(exit) = exit {
         // A message of several lines goes on after its first.
@@ -55,9 +61,15 @@ pub fn read(log: Log) -> Option<Findings> {
         Some(Sign { detail: reason.1.known_flag().filter(|_| reason.0 == KubeletFlag), ..log.sign(reason) })
     } else {
         // One failure is what any start looks like.
-        let mut failures = since.lines_with(&[NOT_REGISTERED]);
-        let last = failures.next().filter(|last| failures.next().is_some() || !last.text.contains("refused"));
-        last.and_then(|last| log.only(last).first_match(WHY_NOT_REGISTERED)).map(|found| log.sign(found))
+        let repeated = |text| {
+            let mut failures = since.lines_with(&[text]).take(2).collect::<Vec<_>>().into_iter();
+            failures.next().filter(|last| failures.next().is_some() || !last.text.contains("refused"))
+        };
+        let why = [NO_CERTIFICATE, NOT_REGISTERED].into_iter().filter_map(repeated);
+        let why = why.filter_map(|last| log.only(last).first_match(WHY_NOT_REGISTERED)).min_by_key(|it| it.0.depth());
+        // With no sandbox image no pod starts, and so no API server.
+        let no_image = since.last(&["failed to get sandbox image"]).map(|line| (ImagePullFailed, line));
+        no_image.or(why).map(|found| log.sign(found))
     };
     let mut found = Findings::of_node(sign);
     found.success = success.map(|line| log.number_of(line));

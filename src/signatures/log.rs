@@ -37,6 +37,10 @@ impl<'a> Log<'a> {
         Self { end: line.offset.max(self.start), ..self }
     }
 
+    pub fn through(self, line: Line) -> Self {
+        Self { end: (line.offset + line.text.len()).max(self.start), ..self }
+    }
+
     pub fn after(self, line: Option<Line>) -> Self {
         Self { start: line.map_or(self.start, |line| (line.offset + line.text.len()).min(self.end)), ..self }
     }

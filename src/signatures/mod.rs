@@ -26,6 +26,8 @@ pub struct Findings {
     pub proof_of_delivery: Option<&'static str>,
     /// The line on which kubeadm or the kubelet says that the node has joined.
     pub success: Option<usize>,
+    /// It may fail after the kubelet has registered, as it adds a control plane's etcd member then.
+    pub has_kubeadm_failed: bool,
     pub is_from_node: bool,
     pub notes: Vec<&'static str>,
 }
@@ -47,8 +49,10 @@ pub fn read_node_log(log: Log) -> Findings {
         all.proof_of_delivery = found.proof_of_delivery.or(all.proof_of_delivery);
         all.success = all.success.max(found.success);
         all.is_from_node |= found.is_from_node;
+        all.has_kubeadm_failed |= found.has_kubeadm_failed;
     }
+    all.success.take_if(|_| all.has_kubeadm_failed);
     // Whatever came before, the node got past it.
-    all.signs.retain(|sign| Some(sign.line) > all.success);
+    all.signs.retain(|sign| Some(sign.line) > all.success || sign.cause == Cause::ControlPlaneFlag);
     all
 }

@@ -226,9 +226,9 @@ fn collection(object: &Value) -> String {
         .map(|namespace| format!("/namespaces/{namespace}"))
         .unwrap_or_default();
     format!(
-        "/{}/{version}{scope}/{}s",
+        "/{}/{version}{scope}/{}",
         if version == "v1" { "api" } else { "apis" },
-        text(&object["kind"]).to_lowercase()
+        crds::plural(text(&object["kind"]))
     )
 }
 

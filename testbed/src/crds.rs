@@ -6,7 +6,7 @@ const KINDS: [(&str, &[&str], &[&str]); 9] = [
     (
         "cluster.x-k8s.io",
         &["v1beta2", "v1beta1"],
-        &["Cluster", "Machine", "MachinePool", "MachineSet", "MachineDeployment"],
+        &["Cluster", "ClusterClass", "Machine", "MachinePool", "MachineSet", "MachineDeployment"],
     ),
     ("bootstrap.cluster.x-k8s.io", &["v1beta2", "v1beta1"], &["KubeadmConfig", "KubeadmConfigTemplate"]),
     (
@@ -50,8 +50,12 @@ fn real() -> Vec<Value> {
     crds
 }
 
+pub fn plural(kind: &str) -> String {
+    format!("{}{}", kind.to_lowercase(), if kind.ends_with('s') { "es" } else { "s" })
+}
+
 fn small(group: &str, versions: &[&str], kind: &str) -> Value {
-    let plural = format!("{}s", kind.to_lowercase());
+    let plural = plural(kind);
     let version = |name: &&str| {
         json!({
             "name": name, "served": true, "storage": *name == versions[0], "subresources": {"status": {}},

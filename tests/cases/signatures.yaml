@@ -71,3 +71,42 @@
 - log: |
     ignition[801]: failed to fetch config: unsupported config version
   shows: [ignition-version, 1]
+- log: |
+    [preflight] Running pre-flight checks
+    kubelet[700]: I0304 "Successfully registered node" node="a"
+    error execution phase control-plane-join/etcd: error creating local etcd static pod manifest file: etcdserver: unhealthy cluster
+  shows: [etcd-unavailable, 3]
+- log: |
+    [preflight] Running pre-flight checks
+    I0304 token.go:250] [discovery] Retrying due to error: could not find a JWS signature in the cluster-info ConfigMap
+    error execution phase kubelet-start: something that no signature knows
+  shows: [kubeadm-failed, 3]
+- log: |
+    [preflight] Running pre-flight checks
+    I0304 token.go:250] [discovery] Retrying due to error: could not find a JWS signature in the cluster-info ConfigMap
+    I0304 token.go:250] [discovery] Retrying due to error: client rate limiter Wait returned an error: context deadline exceeded
+    error execution phase preflight: couldn't validate the identity of the API Server: context deadline exceeded
+  shows: [join-token-expired, 2]
+- log: |
+    [preflight] Running pre-flight checks
+    error execution phase preflight: couldn't validate the identity of the API Server: Get "https://a:6443": EOF
+    To see the stack trace of this error execute with --v=5 or higher
+    error: You must be logged in to the server (Unauthorized)
+  shows: [api-server-unreachable, 2]
+- log: |
+    2026-03-04 09:15:11.000 77 DEBUG cloudbaseinit.plugins.common.userdatautils [-] User_data stderr:
+    b'\t[WARNING Hostname]: lookup a: no such host\nerror execution phase preflight: dial tcp 10.0.0.4:6443: connectex: failed\n'
+  shows: [api-server-unreachable, 2]
+- log: |
+    kubelet[700]: E0304 "command failed" err="failed to run Kubelet: open /etc/kubernetes/azure.json: no such file or directory"
+  shows: [kubelet-exits, 1]
+- log: |
+    kubenswrapper[700]: E0304 "Unable to register node with API server" err="nodes is forbidden: User \"system:anonymous\" cannot"
+  shows: [certificate-not-issued, 1]
+- log: |
+    2026-03-04T09:15:11Z stderr F E0304 run.go:72] "command failed" err="loading audit policy file: no such file or directory"
+  shows: [control-plane-exits, 1]
+- log: |
+    ignition[801]: INFO : files: createFiles: op(3): GET https://example.com/k.raw: attempt #1
+    ignition[801]: INFO : files: createFiles: op(3): GET result: Not Found
+  shows: [file-not-fetched, 2]

@@ -61,7 +61,9 @@ fn values_reach_the_objects_and_bad_ones_are_refused() {
     ]);
     let rules = find(&objects, "ValidatingWebhookConfiguration");
     for webhook in rules["webhooks"].as_array().unwrap() {
-        let only_warns = ["kubeadm", "-version."].iter().any(|part| webhook["name"].as_str().unwrap().contains(part));
+        let only_warns = ["kubeadm", "-version.", "clusterclasses"]
+            .iter()
+            .any(|part| webhook["name"].as_str().unwrap().contains(part));
         assert_eq!(webhook["failurePolicy"], if only_warns { "Ignore" } else { "Fail" });
         let selected = &webhook["namespaceSelector"]["matchExpressions"];
         assert_eq!(

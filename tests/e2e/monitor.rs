@@ -88,6 +88,20 @@ fn one_replica_leads_and_the_next_keeps_the_cause_and_repeats_no_event() {
 }
 
 #[test]
+fn azure_s_code_outlives_the_event_that_showed_it() {
+    let namespace = Namespace::new("monitor-expiry");
+    namespace.fail_vm(&namespace.install(worker("node")));
+    let mut first = Server::monitor(&namespace, None, &[]);
+    let record = wait_for_cause(&namespace, "node", "provisioning-timed-out");
+    first.process.signal("TERM");
+    first.process.wait();
+    namespace.kubectl(&["delete", "event", "node.capz"], "").succeeded();
+    let labels = r#"cause="provisioning-timed-out",azure_code="OSProvisioningTimedOut""#;
+    wait_for_metric(&Server::monitor(&namespace, None, &[]), "machines_without_node", labels, 1.0);
+    assert_eq!(namespace.records(), [record]);
+}
+
+#[test]
 fn only_a_wait_that_is_the_machine_s_own_counts_as_stuck() {
     let namespace = Namespace::new("monitor-stuck");
     // It waits for its control plane, and so has no Secret yet.
@@ -167,6 +181,12 @@ fn a_pool_is_judged_by_its_instances_and_by_the_token_that_it_was_last_sent() {
     );
     namespace.plane.delete(&failed);
     namespace.record("pool", |status| status["diagnosis"].is_null() && status["submitted"]["forwarded"] == true);
+    eventually("an event on the pool", || {
+        let event = events(&namespace, "DeletedWithoutNode")
+            .pop()
+            .filter(|it| it["involvedObject"]["kind"] == "MachinePool")?;
+        event["message"].to_string().contains("[join-token-expired] Instance pool-7 was deleted").then_some(())
+    });
 }
 
 #[test]

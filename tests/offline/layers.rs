@@ -3,7 +3,7 @@
 use bootcheck_testbed::repository;
 use regex::Regex;
 
-const PURE: [&str; 7] = ["text", "lenient", "finding", "judge", "model", "signatures", "analysis"];
+const PURE: [&str; 8] = ["text", "lenient", "finding", "judge", "model", "topology", "signatures", "analysis"];
 const WITH_IO: [&str; 5] = ["outbound", "azure", "cluster", "files", "cli"];
 
 #[test]

@@ -106,3 +106,11 @@ webhooks:
           || !({{ include "bootcheck.changes" (print $spec ".?bootstrap.?dataSecretName") }})
       {{- end }}
   {{- end }}
+  - name: clusterclasses.bootcheck.dev
+    rules:
+      - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [clusterclasses], operations: [CREATE, UPDATE], scope: Namespaced}
+    {{- include "bootcheck.webhook" (dict "root" $ "failurePolicy" "Ignore") | nindent 4 }}
+      - name: has-patches
+        expression: object.?spec.?patches.hasValue()
+      - name: patches-change
+        expression: {{ include "bootcheck.changes" "?spec.?patches" | quote }}

@@ -4,16 +4,18 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::{Hops, Results, Streamed, worst_first};
+use super::{Account, Hops, Results, Streamed, worst_first};
 use crate::analysis::{Assessment, Diagnosis};
 use crate::finding::{Explanation, Finding, Verdict};
 use crate::judge::Completeness;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Document<R> {
+struct Document<'a, R> {
     schema_version: u32,
     results: R,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    files: Option<&'a Account>,
 }
 
 #[derive(Serialize)]
@@ -37,8 +39,8 @@ struct Subject<'a> {
     namespace: &'a str,
 }
 
-pub fn document(results: Results) -> impl Serialize {
-    Document { schema_version: 1, results: Streamed(move || results().map(AsEntry)) }
+pub fn document<'a>(results: Results<'a>, files: Option<&'a Account>) -> impl Serialize {
+    Document { schema_version: 1, results: Streamed(move || results().map(AsEntry)), files }
 }
 
 struct AsEntry<'a>(Cow<'a, Assessment>);

@@ -1,7 +1,10 @@
 //! Results, and the forms in which they are printed.
 
+mod account;
+mod github;
 mod json;
 mod overview;
+mod paths;
 mod publish;
 mod sarif;
 mod table;
@@ -10,6 +13,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+pub use account::{Account, Fate};
 use overview::Overview;
 pub use publish::publish;
 use serde::Serialize;
@@ -23,6 +27,8 @@ pub enum Format {
     Text,
     Json,
     Sarif,
+    /// The text, and an annotation for GitHub Actions for each finding
+    Github,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,16 +77,35 @@ impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Streamed<F> {
 }
 
 pub fn print(assessments: &[Assessment], format: Format, columns: Columns) -> io::Result<ExitCode> {
-    print_results(&|| Box::new(assessments.iter().map(Cow::Borrowed)), format, columns)
+    print_with_files(assessments, None, format, columns)
+}
+
+pub fn print_with_files(
+    assessments: &[Assessment],
+    account: Option<&Account>,
+    format: Format,
+    columns: Columns,
+) -> io::Result<ExitCode> {
+    print_results(&|| Box::new(assessments.iter().map(Cow::Borrowed)), account, format, columns)
 }
 
 /// Prints to stdout, and gives the exit status: 1 for a failure, else 2 for something unknown.
-pub fn print_results(results: Results, format: Format, columns: Columns) -> io::Result<ExitCode> {
+pub fn print_results<'a>(
+    results: Results<'a>,
+    account: Option<&'a Account>,
+    format: Format,
+    columns: Columns,
+) -> io::Result<ExitCode> {
     let overview = Overview::of(results);
     let mut out = io::BufWriter::new(anstream::stdout().lock());
+    let write_text = |out: &mut _| {
+        table::write(out, results, &overview, columns)?;
+        account.map_or(Ok(()), |account| account.write(out))
+    };
     let written = match format {
-        Format::Text => table::write(&mut out, results, &overview, columns),
-        Format::Json => write_json(&mut out, &json::document(results)),
+        Format::Text => write_text(&mut out),
+        Format::Github => github::write(&mut out, results, account).and_then(|()| write_text(&mut out)),
+        Format::Json => write_json(&mut out, &json::document(results, account)),
         Format::Sarif => write_json(&mut out, &sarif::log(results, &overview)),
     };
     // A reader that has seen enough, such as `head`, changes nothing about the verdict.

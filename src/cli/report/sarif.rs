@@ -4,6 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::paths::in_repository;
 use super::{Overview, Results, Streamed};
 use crate::analysis::Assessment;
 use crate::finding::Finding;
@@ -28,9 +29,9 @@ pub fn log<'a>(results: Results<'a>, overview: &Overview) -> impl Serialize + us
     let rules = overview.codes.iter().map(|code| {
         json!({
             "id": code,
-            "shortDescription": {"text": code.summary()},
-            "fullDescription": {"text": code.detail()},
-            "help": {"text": code.remedy()},
+            "shortDescription": message(code.summary()),
+            "fullDescription": message(code.detail()),
+            "help": message(code.remedy()),
         })
     });
     let driver = json!({"name": "bootcheck", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>()});
@@ -40,16 +41,26 @@ pub fn log<'a>(results: Results<'a>, overview: &Overview) -> impl Serialize + us
     Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }
 }
 
+/// A single brace would open a placeholder (3.11.5).
+fn message(text: &str) -> Value {
+    json!({"text": text.replace('{', "{{").replace('}', "}}")})
+}
+
 fn result(assessment: &Assessment, finding: &Finding) -> Value {
-    let mut location = json!({"logicalLocations": [{"fullyQualifiedName": assessment.subject.to_string()}]});
-    if let Some(place) = &finding.location {
-        let uri = utf8_percent_encode(place.file.trim_start_matches("./"), URI_PATH).to_string();
-        location["physicalLocation"] = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": place.line}});
-    }
+    // GitHub rejects a result with no file, so a live object's name stands for one.
+    let id = &assessment.subject;
+    let of_object =
+        || ([&id.namespace, &id.kind, &id.name].map(String::as_str).join("/").trim_start_matches('/').to_owned(), 1);
+    let (path, line) = finding.location.as_ref().map_or_else(of_object, |it| (in_repository(&it.file), it.line));
+    let uri = format!("{}{}", if path.starts_with('/') { "file://" } else { "" }, utf8_percent_encode(&path, URI_PATH));
+    let location = json!({
+        "logicalLocations": [{"fullyQualifiedName": id.to_string()}],
+        "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}},
+    });
     json!({
         "ruleId": finding.code(),
         "level": finding.severity(),
-        "message": {"text": format!("{} {}", finding.message(), finding.remedy)},
+        "message": message(&format!("{} {}", finding.message(), finding.remedy)),
         "locations": [location],
     })
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{ObjectRef, Templated, owning_machine};
 use crate::cluster::Object;
-use crate::judge::kubeadm::{ConfigSpec, Role};
+use crate::judge::kubeadm::Role;
 use crate::judge::{Declared, Payload, Provider};
 use crate::lenient::{Lenient, Text};
 use crate::model::kind::{self, BOOTSTRAP, CONTROL_PLANE, group_of};
@@ -57,14 +57,11 @@ pub fn config(object: &Object) -> Option<Config> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct ControlPlaneSpec {
-    kubeadm_config_spec: ConfigSpec,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
 struct ControlPlaneMachines {
     machine_template: Lenient<MachineTemplate>,
+    /// Where earlier versions of RKE2's and k3s's have it.
+    #[serde(alias = "infrastructureTemplate")]
+    infrastructure_ref: Lenient<ObjectRef>,
     version: Text,
 }
 
@@ -81,23 +78,17 @@ struct ControlPlaneStatus {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct MachineTemplate {
+    #[serde(alias = "infrastructureTemplate")]
     infrastructure_ref: Lenient<ObjectRef>,
     spec: Option<Box<MachineTemplate>>,
 }
 
 pub fn template(object: &Object) -> Option<Template> {
-    let (path, spec): (_, ConfigSpec) = match (group_of(&object.api_version), object.kind.as_str()) {
-        (BOOTSTRAP, "KubeadmConfig") => ("spec", object.spec()),
-        (BOOTSTRAP, "KubeadmConfigTemplate") => ("spec.template.spec", object.spec::<Templated<_>>().template.spec),
-        (CONTROL_PLANE, "KubeadmControlPlane") => {
-            ("spec.kubeadmConfigSpec", object.spec::<ControlPlaneSpec>().kubeadm_config_spec)
-        }
-        (CONTROL_PLANE, "KubeadmControlPlaneTemplate") => (
-            "spec.template.spec.kubeadmConfigSpec",
-            object.spec::<Templated<ControlPlaneSpec>>().template.spec.kubeadm_config_spec,
-        ),
-        _ => return None,
-    };
+    if ![BOOTSTRAP, CONTROL_PLANE].contains(&group_of(&object.api_version)) {
+        return None;
+    }
+    let template = Template::new(object.identity(), &object.spec())?;
+    let spec = &template.spec;
     let is_control_plane = match &spec.join_configuration {
         _ if object.metadata.labels.as_ref().is_some_and(|labels| labels.contains_key(CONTROL_PLANE_LABEL)) => true,
         Some(join) => join.get("controlPlane").is_some(),
@@ -113,18 +104,19 @@ pub fn template(object: &Object) -> Option<Template> {
     } else {
         Role::Worker
     };
-    Some(Template { id: object.identity(), path, spec, role, has_variables: false, ignored: object.ignored() })
+    Some(Template { role, ignored: object.ignored(), ..template })
 }
 
 pub(super) fn control_plane_rollout(object: &Object) -> Option<Rollout> {
-    let ControlPlaneMachines { machine_template, version } = match object.kind.as_str() {
+    let ControlPlaneMachines { machine_template, infrastructure_ref, version } = match object.kind.as_str() {
         _ if group_of(&object.api_version) != CONTROL_PLANE => return None,
-        "KubeadmControlPlane" => object.spec(),
-        "KubeadmControlPlaneTemplate" => object.spec::<Templated<_>>().template.spec,
-        _ => return None,
+        kind if Template::layout_of(kind).is_none() => return None,
+        kind if kind.ends_with("Template") => object.spec::<Templated<_>>().template.spec,
+        _ => object.spec(),
     };
     let infra =
         machine_template.infrastructure_ref.get().or_else(|| machine_template.spec.as_ref()?.infrastructure_ref.get());
+    let infra = infra.or(infrastructure_ref.get());
     let (id, owner) = (object.identity(), object.owners().find(|owner| owner.is(kind::CLUSTER)));
     let cluster = object.label(CLUSTER_LABEL).or(owner.map(|owner| owner.name));
     Some(Rollout { template: id.reference(), id, cluster, infra, version: version.parse().ok() })

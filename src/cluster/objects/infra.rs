@@ -100,7 +100,8 @@ pub fn instance(object: &Object) -> Option<Instance> {
     })
 }
 
-pub(super) fn pool_of(instance: &Object) -> Option<String> {
+/// The name of an instance's AzureMachinePool.
+pub fn pool_of(instance: &Object) -> Option<String> {
     let owner = instance.owners().find(|owner| owner.is(kind::AZURE_MACHINE_POOL)).map(|owner| owner.name);
     owner.or_else(|| instance.label("azuremachinepool.infrastructure.cluster.x-k8s.io/machine-pool"))
 }

@@ -6,7 +6,7 @@ mod machine;
 mod progress;
 
 pub use bootstrap::{config, secret, template};
-pub use infra::{azure_cluster, cluster, guest_of_machines, infra, instance};
+pub use infra::{azure_cluster, cluster, guest_of_machines, infra, instance, pool_of};
 pub use machine::{machine, rollout};
 pub use progress::failure_event;
 use serde::Deserialize;
@@ -14,6 +14,7 @@ use serde::Deserialize;
 use super::Object;
 use crate::lenient::Text;
 use crate::model::{Fleet, MachineKind, Origin, Owner, Reference, Rollouts, kind};
+use crate::topology::{Class, Topology};
 
 /// A reference in either Cluster API version's form.
 #[derive(Default, Deserialize)]
@@ -48,6 +49,14 @@ fn owning_machine(object: &Object) -> Option<(MachineKind, Owner)> {
         let kind = [MachineKind::Machine, MachineKind::MachinePool].into_iter().find(|kind| owner.is(kind.kind()))?;
         Some((kind, owner))
     })
+}
+
+pub fn class(object: &Object) -> Option<Class> {
+    object.is(kind::CLUSTER_CLASS).then(|| Class { id: object.identity(), spec: object.spec(), has_variables: false })
+}
+
+pub fn topology(object: &Object) -> Option<Topology> {
+    object.is(kind::CLUSTER).then(|| Topology::new(object.identity(), object.spec()))?
 }
 
 pub fn add_to_rollouts(rollouts: &mut Rollouts, object: &Object) {
@@ -89,7 +98,7 @@ pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
 pub fn remove_from(fleet: &mut Fleet, object: &Object) {
     let (kind, namespace, name) = (&object.kind, object.namespace(), object.name());
     if object.is(kind::POOL_MACHINE) {
-        let pool = infra::pool_of(object).unwrap_or_default();
+        let pool = pool_of(object).unwrap_or_default();
         fleet.instances.remove(kind::AZURE_MACHINE_POOL.name, namespace, &pool, |instance| instance.name == name);
     } else if let Some(failure) = failure_event(object) {
         let about = &object.involved_object;

@@ -108,6 +108,7 @@ fn read_node_log(log: &str) -> Evidence {
         is_from_node: evidence.is_from_node || found.is_from_node,
         proof_of_delivery: found.proof_of_delivery,
         success: found.success,
+        has_kubeadm_failed: found.has_kubeadm_failed,
         signs: found.signs,
         ..evidence
     }

@@ -5,7 +5,10 @@ use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
-use super::{Entry, ItemType, MAX_LIST_DEPTH, MAX_VALUES, Place, TOO_MANY_VALUES, entry, item_type, not_an_object};
+use super::{
+    Entry, ItemType, MAX_LIST_DEPTH, MAX_VALUES, Place, TOO_MANY_VALUES, hand_over, has_config, item_type,
+    not_an_object,
+};
 use crate::judge::yaml::{self, Dialect};
 use crate::lenient::{Text, for_each_item};
 use crate::text::line_at;
@@ -66,15 +69,15 @@ impl<'a> Reader<'a> {
         if memchr::memchr3_iter(b',', b'{', b'[', json.as_bytes()).count() > MAX_VALUES {
             return Err(format!("line {line}: an object has {TOO_MANY_VALUES}"));
         }
-        let value = serde_json::from_str(json)
+        let value: serde_json::Value = serde_json::from_str(json)
             .map_err(|_| format!("line {line}: the JSON nests too deeply, or holds a bad number or escape"))?;
-        // JSON is YAML, whose parser knows lines. Only kubeadm configs are worth a second parse.
-        let located = if json.contains("\"Kubeadm") || list.is_some_and(|(_, kind)| kind.starts_with("Kubeadm")) {
+        // JSON is YAML, whose parser knows lines. Only configs are worth a second parse.
+        let located = if value["kind"].as_str().or(list.map(|(_, kind)| kind)).is_some_and(has_config) {
             yaml::load(json, Dialect::Go, 2 * MAX_VALUES).ok()
         } else {
             None
         };
         let node = located.as_ref().and_then(|stream| stream.documents().next());
-        entry(value, Place { node, offset: line - 1, line }, list).map(&mut *self.take)
+        hand_over(value, Place { node, offset: line - 1, line }, list, self.take)
     }
 }

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::{Entry, ItemType, MAX_LIST_DEPTH, MAX_VALUES, Place, TOO_MANY_VALUES, entry, item_type, not_an_object};
+use super::{
+    Entry, ItemType, MAX_LIST_DEPTH, MAX_VALUES, Place, TOO_MANY_VALUES, hand_over, item_type, may_matter,
+    not_an_object,
+};
 use crate::judge::yaml::{self, Fault, JsonBudget, Next, Node, Piece, Value};
 
 /// A list whose items name no kind is held whole, since its own kind may come last.
@@ -51,11 +54,12 @@ impl Reader<'_> {
             (Value::Map(_), Some(items)) if kind.ends_with("List") => {
                 items.items().try_for_each(|item| self.add(item, item_type(api_version, kind), depth + 1))
             }
+            (Value::Map(_), _) if !may_matter(api_version, kind) => Ok(()),
             (Value::Map(_), _) => {
                 let mut budget = JsonBudget { bytes: self.bytes_left, values: MAX_VALUES };
                 let value = node.to_json(&mut budget).ok_or_else(too_large)?;
                 self.bytes_left = budget.bytes;
-                entry(value, Place { node: Some(node), offset: 0, line }, list).map(&mut *self.take)
+                hand_over(value, Place { node: Some(node), offset: 0, line }, list, self.take)
             }
             _ => Err(not_an_object(line)),
         }

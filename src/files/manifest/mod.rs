@@ -2,6 +2,7 @@
 
 mod from_json;
 mod from_yaml;
+mod openshift;
 
 use std::collections::HashMap;
 
@@ -11,6 +12,7 @@ use serde_json::Value;
 use crate::cluster::Object;
 use crate::judge::yaml::Node;
 use crate::judge::{self, Header};
+use crate::model::{Template, kind};
 use crate::text::decode_saved;
 
 /// Several times as many as fit in the largest object that an API server stores.
@@ -21,7 +23,7 @@ const MAX_LIST_DEPTH: usize = 16;
 pub struct Entry {
     pub object: Object,
     pub line: usize,
-    /// For an object with a kubeadm config: the line of each field, such as `spec.files[0].content`.
+    /// For an object with a config or with patches: the line of each field, such as `spec.files[0].content`.
     pub field_lines: HashMap<String, FieldLines>,
 }
 
@@ -56,6 +58,9 @@ pub fn read(bytes: &[u8], take: &mut dyn FnMut(Entry)) -> Result<Content, String
     }
     if text.contains("a\0p\0i\0V\0e\0r\0s\0i\0o\0n") {
         return Err("the manifest holds NUL bytes, as UTF-16 with no byte-order mark does; save it as UTF-8".to_owned());
+    }
+    if text.contains("\x1b[") && mentions_objects(&anstream::adapter::strip_str(&text).to_string(), is_json) {
+        return Err("the manifest holds a terminal's colour codes; save it again without them".to_owned());
     }
     if !mentions_objects(&text, is_json) {
         let holds_nothing =
@@ -101,6 +106,33 @@ fn not_an_object(line: usize) -> String {
     format!("line {line}: a document is not a Kubernetes object")
 }
 
+fn has_config(kind: &str) -> bool {
+    Template::layout_of(kind).is_some() || kind == kind::CLUSTER_CLASS.name
+}
+
+/// Most of a repository's objects are of no interest, and are not worth converting.
+fn may_matter(api_version: &str, kind: &str) -> bool {
+    let groups = [kind::CAPI, kind::OPENSHIFT, kind::SERVICE_OPERATOR, kind::RECORD.group];
+    [api_version, kind].contains(&"")
+        || ["Secret", "Event", "Template"].contains(&kind)
+        || groups.iter().any(|group| kind::group_of(api_version).ends_with(group))
+}
+
+/// Hands over the object, or those within it if it is an OpenShift Template.
+fn hand_over(mut value: Value, place: Place, list: ItemType, take: &mut dyn FnMut(Entry)) -> Result<(), String> {
+    let is_openshift_s = ["v1", "template.openshift.io/v1"].iter().any(|version| value["apiVersion"] == *version);
+    if value["kind"] != "Template" || !is_openshift_s {
+        return entry(value, place, list).map(take);
+    }
+    let mut nodes = place.node.and_then(|node| node.get("objects")).into_iter().flat_map(Node::items);
+    for object in openshift::objects_of(&mut value) {
+        let node = nodes.next();
+        let line = node.map_or(place.line, |node| node.line() + place.offset);
+        take(entry(object, Place { node, line, ..place }, None)?);
+    }
+    Ok(())
+}
+
 fn entry(value: Value, place: Place, list: ItemType) -> Result<Entry, String> {
     let line = place.line;
     let mut object = Object::deserialize(value)
@@ -117,7 +149,7 @@ fn entry(value: Value, place: Place, list: ItemType) -> Result<Entry, String> {
         object.metadata.namespace = Some("default".to_owned());
     }
     let mut field_lines = HashMap::new();
-    if object.kind.starts_with("Kubeadm")
+    if has_config(&object.kind)
         && let Some(spec) = place.node.and_then(|node| node.get("spec"))
     {
         note_lines(spec, "spec".to_owned(), place.offset, &mut field_lines);

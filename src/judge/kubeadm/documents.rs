@@ -100,7 +100,8 @@ fn key_text(name: &str) -> String {
     if is_plain { name.to_owned() } else { Value::from(name).to_string() }
 }
 
-fn scalar(text: &str, indent: &str) -> String {
+/// As Go's YAML libraries write it.
+pub fn scalar(text: &str, indent: &str) -> String {
     let is_plain = !text.starts_with(|c: char| " -?:,[]{}#&*!|>'\"%@`".contains(c))
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")

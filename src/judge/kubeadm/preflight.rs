@@ -1,4 +1,4 @@
-//! Judges a KubeadmConfig before any payload exists, by writing the payload that it would give.
+//! Judges a config before any payload exists, by writing the payload that it would give.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,7 @@ use serde_json::json;
 use super::documents::{self, Verb};
 use super::layout::{Compare, Part, Section, layout};
 use super::outline::PLACEHOLDER;
-use super::{ConfigSpec, estimate, variables};
+use super::{ConfigSpec, Renderer, estimate, variables};
 use crate::finding::{Code, Finding};
 use crate::judge::ignition::container_linux;
 use crate::judge::jinja::STAND_IN;
@@ -30,6 +30,7 @@ pub enum Role {
 /// The machines that a config is judged for.
 #[derive(Clone, Copy)]
 pub struct Target {
+    pub renderer: Renderer,
     pub role: Role,
     pub guest: Option<Guest>,
     pub version: Option<KubernetesVersion>,
@@ -53,23 +54,48 @@ struct Preflight<'a> {
 
 pub fn preflight(spec: &ConfigSpec, target: Target) -> Vec<FieldFinding> {
     let sections = layout(spec);
-    let found = Vec::from_iter(estimate::size_finding(spec, &sections, target.role != Role::Worker));
-    if found.iter().any(|found| found.finding.is_error()) {
-        return found;
+    let size = estimate::size_finding(spec, &sections, target.role != Role::Worker).filter(|_| !*spec.gzip_user_data);
+    let mut preflight = Preflight { spec, target, found: Vec::from_iter(size) };
+    if !preflight.found.iter().any(|found| found.finding.is_error()) {
+        if target.renderer == Renderer::Kubeadm { preflight.kubeadm(&sections) } else { preflight.other(sections) }
     }
-    let mut preflight = Preflight { spec, target, found };
-    let init = match target.role {
-        Role::ControlPlane { has_first_node } => Some(Verb::Init { is_first_node: !has_first_node }),
-        Role::Worker => None,
-    };
-    let joins = init.is_none() || spec.join_configuration.is_some();
-    for verb in init.into_iter().chain(joins.then_some(Verb::Join)) {
-        if spec.is_ignition() { preflight.ignition(verb) } else { preflight.cloud_config(&sections, verb) }
-    }
-    preflight.found
+    let own = |found: FieldFinding| FieldFinding { field: target.renderer.own_field(found.field), ..found };
+    preflight.found.into_iter().map(own).collect()
 }
 
 impl Preflight<'_> {
+    fn other(&mut self, mut sections: Vec<Section>) {
+        if self.spec.is_ignition() {
+            let finding =
+                Finding::warning(Code::Unverified, "butane", "is Ignition, which is judged only once it is rendered");
+            return self.add("format".to_owned(), None, finding);
+        }
+        sections.iter_mut().for_each(|section| section.text = self.target.renderer.text_of(section, self.spec));
+        // It is written out anew, so only jinja can find fault with it.
+        if let Some(more) = self.spec.additional_user_data.get() {
+            let text = format!("final_message: |2\n  {}\n", more.replace('\n', "\n  "));
+            sections.push(Section {
+                part: Part::Time,
+                field: "additionalUserData".to_owned(),
+                text,
+                compare: Compare::Not,
+            });
+        }
+        self.judge_sections(sections);
+    }
+
+    fn kubeadm(&mut self, sections: &[Section]) {
+        let (spec, target) = (self.spec, self.target);
+        let init = match target.role {
+            Role::ControlPlane { has_first_node } => Some(Verb::Init { is_first_node: !has_first_node }),
+            Role::Worker => None,
+        };
+        let joins = init.is_none() || spec.join_configuration.is_some();
+        for verb in init.into_iter().chain(joins.then_some(Verb::Join)) {
+            if spec.is_ignition() { self.ignition(verb) } else { self.cloud_config(sections, verb) }
+        }
+    }
+
     fn filled<'t>(&self, text: &'t str) -> Cow<'t, str> {
         if self.target.has_variables { variables::fill(text) } else { text.into() }
     }
@@ -109,6 +135,10 @@ impl Preflight<'_> {
                 _ => sections.push(section.clone()),
             }
         }
+        self.judge_sections(sections);
+    }
+
+    fn judge_sections(&mut self, mut sections: Vec<Section>) {
         for section in &mut sections {
             section.text = self.filled(&section.text).into_owned();
         }

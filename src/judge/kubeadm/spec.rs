@@ -50,6 +50,9 @@ pub struct ConfigSpec {
     /// What RKE2 and k3s run after their sentinel.
     #[serde(rename = "postRKE2Commands", alias = "postK3sCommands")]
     pub final_commands: Scalars,
+    /// These two are RKE2's.
+    pub gzip_user_data: Lenient<bool>,
+    pub additional_user_data: Text,
 }
 
 impl ConfigSpec {

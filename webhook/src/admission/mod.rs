@@ -1,5 +1,6 @@
 //! `bootcheck-webhook serve`: the validating webhook.
 
+mod class;
 mod machine;
 mod review;
 mod secret;

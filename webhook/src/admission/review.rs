@@ -10,6 +10,7 @@ use bootcheck::finding::{Finding, Waiver, has_error};
 use bootcheck::judge::{self, Fingerprint};
 use bootcheck::model::{Facts, Identity, Machine};
 
+use super::class::ClassWrite;
 use super::machine::MachineWrite;
 use super::secret::SecretWrite;
 use super::template::TemplateWrite;
@@ -22,6 +23,7 @@ pub enum Review {
     Secret(Box<SecretWrite>),
     Machine(MachineWrite),
     Template(TemplateWrite),
+    Class(ClassWrite),
     /// A write that is none of our business.
     Other,
     Unreadable,
@@ -62,14 +64,15 @@ impl Review {
                 return Self::Machine(MachineWrite { machine: Arc::new(machine), old: old.map(Box::new), request });
             }
         }
-        TemplateWrite::of(object, old).map_or(Self::Other, Self::Template)
+        let class = || ClassWrite::of(object).map_or(Self::Other, Self::Class);
+        TemplateWrite::of(object, old).map_or_else(class, Self::Template)
     }
 
     pub fn source(&self) -> &'static str {
         match self {
             Self::Secret(_) => "secret",
             Self::Machine(_) => "machine",
-            Self::Template(_) => "template",
+            Self::Template(_) | Self::Class(_) => "template",
             Self::Other | Self::Unreadable => "other",
         }
     }
@@ -78,6 +81,7 @@ impl Review {
         let findings = match self {
             Self::Secret(write) => return write.judge(lookups).await,
             Self::Machine(write) => return Box::pin(write.judge(lookups)).await,
+            Self::Class(write) => return Ok(Box::pin(write.judge(lookups.warn_only)).await),
             Self::Template(write) => return Box::pin(write.judge(lookups)).await,
             Self::Other => Vec::new(),
             Self::Unreadable => vec![unchecked("the object is too complex or is not of the expected form")],
@@ -114,6 +118,7 @@ impl fmt::Display for Review {
             Self::Secret(write) => write.secret.id.fmt(f),
             Self::Machine(write) => write.machine.id.fmt(f),
             Self::Template(write) => write.id.fmt(f),
+            Self::Class(write) => write.class.id.fmt(f),
             Self::Other | Self::Unreadable => f.write_str("another object"),
         }
     }

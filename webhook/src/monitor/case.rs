@@ -39,7 +39,7 @@ impl Case {
     pub fn open(monitor: &Arc<Monitor>, snapshot: Snapshot, glance: Glance, tasks: &mut JoinSet<()>) -> Self {
         let (sender, latest) = watch::channel((Arc::new(snapshot), glance));
         let (azure, wants_azure) = (watch::Sender::new(None), watch::Sender::new(false));
-        let follower = Follower { monitor: Arc::clone(monitor), latest, azure, wants_azure, opened: Instant::now() };
+        let follower = Follower { monitor: Arc::clone(monitor), latest, azure, wants_azure };
         tasks.spawn(async move {
             tokio::select! { () = follower.follow() => {}, () = follower.keep_reading_azure() => {} }
         });
@@ -60,37 +60,40 @@ struct Follower {
     latest: watch::Receiver<Latest>,
     azure: watch::Sender<Option<Arc<FromAzure>>>,
     wants_azure: watch::Sender<bool>,
-    opened: Instant,
 }
 
 /// What has been said of the machine.
 #[derive(Default)]
 struct Said {
     report: Option<Report>,
+    expired_token: Option<Finding>,
     metrics: Vec<Counted>,
 }
 
-impl Follower {
-    /// The longer nothing has changed, the less likely it is to.
-    fn pause(&self, longest: Duration) -> Duration {
-        (self.opened.elapsed() / 4).clamp(SHORTEST_PAUSE, longest)
-    }
+/// The longer nothing has changed, the less likely it is to.
+fn pause(since: Instant, longest: Duration) -> Duration {
+    (since.elapsed() / 4).clamp(SHORTEST_PAUSE, longest)
+}
 
+impl Follower {
     async fn follow(&self) {
         let (mut latest, mut azure, mut said) = (self.latest.clone(), self.azure.subscribe(), Said::default());
+        let (opened, mut failures) = (Instant::now(), 0);
         loop {
             let (snapshot, glance) = latest.borrow_and_update().clone();
             azure.mark_unchanged();
             if snapshot.is_deleted {
                 return self.report_deletion(&snapshot, &glance, said).await;
             }
-            let pause = match self.look_and_publish(&snapshot, &glance, &mut said).await {
+            let outcome = self.look_and_publish(&snapshot, &glance, &mut said).await;
+            failures = if outcome.is_err() { failures + 1 } else { 0 };
+            let pause = match outcome {
                 Ok(()) if !glance.needs_a_look() => return,
-                Ok(()) => self.pause(LONGEST_PAUSE),
-                Err(error) if error.is(http::StatusCode::CONFLICT) => RETRY_AFTER,
+                Ok(()) => pause(opened, LONGEST_PAUSE),
+                Err(_) if failures < 3 => RETRY_AFTER,
                 Err(error) => {
                     tracing::warn!(machine = %snapshot.machine.id, %error, "cannot report; trying again");
-                    self.pause(LONGEST_PAUSE / 20)
+                    pause(opened, LONGEST_PAUSE / 20)
                 }
             };
             tokio::select! { () = sleep(pause) => {}, Ok(()) = latest.changed() => {}, _ = azure.changed() => {} }
@@ -99,7 +102,9 @@ impl Follower {
 
     async fn look_and_publish(&self, snapshot: &Snapshot, glance: &Glance, said: &mut Said) -> Result<(), ApiError> {
         let (api, machine) = (&self.monitor.api, &snapshot.machine);
-        let expired = self.expired_token(snapshot, glance).await;
+        // A lookup that fails changes nothing.
+        said.expired_token = self.expired_token(snapshot, glance).await.unwrap_or(said.expired_token.take());
+        let expired = said.expired_token.clone();
         let _turn = self.monitor.api_turns.acquire().await;
         let report = self.look(snapshot, glance, expired.clone(), said.report.as_ref()).await?;
         let of_report = report.as_ref().map(|it| Counted::without_node(it.state, it.cause.as_str(), it.azure_code));
@@ -160,26 +165,35 @@ impl Follower {
         let notes: Vec<_> = note.into_iter().chain(azure.iter().flat_map(|it| it.what_was_not_read())).collect();
         let report = Report::of(&assessment, &facts, &notes, Timestamp::now());
         let has_console = azure.is_some_and(|it| !it.consoles.is_empty());
-        let recorded = earlier.map(|it| &it.diagnosed).or(snapshot.recorded()).filter(|_| !has_console);
-        Ok(report.map(|report| report.or_from_console(recorded)))
+        let recorded = earlier.map(|it| &it.diagnosed).or(snapshot.recorded());
+        Ok(report.map(|report| report.or_earlier(recorded, has_console)))
     }
 
-    async fn expired_token(&self, snapshot: &Snapshot, glance: &Glance) -> Option<Finding> {
-        let tokens = vec![(0, NeededToken::sent(glance.sent_token.clone()?))];
-        let (_, finding) =
-            workload::look_up_tokens(&self.monitor.api, &[&snapshot.machine], tokens, TIMEOUT / 3).await.pop()?;
-        if finding.code() != Code::TokenExpired {
-            tracing::warn!(machine = %snapshot.machine.id, reason = finding.message(), "cannot look up its token");
-            return None;
+    /// The outer `None` is a lookup that failed.
+    async fn expired_token(&self, snapshot: &Snapshot, glance: &Glance) -> Option<Option<Finding>> {
+        let tokens = Vec::from_iter(glance.sent_token.clone().map(|id| (0, NeededToken::sent(id))));
+        match workload::look_up_tokens(&self.monitor.api, &[&snapshot.machine], tokens, TIMEOUT / 3).await.pop() {
+            Some((_, finding)) if finding.code() != Code::TokenExpired => {
+                tracing::warn!(machine = %snapshot.machine.id, reason = finding.message(), "cannot look up its token");
+                None
+            }
+            found => Some(found.map(|(_, finding)| finding)),
         }
-        Some(finding)
     }
 
     async fn keep_reading_azure(&self) {
-        let mut wanted = self.wants_azure.subscribe();
+        let (mut wanted, mut latest) = (self.wants_azure.subscribe(), self.latest.clone());
+        let mut since = Instant::now();
         while wanted.wait_for(|is_wanted| *is_wanted).await.is_ok() {
+            let instances = latest.borrow().1.instances.clone();
             self.read_azure().await;
-            sleep(self.pause(LONGEST_AZURE_PAUSE)).await;
+            let others = async { latest.wait_for(|(_, glance)| glance.instances != instances).await.is_ok() };
+            // What was read of a pool's earlier instances says nothing of its present ones.
+            if timeout(pause(since, LONGEST_AZURE_PAUSE), others).await == Ok(true) {
+                since = Instant::now();
+                self.azure.send_replace(None);
+                sleep(RETRY_AFTER).await;
+            }
         }
     }
 
@@ -200,7 +214,7 @@ impl Follower {
     /// Its record and its events go with it, so its controller is told.
     async fn report_deletion(&self, snapshot: &Snapshot, glance: &Glance, said: Said) {
         self.wants_azure.send_replace(false);
-        let Said { report: earlier, metrics } = said;
+        let Said { report: earlier, metrics, .. } = said;
         drop(metrics);
         let Some(mut report) = self.tell_controller(snapshot, glance, earlier.as_ref()).await else { return };
         // The VM outlives the request to delete it by a minute or so.
@@ -215,7 +229,10 @@ impl Follower {
             let attempt = async {
                 let _turn = self.monitor.api_turns.acquire().await;
                 let report = self.look(snapshot, glance, None, earlier).await?;
-                if let Some(event) = report.as_ref().and_then(|it| it.event_for_controller(&snapshot.machine)) {
+                if let Some(event) = report
+                    .as_ref()
+                    .and_then(|it| it.event_for_controller(&snapshot.machine, snapshot.instance.as_deref()))
+                {
                     unless_final("event", event.write_unless_within(&self.monitor.api, SignedDuration::MAX).await)?;
                 }
                 Ok::<_, ApiError>(report)

@@ -131,8 +131,7 @@ async fn lead(monitor: Arc<Monitor>) {
         cases.retain(|_, case| !case.is_closed());
         let snapshots = store.lock().unwrap_or_else(PoisonError::into_inner).sweep(|uid| cases.contains_key(uid));
         for snapshot in snapshots {
-            let (uid, glance) =
-                (snapshot.machine.id.uid.clone(), snapshot.glance(monitor.clock(), monitor.args.tokens));
+            let (uid, glance) = (snapshot.key(), snapshot.glance(monitor.clock(), monitor.args.tokens));
             if let Some(case) = cases.get(&uid) {
                 case.update(snapshot, glance);
             } else if glance.needs_a_look() {

@@ -3,11 +3,16 @@
 use bootcheck::analysis::Assessment;
 use bootcheck::cluster::events::Warning;
 use bootcheck::finding::{Cause, Depth, Finding, Verdict};
-use bootcheck::model::{Diagnosed, Facts, Machine};
+use bootcheck::model::{Diagnosed, Facts, Machine, azure_codes};
 use bootcheck::text::{escaped, listed};
 use jiff::Timestamp;
 
 const MAX_INSTANCES: usize = 3;
+const FAILED: &str = "failed";
+
+pub fn first_instances(facts: &Facts) -> Vec<String> {
+    facts.instances_without_node().iter().take(MAX_INSTANCES).map(|it| it.name.clone()).collect()
+}
 
 #[derive(Clone)]
 pub struct Report {
@@ -21,10 +26,10 @@ impl Report {
     /// `None` if nothing is wrong, or all of it is waived. `notes` say what was not read, or add to the cause.
     pub fn of(assessment: &Assessment, facts: &Facts, notes: &[Finding], now: Timestamp) -> Option<Self> {
         let explanation = assessment.cause.as_deref().filter(|_| assessment.verdict() == Verdict::Fail)?;
-        let (cause, state) = (explanation.cause, if assessment.has_failed_for_good() { "failed" } else { "stuck" });
-        let instances = facts.instances_without_node();
-        let mut names: Vec<_> = instances.iter().take(MAX_INSTANCES).map(|it| escaped(&it.name)).collect();
-        names.extend((instances.len() > MAX_INSTANCES).then(|| "more".to_owned()));
+        let (cause, state) = (explanation.cause, if assessment.has_failed_for_good() { FAILED } else { "stuck" });
+        let instances = first_instances(facts);
+        let mut names: Vec<_> = instances.iter().map(|name| escaped(name)).collect();
+        names.extend((facts.instances_without_node().len() > names.len()).then(|| "more".to_owned()));
         let mut message = Vec::from_iter((!names.is_empty()).then(|| format!("No node came of {}.", listed(&names))));
         if let Some(code) = assessment.terminal_code.filter(|code| explanation.detail.as_deref() != Some(code)) {
             message.push(format!("Azure reports {code}."));
@@ -41,26 +46,34 @@ impl Report {
             message: message.join(" "),
             remedy: remedy.join(" "),
             evidence: explanation.location.as_ref().map(|it| format!("{}, line {}", it.file, it.line)),
+            azure_code: assessment.terminal_code.map(str::to_owned),
+            instances,
             time: now,
             ..Diagnosed::default()
         };
         Some(Self { state, cause, azure_code: assessment.terminal_code, diagnosed })
     }
 
-    /// With the cause that an earlier leader found in a console, which says more than we know so far.
-    pub fn or_from_console(self, recorded: Option<&Diagnosed>) -> Self {
-        let recorded = recorded.filter(|it| it.evidence.is_some());
-        match recorded.and_then(|it| Some((Cause::parse(&it.cause)?, it.clone()))) {
-            Some((cause, diagnosed)) => {
-                Self { cause, diagnosed: Diagnosed { state: self.state.to_owned(), ..diagnosed }, ..self }
-            }
-            None => self,
+    /// Keeps an earlier report whose source is gone: a console that we have not read, or an event that has expired.
+    pub fn or_earlier(self, earlier: Option<&Diagnosed>, has_console: bool) -> Self {
+        let earlier = earlier.filter(|it| it.instances == self.diagnosed.instances && !has_console);
+        let Some((cause, earlier)) = earlier.and_then(|it| Some((Cause::parse(&it.cause)?, it))) else { return self };
+        let azure_code = earlier.azure_code.as_deref().and_then(azure_codes::terminal).map(|it| it.code);
+        let is_from_console = earlier.evidence.is_some() && (cause.depth() <= self.cause.depth() || !self.is_final());
+        let has_lost_code = self.state == FAILED && self.azure_code.is_none() && azure_code.is_some();
+        if !is_from_console && !has_lost_code {
+            return self;
         }
+        let diagnosed = Diagnosed { state: self.state.to_owned(), ..earlier.clone() };
+        Self { cause, azure_code: self.azure_code.or(azure_code), diagnosed, ..self }
     }
 
-    /// Whether no further console could say more.
+    /// Whether no further console could say more. Ignition retries without end, and may get past its fault.
     pub fn is_final(&self) -> bool {
-        self.cause.depth() == Depth::Root
+        use Cause::*;
+        let is_retried =
+            [ConfigServerDns, ConfigServerUnreachable, ConfigServerUntrusted, ConfigServerRefuses, FileNotFetched];
+        self.cause.depth() == Depth::Root && !is_retried.contains(&self.cause)
     }
 
     fn text(&self, opening: &str) -> String {
@@ -74,11 +87,14 @@ impl Report {
         Warning::new(machine.id.clone(), "NodeNotJoined", &sameness, &self.text(""))
     }
 
-    /// For the MachineSet or control plane of a deleted machine.
-    pub fn event_for_controller(&self, machine: &Machine) -> Option<Warning> {
-        let (id, controller) = (&machine.id, machine.controller.as_ref()?);
-        let opening = escaped(&format!("{} {} was deleted with no node. ", id.kind, id.name));
-        let about = controller.identity_in(&id.namespace);
-        Some(Warning::new(about, "DeletedWithoutNode", &format!("{} deleted", id.uid), &self.text(&opening)))
+    /// For the MachineSet or control plane of a deleted machine, or the pool of a deleted instance.
+    pub fn event_for_controller(&self, machine: &Machine, instance: Option<&str>) -> Option<Warning> {
+        let id = &machine.id;
+        let (about, what) = match instance {
+            Some(name) => (id.clone(), format!("Instance {name}")),
+            None => (machine.controller.as_ref()?.identity_in(&id.namespace), format!("{} {}", id.kind, id.name)),
+        };
+        let text = self.text(&escaped(&format!("{what} was deleted with no node. ")));
+        Some(Warning::new(about, "DeletedWithoutNode", &format!("{} {what} deleted", id.uid), &text))
     }
 }

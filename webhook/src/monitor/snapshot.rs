@@ -8,6 +8,8 @@ use bootcheck::model::{
 };
 use jiff::SignedDuration;
 
+use super::report::first_instances;
+
 /// A health check's default wait. OpenShift's leaves no sign on the machine that it deletes.
 const DELETED_FOR_WAITING_AFTER: SignedDuration = SignedDuration::from_mins(10);
 
@@ -15,6 +17,8 @@ pub struct Snapshot {
     /// As if it were not being deleted, since the question is why it had no node until then.
     pub machine: Machine,
     pub is_deleted: bool,
+    /// Set when only this instance of the pool was deleted.
+    pub instance: Option<String>,
     infra: Option<Infra>,
     instances: Vec<(Origin, Instance)>,
     cluster: Option<Cluster>,
@@ -28,7 +32,7 @@ pub struct Snapshot {
 pub struct Glance {
     pub cause: Option<Explanation>,
     has_failed: bool,
-    instances_without_node: usize,
+    pub instances: Vec<String>,
     /// The token that a pool which lacks nodes was last sent.
     pub sent_token: Option<String>,
     recorded: Option<Diagnosed>,
@@ -47,6 +51,7 @@ impl Snapshot {
         Self {
             machine: Machine { is_deleting: false, ..machine.clone() },
             is_deleted,
+            instance: None,
             infra: facts.infra.cloned(),
             instances: facts.instances.iter().filter(|(_, it)| it.progress.nodes == 0).cloned().collect(),
             cluster: facts.cluster.cloned(),
@@ -54,6 +59,20 @@ impl Snapshot {
             record: facts.record.cloned(),
             events: fleet.failures_named_like(machine).into_iter().cloned().collect(),
         }
+    }
+
+    /// `None` if the pool has no such instance, or that has its node.
+    pub fn of_deleted_instance(fleet: &Fleet, pool: &Machine, name: &str) -> Option<Self> {
+        let mut snapshot = Self { instance: Some(name.to_owned()), ..Self::of(fleet, pool, true) };
+        snapshot.instances.retain(|(_, instance)| instance.name == name);
+        // The pool's own wait is not the question.
+        snapshot.machine.progress.replicas = Some(snapshot.machine.progress.nodes);
+        (!snapshot.instances.is_empty()).then_some(snapshot)
+    }
+
+    /// What its case is filed under.
+    pub fn key(&self) -> String {
+        format!("{}{}", self.machine.id.uid, self.instance.as_deref().unwrap_or_default())
     }
 
     /// Without the Secret and the config.
@@ -97,7 +116,7 @@ impl Snapshot {
         Glance {
             has_failed: assessment.has_failed_for_good(),
             cause: assessment.cause.map(|cause| *cause).filter(|_| !is_moved),
-            instances_without_node: self.instances.len(),
+            instances: first_instances(&facts),
             sent_token: facts.status().filter(|_| needs_token).and_then(|status| status.sent_token_id.clone()),
             recorded: self.recorded().cloned(),
             is_deleted: self.is_deleted,

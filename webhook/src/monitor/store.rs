@@ -87,6 +87,9 @@ impl Store {
 
     fn replace(&mut self, object: &Object, exists: bool) {
         let Some(machine) = objects::machine(object) else {
+            if object.is(kind::POOL_MACHINE) && (object.is_deleting() || !exists) {
+                self.note_deleted_instance(object);
+            }
             objects::remove_from(&mut self.fleet, object);
             if exists {
                 objects::add_to(&mut self.fleet, object, Origin::default());
@@ -102,6 +105,17 @@ impl Store {
             self.deleted.push(Snapshot::of(&self.fleet, &machine, true));
         }
         self.machines.insert(machine.id.uid.clone(), Known { machine, is_listed: true, is_removed: !exists, is_done });
+    }
+
+    fn note_deleted_instance(&mut self, instance: &Object) {
+        let (namespace, pool) = (instance.namespace(), objects::pool_of(instance).unwrap_or_default());
+        let is_its_pool = |it: &&Machine| {
+            it.kind == MachineKind::MachinePool
+                && it.id.namespace == namespace
+                && it.infra().is_some_and(|it| it.name == pool)
+        };
+        let pool = self.machines.values().map(|known| &known.machine).find(is_its_pool).filter(|it| !it.is_deleting);
+        self.deleted.extend(pool.and_then(|pool| Snapshot::of_deleted_instance(&self.fleet, pool, instance.name())));
     }
 
     /// While a kind is half listed, a machine would seem to lack its objects.

@@ -1,0 +1,143 @@
+//! What will be wrong with the payloads of a ClusterClass's machines.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::predict;
+use crate::finding::{Code, Doubt, Field, Finding};
+use crate::judge::Guest;
+use crate::model::{Identity, Reference, Template, Use};
+use crate::text::escaped;
+use crate::topology::{Class, Part, Patched, Source, Topology, patch};
+
+/// For one part of one cluster. Only a template that loops without end comes near it.
+const TIME_LIMIT: Duration = Duration::from_secs(3);
+
+pub struct ClassPrediction {
+    pub source: Source,
+    /// The template that the source's field is in, if it is in no patch.
+    pub template: Reference,
+    /// The line within the field's text, as patched: its number and its text.
+    pub content_line: Option<(usize, String)>,
+    pub finding: Finding,
+}
+
+/// `spec_of` finds a template's spec, and `asked` has what the user said of the machines.
+pub struct Inputs<'a> {
+    pub class: &'a Class,
+    pub clusters: &'a [&'a Topology],
+    pub spec_of: &'a dyn Fn(&Reference) -> Option<&'a Value>,
+    pub asked: Use,
+}
+
+pub fn predict_class(inputs: &Inputs) -> Vec<ClassPrediction> {
+    let (mut all, began) = (Vec::new(), Instant::now());
+    for part in inputs.class.parts().iter().filter(|part| Template::layout_of(&part.bootstrap.kind).is_some()) {
+        // With no Cluster there is no more to do than the class's own size calls for.
+        let deadline = || if inputs.clusters.is_empty() { began + TIME_LIMIT } else { Instant::now() + TIME_LIMIT };
+        let clusters = inputs.clusters.iter();
+        let members: Vec<_> =
+            clusters.flat_map(|it| it.members(part).into_iter().map(|member| Some((*it, member)))).collect();
+        let (mut found, mut enabled) = (Vec::new(), HashSet::new());
+        for member in if members.is_empty() { &[None][..] } else { &members } {
+            let (patched, predictions) = inputs.judge(part, *member, None, deadline());
+            enabled.extend(patched.enabled);
+            found.extend(predictions);
+        }
+        let deadline = deadline();
+        for index in inputs
+            .class
+            .optional_patches()
+            .filter(|index| !enabled.contains(index) && part.is_patched_by(inputs.class, *index))
+        {
+            let (_, predictions) = inputs.judge(part, members.first().copied().flatten(), Some(index), deadline);
+            // With no Cluster at hand, each of them may have this patch on.
+            let is_mended = |it: &&mut ClassPrediction| {
+                members.is_empty() && !predictions.iter().any(|other| other.key() == it.key())
+            };
+            found.iter_mut().filter(is_mended).for_each(|it| it.doubt(Doubt::MayBePatched));
+            found.extend(predictions.into_iter().filter(|it| it.source.patch == Some(index)).map(|mut it| {
+                it.doubt(Doubt::PatchIsOff);
+                it
+            }));
+        }
+        all.extend(found);
+    }
+    all.sort_by_key(|it| it.finding.severity());
+    let mut seen = HashSet::new();
+    all.retain(|it| seen.insert(it.key()));
+    all
+}
+
+impl ClassPrediction {
+    fn key(&self) -> (Source, Option<Reference>, Code, &'static str) {
+        let template = self.source.patch.is_none().then(|| self.template.clone());
+        (self.source.clone(), template, self.finding.code(), self.finding.fault.rule)
+    }
+
+    fn doubt(&mut self, doubt: Doubt) {
+        if self.finding.is_error() {
+            self.finding.doubt = Some(doubt);
+        }
+    }
+}
+
+impl Inputs<'_> {
+    fn judge(
+        &self,
+        part: &Part,
+        member: Option<(&Topology, &Value)>,
+        forced: Option<usize>,
+        deadline: Instant,
+    ) -> (Patched, Vec<ClassPrediction>) {
+        let patched = |it: &Reference| {
+            patch((self.class, part), (&it.kind, (self.spec_of)(it).unwrap_or(&Value::Null)), member, forced, deadline)
+        };
+        let guest = part.infra.as_ref().and_then(|infra| guest_of(&patched(infra).object["spec"]["template"]["spec"]));
+        let version = self.asked.version.or(member.and_then(|(topology, _)| topology.version()));
+        let (used, patched) = (Use { guest: guest.or(self.asked.guest), version }, patched(&part.bootstrap));
+        let prediction = |source: Source, content_line, finding: Finding| {
+            let finding = finding.at(Field::Named(source.field.clone()));
+            ClassPrediction { source, template: part.bootstrap.clone(), content_line, finding }
+        };
+        let mut predictions = Vec::from_iter(patched.gaps.iter().map(|(source, why)| {
+            let finding = Finding::warning(Code::Unverified, "patch", format!("was not judged, because {why}"));
+            let finding = finding.with_remedy("The webhook judges the payloads that result.");
+            prediction(source.clone(), None, finding.about(self.place_of(source, part)))
+        }));
+        let template = Template::new(Identity::named(&part.bootstrap.kind, ""), &patched.object["spec"]);
+        let template = template.filter(|_| Instant::now() < deadline || forced.is_none());
+        let template = template.map(|it| Template { has_variables: self.class.has_variables, ..it });
+        for found in template.iter().flat_map(|template| predict(template, &[used])) {
+            let source = patched.source_of(&found.field).unwrap_or(Source { patch: None, field: found.field.clone() });
+            let cluster = member.map(|(it, _)| format!(" in Cluster {}", it.cluster.name)).unwrap_or_default();
+            let subject = escaped(&format!("{}{cluster} gives a payload that", self.place_of(&source, part)));
+            let line =
+                found.content_line.and_then(|line| Some((line, patched.line_of(&found.field, line)?.to_owned())));
+            let mut found = prediction(source, line, found.finding.about(subject));
+            if patched.has_extension {
+                found.doubt(Doubt::MayBePatched);
+            }
+            predictions.push(found);
+        }
+        (patched, predictions)
+    }
+
+    fn place_of(&self, Source { patch, field }: &Source, part: &Part) -> String {
+        match patch {
+            Some(index) => format!("Patch {} ({field})", self.class.name_of_patch(*index)),
+            None => escaped(&format!("{field} of {} {}", part.bootstrap.kind, part.bootstrap.name)),
+        }
+    }
+}
+
+/// A pool's template keeps its VM one level further down.
+fn guest_of(spec: &Value) -> Option<Guest> {
+    match spec.get("template").unwrap_or(spec)["osDisk"]["osType"].as_str()? {
+        "Linux" => Some(Guest::Linux),
+        "Windows" => Some(Guest::Windows),
+        _ => None,
+    }
+}

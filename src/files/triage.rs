@@ -1,0 +1,114 @@
+//! Which of a folder's files are ours to read. A repository is mostly code, charts and templates. No I/O.
+
+use std::fmt;
+
+use super::manifest;
+use crate::judge::{self, Header};
+use crate::text::{Pattern, decode_saved, pattern};
+
+const MANIFESTS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
+const TEMPLATES: [&str; 10] = ["erb", "gotmpl", "hbs", "in", "j2", "jinja", "jinja2", "tftpl", "tmpl", "tpl"];
+const ARCHIVES: [&str; 8] = ["7z", "bz2", "gz", "tar", "tgz", "xz", "zip", "zst"];
+
+/// Go's, jinja's, Terraform's, ERB's and the shell's.
+static TAG: Pattern = Pattern::new(|| pattern(r"(?s)\$?\{\{.*?\}\}|\{%.*?%\}|[%$]\{[^}\n]*\}|<%.*?%>|\$\([^)\n]*\)"));
+static TAGS_ALONE: Pattern = Pattern::new(|| pattern(r"(?m)^[ \t]*(?:\x01[ \t]*)+\r?$"));
+static HELM: Pattern = Pattern::new(|| pattern(r"\{\{[^}]*\.(?:Values|Release|Chart)\."));
+static API_VERSION: Pattern = Pattern::new(|| {
+    pattern(r#"(?m)(?:^|\A\s*\{\s*(?:"kind"\s*:\s*"\w+"\s*,\s*)?)"?apiVersion"?\s*:\s*["']?(?:[a-z0-9.-]+/)?v[0-9]"#)
+});
+static KIND: Pattern = Pattern::new(|| pattern(r#"(?m)^kind:|"kind"\s*:"#));
+static OUR_KIND: Pattern = Pattern::new(|| {
+    pattern(r#"(?m)^kind: *["']?(?:Kubeadm|RKE2|KThrees|MicroK8s|ClusterClass|Machine(?:Set|Pool|Deployment)?\b)"#)
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    Excluded,
+    Other,
+    NothingToJudge,
+    /// It says whether it may give a config or a payload.
+    Template(bool),
+    ChartTemplate,
+    /// The first template of a chart that makes machines.
+    Chart,
+    Archive,
+    /// To a folder, or to nothing.
+    Link,
+}
+
+impl Skip {
+    /// Whether it may hide something that the user expects to be judged.
+    pub fn is_worth_saying(self) -> bool {
+        matches!(self, Self::Template(true) | Self::Chart | Self::Archive | Self::Link)
+    }
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Excluded => "it is excluded",
+            Self::Other => "it is no manifest and no payload",
+            Self::NothingToJudge => "it holds nothing to judge",
+            Self::Template(_) => "it is a template; check what it renders",
+            Self::ChartTemplate => "it is a template of a Helm chart",
+            Self::Chart => "it is in a Helm chart; run `helm template CHART | bootcheck check -`",
+            Self::Archive => "it is an archive; unpack it, or name it if it is a tar file",
+            Self::Link => "it is a symbolic link, which is followed only to a file; name its target",
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Name {
+    Manifest,
+    Payload,
+    Template,
+    Archive,
+    Other,
+}
+
+impl Name {
+    pub fn of(name: &str) -> Self {
+        match &*name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default() {
+            extension if MANIFESTS.contains(&extension) => Self::Manifest,
+            "ign" | "bin" => Self::Payload,
+            extension if TEMPLATES.contains(&extension) => Self::Template,
+            extension if ARCHIVES.contains(&extension) => Self::Archive,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// Scripts and gzip are too common to be taken for payloads unasked.
+pub fn is_plain_payload(bytes: &[u8]) -> bool {
+    judge::has_known_header(bytes)
+        && !matches!(Header::of(bytes), Some(Header::Shebang | Header::Gzip | Header::Include))
+}
+
+pub fn makes_machines(bytes: &[u8]) -> bool {
+    is_plain_payload(bytes) || OUR_KIND.is_match(&decode_saved(bytes))
+}
+
+/// Whether something other than the guest may have to render this payload first.
+pub fn may_be_template(payload: &[u8]) -> bool {
+    let (text, is_jinja) = (String::from_utf8_lossy(payload), Header::of(payload) == Some(Header::Jinja));
+    TAG.find_iter(&text).any(|tag| match tag.as_str().as_bytes() {
+        [b'$', b'(', ..] | [b'$', b'{', b'#', ..] => false,
+        // Jinja's own expressions stand within lines.
+        [b'{', second, ..] => !is_jinja || (*second == b'{' && text[..tag.start()].ends_with('\n')),
+        _ => true,
+    })
+}
+
+/// Why a file that could not be read is no fault of a manifest's. `None` if it is plainly a broken one.
+pub fn excuse(bytes: &[u8]) -> Option<Skip> {
+    let text = anstream::adapter::strip_str(&decode_saved(bytes).replace('\0', "")).to_string();
+    if !(API_VERSION.is_match(&text) && KIND.is_match(&text)) {
+        return Some(Skip::Other);
+    }
+    let marked = TAG.replace_all(&text, "\x01");
+    let plain = TAGS_ALONE.replace_all(&marked, "").replace('\x01', "a");
+    let is_mended = || plain != text && !bytes.contains(&0x1B) && manifest::read(plain.as_bytes(), &mut drop).is_ok();
+    (HELM.is_match(&text) || is_mended()).then(|| Skip::Template(OUR_KIND.is_match(&text)))
+}

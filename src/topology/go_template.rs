@@ -1,0 +1,39 @@
+//! A patch's Go template, rendered and then read as YAML.
+
+use std::time::Duration;
+
+use gtmpl_ng::{Context, Limits, Number, Template, Value as Go};
+use serde_json::Value;
+
+use super::sprig;
+use crate::judge::yaml::{self, Dialect, JsonBudget};
+
+const MAX_NODES: usize = 20_000;
+
+/// `None` if we cannot, which says nothing of whether Cluster API can. The library's errors quote the template.
+pub fn render(source: &str, variables: &Value, time: Duration) -> Option<Value> {
+    let limits = Limits::default().with_total_iterations(MAX_NODES).with_deadline(time);
+    let mut template =
+        Template::with_limits(limits.with_output_bytes(sprig::MAX_SIZE).with_function_output(sprig::MAX_SIZE));
+    template.add_funcs(sprig::FUNCTIONS);
+    template.parse(source).ok()?;
+    from_yaml(&template.render(&Context::from(to_go(variables))).ok()?)
+}
+
+pub fn from_yaml(text: &str) -> Option<Value> {
+    let stream = yaml::load(text, Dialect::Go, MAX_NODES).ok()?;
+    let mut budget = JsonBudget { bytes: 4 * sprig::MAX_SIZE, values: MAX_NODES };
+    stream.documents().next().map_or(Some(Value::Null), |root| root.to_json(&mut budget))
+}
+
+fn to_go(value: &Value) -> Go {
+    match value {
+        Value::Null => Go::Nil,
+        Value::Bool(value) => Go::Bool(*value),
+        // As Go's JSON gives them.
+        Value::Number(number) => Go::Number(Number::float(number.as_f64().unwrap_or_default())),
+        Value::String(text) => Go::String(text.clone()),
+        Value::Array(items) => Go::Array(items.iter().map(to_go).collect()),
+        Value::Object(pairs) => Go::Map(pairs.iter().map(|(key, value)| (key.clone(), to_go(value))).collect()),
+    }
+}

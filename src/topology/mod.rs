@@ -1,0 +1,10 @@
+//! A ClusterClass's patches, applied to its templates as Cluster API applies them. No I/O.
+
+mod class;
+mod go_template;
+mod patching;
+mod sprig;
+mod variables;
+
+pub use class::{Class, Part, Topology};
+pub use patching::{Patched, Source, patch};

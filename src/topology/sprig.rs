@@ -1,0 +1,162 @@
+//! The functions of Sprig that patches commonly use. A template with any other is not evaluated.
+
+use std::collections::HashMap;
+
+use gtmpl_ng::{Func, FuncError, Value};
+use regex::{Regex, RegexBuilder};
+use semver::{Version, VersionReq};
+use serde_json::json;
+
+use crate::judge::Payload;
+use crate::text::{Pattern, decode_base64, encode_base64, pattern};
+
+/// Of a function's arguments, so that a loop cannot double a value for long.
+pub const MAX_SIZE: usize = 1 << 20;
+const MAX_DEPTH: usize = 32;
+
+static COMPARISON: Pattern = Pattern::new(|| pattern(r"([<>=!~^]*)\s*v?([0-9*xX][^\s,]*)"));
+
+/// Each row is a name, the arguments that it takes, and its result or `None`.
+macro_rules! functions {
+    ($($name:literal $arguments:pat => $result:expr;)*) => {
+        pub const FUNCTIONS: &[(&str, Func)] = &[$(($name, |arguments| {
+            let call = |arguments: &[Value]| match arguments {
+                $arguments if size_of_all(arguments.iter(), 0)? <= MAX_SIZE => Option::map($result, Value::from),
+                _ => None,
+            };
+            call(arguments).ok_or(FuncError::UnableToConvertFromValue)
+        })),*];
+    };
+}
+
+use Value::{Array, Map, String as Text};
+
+functions! {
+    "default" [default, given @ ..] => Some(given.first().filter(|it| !is_empty(it)).unwrap_or(default).clone());
+    "empty" [value] => Some(is_empty(value));
+    "coalesce" all => Some(all.iter().find(|it| !is_empty(it)).cloned().unwrap_or(Value::Nil));
+    "ternary" [yes, no, Value::Bool(condition)] => Some(if *condition { yes } else { no }.clone());
+    "toString" [value] => Some(value.to_string());
+    "toJson" [value] => Some(to_json(value).to_string());
+    "toRawJson" [value] => Some(to_json(value).to_string());
+    "int" [value] => Some(integer(value));
+    "add" all => all.iter().map(integer).try_fold(0, i64::checked_add);
+    "sub" [from, value] => integer(from).checked_sub(integer(value));
+    "mul" all => all.iter().map(integer).try_fold(1, i64::checked_mul);
+    "quote" all => Some(texts(all).map(|it| json!(it).to_string()).collect::<Vec<_>>().join(" "));
+    "squote" all => Some(texts(all).map(|it| format!("'{it}'")).collect::<Vec<_>>().join(" "));
+    "cat" all => Some(texts(all).collect::<Vec<_>>().join(" "));
+    "upper" [Text(text)] => Some(text.to_uppercase());
+    "lower" [Text(text)] => Some(text.to_lowercase());
+    "trim" [Text(text)] => Some(text.trim());
+    "trimAll" [Text(set), Text(text)] => Some(text.trim_matches(|c| set.contains(c)));
+    "trimPrefix" [Text(start), Text(text)] => Some(text.strip_prefix(start).unwrap_or(text));
+    "trimSuffix" [Text(end), Text(text)] => Some(text.strip_suffix(end).unwrap_or(text));
+    "trunc" [length, Text(text)] => text.get(..text.len().min(integer(length).try_into().ok()?));
+    "contains" [Text(part), Text(text)] => Some(text.contains(part));
+    "hasPrefix" [Text(start), Text(text)] => Some(text.starts_with(start));
+    "hasSuffix" [Text(end), Text(text)] => Some(text.ends_with(end));
+    "replace" [Text(old), Text(new), Text(text)] => replaced(text, old, new);
+    "indent" [width, Text(text)] => indented(text, width);
+    "nindent" [width, Text(text)] => Some(format!("\n{}", indented(text, width)?));
+    "b64enc" [Text(text)] => Some(encode_base64(text.as_bytes()));
+    "b64dec" [Text(text)] => String::from_utf8(decode_base64(text.as_bytes())?).ok();
+    "sha256sum" [Text(text)] => Some(Payload::new(text.clone()).fingerprint().sha256.clone());
+    "regexMatch" [Text(regex), Text(text)] => Some(compiled(regex)?.is_match(text));
+    "regexReplaceAll" [Text(regex), Text(text), Text(new)] => {
+        let is_small = text.len().saturating_mul(new.len()) <= MAX_SIZE;
+        compiled(regex).filter(|_| is_small).map(|regex| regex.replace_all(text, new).into_owned())
+    };
+    "semverCompare" [Text(constraint), Text(version)] => satisfies(version, constraint);
+    "list" all => Some(Array(all.to_vec()));
+    "join" [Text(between), list] => {
+        let list = if let Array(list) = list { list } else { std::slice::from_ref(list) };
+        (list.len().saturating_mul(between.len()) <= MAX_SIZE).then(|| texts(list).collect::<Vec<_>>().join(between))
+    };
+    "splitList" [Text(between), Text(text)] => Some(Array(text.split(between).map(Value::from).collect()));
+    "split" [Text(between), Text(text)] => {
+        Some(Map(text.split(between).enumerate().map(|(index, it)| (format!("_{index}"), it.into())).collect()))
+    };
+    "first" [Array(list)] => Some(list.first().cloned().unwrap_or(Value::Nil));
+    "last" [Array(list)] => Some(list.last().cloned().unwrap_or(Value::Nil));
+    "has" [item, list] => Some(matches!(list, Array(list) if list.contains(item)));
+    "append" [Array(list), item] => Some(Array(list.iter().chain([item]).cloned().collect()));
+    "concat" all => {
+        let lists = all.iter().map(|it| if let Array(list) = it { Some(list.clone()) } else { None });
+        lists.collect::<Option<Vec<_>>>().map(|lists| Array(lists.concat()))
+    };
+    "dict" all => Some(Map(all.chunks_exact(2).map(|pair| (pair[0].to_string(), pair[1].clone())).collect()));
+    "hasKey" [Map(map), Text(key)] => Some(map.contains_key(key));
+    "get" [Map(map), Text(key)] => Some(map.get(key).cloned().unwrap_or("".into()));
+    "keys" [Map(map)] => Some(Array(sorted_keys(map)));
+}
+
+fn size_of_all<'a>(values: impl Iterator<Item = &'a Value>, depth: usize) -> Option<usize> {
+    let size_of_one = |value: &Value| match value {
+        _ if depth == MAX_DEPTH => None,
+        Text(text) => Some(text.len()),
+        Array(items) => size_of_all(items.iter(), depth + 1),
+        Map(map) => Some(size_of_all(map.values(), depth + 1)? + map.keys().map(String::len).sum::<usize>()),
+        _ => Some(0),
+    };
+    values.map(|value| Some(size_of::<Value>() + size_of_one(value)?)).sum()
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Bool(value) => !value,
+        Value::Number(number) => number.as_f64() == Some(0.0) || number.as_i64() == Some(0),
+        Text(text) => text.is_empty(),
+        Array(items) => items.is_empty(),
+        Map(map) => map.is_empty(),
+        _ => true,
+    }
+}
+
+fn integer(value: &Value) -> i64 {
+    value.to_string().parse::<f64>().unwrap_or_default() as i64
+}
+
+/// Sprig leaves out what is unset.
+fn texts(values: &[Value]) -> impl Iterator<Item = String> {
+    values.iter().filter(|it| !matches!(it, Value::Nil | Value::NoValue)).map(Value::to_string)
+}
+
+fn sorted_keys(map: &HashMap<String, Value>) -> Vec<Value> {
+    map.keys().collect::<std::collections::BTreeSet<_>>().into_iter().map(|key| key.as_str().into()).collect()
+}
+
+fn to_json(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Bool(value) => json!(value),
+        Value::Number(number) => number.as_i64().map_or(json!(number.as_f64()), |whole| json!(whole)),
+        Text(text) => json!(text),
+        Array(items) => items.iter().map(to_json).collect(),
+        Map(map) => map.iter().map(|(key, value)| (key.clone(), to_json(value))).collect(),
+        _ => serde_json::Value::Null,
+    }
+}
+
+fn replaced(text: &str, old: &str, new: &str) -> Option<String> {
+    (text.matches(old).count().saturating_mul(new.len()) <= MAX_SIZE).then(|| text.replace(old, new))
+}
+
+fn indented(text: &str, width: &Value) -> Option<String> {
+    let indent = " ".repeat(u8::try_from(integer(width)).ok()?.into());
+    Some(format!("{indent}{}", replaced(text, "\n", &format!("\n{indent}"))?))
+}
+
+fn compiled(regex: &str) -> Option<Regex> {
+    RegexBuilder::new(regex).size_limit(MAX_SIZE).build().ok()
+}
+
+/// Sprig's constraints may have a `v`, spaces for commas, `!=` and `||`, and no operator means `=`.
+fn satisfies(version: &str, constraint: &str) -> Option<bool> {
+    let version = Version::parse(version.trim_start_matches('v')).ok().filter(|_| !constraint.contains(" - "))?;
+    let holds = |found: regex::Captures| {
+        let operator = if ["", "!=", "=="].contains(&&found[1]) { "=" } else { &found[1] };
+        Some(VersionReq::parse(&format!("{operator}{}", &found[2])).ok()?.matches(&version) != (&found[1] == "!="))
+    };
+    let all_hold = |part| COMPARISON.captures_iter(part).map(holds).try_fold(true, |all, one| Some(all && one?));
+    constraint.split("||").try_fold(false, |any, part| Some(any || all_hold(part)?))
+}

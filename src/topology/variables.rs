@@ -1,0 +1,114 @@
+//! The variables that a patch sees: the Cluster's, their overrides and defaults, and the built-in ones.
+
+use serde_json::{Value, json};
+
+use super::class::{Class, Part, Topology, items};
+use super::go_template::from_yaml;
+use crate::judge::STAND_IN;
+use crate::judge::kubeadm::variables::fill;
+
+/// What a patch compares with when no version is stated.
+const ANY_VERSION: &str = "v1.34.0";
+
+/// With `invents_all`, an optional variable that is unset gets a stand-in too.
+pub fn of(class: &Class, part: &Part, member: Option<(&Topology, &Value)>, invents_all: bool) -> Value {
+    let mut variables = json!({"builtin": builtin(class, part, member)});
+    for definition in items(&class.spec["variables"]) {
+        let (Some(name), schema) = (definition["name"].as_str(), &definition["schema"]["openAPIV3Schema"]) else {
+            continue;
+        };
+        let given = given(member).filter(|it| it["name"] == name).last().and_then(|it| filled(&it["value"], schema));
+        let value = given.or_else(|| filled(schema.get("default")?, schema));
+        if let Some(value) = value.or_else(|| (invents_all || definition["required"] == true).then(|| stand_in(schema)))
+        {
+            variables[name] = with_defaults(value, schema);
+        }
+    }
+    // A runtime extension may define more.
+    for it in given(member) {
+        if let Some(name) = it["name"].as_str().filter(|name| variables.get(name).is_none() && !is_unset(&it["value"]))
+        {
+            variables[name] = it["value"].clone();
+        }
+    }
+    variables
+}
+
+/// Overrides last.
+fn given<'a>(member: Option<(&'a Topology, &'a Value)>) -> impl Iterator<Item = &'a Value> {
+    let of = |(topology, member): (&'a Topology, &'a Value)| {
+        items(&topology.spec["topology"]["variables"]).chain(items(&member["variables"]["overrides"]))
+    };
+    member.into_iter().flat_map(of)
+}
+
+fn is_unset(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| fill(text) == STAND_IN)
+}
+
+/// clusterctl fills in `${NAME}` as text, so a default such as `false` is no string afterwards.
+fn filled(value: &Value, schema: &Value) -> Option<Value> {
+    match value.as_str() {
+        Some(text) if text.contains("${") && schema["type"] != "string" => {
+            from_yaml(&fill(text)).filter(|_| !is_unset(value))
+        }
+        _ => Some(value.clone()),
+    }
+}
+
+fn stand_in(schema: &Value) -> Value {
+    let properties = schema["properties"].as_object().into_iter().flatten();
+    schema.get("default").or(schema["enum"].get(0)).cloned().unwrap_or_else(|| match schema["type"].as_str() {
+        Some("object") => properties.map(|(name, it)| (name.clone(), stand_in(it))).collect(),
+        Some("array") => json!([stand_in(&schema["items"])]),
+        Some("boolean") => json!(true),
+        Some("integer" | "number") => json!(1),
+        _ => json!(STAND_IN),
+    })
+}
+
+fn with_defaults(mut value: Value, schema: &Value) -> Value {
+    if let Value::Object(fields) = &mut value {
+        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+            let field = fields.remove(name).and_then(|it| filled(&it, property)).or(property.get("default").cloned());
+            fields.extend(field.map(|field| (name.clone(), with_defaults(field, property))));
+        }
+    } else if let Value::Array(list) = &mut value {
+        list.iter_mut().for_each(|item| *item = with_defaults(item.take(), &schema["items"]));
+    }
+    value
+}
+
+fn builtin(class: &Class, part: &Part, member: Option<(&Topology, &Value)>) -> Value {
+    let (spec, own) = member.map_or((&Value::Null, &Value::Null), |(topology, member)| (&topology.spec, member));
+    let (name, namespace) = member.map_or((STAND_IN, STAND_IN), |(it, _)| (&it.cluster.name, &it.cluster.namespace));
+    let is_stated = member.is_some_and(|(topology, _)| topology.version().is_some());
+    let version = spec["topology"]["version"].as_str().filter(|_| is_stated).unwrap_or(ANY_VERSION);
+    let blocks = |key: &str| match (&spec["clusterNetwork"][key]["cidrBlocks"], member) {
+        (_, None) => json!([STAND_IN]),
+        (blocks, _) => blocks.clone(),
+    };
+    // Cluster API ends these names in random letters.
+    let (named, id) = (json!({"name": STAND_IN}), &class.id);
+    json!({
+        "cluster": {
+            "name": name, "namespace": namespace, "uid": STAND_IN,
+            "topology": {"version": version, "class": id.name, "classNamespace": id.namespace, "classRef": {"name": id.name, "namespace": id.namespace}},
+            "network": {"pods": blocks("pods"), "services": blocks("services"), "serviceDomain": spec["clusterNetwork"]["serviceDomain"]},
+        },
+        part.role: {
+            "name": STAND_IN, "version": version, "class": part.class, "replicas": own["replicas"].as_u64().unwrap_or(1),
+            "topologyName": own["name"].as_str().unwrap_or(STAND_IN), "metadata": own["metadata"],
+            "infrastructureRef": named, "bootstrap": {"configRef": named}, "machineTemplate": {"infrastructureRef": named},
+        },
+    })
+}
+
+/// `name` is such as `proxy.hosts[0]`.
+pub fn look_up<'a>(variables: &'a Value, name: &str) -> Option<&'a Value> {
+    variables.pointer(&pointer_of(name))
+}
+
+pub fn pointer_of(field: &str) -> String {
+    format!("/{}", field.replace(['.', '['], "/").replace(']', ""))
+}
