@@ -217,10 +217,10 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: bootcheck-audit
   labels:
-    app.kubernetes.io/name: bootcheck
     app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/name: bootcheck
+  name: bootcheck-audit
 rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get, list]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
@@ -239,10 +239,10 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: bootcheck-monitor
   labels:
-    app.kubernetes.io/name: bootcheck
     app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/name: bootcheck
+  name: bootcheck-monitor
 rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [get, list, watch, create, update]}
@@ -258,10 +258,10 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: bootcheck
   labels:
-    app.kubernetes.io/name: bootcheck
     app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/name: bootcheck
+  name: bootcheck
 rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [get, create, update]}
@@ -277,14 +277,31 @@ rules:
   - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [get]}
   - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}
 ---
+# Source: bootcheck/templates/rbac.yaml
+# Whoever can view a namespace can read its records.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bootcheck-view
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+    rbac.authorization.k8s.io/aggregate-to-cluster-reader: "true"
+rules:
+  - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, list, watch]}
+
+---
 # Source: bootcheck/templates/audit.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: bootcheck-audit
   labels:
-    app.kubernetes.io/name: bootcheck
     app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/name: bootcheck
+  name: bootcheck-audit
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bootcheck-audit}
 subjects:
   - {kind: ServiceAccount, name: bootcheck-audit, namespace: bootcheck-system}
@@ -293,10 +310,10 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: bootcheck-monitor
   labels:
-    app.kubernetes.io/name: bootcheck
     app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/name: bootcheck
+  name: bootcheck-monitor
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bootcheck-monitor}
 subjects:
   - {kind: ServiceAccount, name: bootcheck-monitor, namespace: bootcheck-system}
@@ -305,14 +322,13 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: bootcheck
   labels:
-    app.kubernetes.io/name: bootcheck
     app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/name: bootcheck
+  name: bootcheck
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bootcheck}
 subjects:
   - {kind: ServiceAccount, name: bootcheck, namespace: bootcheck-system}
-
 ---
 # Source: bootcheck/templates/monitor.yaml
 apiVersion: rbac.authorization.k8s.io/v1

@@ -38,6 +38,7 @@ tests:
       - {series: 'bootcheck_machines_without_node{state="stuck",cause="no-node",azure_code="none"}', values: _x90 1x30}
       - {series: 'bootcheck_machines_deleted_without_node_total{cause="no-node"}', values: _x90 1x30}
       - {series: bootcheck_pools_with_expired_token, values: 0x90 1x30}
+      - {series: bootcheck_controllers_without_gate, values: 0x60 1x60}
     promql_expr_test:
       - expr: count by (alertname, code, azure_code) (ALERTS{alertstate="firing"})
         eval_time: 100m
@@ -55,3 +56,4 @@ tests:
           - {labels: '{alertname="BootcheckMachineDeletedWithoutNode"}', value: 1}
           - {labels: '{alertname="BootcheckPoolTokenExpired"}', value: 1}
           - {labels: '{alertname="BootcheckMonitorGone"}', value: 1}
+          - {labels: '{alertname="BootcheckControllerWithoutGate"}', value: 1}

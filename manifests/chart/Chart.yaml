@@ -4,5 +4,5 @@ description: Refuses empty, cut and unreadable bootstrap data before an Azure VM
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-# For matchConditions.
-kubeVersion: ">=1.28.0-0"
+# For optional fields in matchConditions, and for sidecars.
+kubeVersion: ">=1.29.0-0"

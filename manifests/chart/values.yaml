@@ -41,7 +41,7 @@ clientAuth:
   commonName: ""
 
 replicas: 2
-# "::" on a cluster whose pods have only IPv6 addresses.
+# 0.0.0.0 is every address, of IPv6 too.
 bindAddress: 0.0.0.0
 ports:
   service: 443
@@ -67,6 +67,30 @@ networkPolicy:
   webhookFrom: []
   # Peers that may read metrics. Empty means anyone.
   metricsFrom: []
+
+rbac:
+  # Roles in each of namespaces.include, and none for the whole cluster.
+  namespaced: false
+
+# Adds the gate to a controller's pod when that is next created. It takes the mode, the severities and the namespaces above.
+gate:
+  enabled: false
+  # Empty means CAPZ in capz-system, or with certificate.source openshift the Machine API in openshift-machine-api.
+  # Only the namespace is needed. The rest defaults to the Machine API's in its namespace, and to CAPZ's in any other:
+  #   - namespace: azure-infrastructure-system
+  #     pullSecrets: [{name: registry}]
+  #     serviceAccount: capz-manager
+  #     container: manager
+  #     podLabels: {control-plane: capz-controller-manager}
+  controllers: []
+  # Besides Azure's three, as Azure Stack Hub has.
+  resourceManagerHosts: []
+  # Both are in the controller's pod, and must be free there.
+  port: 3129
+  metricsPort: 9446
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+    limits: {memory: 128Mi}
 
 # Says why a machine has no node: in its record, in an event and in a metric.
 monitor:

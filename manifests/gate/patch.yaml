@@ -1,4 +1,4 @@
-# Adds the gate to CAPZ's pod. Apply rbac.yaml first, and name your own image below:
+# Adds the gate to CAPZ's pod by hand, where the chart's gate.enabled is not used. Apply rbac.yaml first, and name your own image below:
 #   kubectl -n capz-system patch deployment capz-controller-manager --patch-file patch.yaml
 # While the gate is down, CAPZ cannot reach Azure. unpatch.yaml takes it out again.
 apiVersion: apps/v1

@@ -36,7 +36,8 @@ impl Rerun<'_> {
 
 /// What a VM whose name is not known is called in a command.
 const UNKNOWN: (&str, &str, &str) = ("SUBSCRIPTION", "RESOURCE_GROUP", "INSTANCE");
-const ADD_GATE: &str = r#": "${REGISTRY:?}" && kubectl apply -f manifests/gate/rbac.yaml && kubectl -n capz-system patch deployment capz-controller-manager --patch "$(sed "s|registry.example.com|$REGISTRY|" manifests/gate/patch.yaml)""#;
+const ADD_GATE: &str =
+    "helm upgrade bootcheck manifests/chart -n bootcheck-system --reuse-values --set gate.enabled=true";
 
 pub fn next_steps(assessment: &Assessment, facts: &Facts, suspects: &[Stage], rerun: Rerun) -> Vec<Step> {
     let (chain, machine, mut steps) = (&assessment.chain, facts.machine.map(|machine| &machine.id), Vec::new());
@@ -92,8 +93,11 @@ pub fn next_steps(assessment: &Assessment, facts: &Facts, suspects: &[Stage], re
             step("Then:", format!("{} --evidence {file}", rerun.diagnose(machine)));
         }
     }
-    if suspects.len() > 1 && suspects.contains(&Stage::Submission) && is_cluster_api {
-        let why = "Only the gate sees a VM's submission. To see the next one, read \"The gate\" in docs/install.md, add it with your REGISTRY, and recreate the machine:";
+    if suspects.len() > 1
+        && suspects.contains(&Stage::Submission)
+        && facts.machine.is_some_and(|it| it.custom_data().is_none())
+    {
+        let why = "Only the gate sees a VM's submission. To see the next one, read docs/gate.md, add it, and recreate the machine:";
         step(why, ADD_GATE.to_owned());
     }
     steps

@@ -49,5 +49,8 @@ pub fn parse(resource: ResourceId, body: &[u8]) -> Option<VmRequest> {
         Some(Guest::Windows) if is_openshift => Some(Guest::PowerShell),
         guest => guest,
     };
-    Some(VmRequest { resource, cluster, guest, custom_data, readable_start })
+    // OpenShift leaves out what is empty.
+    let custom_data =
+        if is_openshift && custom_data == Data::Missing { Data::Bytes(Payload::new("")) } else { custom_data };
+    Some(VmRequest { resource, cluster, is_openshift, guest, custom_data, readable_start })
 }

@@ -16,6 +16,7 @@ use crate::azure::args::AzureArgs;
 use crate::azure::inventory;
 use crate::azure::resource_manager::ResourceManager;
 use crate::cluster::api::Api;
+use crate::cluster::scope::Scope;
 use crate::cluster::{survey, workload};
 use crate::finding::Finding;
 use crate::model::{Facts, Identity, Machine, Origin, kind};
@@ -39,13 +40,16 @@ pub struct AuditArgs {
     #[command(flatten)]
     live: LiveArgs,
     #[command(flatten)]
+    scope: Scope,
+    #[command(flatten)]
     azure: AzureArgs,
 }
 
 pub async fn run(args: AuditArgs, format: Format) -> anyhow::Result<ExitCode> {
     let arm = args.azure.connect(args.live.request_timeout)?;
-    let (api, progress) = (args.live.api().await?, progress()?);
-    let namespace = (!args.all_namespaces).then(|| args.live.namespace.as_deref().unwrap_or(api.default_namespace()));
+    let (api, progress) = (args.live.api().await?.within(args.scope.clone()), progress()?);
+    let is_for_many = args.all_namespaces || (!args.scope.namespaces.is_empty() && args.live.namespace.is_none());
+    let namespace = (!is_for_many).then(|| args.live.namespace.as_deref().unwrap_or(api.default_namespace()));
     let assessments = audit(&args, &api, namespace, arm.as_ref(), &progress).await;
     progress.finish_and_clear();
     let assessments = assessments?;

@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod completion;
 mod diagnose;
+mod doctor;
 mod explain;
 mod report;
 
@@ -47,6 +48,8 @@ enum Command {
     Audit(audit::AuditArgs),
     /// Say why a machine has no node, and whose fault it is
     Diagnose(diagnose::DiagnoseArgs),
+    /// Check that an installation works, changing nothing
+    Doctor(doctor::DoctorArgs),
     /// Describe a finding's or a cause's code, or list them all
     Explain { code: Option<String> },
     /// Print a completion script for a shell
@@ -162,6 +165,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Check(args) => check::run(args, cli.output),
         Command::Audit(args) => runtime()?.block_on(audit::run(args, cli.output)),
         Command::Diagnose(args) => runtime()?.block_on(diagnose::run(args, cli.output)),
+        Command::Doctor(args) => runtime()?.block_on(doctor::run(args, cli.output)),
         Command::Explain { code } => explain::run(code.as_deref(), cli.output),
         Command::Completion { shell } => Ok(completion::for_shell(shell, Cli::command())),
     }

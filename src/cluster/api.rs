@@ -14,9 +14,11 @@ use kube::core::{ApiResource, DynamicResourceScope, NamespaceResourceScope};
 use kube::{Resource, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::discovery::Discovery;
+use super::scope::Scope;
 use super::{Object, connect};
 use crate::model::kind::{self, Kind};
 
@@ -81,17 +83,27 @@ pub struct Api {
     discovery: Arc<Discovery>,
     slots: Arc<Semaphore>,
     timeout: Duration,
+    scope: Arc<Scope>,
 }
 
 impl Api {
     pub fn new(config: kube::Config, concurrency: usize, timeout: Duration) -> anyhow::Result<Self> {
         let slots = Arc::new(Semaphore::new(concurrency));
-        Ok(Self { client: connect::client(config)?, discovery: Arc::default(), slots, timeout })
+        Ok(Self { client: connect::client(config)?, discovery: Arc::default(), slots, timeout, scope: Arc::default() })
     }
 
     /// The same connections under a limit of its own, so that one kind of work cannot starve another.
     pub fn with_own_limit(&self, concurrency: usize) -> Self {
         Self { slots: Arc::new(Semaphore::new(concurrency)), ..self.clone() }
+    }
+
+    /// A list of all namespaces is then one of these.
+    pub fn within(self, scope: Scope) -> Self {
+        Self { scope: Arc::new(scope), ..self }
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.scope
     }
 
     pub fn default_namespace(&self) -> &str {
@@ -183,6 +195,21 @@ impl Api {
 
     /// Hands over each object once, holding one page at a time.
     pub async fn list(&self, kind: Kind, query: Query<'_>, mut take: impl FnMut(Object)) -> Result<(), ApiError> {
+        if query.namespace.is_some() || self.scope.is_everything() {
+            return self.list_part(kind, query, take).await;
+        }
+        for namespace in self.scope.parts() {
+            let take = |object: Object| {
+                if self.scope.has(object.namespace()) {
+                    take(object);
+                }
+            };
+            Box::pin(self.list_part(kind, Query { namespace, ..query }, take)).await?;
+        }
+        Ok(())
+    }
+
+    async fn list_part(&self, kind: Kind, query: Query<'_>, mut take: impl FnMut(Object)) -> Result<(), ApiError> {
         let Some(resource) = self.resource(kind).await? else { return Ok(()) };
         let api = self.dynamic::<Object>(&resource, query.namespace);
         let mut params = ListParams {
@@ -231,6 +258,24 @@ impl Api {
             let page = self.limited(api.list(params)).await??;
             Ok((page.items, page.metadata.continue_))
         }
+    }
+
+    /// For what the typed calls lack: the answer's warnings, and kinds that are read only once.
+    pub async fn request(&self, path: &str, posted: Option<&Value>) -> Result<(Value, Vec<String>), ApiError> {
+        let request = http::Request::builder().method(if posted.is_some() { "POST" } else { "GET" }).uri(path);
+        let body = posted.map(Value::to_string).unwrap_or_default().into_bytes().into();
+        let request = request.header("content-type", "application/json").body(body).map_err(|_| ApiError::Malformed)?;
+        let exchange = async {
+            let (head, body) = self.client.send(request).await?.into_parts();
+            Ok((head, body.collect_bytes().await?))
+        };
+        let (head, body) = self.limited(exchange).await??;
+        if !head.status.is_success() {
+            return Err(ApiError::of_status(&serde_json::from_slice(&body).map_err(|_| ApiError::Malformed)?));
+        }
+        let warnings =
+            head.headers.get_all("warning").iter().map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
+        Ok((serde_json::from_slice(&body).map_err(|_| ApiError::Malformed)?, warnings.collect()))
     }
 
     /// An upgrade may have removed the version in use.

@@ -7,7 +7,9 @@ pub mod events;
 pub mod lease;
 mod object;
 pub mod objects;
+pub mod pods;
 pub mod records;
+pub mod scope;
 pub mod survey;
 pub mod workload;
 

@@ -13,7 +13,8 @@ const ARCHIVES: [&str; 8] = ["7z", "bz2", "gz", "tar", "tgz", "xz", "zip", "zst"
 /// Go's, jinja's, Terraform's, ERB's and the shell's.
 static TAG: Pattern = Pattern::new(|| pattern(r"(?s)\$?\{\{.*?\}\}|\{%.*?%\}|[%$]\{[^}\n]*\}|<%.*?%>|\$\([^)\n]*\)"));
 static TAGS_ALONE: Pattern = Pattern::new(|| pattern(r"(?m)^[ \t]*(?:\x01[ \t]*)+\r?$"));
-static HELM: Pattern = Pattern::new(|| pattern(r"\{\{[^}]*\.(?:Values|Release|Chart)\."));
+/// A tag in the first column, or one of Helm's.
+static NO_YAML: Pattern = Pattern::new(|| pattern(r"(?m)^\{[{%]|\{\{[^}]*\.(?:Values|Release|Chart)\."));
 static API_VERSION: Pattern = Pattern::new(|| {
     pattern(r#"(?m)(?:^|\A\s*\{\s*(?:"kind"\s*:\s*"\w+"\s*,\s*)?)"?apiVersion"?\s*:\s*["']?(?:[a-z0-9.-]+/)?v[0-9]"#)
 });
@@ -110,5 +111,5 @@ pub fn excuse(bytes: &[u8]) -> Option<Skip> {
     let marked = TAG.replace_all(&text, "\x01");
     let plain = TAGS_ALONE.replace_all(&marked, "").replace('\x01', "a");
     let is_mended = || plain != text && !bytes.contains(&0x1B) && manifest::read(plain.as_bytes(), &mut drop).is_ok();
-    (HELM.is_match(&text) || is_mended()).then(|| Skip::Template(OUR_KIND.is_match(&text)))
+    (NO_YAML.is_match(&text) || is_mended()).then(|| Skip::Template(OUR_KIND.is_match(&text)))
 }

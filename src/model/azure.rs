@@ -128,6 +128,8 @@ impl Reason {
 pub struct VmRequest {
     pub resource: ResourceId,
     pub cluster: Option<String>,
+    /// It comes from OpenShift's Machine API.
+    pub is_openshift: bool,
     pub guest: Option<Guest>,
     pub custom_data: Data,
     /// The whole groups of base64 that is cut, from which the cut can still be recognised.

@@ -7,11 +7,27 @@ use serde_json::Value;
 
 use super::sprig;
 use crate::judge::yaml::{self, Dialect, JsonBudget};
+use crate::text::{Pattern, pattern};
 
 const MAX_NODES: usize = 20_000;
+/// The library recurses over these with no limit of its own.
+const MAX_BLOCKS: usize = 60;
+const MAX_BRACKETS: usize = 100;
+
+static BLOCK: Pattern = Pattern::new(|| pattern(r"\{\{-?\s*(?:else\s+)?(?:if|range|with)\b"));
+static CALL: Pattern = Pattern::new(|| pattern(r#"\{\{-?\s*(?:define|block|template\s*(?:""|``))"#));
+
+fn is_shallow(source: &str) -> bool {
+    source.matches('(').count() <= MAX_BRACKETS
+        && BLOCK.find_iter(source).count() <= MAX_BLOCKS
+        && !CALL.is_match(source)
+}
 
 /// `None` if we cannot, which says nothing of whether Cluster API can. The library's errors quote the template.
 pub fn render(source: &str, variables: &Value, time: Duration) -> Option<Value> {
+    if !is_shallow(source) {
+        return None;
+    }
     let limits = Limits::default().with_total_iterations(MAX_NODES).with_deadline(time);
     let mut template =
         Template::with_limits(limits.with_output_bytes(sprig::MAX_SIZE).with_function_output(sprig::MAX_SIZE));

@@ -43,8 +43,7 @@ pub fn patch(
     let object = json!({"spec": spec});
     let sources = json!({"spec": sources_of(spec, None, "spec", true)});
     let mut patched = Patched { object, sources, gaps: Vec::new(), has_extension: false, enabled: Vec::new() };
-    let (given, invented) =
-        (variables::of(class, part, member, false), variables::of(class, part, member, forced.is_some()));
+    let (given, invented) = (variables::of(class, part, member, false), variables::of(class, part, member, true));
     for (index, patch) in items(&class.spec["patches"]).enumerate() {
         let variables = if forced == Some(index) { &invented } else { &given };
         let render =
@@ -74,7 +73,10 @@ pub fn patch(
                 let (path, from) = (operation["path"].as_str().unwrap_or_default(), &operation["valueFrom"]);
                 let (field, value) = match (from["template"].as_str(), from["variable"].as_str()) {
                     (Some(template), _) => ("valueFrom.template", render(template)),
-                    (_, Some(name)) => ("valueFrom.variable", variables::look_up(variables, name).cloned()),
+                    (_, Some(name)) => (
+                        "valueFrom.variable",
+                        variables::look_up(if member.is_some() { variables } else { &invented }, name).cloned(),
+                    ),
                     _ => ("value", Some(operation["value"].clone())),
                 };
                 let op = operation["op"].as_str().unwrap_or_default();

@@ -23,7 +23,9 @@ use crate::{Fixture, Namespace, repository, to_base64};
 pub const SUBSCRIPTION: &str = "00000000-0000-0000-0000-000000000001";
 pub const ACCESS_TOKEN: &str = "stand-in-access-token";
 pub const BLOB_HOST: &str = "md-1.z9.blob.storage.azure.net";
-const HOSTS: [&str; 7] = [
+pub const STACK_HUB: &str = "management.hub.example.com";
+const HOSTS: [&str; 8] = [
+    STACK_HUB,
     BLOB_HOST,
     "management.azure.com",
     "management.usgovcloudapi.net",

@@ -146,7 +146,7 @@ fn publishing_keeps_one_report_a_namespace_and_needs_its_own_permission() {
     let publish = || run(program("bootcheck").args(["audit", "-A", "--publish", "--kubeconfig", &kubeconfig]), "");
     assert_says(publish().stderr, "cannot publish the report: the API server answered 403");
 
-    let granted = crate::install::render(&["--set=audit.publish=true"])
+    let granted = crate::chart::render(&["--set=audit.publish=true"])
         .into_iter()
         .find(|it| it["kind"] == "ClusterRole" && it["metadata"]["name"] == "bootcheck-audit")
         .unwrap();

@@ -194,3 +194,14 @@ fn the_audit_judges_the_templates_in_use_also_for_a_later_version() {
     );
     assert_eq!(audit(&namespace, &["--kubernetes-version=1.30", "--cluster=other"]).status, 0);
 }
+
+#[test]
+fn a_cluster_class_draws_a_warning_for_its_patches() {
+    let (namespace, _webhook) = crate::guarded("class");
+    let class = |case: &str| {
+        let class = bootcheck_testbed::manifest(&format!("tests/cases/repos/{case}/repo/classes/class.yaml")).remove(0);
+        namespace.write("create --dry-run=server", &namespace.adopt(class))
+    };
+    class("cluster-class").passed();
+    class("cluster-class-go-template-in-value").warned(&["[template-invalid] Patch clusterName (spec.patches[1]"]);
+}

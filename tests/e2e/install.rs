@@ -1,45 +1,16 @@
 //! The chart, the install file and the gate's patch.
 
-use bootcheck_testbed::pki::CA;
-use bootcheck_testbed::process::{self, free_port, isolated, program, run, scratch, scratch_file, tool};
+use bootcheck_testbed::process::{free_port, program, scratch};
 use bootcheck_testbed::servers::{Server, wait_for_rules};
-use bootcheck_testbed::{ControlPlane, Namespace, Output, eventually, manifest, repository, yaml_documents};
+use bootcheck_testbed::{ControlPlane, Namespace, eventually, manifest, repository};
 use serde_json::{Value, json};
 
+use crate::chart::{HOME, Release, assert_restricted, render, template};
 use crate::{assert_says, worker};
-
-fn helm(args: &[&str]) -> Output {
-    run(
-        isolated(&tool("helm"))
-            .args(args)
-            .args(["--namespace", "bootcheck-system"])
-            .current_dir(repository("manifests")),
-        "",
-    )
-}
-
-fn template(values: &[&str]) -> Output {
-    helm(&[&["template", "bootcheck", "chart", "--kube-version=1.34.0"], values].concat())
-}
-
-pub fn render(values: &[&str]) -> Vec<Value> {
-    yaml_documents(template(values).succeeded())
-}
 
 #[track_caller]
 fn find(objects: &[Value], kind: &str) -> Value {
     objects.iter().find(|object| object["kind"] == kind).cloned().unwrap_or_else(|| panic!("no {kind}"))
-}
-
-/// Asks the API server whether a pod of this template meets the `restricted` level.
-fn assert_restricted(plane: &ControlPlane, namespace: &str, template: &Value) {
-    let label = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
-    plane.patch(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}), label);
-    let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "probe", "namespace": namespace}, "spec": template["spec"]});
-    let reply = plane.try_create(&pod, "?dryRun=All");
-    assert_eq!(reply.status, 201, "{reply:?}");
-    pod["spec"]["hostNetwork"] = json!(true);
-    assert_says(plane.try_create(&pod, "?dryRun=All").body, "violates PodSecurity");
 }
 
 #[test]
@@ -128,62 +99,13 @@ fn the_alerts_and_the_dashboard_use_only_metrics_that_are_served() {
 
 #[test]
 fn the_chart_installs_runs_with_its_own_settings_and_uninstalls_cleanly() {
-    let (plane, [port, metrics_port, monitor_port]) = (ControlPlane::start(|_| true), [(); 3].map(|()| free_port()));
-    let values = json!({
-        "failurePolicy": "Fail", "bindAddress": "127.0.0.1", "networkPolicy": {"enabled": true},
-        "monitor": {"port": monitor_port},
-        "ports": {"service": port, "webhook": port, "metrics": metrics_port},
-        "certificate": {"source": "secret", "secretName": "tls", "caBundle": CA.pem()},
-    });
-    let admin = format!("--kubeconfig={}", plane.admin_kubeconfig);
-    helm(&[
-        "install",
-        "bootcheck",
-        "chart",
-        "--create-namespace",
-        &admin,
-        "--values",
-        &scratch_file("values.json", values.to_string()),
-    ])
-    .succeeded();
-    let installed = |api_version: &str, kind: &str, name: &str| {
-        plane.get(&json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": "bootcheck-system"}})).unwrap()
-    };
-    // With no kubelet there are no endpoints, so the Service points at this machine instead.
-    let to_localhost = json!({"type": "ExternalName", "externalName": "localhost", "clusterIP": null, "clusterIPs": null, "ipFamilies": null, "ipFamilyPolicy": null});
-    plane.patch(&installed("v1", "Service", "bootcheck"), json!({"spec": to_localhost}));
-
-    // What the kubelet would do: mount the volume, and run the container as its ServiceAccount.
-    let (volume, pair) = (scratch(""), CA.issue(&["bootcheck.bootcheck-system.svc"]));
-    std::fs::write(volume.join("tls.crt"), pair.certificate).unwrap();
-    std::fs::write(volume.join("tls.key"), pair.key).unwrap();
-    let command_of = |template: &Value| {
-        assert_restricted(&plane, "bootcheck-system", template);
-        let (container, text) =
-            (&template["spec"]["containers"][0], |value: &Value| value.as_str().unwrap_or("(none)").to_owned());
-        let mut command = program(&text(&container["command"][0]));
-        let mount = text(&container["volumeMounts"][0]["mountPath"]);
-        command.args(
-            container["args"].as_array().unwrap().iter().map(|arg| text(arg).replace(&mount, volume.to_str().unwrap())),
-        );
-        command.envs(
-            container["env"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .map(|variable| (text(&variable["name"]), text(&variable["value"]))),
-        );
-        let token = plane.token("bootcheck-system", &text(&template["spec"]["serviceAccountName"]));
-        command.env("KUBECONFIG", plane.kubeconfig_with(&token, plane.port));
-        command
-    };
-    let pod = installed("apps/v1", "Deployment", "bootcheck")["spec"]["template"].take();
-    let server = Server::run(&mut command_of(&pod), port, metrics_port);
+    let plane = ControlPlane::start(|_| true);
+    let release =
+        Release::install(&plane, "chart", json!({"failurePolicy": "Fail", "networkPolicy": {"enabled": true}}));
+    let (server, _monitor) = (release.run_webhook(), release.run_monitor());
     for probe in ["readinessProbe", "livenessProbe"] {
-        assert_eq!(
-            server.status_of(pod["spec"]["containers"][0][probe]["httpGet"]["path"].as_str().unwrap()),
-            Some(200)
-        );
+        let path = release.pod_of("bootcheck")["spec"]["containers"][0][probe]["httpGet"]["path"].take();
+        assert_eq!(server.status_of(path.as_str().unwrap()), Some(200));
     }
 
     let namespace = Namespace::on(&plane, "workloads");
@@ -191,32 +113,23 @@ fn the_chart_installs_runs_with_its_own_settings_and_uninstalls_cleanly() {
     let broken = namespace.prepare(worker("node").cut_at(0));
     namespace.write("create", &broken.secret).refused("empty");
     namespace.record("node", |status| status["verdict"] == "fail");
-    let job = plane
-        .kubectl(
-            &["create", "job", "now", "--from=cronjob/bootcheck-audit", "-n", "bootcheck-system", "-o", "json"],
-            "",
-        )
-        .json();
-    assert_eq!(
-        (&installed("batch/v1", "CronJob", "bootcheck-audit")["spec"]["suspend"], &job["spec"]["backoffLimit"]),
-        (&json!(true), &json!(0))
-    );
-    assert_says(
-        process::run(&mut command_of(&job["spec"]["template"]), "").stdout,
-        "[empty] Secret workloads/node is empty.",
-    );
-
-    let pod = installed("apps/v1", "Deployment", "bootcheck-monitor")["spec"]["template"].take();
-    let _monitor = Server::run(&mut command_of(&pod), monitor_port, monitor_port);
+    let audit = release.get("batch/v1", "CronJob", "bootcheck-audit")["spec"].take();
+    assert_eq!((&audit["suspend"], &audit["jobTemplate"]["spec"]["backoffLimit"]), (&json!(true), &json!(0)));
+    assert_says(release.run_audit().stdout, "[empty] Secret workloads/node is empty.");
     namespace.fail_vm(&broken);
     namespace.record("node", |status| status["diagnosis"]["cause"] == "provisioning-timed-out");
+    let viewers = release
+        .plane
+        .kubectl(&["get", "clusterroles", "-l", "rbac.authorization.k8s.io/aggregate-to-view", "-o", "json"], "");
+    assert_says(viewers.succeeded(), "bootstraprecords");
 
     drop(server);
     assert_says(namespace.write("create", &broken.secret).stderr, "failed calling webhook");
-    for name in ["kube-system", "bootcheck-system"] {
+    for name in ["kube-system", HOME] {
         plane.kubectl(&["create", "secret", "generic", "exempt", "--from-literal=value=", "-n", name], "").passed();
     }
-    helm(&["uninstall", "bootcheck", &admin]).succeeded();
+    assert_says(&release.doctor(&[]).1[0], "fail webhook A dry run of an empty bootstrap Secret in default failed");
+    release.helm(&["uninstall", "bootcheck"]).succeeded();
     eventually("writes to pass", || (plane.try_create(&broken.secret, "").status == 201).then_some(()));
     let left = plane.kubectl(
         &[
@@ -230,6 +143,61 @@ fn the_chart_installs_runs_with_its_own_settings_and_uninstalls_cleanly() {
     );
     assert!(!left.succeeded().contains("bootcheck"), "{left:?}");
     assert_eq!(namespace.records().len(), 1);
+}
+
+#[test]
+fn with_namespaced_roles_nothing_is_read_elsewhere_and_every_part_still_works() {
+    let plane = ControlPlane::start(|_| true);
+    let [east, west, other] = ["east", "west", "other"].map(|name| Namespace::on(&plane, name));
+    Namespace::without_cluster(&plane, "capz-system");
+    let values =
+        json!({"rbac": {"namespaced": true}, "namespaces": {"include": ["east", "west"]}, "gate": {"enabled": true}});
+    let release = Release::install(&plane, "chart", values);
+    for account in [
+        "bootcheck-system:bootcheck",
+        "bootcheck-system:bootcheck-audit",
+        "bootcheck-system:bootcheck-monitor",
+        "capz-system:capz-manager",
+    ] {
+        let may_read = |namespace: &str| {
+            plane
+                .kubectl(
+                    &[
+                        "auth",
+                        "can-i",
+                        "get",
+                        "secrets",
+                        "-n",
+                        namespace,
+                        &format!("--as=system:serviceaccount:{account}"),
+                    ],
+                    "",
+                )
+                .status
+                == 0
+        };
+        assert_eq!(["east", "west", "other", HOME].map(may_read), [true, true, false, false], "{account}");
+    }
+    [&east, &west, &other].into_iter().for_each(|namespace| namespace.fail_vm(&namespace.install(worker("failed"))));
+    let (webhook, monitor) = (release.run_webhook(), release.run_monitor());
+    webhook.wait_for_watches(7);
+    for namespace in [&east, &west] {
+        wait_for_rules(namespace);
+        namespace.write("create", &namespace.prepare(worker("node").cut_at(0)).secret).refused("empty");
+        namespace.record("node", |status| status["verdict"] == "fail");
+        namespace.record("failed", |status| status["diagnosis"]["cause"] == "provisioning-timed-out");
+    }
+    let audit = release.run_audit();
+    assert!(
+        audit.stdout.contains("4 results: 0 pass, 0 warn, 4 fail, 0 unknown") && other.records().is_empty(),
+        "{audit:?}"
+    );
+    assert!(
+        ![&webhook, &monitor].iter().any(|server| server.process.log().contains("WARN")),
+        "{}",
+        monitor.process.log()
+    );
+    assert_says(template(&["--set=rbac.namespaced=true"]).stderr, "needs namespaces.include");
 }
 
 #[test]

@@ -2,16 +2,19 @@
 
 mod audit;
 mod azure;
+mod chart;
 mod consoles;
 mod exemptions;
 mod faults;
 mod gate;
 mod guest_rules;
 mod hostile_input;
+mod injection;
 mod install;
 mod leaks;
 mod limits;
 mod monitor;
+mod openshift;
 mod other_apis;
 mod publishing;
 mod records;
@@ -19,6 +22,7 @@ mod replay;
 mod slow_api;
 mod stories;
 mod tokens;
+mod upgrade;
 mod webhook;
 
 use bootcheck_testbed::azure::Azure;

@@ -1,4 +1,5 @@
-//! Stories in which the wrong party is easy to blame. Each folder's `expect.json` says why.
+//! Stories in which the wrong party is easy to blame, nodes that never joined, and whole repositories.
+//! Each folder's `expect.json` says why.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -42,9 +43,10 @@ fn copy_files(from: &Path, to: &Path, saved: Option<Timestamp>) {
 
 #[test]
 fn each_story_gets_its_answer() {
-    let folders = ["blame", "causes"].map(|kind| fs::read_dir(repository(&format!("tests/cases/{kind}"))).unwrap());
+    let folders =
+        ["blame", "causes", "repos"].map(|kind| fs::read_dir(repository(&format!("tests/cases/{kind}"))).unwrap());
     let stories: Vec<_> = folders.into_iter().flatten().map(|it| it.unwrap().path()).collect();
-    assert_eq!(stories.len(), 33);
+    assert_eq!(stories.len(), 50);
     for story in stories {
         let expected: Expected = serde_json::from_slice(&fs::read(story.join("expect.json")).unwrap()).unwrap();
         let folder = scratch("story");

@@ -2,6 +2,7 @@
 
 mod blame;
 mod causes;
+mod classes;
 mod corpus;
 mod evidence;
 mod formats;
@@ -12,6 +13,7 @@ mod properties;
 mod providers;
 mod records;
 mod remedies;
+mod repositories;
 mod saved_files;
 mod templates;
 mod usage;

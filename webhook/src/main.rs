@@ -7,6 +7,7 @@ mod costly;
 mod decision;
 mod gate;
 mod index;
+mod inject;
 mod lookup;
 mod metrics;
 mod monitor;
@@ -18,7 +19,9 @@ use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use bootcheck::cluster::api::Api;
 use bootcheck::cluster::connect::ClusterArgs;
+use bootcheck::cluster::scope::Scope;
 use bootcheck::text::parse_duration;
 use clap::Parser;
 use decision::Policy;
@@ -65,6 +68,14 @@ struct ProcessArgs {
     log_level: LevelFilter,
     #[command(flatten)]
     cluster: ClusterArgs,
+    #[command(flatten)]
+    scope: Scope,
+}
+
+impl ProcessArgs {
+    async fn api(&self, concurrency: usize, timeout: Duration) -> anyhow::Result<Api> {
+        Ok(Api::new(self.cluster.config().await?, concurrency, timeout)?.within(self.scope.clone()))
+    }
 }
 
 /// Also takes `:8443` and `localhost:8443`, as Go programs do.

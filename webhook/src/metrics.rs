@@ -34,6 +34,8 @@ struct Metrics {
     troubled: Family<Labels<3>, Gauge>,
     given_up: Family<Labels<1>, Counter>,
     expired_tokens: Gauge,
+    without_gate: Gauge,
+    injections: Family<Labels<1>, Counter>,
     azure_reads: Family<Labels<1>, Counter>,
     leader: Family<Labels<1>, Gauge>,
     registry: Registry,
@@ -55,6 +57,8 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         troubled: Family::default(),
         given_up: Family::default(),
         expired_tokens: Gauge::default(),
+        without_gate: Gauge::default(),
+        injections: Family::default(),
         azure_reads: Family::default(),
         leader: Family::default(),
         registry: Registry::with_prefix("bootcheck"),
@@ -90,6 +94,12 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         m.expired_tokens.clone(),
     );
     m.registry.register("azure_reads", "Reads of a machine's state and console in Azure", m.azure_reads.clone());
+    m.registry.register(
+        "controllers_without_gate",
+        "Pods that should have the gate and lack it",
+        m.without_gate.clone(),
+    );
+    m.registry.register("injections", "Pods that the gate was asked for", m.injections.clone());
     m.registry.register("leader", "1 on the replica that does the work", m.leader.clone());
     // A series that is born at 1 shows no increase, so those that alerts watch start at 0.
     for kind in ["record", "event"] {
@@ -168,6 +178,10 @@ impl Counted {
         Self::in_gauge(METRICS.troubled.get_or_create(&labels).clone())
     }
 
+    pub fn without_gate() -> Self {
+        Self::in_gauge(METRICS.without_gate.clone())
+    }
+
     pub fn expired_token() -> Self {
         Self::in_gauge(METRICS.expired_tokens.clone())
     }
@@ -189,4 +203,8 @@ pub fn count_azure_read(is_whole: bool) {
 
 pub fn set_leader(is_leader: bool) {
     METRICS.leader.get_or_create(&[("component", "monitor")]).set(is_leader.into());
+}
+
+pub fn count_injection(result: &'static str) {
+    METRICS.injections.get_or_create(&[("result", result)]).inc();
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 use bootcheck::cluster::Object;
 use bootcheck::cluster::api::{Api, ApiError};
 use bootcheck::model::kind::{self, Kind};
-use futures_util::TryStreamExt;
+use futures_util::stream::select_all;
+use futures_util::{StreamExt, TryStreamExt};
 use kube::api::WatchParams;
 use kube::runtime::watcher::{self, Event};
 use tokio::time::timeout;
@@ -34,7 +35,10 @@ pub async fn keep_watching(api: Api, kind: Kind, while_down: &'static str, take:
     let (mut wait, mut last_cause) = (FIRST_RETRY, String::new());
     loop {
         let mut was_up = false;
-        let error = watch(&api, kind, &mut was_up, &take).await.err().unwrap_or(ApiError::TimedOut);
+        let Err(error) = watch(&api, kind, &mut was_up, &take).await else {
+            tokio::time::sleep(FIRST_RETRY).await;
+            continue;
+        };
         let is_served = !matches!(error, ApiError::NotServed(_));
         take(if is_served { Change::Down } else { Change::Absent });
         api.note_failure(kind, &error);
@@ -50,14 +54,26 @@ pub async fn keep_watching(api: Api, kind: Kind, while_down: &'static str, take:
 
 async fn watch(api: &Api, kind: Kind, is_up: &mut bool, take: &impl Fn(Change)) -> Result<(), ApiError> {
     let resource = api.resource(kind).await?.ok_or(ApiError::NotServed(kind.name))?;
-    let objects = api.dynamic::<Object>(&resource, None);
-    // Release 0.1.0's roles may list but not watch, and a whole list before each 403 would be a waste.
-    let of_nothing = WatchParams::default().fields("metadata.name=-").timeout(1);
-    drop(timeout(PAGE_TIMEOUT, objects.watch(&of_nothing, "0")).await.map_err(|_| ApiError::TimedOut)??);
-
     let config = watcher::Config::default().page_size(PAGE);
     let config = if kind == kind::EVENT { config.fields("type=Warning") } else { config };
-    let mut events = std::pin::pin!(watcher::watcher(objects, config));
+    let (mut streams, mut denied) = (Vec::new(), None);
+    for namespace in api.scope().parts() {
+        let objects = api.dynamic::<Object>(&resource, namespace);
+        // Release 0.1.0's roles may list but not watch, and a whole list before each 403 would be a waste.
+        let of_nothing = WatchParams::default().fields("metadata.name=-").timeout(1);
+        match timeout(PAGE_TIMEOUT, objects.watch(&of_nothing, "0")).await.map_err(|_| ApiError::TimedOut)? {
+            Ok(_) => streams.push(watcher::watcher(objects, config.clone()).boxed()),
+            Err(error) => denied = Some(ApiError::from(error)),
+        }
+    }
+    // A namespace that is deleted takes its role along, which must not blind us to the others.
+    if let Some(error) = denied.clone().filter(|error| streams.is_empty() || !error.is(http::StatusCode::FORBIDDEN)) {
+        return Err(error);
+    }
+    let (count, mut begun, mut listed) = (streams.len(), 0, 0);
+    let retry_denied = tokio::time::sleep(if denied.is_some() { 20 * LAST_RETRY } else { Duration::MAX });
+    let mut events = std::pin::pin!(select_all(streams).take_until(retry_denied));
+    take(Change::Listing);
     let typed = |mut object: Object| {
         (object.api_version, object.kind) = (resource.api_version.clone(), resource.kind.clone());
         object
@@ -68,16 +84,20 @@ async fn watch(api: &Api, kind: Kind, is_up: &mut bool, take: &impl Fn(Change)) 
         let next = timeout(patience, events.try_next()).await.map_err(|_| ApiError::TimedOut)?;
         match next.map_err(cause_of)? {
             None => return Ok(()),
-            Some(Event::Init) => {
-                *is_up = false;
-                take(Change::Listing);
-            }
+            // One that lists anew has missed deletions, so all start over.
+            Some(Event::Init) if begun == count => return Ok(()),
+            Some(Event::Init) => begun += 1,
+            Some(Event::InitApply(object) | Event::Apply(object) | Event::Delete(object))
+                if !api.scope().has(object.namespace()) => {}
             Some(Event::InitApply(object) | Event::Apply(object)) => take(Change::Applied(&typed(object))),
             Some(Event::Delete(object)) => take(Change::Deleted(&typed(object))),
             Some(Event::InitDone) => {
-                *is_up = true;
-                take(Change::Listed);
-                metrics::set_watch(kind, Some(true));
+                listed += 1;
+                if listed == count {
+                    *is_up = true;
+                    take(Change::Listed);
+                    metrics::set_watch(kind, Some(true));
+                }
             }
         }
     }

@@ -14,7 +14,7 @@ groups:
           summary: Bootstrap data has the error {{ $labels.code }}
           description: Run `kubectl get bootstraprecords -A` to find the machine.
       - alert: BootcheckNotChecking
-        expr: sum(increase(bootcheck_decisions_total{decision="unchecked"}[10m])) > 0
+        expr: sum(increase(bootcheck_decisions_total{decision="unchecked", source!="dry-run"}[10m])) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -33,7 +33,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The gate has gone
-          description: If it is down, CAPZ cannot reach Azure. If an upgrade removed it, apply its patch again.
+          description: If it is down, the controller cannot reach Azure. Run `bootcheck doctor`.
       - alert: BootcheckSlow
         expr: histogram_quantile(0.99, sum by (le) (rate(bootcheck_decision_duration_seconds_bucket[10m]))) > 1
         for: 15m
@@ -94,3 +94,10 @@ groups:
         annotations:
           summary: No monitor is at work
           description: Machines that fail go unreported. Look at its pod and its log.
+      - alert: BootcheckControllerWithoutGate
+        expr: sum(bootcheck_controllers_without_gate) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A controller runs without the gate
+          description: Its pod is older than the setting, or was created while the webhook was down. Run `bootcheck doctor`.

@@ -58,7 +58,24 @@ securityContext:
   capabilities: {drop: [ALL]}
 {{- end }}
 
-{{/* What every webhook shares. Takes the root as "root", and optionally a "failurePolicy". */}}
+{{- define "bootcheck.webhookAnnotations" -}}
+# AKS would otherwise rewrite the selectors and fight each upgrade.
+admissions.enforcer/disabled: "true"
+{{- if eq .Values.certificate.source "cert-manager" }}
+cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ .Release.Name }}
+{{- else if eq .Values.certificate.source "openshift" }}
+service.beta.openshift.io/inject-cabundle: "true"
+{{- end }}
+{{- end }}
+
+{{- define "bootcheck.clientConfig" -}}
+service: {name: {{ .root.Release.Name }}, namespace: {{ .root.Release.Namespace }}, path: {{ .path }}, port: {{ .root.Values.ports.service }}}
+{{- if eq .root.Values.certificate.source "secret" }}
+caBundle: {{ .root.Values.certificate.caBundle | b64enc }}
+{{- end }}
+{{- end }}
+
+{{/* What every validating webhook shares. Takes the root as "root", and optionally a "failurePolicy". */}}
 {{- define "bootcheck.webhook" -}}
 {{- $root := .root -}}
 admissionReviewVersions: [v1]
@@ -66,11 +83,7 @@ sideEffects: NoneOnDryRun
 matchPolicy: Equivalent
 failurePolicy: {{ .failurePolicy | default $root.Values.failurePolicy }}
 timeoutSeconds: {{ $root.Values.timeoutSeconds }}
-clientConfig:
-  service: {name: {{ $root.Release.Name }}, namespace: {{ $root.Release.Namespace }}, path: /validate, port: {{ $root.Values.ports.service }}}
-  {{- if eq $root.Values.certificate.source "secret" }}
-  caBundle: {{ $root.Values.certificate.caBundle | b64enc }}
-  {{- end }}
+clientConfig: {{- include "bootcheck.clientConfig" (dict "root" $root "path" "/validate") | nindent 2 }}
 namespaceSelector:
   matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -89,4 +102,70 @@ matchConditions:
 {{/* CEL that is true when the field at this optional path is set anew. */}}
 {{- define "bootcheck.changes" -}}
 oldObject == null || object.{{ . }} != oldObject.{{ . }}
+{{- end }}
+
+{{/*
+The controllers that get the gate, as JSON, with every default filled in.
+Here and elsewhere a value may be unset, as `helm upgrade --reuse-values` from an earlier chart leaves it.
+*/}}
+{{- define "bootcheck.controllers" -}}
+{{- $gate := .Values.gate | default dict }}
+{{- $all := list }}
+{{- if $gate.enabled }}
+{{- $usual := ternary "openshift-machine-api" "capz-system" (eq .Values.certificate.source "openshift") }}
+{{- range $gate.controllers | default (list (dict "namespace" $usual)) }}
+{{- $defaults := dict "container" "manager" "serviceAccount" "capz-manager" "podLabels" (dict "control-plane" "capz-controller-manager") }}
+{{- if eq .namespace "openshift-machine-api" }}
+{{- $defaults = dict "container" "machine-controller" "serviceAccount" "machine-api-controllers" "podLabels" (dict "api" "clusterapi" "k8s-app" "controller") }}
+{{- end }}
+{{- $_ := set $defaults "pullSecrets" list }}
+{{- range $key, $value := . }}{{ $_ := set $defaults $key $value }}{{ end }}
+{{- $all = append $all $defaults }}
+{{- end }}
+{{- end }}
+{{- toJson $all }}
+{{- end }}
+
+{{- define "bootcheck.selector" -}}
+{{- $pairs := list }}
+{{- range $key, $value := . }}{{ $pairs = append $pairs (print $key "=" $value) }}{{ end }}
+{{- join "," $pairs }}
+{{- end }}
+
+{{/* The flags that keep a server to the chart's namespaces and severities, as JSON. */}}
+{{- define "bootcheck.sharedArgs" -}}
+{{- $args := list (print "--log-level=" .Values.logLevel) }}
+{{- range $flag, $values := dict "warn-only" .Values.warnOnly "namespaces" .Values.namespaces.include "exclude-namespaces" .Values.namespaces.exclude }}
+{{- if $values }}{{ $args = append $args (printf "--%s=%s" $flag (join "," $values)) }}{{ end }}
+{{- end }}
+{{- toJson $args }}
+{{- end }}
+
+{{/* A role and its binding: for the cluster, or with rbac.namespaced for each namespace. Takes root, name, rules and accounts. */}}
+{{- define "bootcheck.role" -}}
+{{- $namespaces := list "" }}
+{{- if dig "namespaced" false (.root.Values.rbac | default dict) }}
+{{- $namespaces = without (uniq .root.Values.namespaces.include) "kube-system" .root.Release.Namespace }}
+{{- range .root.Values.namespaces.exclude }}{{ $namespaces = without $namespaces . }}{{ end }}
+{{- if not $namespaces }}{{ fail "rbac.namespaced needs namespaces.include" }}{{ end }}
+{{- end }}
+{{- range $namespace := $namespaces }}
+{{- $kind := ternary "ClusterRole" "Role" (eq $namespace "") }}
+{{- $metadata := dict "name" $.name "labels" (include "bootcheck.labels" $.root | fromYaml) }}
+{{- if $namespace }}{{ $_ := set $metadata "namespace" $namespace }}{{ end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{- toYaml $metadata | nindent 2 }}
+rules: {{- $.rules | trim | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{- toYaml $metadata | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $.name }}}
+subjects:
+  {{- range $.accounts | default (list (dict "serviceAccount" $.name "namespace" $.root.Release.Namespace)) }}
+  - {kind: ServiceAccount, name: {{ .serviceAccount }}, namespace: {{ .namespace }}}
+  {{- end }}
+{{- end }}
 {{- end }}

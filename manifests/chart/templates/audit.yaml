@@ -8,38 +8,7 @@ metadata:
   {{- with .Values.audit.serviceAccountAnnotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: {{ .Release.Name }}-audit
-  labels: {{- include "bootcheck.labels" . | nindent 4 }}
-rules:
-  - {apiGroups: [""], resources: [secrets], verbs: [get, list]}
-  - {apiGroups: [""], resources: [events], verbs: [list]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, machinedeployments, clusters], verbs: [list]}
-  - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [list]}
-  - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [list]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinepoolmachines, azuremachinetemplates, azureclusters], verbs: [list]}
-  - apiGroups: [bootstrap.cluster.x-k8s.io]
-    resources: {{ include "bootcheck.configResources" . }}
-    verbs: [list]
-  - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [list]}
-  - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [list]}
-  - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [list]}
-  {{- if .Values.audit.publish }}
-  - {apiGroups: [openreports.io], resources: [reports], verbs: [create]}
-  - {apiGroups: [openreports.io], resources: [reports], resourceNames: [bootcheck], verbs: [get, list, update]}
-  {{- end }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ .Release.Name }}-audit
-  labels: {{- include "bootcheck.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Release.Name }}-audit}
-subjects:
-  - {kind: ServiceAccount, name: {{ .Release.Name }}-audit, namespace: {{ .Release.Namespace }}}
+{{- include "bootcheck.role" (dict "root" . "name" (print .Release.Name "-audit") "rules" (include "bootcheck.auditRules" .)) }}
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -74,9 +43,32 @@ spec:
               command: [bootcheck]
               {{- $args := concat (list "audit" "-A") (ternary (list "--publish") (list) .Values.audit.publish) }}
               {{- with .Values.warnOnly }}{{ $args = append $args (print "--warn-only=" (join "," .)) }}{{ end }}
+              {{- if dig "namespaced" false (.Values.rbac | default dict) }}
+              {{- $args = append $args (print "--namespaces=" (join "," .Values.namespaces.include)) }}
+              {{- $args = append $args (print "--exclude-namespaces=" (join "," (concat (list "kube-system" .Release.Namespace) .Values.namespaces.exclude))) }}
+              {{- end }}
               args: {{ concat $args .Values.audit.extraArgs | toJson }}
               {{- with .Values.audit.env }}
               env: {{- toYaml . | nindent 16 }}
               {{- end }}
               resources: {{- toYaml .Values.audit.resources | nindent 16 }}
+{{- end }}
+
+{{- define "bootcheck.auditRules" }}
+- {apiGroups: [""], resources: [secrets], verbs: [get, list]}
+- {apiGroups: [""], resources: [events], verbs: [list]}
+- {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, machinedeployments, clusters], verbs: [list]}
+- {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [list]}
+- {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [list]}
+- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinepoolmachines, azuremachinetemplates, azureclusters], verbs: [list]}
+- apiGroups: [bootstrap.cluster.x-k8s.io]
+  resources: {{ include "bootcheck.configResources" . }}
+  verbs: [list]
+- {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [list]}
+- {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [list]}
+- {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [list]}
+{{- if .Values.audit.publish }}
+- {apiGroups: [openreports.io], resources: [reports], verbs: [create]}
+- {apiGroups: [openreports.io], resources: [reports], resourceNames: [bootcheck], verbs: [get, list, update]}
+{{- end }}
 {{- end }}

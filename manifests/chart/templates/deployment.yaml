@@ -42,10 +42,12 @@ spec:
             - --tls-key=/etc/bootcheck/tls/tls.key
             - --mode={{ .Values.mode }}
             - --guest-rules={{ .Values.guestRules | default "warn" }}
-            {{- with .Values.warnOnly }}
-            - --warn-only={{ join "," . }}
+            {{- range include "bootcheck.sharedArgs" . | fromJsonArray }}
+            - {{ . }}
             {{- end }}
-            - --log-level={{ .Values.logLevel }}
+            {{- if include "bootcheck.controllers" . | fromJsonArray }}
+            - {{ print "--inject-gate=" (include "bootcheck.gateSettings" . | fromYaml | toJson) | quote }}
+            {{- end }}
             - --shutdown-delay=5s
             {{- if .Values.clientAuth.caConfigMap }}
             - --client-ca=/etc/bootcheck/client/ca.crt

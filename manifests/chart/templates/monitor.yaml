@@ -1,39 +1,15 @@
-{{- /* `helm upgrade --reuse-values` from a release without these values leaves them unset. */}}
 {{- $monitor := .Values.monitor | default dict }}
 {{- if dig "enabled" true $monitor }}
 {{- $name := print .Release.Name "-monitor" }}
 {{- $clientID := dig "azure" "clientID" "" $monitor }}
+{{- $controllers := include "bootcheck.controllers" . | fromJsonArray }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: {{ $name }}
   namespace: {{ .Release.Namespace }}
   labels: {{- include "bootcheck.labels" . | nindent 4 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: {{ $name }}
-  labels: {{- include "bootcheck.labels" . | nindent 4 }}
-rules:
-  - {apiGroups: [""], resources: [secrets], verbs: [get]}
-  - {apiGroups: [""], resources: [events], verbs: [get, list, watch, create, update]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [list, watch]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinepoolmachines, azureclusters], verbs: [list, watch]}
-  - apiGroups: [bootstrap.cluster.x-k8s.io]
-    resources: {{ include "bootcheck.configResources" . }}
-    verbs: [get]
-  - {apiGroups: [machine.openshift.io], resources: [machines], verbs: [list, watch]}
-  - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, list, watch, create, update, delete]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ $name }}
-  labels: {{- include "bootcheck.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
-subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
+{{- include "bootcheck.role" (dict "root" . "name" $name "rules" (include "bootcheck.monitorRules" .)) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -54,6 +30,30 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-lease}
 subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace }}}
+{{- $namespaces := list }}
+{{- range $controllers }}{{ $namespaces = append $namespaces .namespace }}{{ end }}
+{{- range uniq $namespaces }}
+---
+# To count the controller's pods that lack the gate.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}-pods
+  namespace: {{ . }}
+  labels: {{- include "bootcheck.labels" $ | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}-pods
+  namespace: {{ . }}
+  labels: {{- include "bootcheck.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-pods}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ $.Release.Namespace }}}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -87,15 +87,11 @@ spec:
             - --lease={{ $name }}
             - --lease-namespace={{ .Release.Namespace }}
             - --stuck-after={{ dig "stuckAfter" "20m" $monitor }}
-            - --log-level={{ .Values.logLevel }}
-            {{- with .Values.namespaces.include }}
-            - --namespaces={{ join "," . }}
+            {{- range include "bootcheck.sharedArgs" . | fromJsonArray }}
+            - {{ . }}
             {{- end }}
-            {{- with .Values.namespaces.exclude }}
-            - --exclude-namespaces={{ join "," . }}
-            {{- end }}
-            {{- with .Values.warnOnly }}
-            - --warn-only={{ join "," . }}
+            {{- range $controllers }}
+            - --gate-controller={{ .namespace }}:{{ include "bootcheck.selector" .podLabels }}
             {{- end }}
             {{- if dig "tokens" true $monitor }}
             - --tokens
@@ -154,4 +150,16 @@ spec:
     - ports: [{port: {{ dig "port" 9091 $monitor }}}]
       from: {{ toJson .Values.networkPolicy.metricsFrom }}
 {{- end }}
+{{- end }}
+
+{{- define "bootcheck.monitorRules" }}
+- {apiGroups: [""], resources: [secrets], verbs: [get]}
+- {apiGroups: [""], resources: [events], verbs: [get, list, watch, create, update]}
+- {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [list, watch]}
+- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools, azuremachinepoolmachines, azureclusters], verbs: [list, watch]}
+- apiGroups: [bootstrap.cluster.x-k8s.io]
+  resources: {{ include "bootcheck.configResources" . }}
+  verbs: [get]
+- {apiGroups: [machine.openshift.io], resources: [machines], verbs: [list, watch]}
+- {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, list, watch, create, update, delete]}
 {{- end }}

@@ -4,32 +4,33 @@ metadata:
   name: {{ .Release.Name }}
   namespace: {{ .Release.Namespace }}
   labels: {{- include "bootcheck.labels" . | nindent 4 }}
+{{- include "bootcheck.role" (dict "root" . "name" .Release.Name "rules" (include "bootcheck.webhookRules" .)) }}
 ---
+# Whoever can view a namespace can read its records.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ .Release.Name }}
-  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+  name: {{ .Release.Name }}-view
+  labels:
+    {{- include "bootcheck.labels" . | nindent 4 }}
+    {{- range list "view" "edit" "admin" "cluster-reader" }}
+    rbac.authorization.k8s.io/aggregate-to-{{ . }}: "true"
+    {{- end }}
 rules:
-  - {apiGroups: [""], resources: [secrets], verbs: [get]}
-  - {apiGroups: [""], resources: [events], verbs: [get, create, update]}
-  - {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [get, list, watch]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools], verbs: [get, list, watch]}
-  - apiGroups: [bootstrap.cluster.x-k8s.io]
-    resources: {{ include "bootcheck.configResources" . }}
-    verbs: [get]
-  - {apiGroups: [cluster.x-k8s.io], resources: [machinesets, machinedeployments], verbs: [get]}
-  - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [get]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates], verbs: [get]}
-  - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list, watch]}
-  - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [get]}
-  - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ .Release.Name }}
-  labels: {{- include "bootcheck.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Release.Name }}}
-subjects:
-  - {kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}
+  - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, list, watch]}
+
+{{- define "bootcheck.webhookRules" }}
+- {apiGroups: [""], resources: [secrets], verbs: [get]}
+- {apiGroups: [""], resources: [events], verbs: [get, create, update]}
+- {apiGroups: [cluster.x-k8s.io], resources: [machines, machinepools, clusters], verbs: [get, list, watch]}
+- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachines, azuremachinepools], verbs: [get, list, watch]}
+- apiGroups: [bootstrap.cluster.x-k8s.io]
+  resources: {{ include "bootcheck.configResources" . }}
+  verbs: [get]
+- {apiGroups: [cluster.x-k8s.io], resources: [machinesets, machinedeployments], verbs: [get]}
+- {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [get]}
+- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates], verbs: [get]}
+- {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list, watch]}
+- {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [get]}
+- {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}
+{{- end }}

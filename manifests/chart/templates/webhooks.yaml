@@ -4,14 +4,7 @@ kind: ValidatingWebhookConfiguration
 metadata:
   name: {{ .Release.Name }}
   labels: {{- include "bootcheck.labels" . | nindent 4 }}
-  annotations:
-    # AKS would otherwise rewrite the selectors and fight each upgrade.
-    admissions.enforcer/disabled: "true"
-    {{- if eq .Values.certificate.source "cert-manager" }}
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ .Release.Name }}
-    {{- else if eq .Values.certificate.source "openshift" }}
-    service.beta.openshift.io/inject-cabundle: "true"
-    {{- end }}
+  annotations: {{- include "bootcheck.webhookAnnotations" . | nindent 4 }}
 webhooks:
   - name: secrets.bootcheck.dev
     rules:

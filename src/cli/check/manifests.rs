@@ -6,6 +6,7 @@ use std::path::Path;
 use super::templates::Templates;
 use crate::analysis::{Assessment, Context, assess, source_in_files};
 use crate::cli::RuleArgs;
+use crate::cluster::objects;
 use crate::files::{self, Entry, SavedFile};
 use crate::finding::{Finding, Verdict};
 use crate::judge::kubeadm::variables::fill;
@@ -19,6 +20,8 @@ pub struct Manifests {
     templates: Templates,
     /// The Secrets that have `${NAME}` in their `stringData`.
     with_variables: HashSet<Origin>,
+    /// The Secrets that a MachineDeployment names, by namespace and name.
+    of_rollouts: HashSet<(String, String)>,
 }
 
 /// The objects that some result has spoken for. Several may share a line.
@@ -30,7 +33,14 @@ pub fn key(origin: Origin, id: &Identity) -> (Origin, &str, &str) {
 
 impl Manifests {
     pub fn new(guest: Option<Guest>, rules: RuleArgs) -> Self {
-        Self { guest, rules, fleet: Fleet::default(), templates: Templates::default(), with_variables: HashSet::new() }
+        Self {
+            guest,
+            rules,
+            fleet: Fleet::default(),
+            templates: Templates::default(),
+            with_variables: HashSet::new(),
+            of_rollouts: HashSet::new(),
+        }
     }
 
     pub fn add(&mut self, entry: Entry, file: usize) {
@@ -40,6 +50,7 @@ impl Manifests {
         if object.uid().is_empty() && values.any(|value| value.contains("${")) {
             self.with_variables.insert(origin);
         }
+        self.of_rollouts.extend(objects::secret_of_rollout(object).map(|name| (object.namespace().to_owned(), name)));
         files::add_to(&mut self.fleet, object, origin);
         self.templates.add(entry, origin);
     }
@@ -53,20 +64,20 @@ impl Manifests {
     pub fn assess(mut self, files: &[SavedFile]) -> (Vec<(Origin, Assessment)>, Vec<usize>) {
         let folder = |file: &SavedFile| Path::new(&file.name).parent().unwrap_or(Path::new("")).to_owned();
         self.fleet.folders = files.iter().map(folder).collect();
-        let (mut assessments, mut used, mut referred) = (Vec::new(), Used::new(), HashSet::new());
+        let (mut assessments, mut used, mut referred) = (Vec::new(), Used::new(), self.of_rollouts.clone());
         for (origin, machine) in &self.fleet.machines {
             let namespace = &machine.id.namespace;
             used.extend(self.fleet.secret_of(*origin, machine).map(|(place, secret)| key(*place, &secret.id)));
             let config = machine.config().and_then(|it| self.templates.find(it, namespace, self.fleet.near(*origin)));
             used.extend(config.map(|(place, it)| key(*place, &it.template.id)));
             if machine.is_azure {
-                referred.extend(machine.expected_secret().map(|name| (namespace, name)));
+                referred.extend(machine.expected_secret().map(|name| (namespace.clone(), name)));
                 assessments.push((*origin, self.of_machine(*origin, machine, files)));
             }
         }
         for (origin, secret) in self.fleet.secrets.iter() {
             let (namespace, near) = (&secret.id.namespace, self.fleet.near(*origin));
-            let is_wanted = referred.contains(&(namespace, secret.id.name.clone()))
+            let is_wanted = referred.contains(&(namespace.clone(), secret.id.name.clone()))
                 || if files[origin.file].is_named {
                     secret.is_meant_for_bootstrap()
                 } else {

@@ -124,6 +124,13 @@ pub fn rollout(object: &Object) -> Option<Rollout> {
     })
 }
 
+/// The hand-made Secret of a MachineDeployment's or a MachineSet's machines on Azure.
+pub fn secret_of_rollout(object: &Object) -> Option<String> {
+    let is_rollout = object.is(kind::MACHINE_DEPLOYMENT) || object.is(kind::MACHINE_SET);
+    let spec = is_rollout.then(|| object.spec::<PoolSpec>())?.template.0.spec;
+    spec.bootstrap.0.data_secret_name.0.filter(|_| spec.infrastructure_ref.get().is_none_or(|infra| infra.is_azure()))
+}
+
 fn cluster_api(object: &Object, spec: &ClusterApiSpec, kind: MachineKind) -> (Platform, bool) {
     let (name, config, infra) =
         (spec.bootstrap.data_secret_name.0.clone(), spec.bootstrap.config_ref.get(), spec.infrastructure_ref.get());

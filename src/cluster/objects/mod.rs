@@ -7,7 +7,7 @@ mod progress;
 
 pub use bootstrap::{config, secret, template};
 pub use infra::{azure_cluster, cluster, guest_of_machines, infra, instance, pool_of};
-pub use machine::{machine, rollout};
+pub use machine::{machine, rollout, secret_of_rollout};
 pub use progress::failure_event;
 use serde::Deserialize;
 

@@ -11,7 +11,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bootcheck::cluster::api::{Api, ApiError};
+use bootcheck::cluster::api::ApiError;
 use bootcheck::model::{MachineKind, kind};
 use bootcheck::text::parse_duration;
 use bytes::Bytes;
@@ -26,9 +26,11 @@ use crate::lookup::Lookups;
 use crate::publish::Publisher;
 use crate::server::tls::{self, TlsArgs};
 use crate::server::{self, Lifecycle, body, plain};
-use crate::{CommonArgs, metrics, parse_address};
+use crate::{CommonArgs, inject, metrics, parse_address};
 
 const API_CONCURRENCY: usize = 64;
+/// Within a pod's 30 seconds of grace.
+const FINISH_WITHIN: Duration = Duration::from_secs(15);
 const API_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
@@ -38,6 +40,9 @@ pub struct ServeArgs {
     listen: SocketAddr,
     #[command(flatten)]
     tls: TlsArgs,
+    /// Add this gate to the pods that are sent to /mutate. The chart writes it
+    #[arg(long, value_name = "JSON", value_parser = inject::Settings::parse)]
+    inject_gate: Option<inject::Settings>,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -47,22 +52,25 @@ struct Webhook {
     publisher: Publisher,
     policy: Policy,
     deadline: Duration,
+    gate: Option<inject::Settings>,
 }
 
 pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
     let (common, lifecycle) = (args.common, Lifecycle::new()?);
     let client_name: Arc<Option<String>> = Arc::new(args.tls.client_name.clone());
     let tls_config = args.tls.watch()?;
-    let lookups = Lookups::new(
-        Api::new(common.process.cluster.config().await?, API_CONCURRENCY, API_TIMEOUT)?,
-        common.policy.warn_only,
-    );
+    let lookups = Lookups::new(common.process.api(API_CONCURRENCY, API_TIMEOUT).await?, common.policy.warn_only);
     let machines = MachineKind::ALL.into_iter().filter(|kind| kind.secret_key().is_some()).map(MachineKind::kind);
     let watched: Vec<_> = machines.chain([kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER]).collect();
     start_watching(&lookups.index, &lookups.api, &watched);
     let publisher = Publisher::new(&lookups);
-    let webhook =
-        Arc::new(Webhook { lookups, publisher: publisher.clone(), policy: common.policy, deadline: common.deadline });
+    let webhook = Arc::new(Webhook {
+        lookups,
+        publisher: publisher.clone(),
+        policy: common.policy,
+        deadline: common.deadline,
+        gate: args.inject_gate,
+    });
 
     let listener = server::bind(args.listen).await?;
     server::serve_health("webhook", common.process.metrics_listen, None, lifecycle.shutdown()).await?;
@@ -77,7 +85,7 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
             }
         }
     }));
-    lifecycle.run(common.shutdown_delay, publisher.flush()).await;
+    lifecycle.run(common.shutdown_delay, FINISH_WITHIN, publisher.flush()).await;
     Ok(())
 }
 
@@ -85,7 +93,10 @@ impl Webhook {
     async fn answer(&self, request: Request<Incoming>) -> Response<Full<Bytes>> {
         match (request.method(), request.uri().path()) {
             (&Method::POST, "/validate") => {}
-            (_, "/validate") => return plain(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview here"),
+            (&Method::POST, "/mutate") => return inject::answer(self.gate.as_ref(), request.into_body()).await,
+            (_, "/validate" | "/mutate") => {
+                return plain(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview here");
+            }
             _ => return plain(StatusCode::NOT_FOUND, "reviews go to /validate"),
         }
         let (began, deadline) = (Instant::now(), self.deadline_for(request.uri().query()));

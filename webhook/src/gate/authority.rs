@@ -7,7 +7,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
-use bootcheck::azure::cloud::Cloud;
 use rcgen::{
     BasicConstraints, CertificateParams, CidrSubnet, DnType, ExtendedKeyUsagePurpose, GeneralSubtree, IsCa, Issuer,
     KeyPair, KeyUsagePurpose, NameConstraints,
@@ -28,12 +27,12 @@ pub struct Authority {
 }
 
 impl Authority {
-    pub fn load_or_create(folder: &Path) -> anyhow::Result<Self> {
+    pub fn load_or_create(folder: &Path, hosts: &[String]) -> anyhow::Result<Self> {
         let path = folder.join(FILE);
         let pem = match fs::read_to_string(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 let key = KeyPair::generate()?;
-                let pem = key.serialize_pem() + &authority_params()?.self_signed(&key)?.pem();
+                let pem = key.serialize_pem() + &authority_params(hosts)?.self_signed(&key)?.pem();
                 write_atomically(&path, &pem, 0o600)?;
                 pem
             }
@@ -57,12 +56,12 @@ impl Authority {
     }
 
     /// One certificate for all the hosts, with a key that is never stored.
-    pub fn server_config(&self) -> anyhow::Result<Arc<ServerConfig>> {
-        let mut params = params(Cloud::ALL.map(|cloud| cloud.resource_manager().to_owned()).into(), "bootcheck gate")?;
+    pub fn server_config(&self, hosts: &[String]) -> anyhow::Result<Arc<ServerConfig>> {
+        let mut params = params(hosts.to_vec(), "bootcheck gate")?;
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         params.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate()?;
-        let certificate = params.signed_by(&key, &Issuer::new(authority_params()?, &self.key))?;
+        let certificate = params.signed_by(&key, &Issuer::new(authority_params(hosts)?, &self.key))?;
         tls::server_config(vec![certificate.der().clone()], key.into(), None)
     }
 }
@@ -76,12 +75,12 @@ fn params(hosts: Vec<String>, name: &str) -> anyhow::Result<CertificateParams> {
     Ok(params)
 }
 
-fn authority_params() -> anyhow::Result<CertificateParams> {
+fn authority_params(hosts: &[String]) -> anyhow::Result<CertificateParams> {
     let mut params = params(Vec::new(), "bootcheck gate CA")?;
     params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
     params.name_constraints = Some(NameConstraints {
-        permitted_subtrees: Cloud::ALL.map(|cloud| GeneralSubtree::DnsName(cloud.resource_manager().to_owned())).into(),
+        permitted_subtrees: hosts.iter().cloned().map(GeneralSubtree::DnsName).collect(),
         // Permitting names says nothing about addresses.
         excluded_subtrees: [CidrSubnet::V4([0; 4], [0; 4]), CidrSubnet::V6([0; 16], [0; 16])]
             .map(GeneralSubtree::IpAddress)
@@ -116,17 +115,21 @@ mod tests {
 
     use super::*;
 
+    fn hosts() -> [String; 1] {
+        ["management.azure.com".to_owned()]
+    }
+
     #[test]
     fn the_ca_cannot_vouch_for_another_host() {
         let folder = tempfile::tempdir().unwrap();
-        let authority = Authority::load_or_create(folder.path()).unwrap();
+        let authority = Authority::load_or_create(folder.path(), &hosts()).unwrap();
         let mut roots = rustls::RootCertStore::empty();
         roots.add_parsable_certificates(tls::certificates(authority.certificate.as_bytes()).unwrap());
         let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), bootcheck::outbound::tls_provider())
             .build()
             .unwrap();
         let verify = |host: &str| {
-            let issuer = Issuer::new(authority_params().unwrap(), &authority.key);
+            let issuer = Issuer::new(authority_params(&hosts()).unwrap(), &authority.key);
             let leaf =
                 params(vec![host.into()], "leaf").unwrap().signed_by(&KeyPair::generate().unwrap(), &issuer).unwrap();
             verifier.verify_server_cert(leaf.der(), &[], &host.try_into().unwrap(), &[], UnixTime::now()).map(drop)
@@ -140,12 +143,16 @@ mod tests {
     #[test]
     fn the_key_is_private_and_a_damaged_file_is_not_replaced() {
         let folder = tempfile::tempdir().unwrap();
-        Authority::load_or_create(folder.path()).unwrap();
+        Authority::load_or_create(folder.path(), &hosts()).unwrap();
         let path = folder.path().join(FILE);
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
         fs::write(&path, "cut").unwrap();
         assert!(
-            Authority::load_or_create(folder.path()).err().unwrap().to_string().contains("is damaged; delete the pod")
+            Authority::load_or_create(folder.path(), &hosts())
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("is damaged; delete the pod")
         );
         assert_eq!(fs::read_to_string(path).unwrap(), "cut");
     }

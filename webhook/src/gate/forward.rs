@@ -41,7 +41,7 @@ pub struct Forwarder {
 }
 
 impl Forwarder {
-    pub async fn answer(&self, host: &'static str, request: Request<Incoming>) -> Response<Passed> {
+    pub async fn answer(&self, host: &str, request: Request<Incoming>) -> Response<Passed> {
         let (head, incoming) = request.into_parts();
         let (&Method::PUT, Some(resource)) = (&head.method, ResourceId::parse(head.uri.path())) else {
             return self
@@ -71,7 +71,7 @@ impl Forwarder {
         metrics::observe_payload(vm.payload().fingerprint().bytes);
         // Azure may be slow, and other requests must not wait for it.
         drop(reservation);
-        let refusal = (decision == Decision::Refused).then(|| refusal(&inspection.findings));
+        let refusal = (decision == Decision::Refused).then(|| refusal(&vm, &inspection.findings));
         // Recorded when it is dropped, which also happens if CAPZ hangs up while Azure has the request.
         let mut submission = Submission::new(self.cluster.clone(), vm, is_checked.then_some(inspection), decision);
         if let Some(refusal) = refusal {
@@ -135,10 +135,12 @@ struct Failure {
     may_have_arrived: bool,
 }
 
-fn refusal(findings: &[Finding]) -> Response<Passed> {
+fn refusal(request: &VmRequest, findings: &[Finding]) -> Response<Passed> {
     let mut reasons = Decision::Refused.explain(findings);
     reasons.extend(findings.iter().filter(|finding| finding.code() == Code::NotChecked).map(Finding::message));
-    azure_error(StatusCode::BAD_REQUEST, "BootstrapDataRejected", &reasons.join(" "))
+    // OpenShift fails a Machine for good on a 4xx. It retries any 5xx, and its SDK does not first repeat this one.
+    let status = if request.is_openshift { StatusCode::NOT_IMPLEMENTED } else { StatusCode::BAD_REQUEST };
+    azure_error(status, "BootstrapDataRejected", &reasons.join(" "))
 }
 
 fn remove_hop_by_hop(headers: &mut HeaderMap) {

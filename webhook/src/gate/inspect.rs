@@ -30,6 +30,9 @@ pub struct Inspection {
 
 /// With the index this takes at most two rounds of reads: one that may forward, and one that may refuse.
 pub async fn inspect(request: &VmRequest, locator: &Locator, made: Timestamp) -> Result<Inspection, ApiError> {
+    if request.is_openshift {
+        return Box::pin(inspect_for_openshift(request, locator, made)).await;
+    }
     let (lookups, cached) = (&locator.lookups, Freshness::cached());
     let known = lookups.index.of_vm(request);
     let candidates = if known.is_empty() { locator.search(request, cached).await? } else { known.clone() };
@@ -54,6 +57,30 @@ pub async fn inspect(request: &VmRequest, locator: &Locator, made: Timestamp) ->
     {
         candidates = read_all(&locator.search(request, live).await?).await?;
     }
+    Ok(against_best(request, candidates, lookups, made).await)
+}
+
+/// Its machines are few, and have their VM's name. So one list finds them, and one round of reads decides.
+async fn inspect_for_openshift(
+    request: &VmRequest,
+    locator: &Locator,
+    made: Timestamp,
+) -> Result<Inspection, ApiError> {
+    let (lookups, named) = (&locator.lookups, locator.openshift_machines(request).await?);
+    // A Machine need not name any data.
+    if named.first().is_some_and(|links| links.secret.is_none()) && request.payload().expose().is_empty() {
+        return Ok(Inspection::default());
+    }
+    let read = try_join_all(named.iter().map(|links| read_live(links, lookups, Freshness::cached().live()))).await?;
+    Ok(against_best(request, read.into_iter().flatten().collect(), lookups, made).await)
+}
+
+async fn against_best(
+    request: &VmRequest,
+    mut candidates: Vec<(Objects, Option<Secret>)>,
+    lookups: &Lookups,
+    made: Timestamp,
+) -> Inspection {
     // Two long Windows names can shorten to one. The bytes tell them apart, or else which still lacks a VM.
     let rank = |(objects, secret): &(Objects, Option<Secret>)| {
         let facts = objects.facts(secret.as_ref());
@@ -61,15 +88,12 @@ pub async fn inspect(request: &VmRequest, locator: &Locator, made: Timestamp) ->
     };
     let best = candidates.iter().map(rank).max();
     candidates.retain(|candidate| Some(rank(candidate)) == best);
-    Ok(match candidates.as_slice() {
+    match candidates.as_slice() {
+        // It may be in another namespace, with a waiver that we cannot see.
+        [] if !lookups.api.scope().is_everything() => Inspection::default(),
         [] => {
-            alone(
-                request,
-                lookups.verdicts(),
-                "no machine has this name",
-                Waivers::default().lowering(lookups.warn_only),
-            )
-            .await
+            let waivers = Waivers::default().lowering(lookups.warn_only);
+            alone(request, lookups.verdicts(), "no machine has this name", waivers).await
         }
         [(objects, secret)] => against_secret(request, objects, secret.as_ref(), lookups, made).await,
         several => {
@@ -82,7 +106,7 @@ pub async fn inspect(request: &VmRequest, locator: &Locator, made: Timestamp) ->
             };
             alone(request, lookups.verdicts(), "several machines have this name", waivers).await
         }
-    })
+    }
 }
 
 /// What may lag is enough to forward the very bytes of one machine's sound Secret.

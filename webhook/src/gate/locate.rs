@@ -5,7 +5,7 @@ use bootcheck::cluster::{Object, objects};
 use bootcheck::judge::Guest;
 use bootcheck::model::azure::{ResourceId, VmRequest, may_be_shortened, name_on_windows};
 use bootcheck::model::kind::{self, Kind};
-use bootcheck::model::{CLUSTER_LABEL, Cluster, Infra};
+use bootcheck::model::{CLUSTER_LABEL, Cluster, Infra, Machine, MachineKind, Platform};
 
 use crate::lookup::{Found, Freshness, Links, Lookups, ReadCache};
 
@@ -74,6 +74,20 @@ impl Locator {
             candidates.push(links);
         }
         Ok(candidates)
+    }
+
+    pub async fn openshift_machines(&self, request: &VmRequest) -> Result<Vec<Links>, ApiError> {
+        let (fields, mut found) = (format!("metadata.name={}", request.resource.name), Vec::new());
+        let is_in_group = |machine: &Machine| match &machine.platform {
+            Platform::OpenShift { resource_group: Some(group), .. } => {
+                group.eq_ignore_ascii_case(&request.resource.group)
+            }
+            _ => true,
+        };
+        let note = |object: Object| found.extend(objects::machine(&object).filter(is_in_group).as_ref().map(Links::of));
+        let query = Query { fields: Some(&fields), ..Query::default() };
+        self.lookups.api.list(MachineKind::OpenShiftMachine.kind(), query, note).await?;
+        Ok(found)
     }
 
     /// A lagging index may know one machine of a shortened name and not a newer one that shortens alike.

@@ -1,4 +1,4 @@
-//! `bootcheck-webhook gate`: CAPZ's HTTPS proxy. It decrypts Resource Manager and tunnels all else.
+//! `bootcheck-webhook gate`: a controller's HTTPS proxy. It decrypts Resource Manager and tunnels all else.
 
 mod authority;
 mod forward;
@@ -13,7 +13,6 @@ use std::time::Duration;
 
 use authority::Authority;
 use bootcheck::azure::cloud::Cloud;
-use bootcheck::cluster::api::Api;
 use bootcheck::model::{MachineKind, kind};
 use bootcheck::outbound::Dialer;
 use bytes::Bytes;
@@ -32,6 +31,8 @@ use crate::{CommonArgs, parse_address};
 
 const API_CONCURRENCY: usize = 64;
 const API_TIMEOUT: Duration = Duration::from_secs(10);
+/// CAPZ's pod has 10 seconds of grace, and a sidecar is told to stop only once CAPZ has.
+const FINISH_WITHIN: Duration = Duration::from_secs(5);
 /// Room for headers, where a bearer token can take many kilobytes.
 const BUFFER: usize = 64 << 10;
 
@@ -46,11 +47,15 @@ pub struct GateArgs {
     /// Where to write the CA's certificate, for CAPZ's SSL_CERT_FILE
     #[arg(long, value_name = "FILE")]
     ca_out: PathBuf,
+    /// A further Resource Manager host to decrypt, as Azure Stack Hub has; may be repeated
+    #[arg(long, value_name = "HOST")]
+    resource_manager_host: Vec<String>,
     #[command(flatten)]
     pub common: CommonArgs,
 }
 
 struct Gate {
+    hosts: Vec<String>,
     tls: Arc<rustls::ServerConfig>,
     dialer: Dialer,
     forwarder: Forwarder,
@@ -62,10 +67,15 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         "--listen must be a loopback address, or the gate would be an open proxy"
     );
     let (common, lifecycle, dialer) = (args.common, Lifecycle::new()?, Dialer::from_environment());
-    let authority = Authority::load_or_create(&args.state_dir)?;
+    let hosts = Cloud::ALL.map(|cloud| cloud.resource_manager().to_owned());
+    let hosts: Vec<_> =
+        hosts.into_iter().chain(args.resource_manager_host.iter().map(|it| it.to_lowercase())).collect();
+    let authority = Authority::load_or_create(&args.state_dir, &hosts)?;
     // CAPZ cannot reach Azure without the gate, so the gate starts even without a cluster.
-    let api = common.process.cluster.config().await.and_then(|config| Api::new(config, API_CONCURRENCY, API_TIMEOUT));
-    let lookups = api
+    let lookups = common
+        .process
+        .api(API_CONCURRENCY, API_TIMEOUT)
+        .await
         .inspect_err(|error| tracing::error!(error = format!("{error:#}"), "payloads will be judged alone"))
         .ok()
         .map(|api| Lookups::new(api, common.policy.warn_only));
@@ -84,7 +94,7 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         policy: common.policy,
         deadline: common.deadline,
     };
-    let gate = Arc::new(Gate { tls: authority.server_config()?, dialer, forwarder });
+    let gate = Arc::new(Gate { tls: authority.server_config(&hosts)?, hosts, dialer, forwarder });
 
     // In this order, a passing probe or an existing file means that the gate is listening.
     let listener = server::bind(args.listen).await?;
@@ -110,7 +120,7 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
             publisher.flush().await;
         }
     };
-    lifecycle.run(common.shutdown_delay, flush).await;
+    lifecycle.run(common.shutdown_delay, FINISH_WITHIN, flush).await;
     Ok(())
 }
 
@@ -125,15 +135,15 @@ impl Gate {
         let (&Method::CONNECT, Some(target)) = (request.method(), request.uri().authority().cloned()) else {
             return plain(StatusCode::METHOD_NOT_ALLOWED, "the gate is an HTTPS proxy, and takes only CONNECT");
         };
-        let is_target = |host: &&str| {
+        let is_target = |host: &&String| {
             target.host().trim_end_matches('.').eq_ignore_ascii_case(host) && target.port_u16().unwrap_or(443) == 443
         };
-        if let Some(host) = Cloud::ALL.map(Cloud::resource_manager).into_iter().find(is_target) {
+        if let Some(host) = self.hosts.iter().find(is_target).cloned() {
             tokio::spawn(async move {
                 let _slot = slot;
                 let Ok(client) = hyper::upgrade::on(request).await else { return };
                 if let Some(stream) = tls::handshake(TokioIo::new(client), Arc::clone(&self.tls), None).await {
-                    server::serve_connection(stream, BUFFER, shutdown, |request| self.forwarder.answer(host, request))
+                    server::serve_connection(stream, BUFFER, shutdown, |request| self.forwarder.answer(&host, request))
                         .await;
                 }
             });

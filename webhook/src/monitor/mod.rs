@@ -1,6 +1,7 @@
 //! `bootcheck-webhook monitor`: says why a machine has no node. It changes no machine and no VM.
 
 mod case;
+mod gates;
 mod report;
 mod snapshot;
 mod store;
@@ -19,7 +20,7 @@ use bootcheck::finding::CodeSet;
 use bootcheck::text::parse_duration;
 use case::Case;
 use jiff::{SignedDuration, Timestamp};
-use store::{Scope, Store};
+use store::Store;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
@@ -45,8 +46,9 @@ pub struct MonitorArgs {
     /// Treat these codes' errors as warnings
     #[arg(long, value_name = "CODE,…", default_value = "", hide_default_value = true, value_parser = CodeSet::parse_known)]
     warn_only: CodeSet,
-    #[command(flatten)]
-    scope: Scope,
+    /// Count the pods with these labels that lack the gate; may be repeated
+    #[arg(long, value_name = "NS:KEY=VALUE,…", value_parser = gates::parse_controller)]
+    gate_controller: Vec<gates::Controller>,
     /// The Lease by which replicas choose their leader
     #[arg(long, value_name = "NAME", default_value = "bootcheck-monitor")]
     lease: String,
@@ -75,7 +77,7 @@ impl Monitor {
 
 pub async fn run(args: MonitorArgs) -> anyhow::Result<()> {
     let lifecycle = Lifecycle::new()?;
-    let api = Api::new(args.process.cluster.config().await?, 4 * API_WORKERS, TIMEOUT)?;
+    let api = args.process.api(4 * API_WORKERS, TIMEOUT).await?;
     let azure = args.azure.connect(TIMEOUT)?.map(|azure| azure.with_pace(AZURE_PACE));
     let identity = format!("{}_{:x}", std::env::var("HOSTNAME").unwrap_or_default(), RandomState::new().hash_one(()));
     let namespace = args.lease_namespace.as_deref().unwrap_or(api.default_namespace());
@@ -88,7 +90,7 @@ pub async fn run(args: MonitorArgs) -> anyhow::Result<()> {
     let monitor = Arc::new(Monitor { args, api, azure, api_turns, azure_turns });
     tokio::select! {
         () = lead_when_elected(&mut candidate, &monitor) => {}
-        () = lifecycle.run(Duration::ZERO, async {}) => {}
+        () = lifecycle.run(Duration::ZERO, TIMEOUT, async {}) => {}
     }
     // If this fails, the lease runs out by itself.
     drop(tokio::time::timeout(Duration::from_secs(3), candidate.resign()).await);
@@ -117,13 +119,14 @@ async fn lead_when_elected(candidate: &mut Candidate, monitor: &Arc<Monitor>) {
 
 /// Its tasks end with it.
 async fn lead(monitor: Arc<Monitor>) {
-    let (store, mut tasks) = (Arc::new(Mutex::new(Store::new(monitor.args.scope.clone()))), JoinSet::new());
+    let (store, mut tasks) = (Arc::new(Mutex::new(Store::default())), JoinSet::new());
     for kind in store::watched_kinds() {
         let store = Arc::clone(&store);
         tasks.spawn(keep_watching(monitor.api.clone(), kind, "its machines may go unreported", move |change| {
             store.lock().unwrap_or_else(PoisonError::into_inner).take(kind, change);
         }));
     }
+    tasks.spawn(gates::keep_counting(monitor.api.clone(), monitor.args.gate_controller.clone()));
     let mut cases: HashMap<String, Case> = HashMap::new();
     loop {
         tokio::time::sleep(SWEEP_EVERY).await;

@@ -19,23 +19,6 @@ pub fn watched_kinds() -> impl Iterator<Item = Kind> {
     MACHINES.map(MachineKind::kind).into_iter().chain(around).chain(OPTIONAL)
 }
 
-#[derive(Clone, clap::Args)]
-pub struct Scope {
-    /// Only these namespaces' machines [default: all]
-    #[arg(long, value_name = "NS,…", value_delimiter = ',')]
-    namespaces: Vec<String>,
-    /// Never these namespaces' machines
-    #[arg(long, value_name = "NS,…", value_delimiter = ',')]
-    exclude_namespaces: Vec<String>,
-}
-
-impl Scope {
-    fn has(&self, object: &Object) -> bool {
-        let is_among = |names: &[String]| names.iter().any(|name| name == object.namespace());
-        (self.namespaces.is_empty() || is_among(&self.namespaces)) && !is_among(&self.exclude_namespaces)
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Watch {
     Listing,
@@ -43,8 +26,8 @@ enum Watch {
     Down,
 }
 
+#[derive(Default)]
 pub struct Store {
-    scope: Scope,
     watches: HashMap<Kind, Watch>,
     /// By UID.
     machines: HashMap<String, Known>,
@@ -63,15 +46,10 @@ struct Known {
 }
 
 impl Store {
-    pub fn new(scope: Scope) -> Self {
-        Self { scope, watches: HashMap::new(), machines: HashMap::new(), fleet: Fleet::default(), deleted: Vec::new() }
-    }
-
     pub fn take(&mut self, kind: Kind, change: Change) {
         match change {
-            Change::Applied(object) if self.scope.has(object) => self.replace(object, true),
-            Change::Deleted(object) if self.scope.has(object) => self.replace(object, false),
-            Change::Applied(_) | Change::Deleted(_) => {}
+            Change::Applied(object) => self.replace(object, true),
+            Change::Deleted(object) => self.replace(object, false),
             Change::Listing => self.start_over(kind, Watch::Listing),
             Change::Absent => self.start_over(kind, Watch::Complete),
             Change::Listed => _ = self.watches.insert(kind, Watch::Complete),

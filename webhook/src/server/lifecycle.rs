@@ -5,9 +5,6 @@ use std::time::Duration;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::watch;
 
-/// After the delay, for requests in flight and then for pending writes. Within a pod's 30 seconds.
-const FINISH_WITHIN: Duration = Duration::from_secs(15);
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Ready,
@@ -38,7 +35,8 @@ impl Lifecycle {
     }
 
     /// Returns once a signal has come and the work is done. `flush` runs when no request is left.
-    pub async fn run(self, delay: Duration, flush: impl Future<Output = ()>) {
+    /// Those two get `finish_within` after the delay.
+    pub async fn run(self, delay: Duration, finish_within: Duration, flush: impl Future<Output = ()>) {
         let Self { phase, signals: [mut terminate, mut interrupt] } = self;
         let mut signalled = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
         signalled().await;
@@ -51,7 +49,7 @@ impl Lifecycle {
                 phase.closed().await;
                 flush.await;
             };
-            tokio::time::timeout(FINISH_WITHIN, finish).await.is_ok()
+            tokio::time::timeout(finish_within, finish).await.is_ok()
         };
         let is_clean = tokio::select! { is_clean = drain => is_clean, () = signalled() => false };
         tracing::info!(finished_all_work = is_clean, "stopped");

@@ -1,4 +1,4 @@
-//! HTTP serving that both commands share: bounded connections, health, and draining.
+//! HTTP serving that the commands share: bounded connections, health, and draining.
 
 pub mod body;
 mod health;
@@ -6,7 +6,7 @@ mod lifecycle;
 pub mod tls;
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
+use std::net::{Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -29,8 +29,22 @@ pub const CLIENT_TIMEOUT: Duration = Duration::from_secs(5);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_CONNECTIONS: usize = 512;
 
+/// As in Go, `0.0.0.0` is every address of both families, so that probes reach a pod that has only IPv6.
 pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
+    if address.ip().is_unspecified()
+        && let Ok(listener) = bind_both_families(address.port())
+    {
+        return Ok(listener);
+    }
     TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+}
+
+fn bind_both_families(port: u16) -> std::io::Result<TcpListener> {
+    let socket = tokio::net::TcpSocket::new_v6()?;
+    socket2::SockRef::from(&socket).set_only_v6(false)?;
+    socket.set_reuseaddr(true)?;
+    socket.bind((Ipv6Addr::UNSPECIFIED, port).into())?;
+    socket.listen(1_024)
 }
 
 /// A connection's place among the limited number, which is held for as long as the connection is open.

@@ -3,8 +3,8 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use bootcheck_testbed::Fixture;
 use bootcheck_testbed::process::{memory_mib, program, scratch, scratch_file};
+use bootcheck_testbed::{Fixture, manifest, repository};
 use serde_json::{Value, json};
 
 const SIZE: usize = 63 << 20;
@@ -44,7 +44,34 @@ fn measure_one(title: &str, args: &str, exit: i32, [start, item, end]: [&str; 3]
     println!("{title:<44} {times_input:>6.1} {:>8.1} {:>10.1}", whole.seconds, whole.seconds / tenth.seconds);
 }
 
+/// A repository in which one file in a hundred has a template, against reading each and running the YAML parser over it.
+fn measure_repository() {
+    let (root, samples) = (scratch("repository"), manifest("manifests/install.yaml"));
+    let template = std::fs::read_to_string(repository("tests/cases/repos/helm-chart/repo/clusters/east/workers.yaml"));
+    let samples: Vec<_> = samples.iter().map(|object| serde_saphyr::to_string(object).expect("YAML")).collect();
+    let files: Vec<_> = (0..20_000).map(|index| root.join(format!("{}/{index}.yaml", index / 20))).collect();
+    for (index, file) in files.iter().enumerate() {
+        let text = if index % 100 == 0 { template.as_ref().expect("a case") } else { &samples[index % samples.len()] };
+        std::fs::create_dir_all(file.parent().expect("a folder"))
+            .and_then(|()| std::fs::write(file, text))
+            .expect("a file");
+    }
+    let began = Instant::now();
+    for file in &files {
+        let text = std::fs::read_to_string(file).expect("a file");
+        granit_parser::Parser::new_from_str(&text).for_each(|event| drop(event.expect("YAML")));
+    }
+    let (floor, run) = (began.elapsed().as_secs_f64(), timed(program("bootcheck").arg("check").arg(&root), 0));
+    assert!(std::fs::read_to_string(run.output).expect("a report").contains("200 results: 200 pass"));
+    println!(
+        "\n20,000 files: {:.2} s, which is {:.2} times reading and parsing them",
+        run.seconds,
+        run.seconds / floor
+    );
+}
+
 pub fn measure() {
+    measure_repository();
     let mut fleet = Fixture::load("broken/go-template").named("NAME");
     let objects: Vec<_> = fleet.objects().map(Value::take).collect();
     let yaml = |object: &Value| serde_saphyr::to_string(object).expect("YAML");

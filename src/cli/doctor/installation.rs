@@ -1,0 +1,99 @@
+//! The objects of one installation, found from its webhook rules.
+
+use http::StatusCode;
+use serde_json::{Value, json};
+
+use crate::cluster::api::{Api, ApiError};
+use crate::cluster::pods::items;
+
+const RULES: &str = "/apis/admissionregistration.k8s.io/v1";
+
+pub struct Installation<'a> {
+    pub api: &'a Api,
+    pub release: String,
+    pub namespace: String,
+    /// One that it checks.
+    pub checked_namespace: String,
+    /// The webhook for Secrets.
+    pub rules: Value,
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub fn container_of(deployment: &Value) -> &Value {
+    &deployment["spec"]["template"]["spec"]["containers"][0]
+}
+
+pub fn flag<'a>(container: &'a Value, name: &str) -> Option<&'a str> {
+    items(&container["args"]).filter_map(|arg| text(arg).strip_prefix(name)?.strip_prefix('=')).last()
+}
+
+impl<'a> Installation<'a> {
+    pub async fn find(api: &'a Api, release: Option<&str>, namespace: Option<String>) -> anyhow::Result<Option<Self>> {
+        let path = format!("{RULES}/validatingwebhookconfigurations?labelSelector=app.kubernetes.io/name%3Dbootcheck");
+        let (list, _) = api.request(&path, None).await?;
+        let all: Vec<_> =
+            items(&list["items"]).filter(|it| release.is_none_or(|name| it["metadata"]["name"] == name)).collect();
+        anyhow::ensure!(all.len() < 2, "there are several; choose one with --release");
+        let Some(configuration) = all.first() else { return Ok(None) };
+        let rules = &configuration["webhooks"][0];
+        let named = |operator: &'static str| {
+            let expressions =
+                items(&rules["namespaceSelector"]["matchExpressions"]).filter(move |it| it["operator"] == operator);
+            expressions.flat_map(|it| items(&it["values"])).map(text)
+        };
+        let mut candidates = named("In").chain([api.default_namespace(), "default", "kube-public"]);
+        let checked =
+            candidates.find(|name| named("NotIn").all(|left_out| left_out != *name)).unwrap_or_default().to_owned();
+        Ok(Some(Self {
+            api,
+            release: text(&configuration["metadata"]["name"]).to_owned(),
+            namespace: rules["clientConfig"]["service"]["namespace"].as_str().unwrap_or("bootcheck-system").to_owned(),
+            checked_namespace: namespace.unwrap_or(checked),
+            rules: rules.clone(),
+        }))
+    }
+
+    pub async fn get(&self, path: &str) -> Result<Option<Value>, ApiError> {
+        match self.api.request(path, None).await {
+            Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(None),
+            answer => Ok(Some(answer?.0)),
+        }
+    }
+
+    /// `suffix` follows the release's name.
+    pub async fn deployment(&self, suffix: &str) -> Result<Option<Value>, ApiError> {
+        self.get(&format!("/apis/apps/v1/namespaces/{}/deployments/{}{suffix}", self.namespace, self.release)).await
+    }
+
+    /// One webhook for each controller that is to get the gate.
+    pub async fn injections(&self) -> Result<Vec<Value>, ApiError> {
+        let configuration = self.get(&format!("{RULES}/mutatingwebhookconfigurations/{}", self.release)).await?;
+        Ok(items(&configuration.unwrap_or_default()["webhooks"]).cloned().collect())
+    }
+
+    /// Those of `needed`, each such as `get secrets` or `watch machines.cluster.x-k8s.io`, that the account lacks.
+    pub async fn lacking(
+        &self,
+        account: (&str, &str),
+        namespace: &str,
+        needed: &[&'static str],
+    ) -> Result<Vec<String>, ApiError> {
+        let mut lacking = Vec::new();
+        for permission in needed {
+            let (verb, resource) = permission.split_once(' ').unwrap_or_default();
+            let (resource, group) = resource.split_once('.').unwrap_or((resource, ""));
+            let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": {
+                "user": format!("system:serviceaccount:{}:{}", account.0, account.1),
+                "groups": ["system:authenticated", "system:serviceaccounts", format!("system:serviceaccounts:{}", account.0)],
+                "resourceAttributes": {"namespace": namespace, "verb": verb, "group": group, "resource": resource},
+            }});
+            let (answer, _) =
+                self.api.request("/apis/authorization.k8s.io/v1/subjectaccessreviews", Some(&review)).await?;
+            lacking.extend((answer["status"]["allowed"] != true).then(|| (*permission).to_owned()));
+        }
+        Ok(lacking)
+    }
+}

@@ -1,0 +1,220 @@
+//! The gate is added to the controllers' Pods, and `doctor` says whether it is.
+
+use bootcheck_testbed::azure::{Azure, put_for};
+use bootcheck_testbed::client::Client;
+use bootcheck_testbed::pki::CA;
+use bootcheck_testbed::process::free_port;
+use bootcheck_testbed::servers::{Server, put_with};
+use bootcheck_testbed::{ControlPlane, Namespace, eventually, manifest};
+use serde_json::{Value, json};
+
+use crate::chart::{Release, restrict};
+use crate::{assert_gate_refused, assert_says, worker};
+
+const OPERATOR: &str = "azure-infrastructure-system";
+const OPENSHIFT: &str = "openshift-machine-api";
+
+/// As CAPZ's and OpenShift's own manifests have it, as far as the gate cares.
+fn controller(namespace: &str) -> Value {
+    let (labels, name, account, token) = if namespace == OPENSHIFT {
+        (
+            json!({"api": "clusterapi", "k8s-app": "controller"}),
+            "machine-controller",
+            "machine-api-controllers",
+            "openshift/serviceaccount",
+        )
+    } else {
+        (json!({"control-plane": "capz-controller-manager"}), "manager", "capz-manager", "azure/tokens")
+    };
+    let container = json!({
+        "name": name, "image": "controller", "env": [{"name": "AZURE_CLIENT_ID", "value": "client"}],
+        "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
+        "volumeMounts": [{"name": "azure-token", "mountPath": format!("/var/run/secrets/{token}")}],
+    });
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": "controller-", "namespace": namespace, "labels": labels}, "spec": {
+        "serviceAccountName": account, "containers": [container], "volumes": [{"name": "azure-token", "emptyDir": {}}],
+        "securityContext": {"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}},
+    }})
+}
+
+fn prepare(plane: &ControlPlane, namespace: &str) {
+    Namespace::without_cluster(plane, namespace);
+    restrict(plane, namespace);
+    let (pod, metadata) = (controller(namespace), |name: &Value| json!({"name": name, "namespace": namespace}));
+    plane.create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata(&pod["spec"]["serviceAccountName"])}));
+    let template = json!({"metadata": {"labels": pod["metadata"]["labels"]}, "spec": pod["spec"]});
+    let spec = json!({"selector": {"matchLabels": pod["metadata"]["labels"]}, "template": template});
+    plane.create(&json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata(&json!("controller")), "spec": spec}));
+}
+
+fn gate_of(pod: &Value) -> &Value {
+    &pod["spec"]["initContainers"][0]
+}
+
+fn wait_for_injection(plane: &ControlPlane, namespace: &str) {
+    eventually("the rules", || {
+        gate_of(&plane.try_create(&controller(namespace), "?dryRun=All").json()).is_object().then_some(())
+    });
+}
+
+/// The last one of that name, which is the one that counts.
+fn variable(container: &Value, name: &str) -> Value {
+    let entry = container["env"].as_array().unwrap().iter().rfind(|it| it["name"] == name);
+    entry.map_or(Value::Null, |entry| entry.get("value").unwrap_or(&entry["valueFrom"]).clone())
+}
+
+#[test]
+fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
+    let plane = ControlPlane::start(|_| false);
+    ["capz-system", OPERATOR, OPENSHIFT, "unnamed"].into_iter().for_each(|namespace| prepare(&plane, namespace));
+    let controllers = json!([{"namespace": "capz-system"}, {"namespace": OPERATOR, "pullSecrets": [{"name": "registry"}]}, {"namespace": OPENSHIFT}]);
+    let release = Release::install(
+        &plane,
+        "chart",
+        json!({"mode": "warn", "warnOnly": ["truncated"], "gate": {"enabled": true, "controllers": controllers}}),
+    );
+    let webhook = release.run_webhook();
+    wait_for_injection(&plane, OPENSHIFT);
+
+    for namespace in ["capz-system", OPERATOR, OPENSHIFT] {
+        let pod = plane.create(&controller(namespace));
+        let (gate, manager) = (gate_of(&pod), &pod["spec"]["containers"][0]);
+        assert_eq!(
+            (&gate["restartPolicy"], variable(manager, "HTTPS_PROXY")),
+            (&json!("Always"), json!("http://127.0.0.1:3129"))
+        );
+        assert_eq!(variable(manager, "SSL_CERT_DIR"), "/etc/bootcheck:/etc/ssl/certs:/etc/pki/tls/certs");
+        assert_eq!(pod["metadata"]["annotations"]["azure.workload.identity/skip-containers"], "bootcheck-gate");
+        assert_eq!(pod["spec"]["imagePullSecrets"][0]["name"] == "registry", namespace == OPERATOR);
+        let (gate, manager) = (gate.to_string(), manager.to_string());
+        assert!(
+            ["--mode=warn", "--warn-only=truncated", "kubernetes.io/serviceaccount"].iter().all(|it| gate.contains(it)),
+            "{gate}"
+        );
+        assert!(
+            !["azure-token", "AZURE_", "runAsUser"].iter().any(|it| gate.contains(it))
+                && !manager.contains("bootcheck-state")
+        );
+
+        // As when another webhook has all of them called again.
+        let mut again = controller(namespace);
+        again["spec"] = pod["spec"].clone();
+        assert_eq!(plane.create(&again)["spec"], pod["spec"]);
+    }
+    let (mut unlabelled, mut by_hand) = (controller("capz-system"), controller("capz-system"));
+    unlabelled["metadata"]["labels"] = json!({"control-plane": "controller-manager"});
+    let patch = manifest("manifests/gate/patch.yaml").remove(0)["spec"]["template"]["spec"].take();
+    by_hand["spec"]["initContainers"] = patch["initContainers"].clone();
+    by_hand["spec"]["volumes"].as_array_mut().unwrap().extend(patch["volumes"].as_array().unwrap().clone());
+    for pod in [unlabelled, by_hand, controller("unnamed")] {
+        assert_eq!(variable(&plane.create(&pod)["spec"]["containers"][0], "HTTPS_PROXY"), Value::Null);
+    }
+    assert_eq!(["added", ""].map(|result| webhook.metric("injections_total", result)), [3.0, 3.0]);
+
+    let mut indirect = controller("capz-system");
+    let from_secret = json!({"secretKeyRef": {"name": "proxy", "key": "exceptions"}});
+    indirect["spec"]["containers"][0]["envFrom"] = json!([{"secretRef": {"name": "settings"}}]);
+    indirect["spec"]["containers"][0]["env"] = json!([{"name": "NO_PROXY", "valueFrom": from_secret}]);
+    let pod = plane.create(&indirect);
+    let (gate, manager) = (gate_of(&pod), &pod["spec"]["containers"][0]);
+    assert_eq!(
+        variable(gate, "HTTPS_PROXY"),
+        json!({"secretKeyRef": {"name": "settings", "key": "HTTPS_PROXY", "optional": true}})
+    );
+    assert_eq!(
+        (&gate["envFrom"], variable(gate, "NO_PROXY"), variable(manager, "BOOTCHECK_NO_PROXY")),
+        (&Value::Null, from_secret.clone(), from_secret)
+    );
+    assert_says(variable(manager, "NO_PROXY"), "$(BOOTCHECK_NO_PROXY),");
+
+    drop(webhook);
+    assert_eq!(*gate_of(&plane.create(&controller("capz-system"))), Value::Null);
+}
+
+#[test]
+fn behind_a_proxy_the_gate_chains_to_it_and_outlives_an_uninstall() {
+    let (plane, azure, [port, metrics_port]) =
+        (ControlPlane::start(|_| true), Azure::accepting(), [free_port(), free_port()]);
+    prepare(&plane, "capz-system");
+    let namespace = Namespace::on(&plane, "workloads");
+    let machine = namespace.install(worker("node"));
+    let release = Release::install(
+        &plane,
+        "chart",
+        json!({"gate": {"enabled": true, "port": port, "metricsPort": metrics_port}}),
+    );
+    let _webhook = release.run_webhook();
+    wait_for_injection(&plane, "capz-system");
+
+    let mut pod = controller("capz-system");
+    pod["spec"]["volumes"][0] = json!({"name": "proxy-ca", "configMap": {"name": "proxy-ca"}});
+    pod["spec"]["containers"][0]["volumeMounts"] =
+        json!([{"name": "proxy-ca", "mountPath": "/etc/pki/ca-trust/extracted/pem"}]);
+    pod["spec"]["containers"][0]["env"] = json!([
+        {"name": "https_proxy", "value": format!("http://127.0.0.1:{}", azure.port)},
+        {"name": "NO_PROXY", "value": "169.254.169.254,.chinacloudapi.cn"},
+    ]);
+    let pod = plane.create(&pod);
+    assert_eq!(
+        variable(&pod["spec"]["containers"][0], "NO_PROXY"),
+        "169.254.169.254,$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local"
+    );
+    assert_says(&gate_of(&pod)["volumeMounts"], "proxy-ca");
+    // Without the proxy, the requests below would go to Azure itself.
+    assert_eq!(variable(gate_of(&pod), "https_proxy"), format!("http://127.0.0.1:{}", azure.port));
+    release.put_file("/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", &CA.pem());
+    let _gate = Server::run(&mut release.command("capz-system", &pod, gate_of(&pod)), port, metrics_port);
+    let capz =
+        Client::new(&std::fs::read_to_string(release.root.join("etc/bootcheck/ca.crt")).unwrap(), Some(port), None);
+    let submit = |data: &[u8]| put_with(&capz, &put_for(&namespace, &machine, "node", data));
+    assert_gate_refused(&submit(&machine.payload()[..900]), "submitted-truncated");
+    assert_eq!(submit(&machine.payload()).status, 200);
+    namespace.record("node", |status| status["submitted"]["forwarded"] == true);
+
+    release.helm(&["uninstall", "bootcheck"]).succeeded();
+    let may_read = ["auth", "can-i", "get", "secrets", "--as=system:serviceaccount:capz-system:capz-manager"];
+    eventually("the role to go", || (plane.kubectl(&may_read, "").status != 0).then_some(()));
+    assert_eq!((submit(&machine.payload()).status, azure.seen().len()), (200, 2));
+}
+
+#[test]
+fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
+    let plane = ControlPlane::start(|_| true);
+    prepare(&plane, "capz-system");
+    let old_pod = plane.create(&controller("capz-system"));
+    let controllers = json!([{"namespace": "capz-system", "pullSecrets": [{"name": "registry"}]}]);
+    let release = Release::install(&plane, "chart", json!({"gate": {"enabled": true, "controllers": controllers}}));
+    let not_passing = || {
+        let (status, mut checks) = release.doctor(&[]);
+        checks.retain(|check| !check.starts_with("pass"));
+        (status, checks.join("\n"))
+    };
+    let (status, said) = not_passing();
+    for expected in
+        ["passed in silence", "fail monitor No replica holds", "comes back with no gate", "has no gate. Do not restart"]
+    {
+        assert!(status == 1 && said.contains(expected), "{expected}: {said}");
+    }
+
+    let (webhook, monitor) = (release.run_webhook(), release.run_monitor());
+    wait_for_injection(&plane, "capz-system");
+    eventually("the metric", || (monitor.metric("controllers_without_gate", "") == 1.0).then_some(()));
+    assert_says(not_passing().1, "names the pull secret registry, which capz-system lacks");
+    plane.kubectl(&["create", "secret", "generic", "registry", "-n", "capz-system"], "").succeeded();
+    assert_says(not_passing().1, "has no gate. Restart it: kubectl delete pods -n capz-system -l");
+    plane.delete(&old_pod);
+    plane.create(&controller("capz-system"));
+    assert_eq!(not_passing(), (0, String::new()));
+    eventually("the metric", || (monitor.metric("controllers_without_gate", "") == 0.0).then_some(()));
+    assert_eq!(
+        webhook.metric("decisions_total", "refused"),
+        webhook.metric("decisions_total", "source=\"dry-run\",decision=\"refused")
+    );
+    let left = plane.kubectl(&["get", "events,bootstraprecords,secrets,pods", "-A", "-o", "name"], "");
+    assert!(!["doctor", "event/", "bootstraprecord"].iter().any(|it| left.succeeded().contains(it)), "{left:?}");
+
+    plane.kubectl(&["delete", "clusterrolebinding", "bootcheck"], "").succeeded();
+    eventually("the role to go", || {
+        not_passing().1.contains("fail roles In default, bootcheck may not get secrets").then_some(())
+    });
+}

@@ -1,0 +1,143 @@
+//! A ClusterClass's patches, applied as Cluster API applies them.
+
+use std::time::{Duration, Instant};
+
+use bootcheck::model::Identity;
+use bootcheck::topology::{Class, Topology, patch};
+use serde_json::{Value, json};
+
+use crate::{check, summary};
+
+const FAULTY: &str = "echo {{.Name}}";
+const COMMANDS: &str = "/spec/template/spec/preKubeadmCommands";
+
+fn patch_of(enabled_if: Option<&str>, operation: Value) -> Value {
+    let selector =
+        json!({"kind": "KubeadmConfigTemplate", "matchResources": {"machineDeploymentClass": {"names": ["gen*"]}}});
+    json!({"name": "planted", "enabledIf": enabled_if, "definitions": [{"selector": selector, "jsonPatches": [operation]}]})
+}
+
+fn class_spec(patches: Value) -> Value {
+    let workers =
+        json!({"class": "general", "template": {"bootstrap": {"ref": {"kind": "KubeadmConfigTemplate", "name": "a"}}}});
+    let variable = |name: &str, schema: Value| json!({"name": name, "schema": {"openAPIV3Schema": schema}});
+    let variables = [
+        variable("on", json!({"type": "boolean", "default": false})),
+        variable(
+            "proxy",
+            json!({"type": "object", "default": {}, "properties": {"port": {"type": "integer", "default": 3128}}}),
+        ),
+        variable("hosts", json!({"type": "array", "default": ["a", "b"]})),
+        variable("command", json!({"type": "string"})),
+    ];
+    json!({"workers": {"machineDeployments": [workers]}, "variables": variables, "patches": patches})
+}
+
+fn cluster_spec(variables: Value) -> Value {
+    let workers = json!({"machineDeployments": [{"class": "general", "name": "md-0"}]});
+    json!({"topology": {"class": "a", "version": "v1.33.4", "variables": variables, "workers": workers}})
+}
+
+/// `variables` are those of a Cluster, or null for none at hand.
+fn judged(base: &str, patches: Value, variables: Value) -> String {
+    let object = |group: &str, kind: &str, spec: Value| {
+        json!({"apiVersion": format!("{group}cluster.x-k8s.io/v1beta1"), "kind": kind, "metadata": {"name": "a"}, "spec": spec}).to_string()
+    };
+    let template =
+        object("bootstrap.", "KubeadmConfigTemplate", json!({"template": {"spec": {"preKubeadmCommands": [base]}}}));
+    let cluster = if variables.is_null() { String::new() } else { object("", "Cluster", cluster_spec(variables)) };
+    summary(&check([object("", "ClusterClass", class_spec(patches)), template, cluster].concat()))
+}
+
+#[test]
+fn a_fault_is_an_error_only_where_the_patches_certainly_leave_it() {
+    let add = json!({"op": "add", "path": format!("{COMMANDS}/-"), "value": FAULTY});
+    let replace = json!({"op": "replace", "path": COMMANDS, "value": ["true"]});
+    let of_variable = json!({"op": "add", "path": format!("{COMMANDS}/0"), "valueFrom": {"variable": "command"}});
+    let unknown = |op: &str, end: &str| json!({"op": op, "path": format!("{COMMANDS}{end}"), "valueFrom": {"template": "{{ derivePassword 1 }}"}});
+    let (always, optional) = (
+        |it: &Value| json!([patch_of(None, it.clone())]),
+        |it: &Value| json!([patch_of(Some("{{ .on }}"), it.clone())]),
+    );
+    let set = |name: &str, value: Value| json!([{"name": name, "value": value}]);
+    let (error, warning) = ("error template-invalid", "warning template-invalid");
+    for (index, (base, patches, variables, expected)) in [
+        ("true", always(&add), Value::Null, error),
+        ("true", optional(&add), Value::Null, warning),
+        ("true", optional(&add), json!([]), warning),
+        ("true", optional(&add), set("on", json!(true)), error),
+        ("true", optional(&add), set("on", json!("${ON:=true}")), error),
+        ("true", optional(&add), set("on", json!("${ON}")), warning),
+        ("true", always(&of_variable), set("command", json!(FAULTY)), error),
+        ("true", always(&of_variable), Value::Null, ""),
+        ("true", json!([patch_of(None, add.clone()), patch_of(None, replace.clone())]), json!([]), ""),
+        (FAULTY, always(&replace), Value::Null, ""),
+        (FAULTY, optional(&replace), json!([]), error),
+        (FAULTY, optional(&replace), Value::Null, warning),
+        (FAULTY, always(&unknown("replace", "")), json!([]), "warning unverified"),
+        (FAULTY, always(&unknown("add", "/-")), json!([]), "error template-invalid, warning unverified"),
+        (
+            FAULTY,
+            json!([{"name": "a", "external": {"generateExtension": "a"}}]),
+            json!([]),
+            "warning unverified, warning template-invalid",
+        ),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        assert_eq!(judged(base, patches, variables), expected, "row {index}");
+    }
+}
+
+/// `None` if it is not evaluated.
+fn rendered(template: &str) -> Option<Value> {
+    let patches = json!([patch_of(None, json!({"op": "add", "path": "/spec/a", "valueFrom": {"template": template}}))]);
+    let class = Class { id: Identity::default(), spec: class_spec(patches), has_variables: false };
+    let topology = Topology::new(Identity::named("Cluster", "east"), cluster_spec(json!([]))).unwrap();
+    let part = &class.parts()[0];
+    let (member, deadline) = (Some((&topology, topology.members(part)[0])), Instant::now() + Duration::from_secs(600));
+    let mut patched = patch((&class, part), ("KubeadmConfigTemplate", &json!({})), member, None, deadline);
+    patched.gaps.is_empty().then(|| patched.object["spec"]["a"].take())
+}
+
+#[test]
+fn templates_render_as_go_s_do_with_sprig() {
+    let version =
+        |constraint: &str| format!(r#"{{{{ semverCompare "{constraint}" .builtin.machineDeployment.version }}}}"#);
+    for (template, expected) in [
+        ("{{ .builtin.cluster.name | upper }}-{{ .proxy.port }}".to_owned(), json!("EAST-3128")),
+        (r#"{{ .command | default "none" | quote }}"#.to_owned(), json!("none")),
+        ("{{ .command }}".to_owned(), json!("<no value>")),
+        (r#"{{ join "," .hosts | replace "a" "c" | b64enc }}"#.to_owned(), json!("Yyxi")),
+        (r#"a: |{{ "b\nc" | nindent 2 }}"#.to_owned(), json!({"a": "b\nc"})),
+        (
+            r#"{{ dict "a" (splitList "." "b.c") "d" .proxy | toJson }}"#.to_owned(),
+            json!({"a": ["b", "c"], "d": {"port": 3128}}),
+        ),
+        (r#"{{ (split "." "b.c")._1 }}{{ ternary 1 2 (has "b" .hosts) }}"#.to_owned(), json!("c1")),
+        (version(">= 1.29.0-0, < v1.34"), json!(true)),
+        (version("1.32.x || >1.33.4"), json!(false)),
+        (version("!=1.33.4"), json!(false)),
+    ] {
+        assert_eq!(rendered(&template), Some(expected), "{template}");
+    }
+}
+
+#[test]
+fn a_template_that_grows_without_end_is_given_up() {
+    for step in ["cat $a $a", "list $a $a", "list $a", r#"printf "%s%s" $a $a"#, r#"replace "" $a $a"#] {
+        assert_eq!(
+            rendered(&format!(r#"{{{{ $a := "aa" }}}}{{{{ range 100 }}}}{{{{ $a = {step} }}}}{{{{ end }}}}"#)),
+            None,
+            "{step}"
+        );
+    }
+    let brackets = |depth| format!("{{{{ {}1{} }}}}", "(".repeat(depth), ")".repeat(depth));
+    let blocks = |depth| format!("{}{}{}", "{{ if 1 }}".repeat(depth), brackets(100), "{{ end }}".repeat(depth));
+    assert_eq!([blocks(60), blocks(50_000), brackets(50_000)].map(|it| rendered(&it)), [Some(json!(1)), None, None]);
+    assert_eq!(
+        [r#"{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}"#, r#"{{ template "" }}"#].map(rendered),
+        [None, None]
+    );
+}

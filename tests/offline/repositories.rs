@@ -1,0 +1,186 @@
+//! `check` on a whole repository.
+
+use std::path::{Path, PathBuf};
+
+use bootcheck_testbed::process::{program, run, scratch};
+use bootcheck_testbed::{Fixture, Output};
+use serde_json::{Value, json};
+
+use crate::{check, summary};
+
+fn repository_of(files: &[(&str, String)]) -> PathBuf {
+    let root = scratch("repository");
+    for (name, content) in files.iter().chain(&[(".git/HEAD", String::new())]) {
+        std::fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
+        std::fs::write(root.join(name), content).unwrap();
+    }
+    root
+}
+
+fn check_in(folder: &Path, args: &[&str]) -> Output {
+    run(program("bootcheck").arg("check").args(args).current_dir(folder), "")
+}
+
+/// Each result's name and findings.
+fn results(files: &[(&str, String)]) -> Vec<String> {
+    let results = check_in(&repository_of(files), &[".", "-o", "json"]).json()["results"].take();
+    let line = |it: &Value| format!("{}: {}", it["subject"]["name"].as_str().unwrap(), summary(it)).trim().to_owned();
+    results.as_array().unwrap().iter().map(line).collect()
+}
+
+fn object(kind: &str, spec: Value) -> String {
+    let group = match kind {
+        "MachineDeployment" => "",
+        _ if kind.contains("ControlPlane") => "controlplane.",
+        _ => "bootstrap.",
+    };
+    json!({"apiVersion": format!("{group}cluster.x-k8s.io/v1beta1"), "kind": kind, "metadata": {"name": "a"}, "spec": spec}).to_string()
+}
+
+fn template(command: &str) -> String {
+    object("KubeadmConfigTemplate", json!({"template": {"spec": {"preKubeadmCommands": [command]}}}))
+}
+
+#[test]
+fn a_reference_takes_the_nearest_object_and_refuses_nothing_when_none_is() {
+    let sound = Fixture::load("sound/linux-worker").named("a");
+    let mut edited = sound.clone();
+    edited.config["spec"]["postKubeadmCommands"] = json!(["echo only in staging"]);
+    let (machine, secret) = (format!("{}{}", sound.machine, sound.infra), sound.secret.to_string());
+    let prod = [("prod/machine.json", machine.clone()), ("prod/secrets/a.json", secret.clone())];
+    let staging = [("staging/config.json", edited.config.to_string()), ("staging/secret.json", secret.clone())];
+    assert_eq!(results(&[&prod[..], &staging].concat()), ["a:", "a: error truncated"]);
+
+    let empty = sound.cut_at(0).secret.to_string();
+    let rivals = [("base/machine.json", machine.clone()), ("east/a.json", empty), ("west/a.json", secret.clone())];
+    assert_eq!(results(&rivals), ["a: warning unverified", "a: error empty", "a:"]);
+    assert_eq!(
+        results(&[("base/machine.json", machine), ("east/a.json", secret.clone()), ("west/a.json", secret)])[0],
+        "a:"
+    );
+}
+
+#[test]
+fn a_template_is_judged_for_the_version_of_its_own_folder() {
+    let flags =
+        json!({"joinConfiguration": {"nodeRegistration": {"kubeletExtraArgs": {"register-schedulable": "true"}}}});
+    let template = object("KubeadmConfigTemplate", json!({"template": {"spec": flags}}));
+    let deployment = |version: &str| {
+        let spec =
+            json!({"version": version, "bootstrap": {"configRef": {"kind": "KubeadmConfigTemplate", "name": "a"}}});
+        object("MachineDeployment", json!({"template": {"spec": spec}}))
+    };
+    let files = [
+        ("new/a.json", deployment("v1.34.0")),
+        ("new/b.json", template.clone()),
+        ("old/a.json", deployment("v1.33.0")),
+        ("old/b.json", template),
+    ];
+    assert_eq!(results(&files), ["a: error flag-removed", "a:"]);
+}
+
+#[test]
+fn every_file_is_accounted_for() {
+    let root = repository_of(&[
+        (".rendered/sound.json", template("true")),
+        ("README.md", "a".into()),
+        ("broken.yaml", "apiVersion: v1\nkind: ConfigMap\ndata: [\n".into()),
+        ("chart/Chart.yaml", "apiVersion: v2\nname: a\n".into()),
+        ("chart/templates/a.yaml", "kind: KubeadmConfigTemplate\n{{ . }}".into()),
+        ("go.yaml", "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ .Name }}\n".into()),
+        ("old.zip", "PK".into()),
+        ("testdata/faulty.json", template("echo {{.Name}}")),
+    ]);
+    std::os::unix::fs::symlink(root.join("testdata"), root.join("link")).unwrap();
+    let output = check_in(&root, &[".", "--exclude", "testdata/", "--list-files", "-o", "json"]);
+    let files = output.json()["files"].take();
+    let column = |list: &str, key: &str| -> Vec<String> {
+        files[list].as_array().unwrap().iter().map(|it| it[key].as_str().unwrap().to_owned()).collect()
+    };
+    assert_eq!(
+        column("list", "status").join(" "),
+        "judged skipped unreadable skipped skipped skipped skipped skipped skipped"
+    );
+    assert_eq!(column("notRead", "file"), ["./chart/templates/a.yaml", "./link", "./old.zip"]);
+    assert!(column("notRead", "reason")[0].contains("helm template") && output.status == 2, "{output:?}");
+
+    let output = check_in(&root, &[".", "--exclude=broken.*", "--exclude=**/faulty.json"]);
+    assert!(output.succeeded().contains("9 files: 1 judged, 8 skipped, 0 unreadable"), "{output:?}");
+    assert_eq!([&["."][..], &["go.yaml"]].map(|args| check_in(&root, args).status), [1, 2]);
+}
+
+#[test]
+fn sarif_and_annotations_name_the_file_from_the_repository_s_root() {
+    let root = repository_of(&[
+        ("clusters/a,b.json", template("echo {{.Name}}")),
+        ("clusters/cut.yaml", "apiVersion: v1\nkind: [".into()),
+    ]);
+    let folder = root.join("clusters");
+    for path in [".", folder.to_str().unwrap()] {
+        let results = check_in(&folder, &[path, "-o", "sarif"]).json()["runs"][0]["results"].take();
+        let uris = [0, 1].map(|index| &results[index]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]);
+        assert_eq!(uris, ["clusters/a%2Cb.json", "clusters/cut.yaml"]);
+        assert!(results[0]["message"]["text"].as_str().unwrap().contains("for `{{{{.Name}}}}`"));
+    }
+    let output = check_in(&folder, &[".", "-o", "github"]);
+    let start =
+        "::error file=clusters/a%2Cb.json,line=1,title=template-invalid in KubeadmConfigTemplate default/a::spec.";
+    assert!(output.status == 1 && output.stdout.starts_with(start), "{output:?}");
+}
+
+#[test]
+fn a_variable_in_a_secret_is_never_a_fault() {
+    let machine = Fixture::load("sound/multipart");
+    let with = |section: &str, value: &str| {
+        let mut fixture = machine.clone();
+        fixture.secret["data"] = Value::Null;
+        fixture.secret["metadata"]["uid"] = Value::Null;
+        fixture.secret[section] = json!({"value": value});
+        summary(&check(fixture.manifest()))
+    };
+    assert_eq!([with("data", "${DATA_B64}"), with("stringData", "${DATA}")], ["warning unverified"; 2]);
+    let file =
+        |content: &str| format!("#cloud-config\nwrite_files:\n- path: /a\n  encoding: gz+b64\n  content: {content}\n");
+    assert_eq!(with("stringData", &file("${A}")), "");
+    assert_eq!(with("stringData", "#cloud-config\nruncmd: ${A}\na: [\n").split(' ').next(), Some("error"));
+}
+
+#[test]
+fn other_providers_configs_are_judged_as_they_render_them() {
+    let (go, jinja) = (json!(["echo {{.Name}}"]), json!(["echo {{ ds.meta_data[\"local_hostname\"] }}"]));
+    let field = |kind: &str, spec: Value| {
+        let result = check(object(kind, spec));
+        result["findings"][0]["message"].as_str().map(|it| it.split([' ', ',']).next().unwrap().to_owned())
+    };
+    let expected = |field: &str| Some(field.to_owned());
+    assert_eq!(field("RKE2ControlPlane", json!({"postRKE2Commands": go})), expected("spec.postRKE2Commands[0]"));
+    assert_eq!(
+        field("RKE2Config", json!({"agentConfig": {"additionalUserData": {"config": "fqdn: '{{.Name}}'"}}})),
+        expected("spec.agentConfig.additionalUserData.config")
+    );
+    assert_eq!(
+        field("KThreesControlPlane", json!({"kthreesConfigSpec": {"preK3sCommands": jinja}})),
+        expected("spec.kthreesConfigSpec.preK3sCommands[0]")
+    );
+    // MicroK8s does not escape the quotes.
+    let microk8s =
+        |commands: &Value| json!({"controlPlaneConfig": {"initConfiguration": {"preRunCommands": commands}}});
+    assert_eq!(field("MicroK8sControlPlane", microk8s(&jinja)), None);
+    assert_eq!(
+        field("MicroK8sControlPlane", microk8s(&go)),
+        expected("spec.controlPlaneConfig.initConfiguration.preRunCommands[0]")
+    );
+    let large = |is_packed: bool| json!({"gzipUserData": is_packed, "files": [{"path": "/a", "content": "a\n".repeat(20_000)}]});
+    assert_eq!([false, true].map(|it| summary(&check(object("RKE2Config", large(it))))), ["error too-large", ""]);
+}
+
+#[test]
+fn an_openshift_template_s_objects_are_judged_with_its_defaults() {
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"userData": "{\"ignition\": {\"version\": \"${VERSION}\"}}"}});
+    let with = |parameter: Value| {
+        summary(&check(json!({"apiVersion": "template.openshift.io/v1", "kind": "Template", "objects": [secret], "parameters": [parameter]}).to_string()))
+    };
+    assert_eq!(with(json!({"name": "VERSION", "value": "3.2.0"})), "");
+    assert!(with(json!({"name": "VERSION", "value": "three"})).starts_with("error"));
+    assert!(!with(json!({"name": "VERSION"})).contains("error"));
+}

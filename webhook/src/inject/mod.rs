@@ -1,0 +1,79 @@
+//! `/mutate`: adds the gate to a controller's Pod. Whatever goes wrong, the Pod is let through as it is.
+
+mod pod;
+mod upstream;
+
+use bootcheck::text::encode_base64;
+use bytes::Bytes;
+use http::{Response, StatusCode};
+use http_body_util::Full;
+use hyper::body::Incoming;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::metrics;
+use crate::server::{self, body, plain};
+
+#[derive(Clone, Deserialize)]
+pub struct Settings {
+    /// All of the gate's container that does not depend on the pod.
+    container: Map<String, Value>,
+    /// Where it listens, on loopback.
+    port: u16,
+    /// Those that it decrypts besides Azure's own.
+    hosts: Vec<String>,
+    controllers: Vec<Controller>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Controller {
+    namespace: String,
+    pod_labels: Map<String, Value>,
+    container: String,
+    pull_secrets: Vec<Value>,
+}
+
+impl Settings {
+    pub fn parse(json: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(json)
+    }
+
+    /// Repeats the chart's filter, so that the answer is right even where the filter is absent.
+    fn patch_for(&self, request: &Value) -> Option<json_patch::Patch> {
+        let pod = Some(&request["object"]).filter(|it| it["kind"] == "Pod" && request["operation"] == "CREATE")?;
+        let is_its_own = |it: &&Controller| {
+            request["namespace"] == *it.namespace
+                && it.pod_labels.iter().all(|(key, value)| pod["metadata"]["labels"][key] == *value)
+        };
+        let with_gate = self.controllers.iter().filter(is_its_own).find_map(|it| pod::with_gate(pod, self, it))?;
+        Some(json_patch::diff(pod, &with_gate))
+    }
+}
+
+pub async fn answer(settings: Option<&Settings>, body: Incoming) -> Response<Full<Bytes>> {
+    let received = match body::read(body).await {
+        Ok(received) => received,
+        Err(rejection) => return plain(rejection.status, rejection.message),
+    };
+    let bytes = Some(&received.bytes).filter(|bytes| !body::has_too_many_values(bytes));
+    let review: Value = bytes.and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default();
+    let request = &review["request"];
+    let Some(uid) = request["uid"].as_str() else {
+        let rejection =
+            body::rejection(StatusCode::BAD_REQUEST, "malformed", "the body is not an AdmissionReview of a Pod");
+        return plain(rejection.status, rejection.message);
+    };
+    let (mut response, patch) = (json!({"uid": uid, "allowed": true}), settings.and_then(|it| it.patch_for(request)));
+    if request["dryRun"] != true {
+        let result = if patch.is_some() { "added" } else { "skipped" };
+        metrics::count_injection(result);
+        tracing::info!(namespace = request["namespace"].as_str(), result, "asked for the gate");
+    }
+    if let Some(patch) = patch {
+        (response["patchType"], response["patch"]) =
+            (json!("JSONPatch"), json!(encode_base64(patch.to_string().as_bytes())));
+    }
+    let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response});
+    server::respond(StatusCode::OK, "application/json", review.to_string())
+}
