@@ -10,7 +10,7 @@ use crate::judge::yaml::{self, Dialect, JsonBudget};
 use crate::text::{Pattern, pattern};
 
 const MAX_NODES: usize = 20_000;
-/// The library recurses over these with no limit of its own.
+/// The library's own limits on recursion miss brackets and chains of `else if`.
 const MAX_BLOCKS: usize = 60;
 const MAX_BRACKETS: usize = 100;
 

@@ -129,7 +129,9 @@ fn sorted_keys(map: &HashMap<String, Value>) -> Vec<Value> {
 fn to_json(value: &Value) -> serde_json::Value {
     match value {
         Value::Bool(value) => json!(value),
-        Value::Number(number) => number.as_i64().map_or(json!(number.as_f64()), |whole| json!(whole)),
+        // Go prints a whole float with no point.
+        Value::Number(number) if number.as_f64().is_some_and(|it| it.fract() != 0.0) => json!(number.as_f64()),
+        Value::Number(_) => json!(integer(value)),
         Text(text) => json!(text),
         Array(items) => items.iter().map(to_json).collect(),
         Map(map) => map.iter().map(|(key, value)| (key.clone(), to_json(value))).collect(),

@@ -176,11 +176,32 @@ fn other_providers_configs_are_judged_as_they_render_them() {
 
 #[test]
 fn an_openshift_template_s_objects_are_judged_with_its_defaults() {
-    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"userData": "{\"ignition\": {\"version\": \"${VERSION}\"}}"}});
+    let config = json!({"merge": [{"source": "https://api-int.example.com:22623/config/worker"}]});
+    let user_data = json!({"ignition": {"version": "${VERSION}", "config": config}}).to_string();
+    let secret =
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"userData": user_data}});
     let with = |parameter: Value| {
         summary(&check(json!({"apiVersion": "template.openshift.io/v1", "kind": "Template", "objects": [secret], "parameters": [parameter]}).to_string()))
     };
     assert_eq!(with(json!({"name": "VERSION", "value": "3.2.0"})), "");
     assert!(with(json!({"name": "VERSION", "value": "three"})).starts_with("error"));
     assert!(!with(json!({"name": "VERSION"})).contains("error"));
+}
+
+#[test]
+fn no_variable_in_an_ignition_secret_is_a_fault() {
+    let judged = |file: &str| {
+        let user_data = format!(r#"{{"ignition": {{"version": "3.2.0"}}, "storage": {{"files": [{{{file}}}]}}}}"#);
+        let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"userData": user_data}});
+        summary(&check(secret.to_string()))
+    };
+    for (file, expected) in [
+        (r#""path": "${PATH}""#, ""),
+        (r#""path": "/a", "contents": {"source": "data:;base64,${BODY}"}"#, ""),
+        (r#""path": "/a", "contents": {"source": "data:,a", "verification": {"hash": "sha256-${SUM}"}}"#, ""),
+        (r#""path": "/a", "mode": ${MODE}"#, "warning unverified"),
+        (r#""path": "a", "contents": {"source": "${URL}"}"#, "error config-invalid"),
+    ] {
+        assert_eq!(judged(file), expected, "{file}");
+    }
 }

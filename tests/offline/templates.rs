@@ -69,7 +69,7 @@ fn sarif_has_the_rule_the_level_and_the_place() {
         (1, &json!("2.1.0"), &json!("template-invalid"))
     );
     assert_eq!((&result["ruleId"], &result["level"]), (&json!("template-invalid"), &json!("error")));
-    let place = json!({"artifactLocation": {"uri": file.replace(' ', "%20")}, "region": {"startLine": 18}});
+    let place = json!({"artifactLocation": {"uri": format!("file://{}", file.replace(' ', "%20"))}, "region": {"startLine": 18}});
     assert_eq!(result["locations"][0]["physicalLocation"], place);
 }
 

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::node::File;
 use super::reading::{Reading, shown_path};
-use super::{Completeness, completeness, declared, gzip, kubeadm};
+use super::{Completeness, STAND_IN, completeness, declared, gzip, kubeadm};
 use crate::finding::{Code, Field, Finding, has_error};
 use crate::text::{contains, decode_base64, grouped};
 
@@ -32,6 +32,9 @@ pub fn read(bytes: &[u8], reading: &mut Reading) {
     // Go takes invalid UTF-8 and lone surrogates, so syntax is checked without building strings.
     let text = String::from_utf8_lossy(bytes);
     if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&text) {
+        if !error.is_eof() && text.contains(STAND_IN) {
+            return reading.unverified("it is not JSON until its variables are filled in");
+        }
         return reading.add(if error.is_eof() {
             Finding::error(
                 Code::Truncated,
@@ -121,6 +124,7 @@ fn read_version(config: &Value, reading: &mut Reading) -> Option<(u32, u32)> {
             "newer-version",
             "has an Ignition version newer than any that bootcheck knows",
         ),
+        _ if text.contains(STAND_IN) => reading.unverified("its Ignition version is a variable"),
         _ if !field(config, "ignition").is_object() && reading.is_outermost() => {
             reading.warning(Code::HeaderUnrecognized, "not-ignition", "is JSON, but not an Ignition config");
         }
@@ -148,7 +152,8 @@ fn read_storage<'a>(config: &'a Value, version: (u32, u32), reading: &mut Readin
                         .at(Field::Named(format!("{section}.{name}"))),
                 );
             }
-            for value in list(field(config, section), name).iter().filter_map(|entry| field(entry, key).as_str()) {
+            let values = list(field(config, section), name).iter().filter_map(|entry| field(entry, key).as_str());
+            for value in values.filter(|value| !value.contains(STAND_IN)) {
                 let invalid = |rule, message: String| {
                     Finding::error(Code::ConfigInvalid, rule, message).at(Field::Line(declared::digest(value)))
                 };
@@ -188,7 +193,7 @@ fn read_storage<'a>(config: &'a Value, version: (u32, u32), reading: &mut Readin
 
 /// The bytes of an inline resource. Remote ones are not fetched.
 fn resource(resource: &Value, may_be_compressed: bool, name: &str, reading: &mut Reading) -> Option<Vec<u8>> {
-    let url = field(resource, "source").as_str()?.strip_prefix("data:")?;
+    let url = field(resource, "source").as_str()?.strip_prefix("data:").filter(|url| !url.contains(STAND_IN))?;
     let is_compressed = may_be_compressed && field(resource, "compression") == "gzip";
     let fault = match decode_data_url(url)
         .map(|body| if is_compressed { gzip::unpack(&body, &mut reading.budget) } else { Ok(body) })
@@ -221,6 +226,7 @@ fn decode_data_url(url: &str) -> Option<Vec<u8>> {
 
 fn has_wrong_hash(resource: &Value, body: &[u8]) -> bool {
     match field(field(resource, "verification"), "hash").as_str().and_then(|hash| hash.split_once('-')) {
+        Some((_, sum)) if sum.contains(STAND_IN) => false,
         Some(("sha256", sum)) => !sum.eq_ignore_ascii_case(&hex::encode(Sha256::digest(body))),
         Some(("sha512", sum)) => !sum.eq_ignore_ascii_case(&hex::encode(Sha512::digest(body))),
         _ => false,
