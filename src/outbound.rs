@@ -30,7 +30,8 @@ pub fn tls_provider() -> Arc<rustls::crypto::CryptoProvider> {
 
 #[derive(Clone)]
 pub struct Dialer {
-    proxies: Arc<Matcher>,
+    proxy: Arc<str>,
+    exceptions: Arc<str>,
     tcp: HttpConnector,
 }
 
@@ -42,19 +43,27 @@ impl Dialer {
                 .iter()
                 .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
         };
-        let proxies = Matcher::builder()
-            .https(variable("HTTPS_PROXY").unwrap_or_default())
-            .no(variable("NO_PROXY").unwrap_or_default());
+        let [proxy, exceptions] = ["HTTPS_PROXY", "NO_PROXY"].map(|name| variable(name).unwrap_or_default().into());
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_keepalive(Some(Duration::from_secs(30)));
-        Self { proxies: Arc::new(proxies.build()), tcp }
+        Self { proxy, exceptions, tcp }
+    }
+
+    /// The gate takes over a Go program's exceptions, which may begin with `*.` and end in a port.
+    fn matcher(&self, port: u16) -> Matcher {
+        let suffix = format!(":{port}");
+        let entries = self.exceptions.split(',').map(str::trim).map(|entry| {
+            let host = entry.strip_suffix(&suffix).unwrap_or(entry).trim_matches(['[', ']']);
+            if host.starts_with("*.") { &host[1..] } else { host }
+        });
+        Matcher::builder().https(&*self.proxy).no(entries.collect::<Vec<_>>().join(",")).build()
     }
 
     pub async fn dial(mut self, destination: Uri) -> Result<TokioIo<TcpStream>, BoxError> {
         let connect = async {
-            let Some(proxy) = self.proxies.intercept(&destination) else {
+            let Some(proxy) = self.matcher(destination.port_u16().unwrap_or(443)).intercept(&destination) else {
                 return Ok(self.tcp.call(destination).await?);
             };
             if proxy.uri().scheme_str() != Some("http") {
@@ -103,5 +112,26 @@ impl Service<Uri> for Dialer {
 
     fn call(&mut self, destination: Uri) -> Self::Future {
         Box::pin(self.clone().dial(destination))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exceptions_are_read_as_go_reads_them() {
+        for (exceptions, is_direct) in [
+            ("*.example.com", true),
+            ("other, A.Example.com:6443", true),
+            ("*", true),
+            ("a.example.com:443", false),
+            ("*.ample.com", false),
+        ] {
+            let dialer =
+                Dialer { proxy: "http://proxy".into(), exceptions: exceptions.into(), tcp: HttpConnector::new() };
+            let proxy = dialer.matcher(6443).intercept(&Uri::from_static("https://a.example.com:6443"));
+            assert_eq!(proxy.is_none(), is_direct, "{exceptions}");
+        }
     }
 }

@@ -7,6 +7,8 @@ use super::api::{Api, ApiError};
 
 /// The name of its container, whether it was injected or patched in by hand.
 pub const GATE: &str = "bootcheck-gate";
+/// Begins the warning on a Pod that is left without it.
+pub const NOT_ADDED: &str = "bootcheck's gate is not added, because";
 
 pub fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
     list.as_array().into_iter().flatten()

@@ -127,6 +127,19 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
     );
     assert_says(variable(manager, "NO_PROXY"), "$(BOOTCHECK_NO_PROXY),");
 
+    let gate_with = |name: &str, value: &str| {
+        let mut pod = controller("capz-system");
+        pod["spec"]["containers"][0]["env"] = json!([{"name": name, "value": value}]);
+        pod["spec"]["containers"][0]["volumeMounts"][0]["mountPath"] = json!("/etc/kubernetes");
+        gate_of(&plane.create(&pod)).clone()
+    };
+    assert!(gate_with("SSL_CERT_FILE", "/var/run/secrets/kubernetes.io/serviceaccount/service-ca.crt").is_object());
+    assert_eq!(variable(&gate_with("SSL_CERT_DIR", "/certs"), "SSL_CERT_DIR"), "/certs:/etc/ssl/certs");
+    assert_eq!(
+        gate_with("SSL_CERT_FILE", "/etc/kubernetes/ca.pem")["volumeMounts"][0],
+        json!({"name": "azure-token", "mountPath": "/etc/kubernetes/ca.pem", "subPath": "ca.pem", "readOnly": true})
+    );
+
     drop(webhook);
     assert_eq!(*gate_of(&plane.create(&controller("capz-system"))), Value::Null);
 }
@@ -152,7 +165,7 @@ fn behind_a_proxy_the_gate_chains_to_it_and_outlives_an_uninstall() {
         json!([{"name": "proxy-ca", "mountPath": "/etc/pki/ca-trust/extracted/pem"}]);
     pod["spec"]["containers"][0]["env"] = json!([
         {"name": "https_proxy", "value": format!("http://127.0.0.1:{}", azure.port)},
-        {"name": "NO_PROXY", "value": "169.254.169.254,.chinacloudapi.cn"},
+        {"name": "NO_PROXY", "value": "169.254.169.254,*.ChinaCloudApi.cn:443"},
     ]);
     let pod = plane.create(&pod);
     assert_eq!(
@@ -201,9 +214,12 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
     eventually("the metric", || (monitor.metric("controllers_without_gate", "") == 1.0).then_some(()));
     assert_says(not_passing().1, "names the pull secret registry, which capz-system lacks");
     plane.kubectl(&["create", "secret", "generic", "registry", "-n", "capz-system"], "").succeeded();
-    assert_says(not_passing().1, "has no gate. Restart it: kubectl delete pods -n capz-system -l");
+    assert_says(
+        not_passing().1,
+        "has no gate. Restart it: kubectl rollout restart deployment -n capz-system controller",
+    );
     plane.delete(&old_pod);
-    plane.create(&controller("capz-system"));
+    let pod = plane.create(&controller("capz-system"));
     assert_eq!(not_passing(), (0, String::new()));
     eventually("the metric", || (monitor.metric("controllers_without_gate", "") == 0.0).then_some(()));
     assert_eq!(
@@ -212,6 +228,30 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
     );
     let left = plane.kubectl(&["get", "events,bootstraprecords,secrets,pods", "-A", "-o", "name"], "");
     assert!(!["doctor", "event/", "bootstraprecord"].iter().any(|it| left.succeeded().contains(it)), "{left:?}");
+
+    let patch = |what: &str, how: &str, patch: Value| {
+        let args = format!("patch {what} {how} -p {patch}");
+        plane.kubectl(&args.split_whitespace().collect::<Vec<_>>(), "").succeeded();
+        not_passing().1
+    };
+    let waiting = json!({"name": "bootcheck-gate", "state": {"waiting": {"reason": "ImagePullBackOff"}}});
+    let pod = format!("pod/{} -n capz-system", pod["metadata"]["name"].as_str().unwrap());
+    let said = patch(&pod, "--subresource=status", json!({"status": {"initContainerStatuses": [waiting]}}));
+    assert_says(said, "does not run (ImagePullBackOff)");
+    let status = json!({"status": {"replicas": 3, "updatedReplicas": 1}});
+    let said = patch("deployment/bootcheck -n bootcheck-system", "--subresource=status", status);
+    assert!(said.contains("Their rollout is unfinished") && said.contains("may get earlier settings"), "{said}");
+    for (key, value, expected) in [
+        (
+            "env",
+            json!([{"name": "HTTPS_PROXY", "value": "https://proxy"}]),
+            "no gate, because it can chain only to an http:// proxy",
+        ),
+        ("ports", json!([{"containerPort": 9446}]), "no gate, because the pod uses one of its ports"),
+    ] {
+        let change = json!({"spec": {"template": {"spec": {"containers": [{"name": "manager", key: value}]}}}});
+        assert_says(patch("deployment/controller -n capz-system", "", change), expected);
+    }
 
     plane.kubectl(&["delete", "clusterrolebinding", "bootcheck"], "").succeeded();
     eventually("the role to go", || {

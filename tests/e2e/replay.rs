@@ -38,7 +38,9 @@ fn the_captured_reviews_pass_and_the_captured_requests_reach_azure_unchanged() {
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
     assert_eq!(reviews.len(), 35);
-    let (pool, before) = (Fixture::load("sound/linux-pool"), webhook.metric("decisions_total", ""));
+    let of_payloads =
+        || webhook.metric("decisions_total", "") - webhook.metric("decisions_total", "source=\"template\"");
+    let (pool, before) = (Fixture::load("sound/linux-pool"), of_payloads());
     for request in reviews.iter().map(|review| &review["request"]) {
         let mut object = request["object"].clone();
         // Set only once Azure has answered, and that comes below.
@@ -50,7 +52,7 @@ fn the_captured_reviews_pass_and_the_captured_requests_reach_azure_unchanged() {
         }
     }
     // For each of the two: its Secret, and the update that names it.
-    assert_eq!(webhook.metric("decisions_total", "") - before, 4.0);
+    assert_eq!(of_payloads() - before, 4.0);
     for review in &reviews {
         assert_eq!(webhook.review(review), json!({"uid": review["request"]["uid"], "allowed": true}));
     }

@@ -42,7 +42,7 @@ fn one_of_two_windows_nodes_gets_no_data_and_the_gate_settles_who_lost_it() {
     );
     let unseen = with_log("unseen")["diagnosis"].take();
     assert_eq!((&unseen["firstFault"], &unseen["suspects"]), (&Value::Null, &json!(["submission", "delivery"])));
-    assert_says(&unseen["nextSteps"], "manifests/gate/patch.yaml");
+    assert_says(&unseen["nextSteps"], "--set gate.enabled=true");
 
     let without_log = diagnose(&namespace, "by-azure", &["--stuck-after=0s"])["diagnosis"].take();
     assert_eq!(without_log["suspects"], json!(["delivery", "guest"]));
@@ -107,10 +107,7 @@ fn a_controller_hangs_and_no_vm_is_ever_requested() {
         (&result["findings"][0]["code"], &result["diagnosis"]["firstFault"]),
         (&json!("never-submitted"), &json!("submission"))
     );
-    assert_says(
-        &result["diagnosis"]["nextSteps"][0]["command"],
-        "kubectl logs -n capz-system deployment/capz-controller-manager",
-    );
+    assert_says(&result["diagnosis"]["nextSteps"][0]["command"], "deployment/capz-controller-manager -c manager");
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn the_chart_upgrades_with_its_old_values_beside_the_hand_applied_role() {
     let port = format!("--set=monitor.port={}", bootcheck_testbed::process::free_port());
     assert_says(
         upgrade(&["--set=gate.enabled=true", &port]).succeeded(),
-        "kubectl delete pods -n capz-system -l control-plane=",
+        "kubectl rollout restart deployment -n capz-system -l control-plane=",
     );
     assert_eq!(release.get("apps/v1", "Deployment", "bootcheck")["spec"]["replicas"], 3);
     assert_says(release.pod_of("bootcheck"), "--guest-rules=warn");

@@ -135,7 +135,10 @@ Here and elsewhere a value may be unset, as `helm upgrade --reuse-values` from a
 {{/* The flags that keep a server to the chart's namespaces and severities, as JSON. */}}
 {{- define "bootcheck.sharedArgs" -}}
 {{- $args := list (print "--log-level=" .Values.logLevel) }}
-{{- range $flag, $values := dict "warn-only" .Values.warnOnly "namespaces" .Values.namespaces.include "exclude-namespaces" .Values.namespaces.exclude }}
+{{- $excluded := .Values.namespaces.exclude | default list }}
+{{- /* These two get no role of their own. */}}
+{{- if dig "namespaced" false (.Values.rbac | default dict) }}{{ $excluded = concat $excluded (list "kube-system" .Release.Namespace) }}{{ end }}
+{{- range $flag, $values := dict "warn-only" .Values.warnOnly "namespaces" .Values.namespaces.include "exclude-namespaces" $excluded }}
 {{- if $values }}{{ $args = append $args (printf "--%s=%s" $flag (join "," $values)) }}{{ end }}
 {{- end }}
 {{- toJson $args }}

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::installation::{Installation, text};
+use super::installation::{Installation, container_of, flag, is_rolling_out, text};
 use super::parts::TO_REPORT;
 use super::{Check, Outcome};
 use crate::cluster::api::ApiError;
-use crate::cluster::pods::{self, gate_of, items};
+use crate::cluster::pods::{self, GATE, NOT_ADDED, gate_of, items};
 use crate::finding::Verdict::{self, Fail, Pass, Warn};
 use crate::text::{listed, shell_word};
 
@@ -60,12 +60,21 @@ async fn of_controller(
     let is_outdated = |gate: Option<&Value>| {
         gate.zip(gate_of(&next)).is_some_and(|(gate, next)| ["image", "args"].iter().any(|key| gate[key] != next[key]))
     };
-    // OpenShift's operator undoes a rollout restart, so the pods are deleted instead.
+    let (place, name) = (shell_word(namespace), shell_word(text(&deployment["metadata"]["name"])));
     let remedy = match outcome.0 {
         Fail => "Do not restart it before the dry run passes.".to_owned(),
-        _ => format!("Restart it: kubectl delete pods -n {} -l {}", shell_word(namespace), shell_word(&selector)),
+        // Its operator undoes a rollout restart.
+        _ if namespace == "openshift-machine-api" => {
+            format!("Restart it: kubectl delete pods -n {place} -l {}", shell_word(&selector))
+        }
+        // The old pod stays until the new one is ready.
+        _ => format!("Restart it: kubectl rollout restart deployment -n {place} {name}"),
     };
+    let down = running.iter().find_map(|pod| Some((name_of(pod), why_gate_is_down(pod)?)));
     let of_running = match (names(&|gate| gate.is_none()), names(&is_outdated)) {
+        _ if let Some((pod, why)) = down => {
+            (Fail, format!("The gate of {pod} does not run ({why}), so that pod cannot reach Azure. Describe the pod."))
+        }
         (lacking, _) if !lacking.is_empty() => (Fail, format!("{} has no gate. {remedy}", listed(&lacking))),
         (_, outdated) if !outdated.is_empty() => {
             (Warn, format!("{} has a gate with earlier settings. {remedy}", listed(&outdated)))
@@ -74,6 +83,11 @@ async fn of_controller(
         _ => (Pass, format!("Each pod of {} has the gate.", name_of(deployment))),
     };
     Ok(vec![Check::new("injection", Ok(outcome)), Check::new("gate", Ok(of_running))])
+}
+
+fn why_gate_is_down(pod: &Value) -> Option<&str> {
+    let state = &items(&pod["status"]["initContainerStatuses"]).find(|it| it["name"] == GATE)?["state"];
+    Some(text(&state.get("waiting").or(state.get("terminated"))?["reason"]))
 }
 
 /// What the Deployment's next Pod would be. A gate that cannot start stops the controller, so this is found out first.
@@ -86,9 +100,9 @@ async fn next_pod(
     let metadata = json!({"generateName": "bootcheck-doctor-", "labels": template["metadata"]["labels"], "annotations": template["metadata"]["annotations"]});
     let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]});
     let said = |verdict, what: &str| (verdict, format!("A dry run of a pod of {} {what}", name_of(deployment)));
-    let pod =
+    let (pod, warnings) =
         match installation.api.request(&format!("/api/v1/namespaces/{namespace}/pods?dryRun=All"), Some(&pod)).await {
-            Ok((pod, _)) => pod,
+            Ok(answer) => answer,
             // Our own lack of permission is no fault of the pod's.
             Err(ApiError::Refused { status, message })
                 if status.is_client_error() && !message.contains("cannot create resource") =>
@@ -102,8 +116,21 @@ async fn next_pod(
             }
             Err(error) => return Err(error),
         };
-    let (verdict, what) = fault_of(installation, namespace, &pod).await?;
+    let obstacle = warnings.iter().find_map(|warning| Some(warning.split_once(NOT_ADDED)?.1.trim_end_matches('"')));
+    let (verdict, what) = match (obstacle, gate_of(template)) {
+        (Some(obstacle), _) => (Fail, format!("comes back with no gate, because{obstacle}")),
+        (_, Some(gate)) => {
+            let mode = flag(gate, "--mode").unwrap_or("enforce");
+            (Warn, format!("keeps the gate that was patched in by hand, in {mode} mode, whatever the chart says."))
+        }
+        _ => fault_of(installation, namespace, &pod).await?,
+    };
     Ok((said(verdict, &what), pod))
+}
+
+fn uses_gate(container: &Value) -> bool {
+    let proxy = items(&container["env"]).filter(|it| it["name"] == "HTTPS_PROXY").last();
+    proxy.is_some_and(|it| text(&it["value"]).starts_with("http://127.0.0.1:"))
 }
 
 async fn fault_of(installation: &Installation<'_>, namespace: &str, pod: &Value) -> Outcome {
@@ -120,11 +147,22 @@ async fn fault_of(installation: &Installation<'_>, namespace: &str, pod: &Value)
             return Ok((Fail, format!("names the pull secret {name}, which {namespace} lacks. Create it there.")));
         }
     }
+    if !items(&pod["spec"]["containers"]).any(uses_gate) {
+        return Ok((Fail, "has the gate, but another webhook has replaced the controller's HTTPS_PROXY.".to_owned()));
+    }
     let webhook = installation.deployment("").await?.unwrap_or_default();
-    if pull_secrets.count() == 0 && webhook["spec"]["template"]["spec"]["imagePullSecrets"].get(0).is_some() {
+    if is_rolling_out(&webhook) {
+        return Ok((Fail, "may get earlier settings, because the webhook's rollout is unfinished.".to_owned()));
+    }
+    let settings: Value =
+        serde_json::from_str(flag(container_of(&webhook), "--inject-gate").unwrap_or_default()).unwrap_or_default();
+    let brings_pull_secret = |it: &Value| it["namespace"] == namespace && it["pullSecrets"].get(0).is_some();
+    let needs_pull_secret = webhook["spec"]["template"]["spec"]["imagePullSecrets"].get(0).is_some();
+    if needs_pull_secret && !items(&settings["controllers"]).any(brings_pull_secret) {
+        // The controller's own may serve.
         return Ok((
-            Fail,
-            "has no pull secret, though the webhook's image needs one. Set pullSecrets in gate.controllers.".to_owned(),
+            if pull_secrets.count() == 0 { Fail } else { Warn },
+            "has no pull secret for the gate, though the webhook's image needs one. Set pullSecrets in gate.controllers.".to_owned(),
         ));
     }
     let account = (namespace, text(&pod["spec"]["serviceAccountName"]));

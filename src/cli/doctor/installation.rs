@@ -14,6 +14,8 @@ pub struct Installation<'a> {
     pub namespace: String,
     /// One that it checks.
     pub checked_namespace: String,
+    /// All that it checks by name, or else that one.
+    pub named_namespaces: Vec<String>,
     /// The webhook for Secrets.
     pub rules: Value,
 }
@@ -30,6 +32,12 @@ pub fn flag<'a>(container: &'a Value, name: &str) -> Option<&'a str> {
     items(&container["args"]).filter_map(|arg| text(arg).strip_prefix(name)?.strip_prefix('=')).last()
 }
 
+/// While it is, replicas with earlier settings answer.
+pub fn is_rolling_out(deployment: &Value) -> bool {
+    let count = |key: &str| deployment["status"][key].as_u64().unwrap_or_default();
+    count("updatedReplicas") < count("replicas")
+}
+
 impl<'a> Installation<'a> {
     pub async fn find(api: &'a Api, release: Option<&str>, namespace: Option<String>) -> anyhow::Result<Option<Self>> {
         let path = format!("{RULES}/validatingwebhookconfigurations?labelSelector=app.kubernetes.io/name%3Dbootcheck");
@@ -44,14 +52,20 @@ impl<'a> Installation<'a> {
                 items(&rules["namespaceSelector"]["matchExpressions"]).filter(move |it| it["operator"] == operator);
             expressions.flat_map(|it| items(&it["values"])).map(text)
         };
-        let mut candidates = named("In").chain([api.default_namespace(), "default", "kube-public"]);
-        let checked =
-            candidates.find(|name| named("NotIn").all(|left_out| left_out != *name)).unwrap_or_default().to_owned();
+        let is_checked = |name: &&str| named("NotIn").all(|left_out| left_out != *name);
+        let mut named_namespaces: Vec<_> = named("In").filter(is_checked).map(str::to_owned).collect();
+        let usual = [api.default_namespace(), "default", "kube-public"].into_iter().find(is_checked);
+        let checked_namespace =
+            namespace.or(named_namespaces.first().cloned()).unwrap_or(usual.unwrap_or_default().to_owned());
+        if !named_namespaces.contains(&checked_namespace) {
+            named_namespaces.push(checked_namespace.clone());
+        }
         Ok(Some(Self {
             api,
             release: text(&configuration["metadata"]["name"]).to_owned(),
             namespace: rules["clientConfig"]["service"]["namespace"].as_str().unwrap_or("bootcheck-system").to_owned(),
-            checked_namespace: namespace.unwrap_or(checked),
+            checked_namespace,
+            named_namespaces,
             rules: rules.clone(),
         }))
     }

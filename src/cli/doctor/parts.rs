@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::installation::{Installation, container_of, flag, text};
+use super::installation::{Installation, container_of, flag, is_rolling_out, text};
 use super::{Check, Outcome};
 use crate::cluster::api::ApiError;
 use crate::cluster::pods::items;
@@ -86,19 +86,19 @@ async fn certificate(installation: &Installation<'_>) -> Outcome {
 }
 
 async fn roles(installation: &Installation<'_>) -> Outcome {
-    let (needed, checked) = ([&TO_REPORT[..], &TO_WATCH].concat(), &installation.checked_namespace);
+    let (needed, namespaces) = ([&TO_REPORT[..], &TO_WATCH].concat(), &installation.named_namespaces);
     for suffix in ["", "-monitor"] {
         let Some(deployment) = installation.deployment(suffix).await? else { continue };
         let account = text(&deployment["spec"]["template"]["spec"]["serviceAccountName"]);
-        let lacking = installation.lacking((&installation.namespace, account), checked, &needed).await?;
-        if !lacking.is_empty() {
-            return Ok((
-                Fail,
-                format!("In {checked}, {account} may not {}. Apply the chart's roles again.", listed(&lacking)),
-            ));
+        for checked in namespaces {
+            let lacking = installation.lacking((&installation.namespace, account), checked, &needed).await?;
+            if !lacking.is_empty() {
+                let remedy = "Apply the chart's roles again, or take a namespace that is gone out of its values.";
+                return Ok((Fail, format!("In {checked}, {account} may not {}. {remedy}", listed(&lacking))));
+            }
         }
     }
-    Ok((Pass, format!("The servers may read and report in {checked}.")))
+    Ok((Pass, format!("The servers may read and report in {}.", listed(namespaces))))
 }
 
 async fn mode(installation: &Installation<'_>) -> Outcome {
@@ -118,9 +118,11 @@ async fn mode(installation: &Installation<'_>) -> Outcome {
 }
 
 async fn versions(installation: &Installation<'_>) -> Outcome {
-    let mut images = Vec::new();
+    let (mut images, mut is_unsettled) = (Vec::new(), false);
     for suffix in ["", "-monitor"] {
-        images.extend(installation.deployment(suffix).await?.map(|it| text(&container_of(&it)["image"]).to_owned()));
+        let Some(deployment) = installation.deployment(suffix).await? else { continue };
+        images.push(text(&container_of(&deployment)["image"]).to_owned());
+        is_unsettled |= is_rolling_out(&deployment);
     }
     images.dedup();
     let server = installation.get("/version").await?.unwrap_or_default();
@@ -130,6 +132,13 @@ async fn versions(installation: &Installation<'_>) -> Outcome {
         (Fail, format!("{summary} The chart needs Kubernetes 1.29."))
     } else if installation.get("/apis/bootcheck.dev/v1alpha1").await?.is_none() {
         (Fail, format!("{summary} The BootstrapRecord CRD is missing; the chart installs it."))
+    } else if is_unsettled {
+        (
+            Warn,
+            format!(
+                "{summary} Their rollout is unfinished, so an earlier image and mode still answer. Look at the pods."
+            ),
+        )
     } else {
         (if images.len() > 1 { Warn } else { Pass }, summary)
     })

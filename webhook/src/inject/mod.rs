@@ -3,6 +3,7 @@
 mod pod;
 mod upstream;
 
+use bootcheck::cluster::pods::NOT_ADDED;
 use bootcheck::text::encode_base64;
 use bytes::Bytes;
 use http::{Response, StatusCode};
@@ -40,14 +41,16 @@ impl Settings {
     }
 
     /// Repeats the chart's filter, so that the answer is right even where the filter is absent.
-    fn patch_for(&self, request: &Value) -> Option<json_patch::Patch> {
+    fn patch_for(&self, request: &Value) -> Option<Result<json_patch::Patch, &'static str>> {
         let pod = Some(&request["object"]).filter(|it| it["kind"] == "Pod" && request["operation"] == "CREATE")?;
         let is_its_own = |it: &&Controller| {
             request["namespace"] == *it.namespace
                 && it.pod_labels.iter().all(|(key, value)| pod["metadata"]["labels"][key] == *value)
         };
-        let with_gate = self.controllers.iter().filter(is_its_own).find_map(|it| pod::with_gate(pod, self, it))?;
-        Some(json_patch::diff(pod, &with_gate))
+        self.controllers.iter().filter(is_its_own).find_map(|it| {
+            let with_gate = pod::with_gate(pod, self, it)?;
+            Some(pod::obstacle(pod, self, it).map_or_else(|| Ok(json_patch::diff(pod, &with_gate)), Err))
+        })
     }
 }
 
@@ -65,10 +68,15 @@ pub async fn answer(settings: Option<&Settings>, body: Incoming) -> Response<Ful
         return plain(rejection.status, rejection.message);
     };
     let (mut response, patch) = (json!({"uid": uid, "allowed": true}), settings.and_then(|it| it.patch_for(request)));
+    let obstacle = patch.as_ref().and_then(|patch| patch.as_ref().err()).copied();
+    let patch = patch.and_then(Result::ok);
+    if let Some(obstacle) = obstacle {
+        response["warnings"] = json!([format!("{NOT_ADDED} {obstacle}")]);
+    }
     if request["dryRun"] != true {
         let result = if patch.is_some() { "added" } else { "skipped" };
         metrics::count_injection(result);
-        tracing::info!(namespace = request["namespace"].as_str(), result, "asked for the gate");
+        tracing::info!(namespace = request["namespace"].as_str(), result, obstacle, "asked for the gate");
     }
     if let Some(patch) = patch {
         (response["patchType"], response["patch"]) =

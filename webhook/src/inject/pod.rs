@@ -14,6 +14,18 @@ const NEVER_PROXIED: &str = "$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local";
 /// Workload identity's webhook gives its token to every container that this does not name.
 const SKIP_CONTAINERS: &str = "azure.workload.identity/skip-containers";
 
+/// Why the gate would cut this controller off from Azure, or keep it from starting.
+pub fn obstacle(pod: &Value, settings: &Settings, controller: &Controller) -> Option<&'static str> {
+    let mut containers = items(&pod["spec"]["containers"]);
+    let own_ports = settings.container.get("ports").into_iter().flat_map(items).map(|it| it["containerPort"].clone());
+    let own_ports: Vec<_> = own_ports.chain([json!(settings.port)]).collect();
+    if containers.clone().flat_map(|it| items(&it["ports"])).any(|it| own_ports.contains(&it["containerPort"])) {
+        return Some("the pod uses one of its ports. Change gate.port or gate.metricsPort.");
+    }
+    let manager = containers.find(|it| it["name"] == *controller.container)?;
+    upstream::has_unusable_proxy(manager).then_some("it can chain only to an http:// proxy. Change HTTPS_PROXY.")
+}
+
 /// `None` if it has the gate, or lacks the controller's container.
 pub fn with_gate(pod: &Value, settings: &Settings, controller: &Controller) -> Option<Value> {
     let index = items(&pod["spec"]["containers"]).position(|it| it["name"] == *controller.container)?;
@@ -76,7 +88,8 @@ fn point_at_gate(manager: &mut Value, settings: &Settings) {
     let (exceptions, folders) = ([take("NO_PROXY"), take("no_proxy")], take("SSL_CERT_DIR"));
     // The gate goes around the proxy for these in its turn.
     let hosts = Cloud::ALL.map(Cloud::resource_manager).into_iter().chain(settings.hosts.iter().map(String::as_str));
-    let hides_azure = |entry: &str| hosts.clone().any(|host| host.ends_with(entry.trim_start_matches(['*', '.'])));
+    let hides_azure =
+        |entry: &str| hosts.clone().any(|host| host.ends_with(&entry.trim_start_matches(['*', '.']).to_lowercase()));
     let exceptions = exceptions.iter().flatten().flat_map(|list| list.split(',')).map(str::trim);
     let exceptions: Vec<_> =
         exceptions.filter(|entry| !hides_azure(entry.trim_end_matches(":443"))).chain([NEVER_PROXIED]).collect();

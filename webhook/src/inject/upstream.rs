@@ -13,8 +13,16 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+/// Go also takes `https://` and `socks5://`.
+pub fn has_unusable_proxy(manager: &Value) -> bool {
+    let proxies = items(&manager["env"]).filter(|it| text(&it["name"]).eq_ignore_ascii_case("HTTPS_PROXY"));
+    proxies
+        .filter_map(|it| text(&it["value"]).split_once("://"))
+        .any(|(scheme, _)| !scheme.eq_ignore_ascii_case("http"))
+}
+
 /// The gate's variables and mounts.
-pub fn inherited_from(manager: &Value) -> (Vec<Value>, Vec<Value>) {
+pub fn inherited_from<'a>(manager: &'a Value) -> (Vec<Value>, Vec<Value>) {
     let own = items(&manager["env"]);
     let is_wanted = |it: &Value| VARIABLES.contains(&text(&it["name"]));
     // A proxy's address may be put together from other variables, such as its password.
@@ -37,14 +45,26 @@ pub fn inherited_from(manager: &Value) -> (Vec<Value>, Vec<Value>) {
         let is_named = named.any(|named| !named.is_empty() && (is_within(named, path) || is_within(path, named)));
         (is_named || ROOT_FOLDERS.iter().any(|folder| is_within(path, folder)))
             && !AZURE_TOKENS.iter().any(|it| is_within(path, it))
+            && path != SERVICE_ACCOUNT
     };
-    let read_only = |mount: &Value| {
-        let mut mount = mount.clone();
+    let narrowed = |mount: &Value| {
+        let (mut mount, path) = (mount.clone(), text(&mount["mountPath"]));
         mount["readOnly"] = json!(true);
+        // A volume that is wanted for one file may hold credentials beside it.
+        let mut folders = paths_in("SSL_CERT_DIR").filter(|it| !it.is_empty()).chain(ROOT_FOLDERS);
+        let is_for_one_file = !folders.any(|folder| is_within(path, folder) || is_within(folder, path));
+        let within = |file: &'a str| Some((file, file.strip_prefix(path.trim_end_matches('/'))?.strip_prefix('/')?));
+        if let Some((file, name)) = paths_in("SSL_CERT_FILE").find_map(within)
+            && is_for_one_file
+            && mount["subPath"].is_null()
+            && mount["subPathExpr"].is_null()
+        {
+            (mount["mountPath"], mount["subPath"]) = (json!(file), json!(name));
+        }
         mount
     };
-    let mut mounts: Vec<_> = items(&manager["volumeMounts"]).filter(holds_roots).map(read_only).collect();
-    if !mounts.is_empty() {
+    let mut mounts: Vec<_> = items(&manager["volumeMounts"]).filter(holds_roots).map(narrowed).collect();
+    if !mounts.is_empty() || env.iter().any(|it| it["name"] == "SSL_CERT_DIR") {
         // The gate's image has other folders than the controller's, so it is told of each.
         let folder_of = |mount: &Value| match (text(&mount["mountPath"]), mount["subPath"].is_null()) {
             (file, false) => file.rsplit_once('/').map_or(file, |(folder, _)| folder).to_owned(),
