@@ -53,10 +53,10 @@ pub fn predict_class(inputs: &Inputs) -> Vec<ClassPrediction> {
             .filter(|index| !enabled.contains(index) && part.is_patched_by(inputs.class, *index))
         {
             let (_, predictions) = inputs.judge(part, members.first().copied().flatten(), Some(index), deadline);
-            // With no Cluster at hand, each of them may have this patch on.
-            let is_mended = |it: &&mut ClassPrediction| {
-                members.is_empty() && !predictions.iter().any(|other| other.key() == it.key())
-            };
+            // A Cluster that is not at hand, or not filled in, may have this patch on.
+            let may_be_on = members.is_empty() || members.iter().flatten().any(|(it, _)| it.has_unfilled_variables());
+            let is_mended =
+                |it: &&mut ClassPrediction| may_be_on && !predictions.iter().any(|other| other.key() == it.key());
             found.iter_mut().filter(is_mended).for_each(|it| it.doubt(Doubt::MayBePatched));
             found.extend(predictions.into_iter().filter(|it| it.source.patch == Some(index)).map(|mut it| {
                 it.doubt(Doubt::PatchIsOff);

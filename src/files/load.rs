@@ -12,6 +12,7 @@ use super::manifest::{self, Content, Entry};
 use super::triage::{self, Name, Skip};
 use super::{archive, display_name, read_limited};
 use crate::judge::{Header, Payload};
+use crate::text::contains;
 
 const VERSION_CONTROL: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 
@@ -118,6 +119,7 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
         let is_payload = |start: Vec<u8>| triage::is_plain_payload(&start) && Header::of(&start) != Some(Header::Json);
         let skip = match name {
             Name::Archive => Skip::Archive,
+            Name::Prose => Skip::Other,
             Name::Template => Skip::Template(triage::makes_machines(&start_of(path, 1 << 20))),
             Name::Other if !is_payload(start_of(path, 256)) => Skip::Other,
             _ => return self.load(display_name(path), modified(path), read_limited(path), Some(name)),
@@ -152,7 +154,10 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
 
     /// Hands over its objects, and gives whatever else is to be said of it.
     fn read(&mut self, file: &SavedFile, bytes: Vec<u8>, found: Option<Name>) -> Option<Loaded> {
-        let mut is_template = false;
+        let bytes = triage::with_lists_filled(&bytes).unwrap_or(bytes);
+        // A chart may render any of its files, with `tpl`.
+        let is_in_chart = || Path::new(&file.name).ancestors().any(|folder| folder.join("Chart.yaml").exists());
+        let mut is_template = contains(&bytes, ".Values.") && is_in_chart();
         let content = manifest::read(&bytes, &mut |entry| {
             is_template |= entry.object.name().replace("${{", "").contains("{{");
             (self.take)(file, Loaded::Object(Box::new(entry)));

@@ -49,7 +49,9 @@ pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
             *data = Data::Redacted(length);
         } else if written.starts_with("ENC[") {
             *data = Data::Withheld("text that is encrypted with SOPS");
-        } else if (*data == Data::NotBase64 && written.contains("${")) || fill(written) == STAND_IN {
+        } else if written.starts_with("<path:") {
+            *data = Data::Withheld("a reference to a vault");
+        } else if (*data == Data::NotBase64 && written.contains("${")) || fill(written.trim()) == STAND_IN {
             *data = Data::Withheld("a variable");
         }
     }

@@ -3,11 +3,13 @@
 use std::fmt;
 
 use super::manifest;
+use crate::judge::kubeadm::variables::fill;
 use crate::judge::{self, Header};
-use crate::text::{Pattern, decode_saved, pattern};
+use crate::text::{Pattern, contains, decode_saved, pattern};
 
 const MANIFESTS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
 const TEMPLATES: [&str; 10] = ["erb", "gotmpl", "hbs", "in", "j2", "jinja", "jinja2", "tftpl", "tmpl", "tpl"];
+const PROSE: [&str; 3] = ["adoc", "md", "rst"];
 const ARCHIVES: [&str; 8] = ["7z", "bz2", "gz", "tar", "tgz", "xz", "zip", "zst"];
 
 /// Go's, jinja's, Terraform's, ERB's and the shell's.
@@ -15,10 +17,14 @@ static TAG: Pattern = Pattern::new(|| pattern(r"(?s)\$?\{\{.*?\}\}|\{%.*?%\}|[%$
 static TAGS_ALONE: Pattern = Pattern::new(|| pattern(r"(?m)^[ \t]*(?:\x01[ \t]*)+\r?$"));
 /// A tag in the first column, or one of Helm's.
 static NO_YAML: Pattern = Pattern::new(|| pattern(r"(?m)^\{[{%]|\{\{[^}]*\.(?:Values|Release|Chart)\."));
+/// In `[${NAME}]` the braces are not YAML until the variable is filled in.
+static VARIABLE_IN_LIST: Pattern = Pattern::new(|| pattern(r"(?m)(?::|-) +\[[^\]\n]*\$\{[^\]\n]*\]"));
 static API_VERSION: Pattern = Pattern::new(|| {
-    pattern(r#"(?m)(?:^|\A\s*\{\s*(?:"kind"\s*:\s*"\w+"\s*,\s*)?)"?apiVersion"?\s*:\s*["']?(?:[a-z0-9.-]+/)?v[0-9]"#)
+    pattern(
+        r#"(?m)(?:^|\A\s*(?:\{\s*(?:"kind"\s*:\s*"\w+"\s*,\s*|"metadata"\s*:(?s:.*))?)?)"?apiVersion"?\s*:\s*["']?(?:[a-z0-9.-]+/)?v[0-9]"#,
+    )
 });
-static KIND: Pattern = Pattern::new(|| pattern(r#"(?m)^kind:|"kind"\s*:"#));
+static KIND: Pattern = Pattern::new(|| pattern(r#"(?m)^ *kind:|"kind"\s*:"#));
 static OUR_KIND: Pattern = Pattern::new(|| {
     pattern(r#"(?m)^kind: *["']?(?:Kubeadm|RKE2|KThrees|MicroK8s|ClusterClass|Machine(?:Set|Pool|Deployment)?\b)"#)
 });
@@ -66,6 +72,7 @@ pub enum Name {
     Payload,
     Template,
     Archive,
+    Prose,
     Other,
 }
 
@@ -76,6 +83,7 @@ impl Name {
             "ign" | "bin" => Self::Payload,
             extension if TEMPLATES.contains(&extension) => Self::Template,
             extension if ARCHIVES.contains(&extension) => Self::Archive,
+            extension if PROSE.contains(&extension) => Self::Prose,
             _ => Self::Other,
         }
     }
@@ -112,4 +120,14 @@ pub fn excuse(bytes: &[u8]) -> Option<Skip> {
     let plain = TAGS_ALONE.replace_all(&marked, "").replace('\x01', "a");
     let is_mended = || plain != text && !bytes.contains(&0x1B) && manifest::read(plain.as_bytes(), &mut drop).is_ok();
     (NO_YAML.is_match(&text) || is_mended()).then(|| Skip::Template(OUR_KIND.is_match(&text)))
+}
+
+/// The manifest with the variables filled in that keep it from being YAML, if that is all that ails it.
+pub fn with_lists_filled(bytes: &[u8]) -> Option<Vec<u8>> {
+    let text = std::str::from_utf8(bytes)
+        .ok()
+        .filter(|text| contains(text.as_bytes(), "${") && VARIABLE_IN_LIST.is_match(text))?;
+    let filled = VARIABLE_IN_LIST.replace_all(text, |found: &regex::Captures| fill(&found[0]).into_owned());
+    let is_readable = |bytes: &[u8]| manifest::read(bytes, &mut drop).is_ok();
+    (!is_readable(bytes) && is_readable(filled.as_bytes())).then(|| filled.into_owned().into_bytes())
 }

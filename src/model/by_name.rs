@@ -95,6 +95,10 @@ impl<T> ByName<T> {
     pub fn iter(&self) -> impl Iterator<Item = &(Origin, T)> {
         self.objects.values().flatten()
     }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut (Origin, T)> {
+        self.objects.values_mut().flatten()
+    }
 }
 
 /// The steps up from one folder, and then down to the other.

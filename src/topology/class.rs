@@ -15,6 +15,7 @@ pub struct Class {
 pub struct Topology {
     pub cluster: Identity,
     pub(super) spec: Value,
+    has_unfilled_variables: bool,
 }
 
 /// The control plane of a class, or one of its classes of workers.
@@ -101,7 +102,16 @@ impl Part<'_> {
 impl Topology {
     /// `spec` is the Cluster's. `None` if it has no class.
     pub fn new(cluster: Identity, spec: Value) -> Option<Self> {
-        spec["topology"].is_object().then_some(Self { cluster, spec })
+        spec["topology"].is_object().then(|| Self {
+            cluster,
+            has_unfilled_variables: has_unfilled(&spec["topology"]),
+            spec,
+        })
+    }
+
+    /// Whether clusterctl or Flux has yet to fill in one of its variables.
+    pub fn has_unfilled_variables(&self) -> bool {
+        self.has_unfilled_variables
     }
 
     /// Its class's namespace and name.
@@ -126,4 +136,9 @@ impl Topology {
         }
         items(&topology["workers"][format!("{}s", part.role)]).filter(|it| it["class"] == part.class).collect()
     }
+}
+
+fn has_unfilled(topology: &Value) -> bool {
+    let workers = ["machineDeployments", "machinePools"].into_iter().flat_map(|key| items(&topology["workers"][key]));
+    workers.chain([topology, &topology[CONTROL_PLANE]]).any(|it| it["variables"].to_string().contains("${"))
 }

@@ -6,6 +6,7 @@ use gtmpl_ng::{Context, Limits, Number, Template, Value as Go};
 use serde_json::Value;
 
 use super::sprig;
+use crate::judge::STAND_IN;
 use crate::judge::yaml::{self, Dialect, JsonBudget};
 use crate::text::{Pattern, pattern};
 
@@ -24,7 +25,8 @@ fn is_shallow(source: &str) -> bool {
 }
 
 /// `None` if we cannot, which says nothing of whether Cluster API can. The library's errors quote the template.
-pub fn render(source: &str, variables: &Value, time: Duration) -> Option<Value> {
+/// `is_guess` says that Cluster API may have variables that these lack.
+pub fn render(source: &str, variables: &Value, is_guess: bool, time: Duration) -> Option<Value> {
     if !is_shallow(source) {
         return None;
     }
@@ -33,7 +35,8 @@ pub fn render(source: &str, variables: &Value, time: Duration) -> Option<Value> 
         Template::with_limits(limits.with_output_bytes(sprig::MAX_SIZE).with_function_output(sprig::MAX_SIZE));
     template.add_funcs(sprig::FUNCTIONS);
     template.parse(source).ok()?;
-    from_yaml(&template.render(&Context::from(to_go(variables))).ok()?)
+    let text = template.render(&Context::from(to_go(variables))).ok()?;
+    from_yaml(&if is_guess { text.replace("<no value>", STAND_IN) } else { text })
 }
 
 pub fn from_yaml(text: &str) -> Option<Value> {

@@ -46,8 +46,12 @@ pub fn patch(
     let (given, invented) = (variables::of(class, part, member, false), variables::of(class, part, member, true));
     for (index, patch) in items(&class.spec["patches"]).enumerate() {
         let variables = if forced == Some(index) { &invented } else { &given };
-        let render =
-            |source: &str| go_template::render(source, variables, deadline.checked_duration_since(Instant::now())?);
+        let render = |source: &str| {
+            let is_guess = member.is_none_or(|(it, _)| it.has_unfilled_variables())
+                || forced == Some(index)
+                || source.contains(".builtin");
+            go_template::render(source, variables, is_guess, deadline.checked_duration_since(Instant::now())?)
+        };
         let source = |field: &str| Source { patch: Some(index), field: format!("spec.patches[{index}].{field}") };
         let is_its_own = |(_, it): &(_, &Value)| part.is_selected(&it["selector"], kind);
         let definitions = items(&patch["definitions"]).enumerate().filter(is_its_own);

@@ -46,11 +46,15 @@ fn is_unset(value: &Value) -> bool {
     value.as_str().is_some_and(|text| fill(text) == STAND_IN)
 }
 
-/// clusterctl fills in `${NAME}` as text, so a default such as `false` is no string afterwards.
+/// clusterctl fills in `${NAME}` as text, so a default such as `false` is no string afterwards. An unset switch counts as off.
 fn filled(value: &Value, schema: &Value) -> Option<Value> {
     match value.as_str() {
         Some(text) if text.contains("${") && schema["type"] != "string" => {
-            from_yaml(&fill(text)).filter(|_| !is_unset(value))
+            if is_unset(value) {
+                (schema["type"] != "boolean").then(|| stand_in(schema))
+            } else {
+                from_yaml(&fill(text))
+            }
         }
         _ => Some(value.clone()),
     }

@@ -55,6 +55,7 @@ fn a_fault_is_an_error_only_where_the_patches_certainly_leave_it() {
     let replace = json!({"op": "replace", "path": COMMANDS, "value": ["true"]});
     let of_variable = json!({"op": "add", "path": format!("{COMMANDS}/0"), "valueFrom": {"variable": "command"}});
     let unknown = |op: &str, end: &str| json!({"op": op, "path": format!("{COMMANDS}{end}"), "valueFrom": {"template": "{{ derivePassword 1 }}"}});
+    let echo = |name: &str| json!({"op": "add", "path": format!("{COMMANDS}/-"), "valueFrom": {"template": format!("echo {{{{ {name} }}}}")}});
     let (always, optional) = (
         |it: &Value| json!([patch_of(None, it.clone())]),
         |it: &Value| json!([patch_of(Some("{{ .on }}"), it.clone())]),
@@ -70,6 +71,11 @@ fn a_fault_is_an_error_only_where_the_patches_certainly_leave_it() {
         ("true", optional(&add), set("on", json!("${ON}")), warning),
         ("true", always(&of_variable), set("command", json!(FAULTY)), error),
         ("true", always(&of_variable), Value::Null, ""),
+        (FAULTY, optional(&replace), set("on", json!("${ON}")), warning),
+        ("true", always(&echo(".builtin.cluster.metadata.labels.stage")), json!([]), ""),
+        ("true", always(&echo(".proxy.port")), set("proxy", json!({"port": "${PORT}"})), ""),
+        ("true", always(&echo(".proxy.other")), Value::Null, ""),
+        ("true", always(&echo(".command")), json!([]), "warning kubeadm-unreached"),
         ("true", json!([patch_of(None, add.clone()), patch_of(None, replace.clone())]), json!([]), ""),
         (FAULTY, always(&replace), Value::Null, ""),
         (FAULTY, optional(&replace), json!([]), error),
@@ -139,5 +145,19 @@ fn a_template_that_grows_without_end_is_given_up() {
     assert_eq!(
         [r#"{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}"#, r#"{{ template "" }}"#].map(rendered),
         [None, None]
+    );
+}
+
+#[test]
+fn a_cluster_whose_class_is_in_another_namespace_is_not_passed_in_silence() {
+    let object = |kind: &str, namespace: &str, spec: Value| {
+        json!({"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": kind, "metadata": {"name": "a", "namespace": namespace}, "spec": spec}).to_string()
+    };
+    let input =
+        object("ClusterClass", "one", class_spec(json!([]))) + &object("Cluster", "other", cluster_spec(json!([])));
+    let output = crate::bootcheck(&["check"], &input);
+    assert!(
+        output.stdout.contains("ClusterClass a was not judged for this, because the files have none in its namespace"),
+        "{output:?}"
     );
 }

@@ -205,3 +205,41 @@ fn no_variable_in_an_ignition_secret_is_a_fault() {
         assert_eq!(judged(file), expected, "{file}");
     }
 }
+
+#[test]
+fn what_another_program_has_yet_to_complete_is_no_error() {
+    let secret = |rest: &str| format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\n{rest}\n");
+    let user = object("MachineDeployment", json!({"template": {"spec": {"bootstrap": {"dataSecretName": "s"}}}}));
+    for (rest, expected) in [
+        (r##"stringData: {value: "#cloud-config\nruncmd: [ls]\n${FILES}\n"}"##, "s: warning unverified"),
+        (r#"stringData: {value: "${ALL}\n"}"#, "s: warning unverified"),
+        ("data: {value: '<path:secret/data/a#value>'}", "s: warning unverified"),
+        (r##"stringData: {value: "#cloud-config\nruncmd: [ls ${FOLDER}\n"}"##, "s: error"),
+    ] {
+        let results = results(&[("user.json", user.clone()), ("secret.yaml", secret(rest))]);
+        assert!(results.len() == 1 && results[0].starts_with(expected), "{rest}: {results:?}");
+    }
+    let base = ("base/secret.yaml", secret(r##"stringData: {value: "#cloud-config\nruncmd: [ls]\n"}"##));
+    let mut files = vec![("base/user.json", user), base, ("prod/patch.yaml", secret(""))];
+    assert_eq!(results(&files), ["s:", "s: error key-missing"]);
+    files.push(("prod/kustomization.yaml", "resources: [../base]".to_owned()));
+    assert_eq!(results(&files), ["s:", "s: warning unverified"]);
+
+    let of_chart =
+        [("chart/Chart.yaml", "name: a".to_owned()), ("chart/files/a.json", template("echo {{ .Values.a }}"))];
+    assert_eq!(results(&of_chart), [""; 0]);
+    assert_eq!(results(&of_chart[1..]), ["a: error template-invalid"]);
+    assert_eq!(results(&[("a.md", "#cloud-config examples\n\nsome: words: here\n".to_owned())]), [""; 0]);
+}
+
+#[test]
+fn an_odd_manifest_is_judged_or_unreadable_and_never_skipped() {
+    let head = "apiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfig\nmetadata: {name: a}\n";
+    let with_list = format!("{head}spec:\n  preKubeadmCommands: ['echo {{{{.A}}}}', ${{MORE}}]\n");
+    assert_eq!(results(&[("a.yaml", with_list)]), ["a: error template-invalid"]);
+    let cut = r#"{"metadata": {"name": "a"}, "apiVersion": "v1", "kind": "Secret", "data": {"#;
+    for (name, broken) in [("a.json", cut.to_owned()), ("a.yaml", format!("  {}spec: [", head.replace('\n', "\n  ")))] {
+        let results = results(&[(name, broken)]);
+        assert!(results.len() == 1 && results[0].ends_with("not-checked"), "{name}: {results:?}");
+    }
+}

@@ -10,7 +10,7 @@ use crate::cluster::objects;
 use crate::files::{self, Entry, SavedFile};
 use crate::finding::{Finding, Verdict};
 use crate::judge::kubeadm::variables::fill;
-use crate::judge::{Guest, Payload};
+use crate::judge::{Guest, Payload, STAND_IN};
 use crate::model::{Data, Facts, Fleet, Identity, Machine, Origin, Secret, SecretKey, Source, Use, kind};
 
 pub struct Manifests {
@@ -64,6 +64,7 @@ impl Manifests {
     pub fn assess(mut self, files: &[SavedFile]) -> (Vec<(Origin, Assessment)>, Vec<usize>) {
         let folder = |file: &SavedFile| Path::new(&file.name).parent().unwrap_or(Path::new("")).to_owned();
         self.fleet.folders = files.iter().map(folder).collect();
+        self.withhold_kustomize_patches(files);
         let (mut assessments, mut used, mut referred) = (Vec::new(), Used::new(), self.of_rollouts.clone());
         for (origin, machine) in &self.fleet.machines {
             let namespace = &machine.id.namespace;
@@ -96,6 +97,23 @@ impl Manifests {
         }
         assessments.extend(self.templates.assess(&self, files, &mut used));
         (assessments, used.into_iter().map(|(origin, ..)| origin.file).collect())
+    }
+
+    /// A Secret with no payload, beside a kustomization, may only add to a namesake that has one.
+    fn withhold_kustomize_patches(&mut self, files: &[SavedFile]) {
+        let Fleet { secrets, folders, .. } = &mut self.fleet;
+        let is_kustomization =
+            |file: &&SavedFile| Path::new(&file.name).file_stem().is_some_and(|it| it == "kustomization");
+        let overlays: HashSet<_> = files.iter().filter(is_kustomization).map(|file| &folders[file.index]).collect();
+        let is_bare = |secret: &Secret| secret.value == Data::Missing && secret.user_data == Data::Missing;
+        let whole: HashSet<_> =
+            secrets.iter().filter(|(_, it)| !is_bare(it)).map(|(_, it)| it.id.name.clone()).collect();
+        for (origin, secret) in secrets.iter_mut() {
+            if is_bare(secret) && whole.contains(&secret.id.name) && overlays.contains(&folders[origin.file]) {
+                (secret.value, secret.user_data) =
+                    (Data::Withheld("a kustomize patch"), Data::Withheld("a kustomize patch"));
+            }
+        }
     }
 
     /// A config in another folder may have its own Secret of this name, and then says nothing of this one.
@@ -139,14 +157,21 @@ impl Manifests {
         let mut assessment = self.assess_one(id.clone(), facts, predicted);
         let is_unfilled = assessment.verdict() != Verdict::Pass && self.with_variables.contains(&place);
         if let Some(secret) = facts.secret().filter(|_| is_unfilled) {
-            let secret =
-                Secret { value: filled(&secret.value), user_data: filled(&secret.user_data), ..secret.clone() };
-            let other = self.assess_one(id.clone(), Facts { source: Source::Secret(&secret), ..facts }, predicted);
+            let with = |change: fn(&Data) -> Data| {
+                let secret =
+                    Secret { value: change(&secret.value), user_data: change(&secret.user_data), ..secret.clone() };
+                self.assess_one(id.clone(), Facts { source: Source::Secret(&secret), ..facts }, predicted)
+            };
+            let other = with(filled);
             if other.verdict() > assessment.verdict() {
                 assessment = other;
                 assessment.notes.push(
                     "It was judged with stand-ins for its variables, so its length and hash will differ.".to_owned(),
                 );
+            }
+            if assessment.findings().iter().any(|it| it.is_error() && !it.is_about_guest()) {
+                assessment =
+                    Some(with(withheld_if_shapeless)).filter(|it| it.verdict() > Verdict::Fail).unwrap_or(assessment);
             }
         }
         assessment.locate(&files[place.file].name, |_| place.line);
@@ -162,4 +187,11 @@ impl Manifests {
 fn filled(data: &Data) -> Data {
     let text = data.payload().and_then(|payload| std::str::from_utf8(payload.expose()).ok());
     text.map_or_else(|| data.clone(), |text| Data::Bytes(Payload::new(fill(text).into_owned())))
+}
+
+/// A variable on a line of its own may bring any structure, or the end.
+fn withheld_if_shapeless(data: &Data) -> Data {
+    let text = data.payload().map(|payload| String::from_utf8_lossy(payload.expose())).unwrap_or_default();
+    let is_shapeless = fill(&text).lines().any(|line| line.trim() == STAND_IN);
+    if is_shapeless { Data::Withheld("text with whole lines yet to be filled in") } else { data.clone() }
 }

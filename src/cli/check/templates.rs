@@ -1,6 +1,6 @@
 //! The configs, templates and ClusterClasses of saved manifests, with what uses each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ use crate::files::manifest::FieldLines;
 use crate::files::{Entry, SavedFile};
 use crate::finding::{Code, CodeSet, Finding};
 use crate::judge::Guest;
-use crate::model::{ByName, Near, Origin, Reference, Rollout, Template, Use, kind};
+use crate::model::{ByName, Identity, Near, Origin, Reference, Rollout, Template, Use, kind};
 use crate::topology::{Class, Topology};
 
 type Lines = HashMap<String, FieldLines>;
@@ -135,6 +135,10 @@ impl Templates {
         used: &mut Used<'a>,
     ) -> Vec<(Origin, Assessment)> {
         let (mut assessments, mut clusters) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        // A Cluster does not say what it runs on, so its neighbours must.
+        let azure_files: HashSet<_> = self.guests.iter().map(|(origin, _)| origin.file).collect();
+        let azure_classes: HashSet<_> =
+            self.classes.iter().filter(|(_, it)| it.class.is_on_azure()).map(|(_, it)| &*it.class.id.name).collect();
         for (origin, topology) in &self.clusters {
             let ((namespace, name), near) = (topology.class(), manifests.fleet.near(*origin));
             match self.classes.nearest(kind::CLUSTER_CLASS.name, namespace, name, near)[..] {
@@ -144,6 +148,17 @@ impl Templates {
                 }
                 [(_, first), _, ..] if first.class.is_on_azure() => {
                     let finding = ambiguous(&first.class.id.reference()).located(&files[origin.file].name, origin.line);
+                    assessments
+                        .push((*origin, Assessment::new(topology.cluster.clone(), Waivers::default(), vec![finding])));
+                }
+                [] if azure_files.contains(&origin.file) || azure_classes.contains(name) => {
+                    let id = Identity::named(kind::CLUSTER_CLASS.name, name);
+                    let finding = not_used(
+                        &id.reference(),
+                        "the files have none in its namespace",
+                        "Check the Cluster together with its class.",
+                    );
+                    let finding = finding.located(&files[origin.file].name, origin.line);
                     assessments
                         .push((*origin, Assessment::new(topology.cluster.clone(), Waivers::default(), vec![finding])));
                 }
