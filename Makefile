@@ -1,4 +1,4 @@
-.PHONY: demo test bench lint alerts differential fuzz manifests tools
+.PHONY: demo test bench dist lint packaging alerts differential fuzz manifests tools
 
 VENV := target/venv
 PYTHON_PACKAGES := PyYAML==6.0.3 Jinja2==3.1.6 types-PyYAML ruff mypy
@@ -15,6 +15,9 @@ bench: tools
 	cargo build --locked --release
 	cargo run --locked --release --quiet -p bootcheck-testbed --bin bench -- $(ARGS)
 
+dist:
+	scripts/dist.sh
+
 lint: $(VENV)
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
@@ -23,6 +26,11 @@ lint: $(VENV)
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	$(VENV)/bin/ruff check --config 'src = ["scripts"]' --line-length 120 --select E,F,B,I,UP scripts
 	$(VENV)/bin/mypy --strict scripts
+
+packaging:
+	"$$(scripts/find-tool.sh cargo-deny)" --locked --workspace check licenses bans sources
+	"$$(scripts/find-tool.sh actionlint)" .github/workflows/*.yaml
+	cargo package --locked --workspace --allow-dirty $(ARGS)
 
 alerts:
 	promtool check rules manifests/chart/files/alerts.yaml

@@ -426,7 +426,7 @@ spec:
               app.kubernetes.io/component: webhook
       containers:
         - name: webhook
-          image: "registry.example.com/bootcheck:0.1.0"
+          image: "registry.example.com/bootcheck:0.2.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -497,7 +497,7 @@ spec:
         kubernetes.io/os: linux
       containers:
         - name: monitor
-          image: "registry.example.com/bootcheck:0.1.0"
+          image: "registry.example.com/bootcheck:0.2.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -562,7 +562,7 @@ spec:
             kubernetes.io/os: linux
           containers:
             - name: audit
-              image: "registry.example.com/bootcheck:0.1.0"
+              image: "registry.example.com/bootcheck:0.2.0"
               imagePullPolicy: IfNotPresent
               securityContext:
                 allowPrivilegeEscalation: false

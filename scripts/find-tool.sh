@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Prints the path of etcd, kube-apiserver, kubectl or helm. It looks in KUBEBUILDER_ASSETS and PATH,
+# Prints the path of etcd, kube-apiserver, kubectl, helm, actionlint or cargo-deny. It looks in KUBEBUILDER_ASSETS and PATH,
 # and else installs a pinned version under target/tools.
 set -euo pipefail
-tool=${1:?usage: find-tool.sh etcd|kube-apiserver|kubectl|helm}
+tool=${1:?usage: find-tool.sh etcd|kube-apiserver|kubectl|helm|actionlint|cargo-deny}
 tools=$(cd "$(dirname "$0")/.." && pwd)/target/tools
 
-KUBERNETES=1.34.3 ETCD=3.4.16 HELM=4.2.0 ENVTEST=v1.34.1
+KUBERNETES=1.34.3 ETCD=3.4.16 HELM=4.2.0 ENVTEST=v1.34.1 ACTIONLINT=1.7.12 CARGO_DENY=0.19.0
 
 answer_if_present() {
   for path in "${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS/$tool}" "$(command -v "$tool" || true)" "$tools"/*/bin/"$tool"; do
@@ -19,7 +19,10 @@ answer_if_present() {
 from_conda_forge() {
   local client packages=("kubernetes-server=$KUBERNETES" "kubernetes-client=$KUBERNETES" "etcd=$ETCD") prefix=$tools/kubernetes
   client=$(command -v micromamba || command -v mamba || command -v conda) || return 1
-  if [[ $tool == helm ]]; then packages=("kubernetes-helm=$HELM") prefix=$tools/helm; fi
+  case $tool in
+    helm) packages=("kubernetes-helm=$HELM") prefix=$tools/helm ;;
+    actionlint | cargo-deny) packages=("actionlint=$ACTIONLINT" "cargo-deny=$CARGO_DENY") prefix=$tools/packaging ;;
+  esac
   "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}"
 }
 
@@ -44,12 +47,24 @@ unpack() {
 from_release() {
   local platform url sum
   platform=$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
-  if [[ $tool == helm ]]; then
-    url=https://get.helm.sh/helm-v$HELM-$platform.tar.gz
-    sum=$(curl --fail --silent --show-error --location "$url.sha256sum" | cut -d' ' -f1)
-    unpack "$url" 256 "$sum" "$tools/helm-release"
-    return
-  fi
+  case $tool in
+    helm)
+      url=https://get.helm.sh/helm-v$HELM-$platform.tar.gz
+      sum=$(curl --fail --silent --show-error --location "$url.sha256sum" | cut -d' ' -f1)
+      unpack "$url" 256 "$sum" "$tools/helm-release"
+      return
+      ;;
+    actionlint)
+      url=https://github.com/rhysd/actionlint/releases/download/v$ACTIONLINT/actionlint_$ACTIONLINT
+      sum=$(curl --fail --silent --show-error --location "${url}_checksums.txt" | grep "${platform/-/_}" | cut -d' ' -f1)
+      unpack "${url}_${platform/-/_}.tar.gz" 256 "$sum" "$tools/actionlint-release"
+      return
+      ;;
+    cargo-deny)
+      cargo install --locked --root "$tools/cargo-deny-release" "cargo-deny@$CARGO_DENY"
+      return
+      ;;
+  esac
   case $platform in
     linux-amd64) sum=c5e7c237ae18a8c65d0df1214b864ecd19aa9ff4f1383dbd477c202546d778c0f74efe15750ec38f57d8de26ba17cd62f404446cdd3c975399a5d4589de35cdd ;;
     linux-arm64) sum=bf13d2456183e66d084e28e1c9eed6a408fb77a06d8d1fd0461a7d9bc0c90b63d29ea67870b28f80d1f992acb026007d6f43987753c859c81d6a78bc1ca2c903 ;;

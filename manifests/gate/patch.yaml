@@ -14,7 +14,7 @@ spec:
     spec:
       initContainers:
         - name: bootcheck-gate
-          image: registry.example.com/bootcheck:0.1.0
+          image: registry.example.com/bootcheck:0.2.0
           # A native sidecar: CAPZ starts only when the probe passes, and reads its roots only once.
           restartPolicy: Always
           command: [bootcheck-webhook]
