@@ -20,8 +20,11 @@ use tokio::sync::Semaphore;
 use super::discovery::Discovery;
 use super::scope::Scope;
 use super::{Object, connect};
-use crate::model::kind::{self, Kind};
+use crate::model::kind::Kind;
 
+const SMALLEST_PAGE: u32 = 100;
+const LARGEST_PAGE: u32 = 750;
+const PAGE_BYTES: usize = 3 << 20;
 /// A list expires when etcd compacts, which is minutes apart.
 const MAX_LIST_RESTARTS: usize = 3;
 
@@ -215,8 +218,7 @@ impl Api {
         let mut params = ListParams {
             label_selector: query.labels.map(str::to_owned),
             field_selector: query.fields.map(str::to_owned),
-            // Secrets and configs can be a hundred times the size of a machine.
-            limit: Some(if kind == kind::SECRET || kind.group == kind::BOOTSTRAP { 100 } else { 250 }),
+            limit: Some(SMALLEST_PAGE),
             ..ListParams::default()
         };
         let (hasher, mut taken, mut restarts) = (RandomState::new(), HashSet::new(), 0);
@@ -228,6 +230,9 @@ impl Api {
                 }
                 page => page.inspect_err(|error| self.note_failure(kind, error))?,
             };
+            // A page costs the API server time for all the objects after it, so pages are as large as memory allows.
+            let largest = objects.iter().map(Object::size).max().unwrap_or_default().max(1);
+            params.limit = Some(((PAGE_BYTES / largest) as u32).clamp(SMALLEST_PAGE, LARGEST_PAGE));
             for mut object in objects {
                 if taken.insert(hasher.hash_one((object.namespace(), object.name()))) {
                     (object.api_version, object.kind) = (resource.api_version.clone(), resource.kind.clone());

@@ -125,6 +125,13 @@ impl Object {
         values.into_iter().flatten().next()?.as_str()
     }
 
+    /// Roughly, in bytes. Secrets and configs can be a hundred times the size of a machine.
+    pub(super) fn size(&self) -> usize {
+        let parts = [&self.spec, &self.status].into_iter().flatten().map(|part| part.get());
+        let values = [SecretKey::Value, SecretKey::UserData].into_iter().filter_map(|key| self.written_value(key));
+        parts.chain(values).map(str::len).sum()
+    }
+
     pub fn has_status(&self) -> bool {
         self.status.as_ref().is_some_and(|status| status.get().contains(':'))
     }

@@ -1,7 +1,9 @@
 //! Reads all the machines of a namespace or a cluster, with their objects, in pages.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
+use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
 use indicatif::ProgressBar;
 
@@ -50,19 +52,20 @@ pub async fn survey(
     progress: &ProgressBar,
 ) -> anyhow::Result<Survey> {
     let mut survey = Survey::default();
-    let list = async |kind: Kind, fleet: &mut Fleet| {
+    let fleet = RefCell::new(Fleet::default());
+    let list = async |kind: Kind| {
         progress.set_message(format!("listing {}s", kind.name));
         let query = Query { namespace, fields: (kind == kind::EVENT).then_some("type=Warning"), ..Query::default() };
         api.list(kind, query, |object| {
             progress.inc(1);
-            objects::add_to(fleet, &object, Origin::default());
+            objects::add_to(&mut fleet.borrow_mut(), &object, Origin::default());
         })
         .await
     };
     let mut serves_machines = false;
     for kind in MachineKind::ALL.map(MachineKind::kind) {
         serves_machines |= api.resource(kind).await?.is_some();
-        if let Err(error) = list(kind, &mut survey.fleet).await {
+        if let Err(error) = list(kind).await {
             survey.unlisted.push((kind, error));
         }
     }
@@ -71,7 +74,7 @@ pub async fn survey(
         "this cluster has neither Cluster API, OpenShift's Machine API nor Azure Service Operator's VMs; is it the management cluster?"
     );
 
-    let machines = &mut survey.fleet.machines;
+    let mut machines = std::mem::take(&mut fleet.borrow_mut().machines);
     machines
         .retain(|(_, machine)| machine.is_azure && cluster.is_none_or(|name| machine.cluster.as_deref() == Some(name)));
     machines
@@ -86,14 +89,18 @@ pub async fn survey(
         needed.extend(machine.provider().map(kind::config_of));
         needed.extend((machine.progress.nodes == 0).then_some(kind::EVENT));
     }
-    for kind in needed {
-        match list(kind, &mut survey.fleet).await {
+    // Nearly all of the time is the API server's, and one list keeps only one of its cores busy.
+    let listed = join_all(needed.iter().map(|kind| list(*kind))).await;
+    for (kind, listed) in needed.into_iter().zip(listed) {
+        match listed {
             // The role of an earlier release does not allow it, and a pool is judged without its instances then.
             Err(error) if kind == kind::POOL_MACHINE && error.is(http::StatusCode::FORBIDDEN) => {}
             Err(error) => survey.gaps.push((kind, error)),
             Ok(()) => {}
         }
     }
+    survey.fleet = fleet.into_inner();
+    survey.fleet.machines = machines;
     survey.lacks_records = matches!(api.resource(kind::RECORD).await, Ok(None));
     Ok(survey)
 }
