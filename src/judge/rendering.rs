@@ -13,9 +13,9 @@ pub fn compare(root: Node, is_config_needed: bool, reading: &mut Reading) {
     let items = |key| root.get(key).into_iter().flat_map(Node::items);
     let paths: HashSet<_> = items("write_files").filter_map(|file| file.get("path")?.text()).collect();
     // Anything else may be another text by now.
-    let is_lost = |path: &str| shown_path(path) == path && !path.contains(' ') && !paths.contains(path);
+    let is_lost = |path: &str| !paths.contains(path) && shown_path(path) == path && !path.contains(' ');
     let has_command = items("runcmd").filter_map(Node::text).any(|it| it.contains("bootstrap-success.complete"));
-    let (mut culprit, mut has_warned) = (None, false);
+    let (mut culprit_line, mut has_warned) = (None, false);
     for entry in &outline.entries {
         let (finding, what) = match entry.kind {
             Kind::KubeadmFile(path) if is_lost(path) => {
@@ -32,16 +32,16 @@ pub fn compare(root: Node, is_config_needed: bool, reading: &mut Reading) {
                 (Finding::warning(Code::ContentSwallowed, "file", lost(&format!("the file {path}"))), path)
             }
             Kind::KubeadmFile(_) => {
-                culprit = outline.field_at(entry.line + 1);
+                culprit_line = Some(entry.line + 1);
                 continue;
             }
             _ => {
-                culprit = entry.field().or(culprit);
+                culprit_line = entry.is_declared().then_some(entry.line).or(culprit_line);
                 continue;
             }
         };
         let mut finding = finding.at(Field::Named(what.to_owned()));
-        finding.config_field.clone_from(&culprit);
+        finding.config_field = culprit_line.and_then(|line| outline.field_at(line));
         reading.add(finding);
     }
 }

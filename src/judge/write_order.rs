@@ -91,9 +91,7 @@ fn owner_failure(owner: Node, boot_commands: &str) -> Option<Failure> {
         text.splitn(2, ':').map(str::trim).filter(|name| !["", "-1", "none"].contains(&name.to_lowercase().as_str()));
     // An early command may make the account.
     let may_be_made = |name: &str| boot_commands.contains("add") && boot_commands.contains(name);
-    let unknown: Vec<_> = names
-        .filter(|name| !STOCK_ACCOUNTS.split(' ').any(|stock| stock == *name) && !name.contains(STAND_IN))
-        .collect();
+    let unknown: Vec<_> = names.filter(|name| !is_among(name, STOCK_ACCOUNTS) && !name.contains(STAND_IN)).collect();
     if unknown.iter().any(|name| name.bytes().all(|byte| byte.is_ascii_digit())) {
         failure("owner-number", "its owner or group is a number, and cloud-init takes only names", true)
     } else if unknown.iter().any(|name| name.trim_end_matches('$').contains(['$', '`']) || name.contains(MISSING)) {
@@ -123,14 +121,17 @@ fn path_failure<'a>(
     let after = written.range::<Vec<_>, _>((Excluded(&parts), Unbounded)).next();
     if let Some((_, folder)) = before.filter(|(before, _)| parts.starts_with(before)) {
         Some((failure("under-a-file", "an earlier file has the path of its folder"), *folder))
-    } else if FOLDERS.split(' ').any(|folder| folder == whole)
-        || after.is_some_and(|(after, _)| after.starts_with(&parts))
-    {
+    } else if is_among(&whole, FOLDERS) || after.is_some_and(|(after, _)| after.starts_with(&parts)) {
         Some((failure("is-a-folder", "that path is a folder by then"), file))
     } else {
         written.insert(parts, file);
-        let is_likely = whole.ends_with(".d") || LIKELY_FOLDERS.split(' ').any(|folder| folder == whole);
+        let is_likely = whole.ends_with(".d") || is_among(&whole, LIKELY_FOLDERS);
         is_likely
             .then(|| (Failure { is_certain: false, ..failure("is-a-folder", "that path is likely a folder") }, file))
     }
+}
+
+/// Most words are in no list, and a search for them is quicker than a split.
+fn is_among(word: &str, list: &str) -> bool {
+    list.contains(word) && list.split(' ').any(|it| it == word)
 }

@@ -31,6 +31,10 @@ pub enum Kind<'a> {
 }
 
 impl Entry<'_> {
+    pub fn is_declared(&self) -> bool {
+        self.field.is_some()
+    }
+
     pub fn field(&self) -> Option<String> {
         self.field.map(|(name, index)| index.map_or_else(|| name.to_owned(), |index| format!("{name}[{index}]")))
     }

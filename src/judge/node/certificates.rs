@@ -53,7 +53,9 @@ fn blocks(text: &str) -> Vec<Block> {
     if !text.contains("-----BEGIN ") || text.contains(STAND_IN) {
         return Vec::new();
     }
-    let is_base64 = |line: &&str| line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/= ".contains(&byte));
+    // Unlike `all`, a fold compiles to vector instructions.
+    let is_digit = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'+' | b'/' | b'=' | b' ');
+    let is_base64 = |line: &&str| line.bytes().fold(true, |all, byte| all & is_digit(byte));
     let (mut lines, mut blocks) = (text.lines().map(str::trim).peekable(), Vec::new());
     while let Some(line) = lines.next() {
         let Some(kind) = line.strip_prefix("-----BEGIN ").and_then(|rest| rest.strip_suffix("-----")) else { continue };

@@ -127,7 +127,8 @@ impl<'s> Earlier<'s> {
     pub fn may_run_kubeadm(&self) -> bool {
         let is_other_script = |code: &&str| !std::ptr::eq(*code, self.text) && *code != self.setup.commands.text;
         let mut scripts = self.code("").filter(is_other_script).chain([self.text]);
-        self.may_hand_over || scripts.any(|code| runs_kubeadm(code) || code.lines().any(wraps_kubeadm))
+        let runs_it = |code: &str| runs_kubeadm(code) || code.lines().any(wraps_kubeadm);
+        self.may_hand_over || scripts.any(|code| code.contains("kubeadm") && runs_it(code))
     }
 
     pub fn makes(&self, path: &str) -> bool {
