@@ -63,7 +63,7 @@ pub fn read(bytes: &[u8], reading: &mut Reading, read_part: ReadPart) {
             Ok(body) => {
                 read_part(content_type, body, reading);
                 if reading.guest == Guest::Linux && content_type.starts_with("text/") && !reading.is_skipped {
-                    report_garbling(&part, reading);
+                    report_garbling(part, reading);
                 }
             }
             Err(_) => reading.unverified("its transfer encoding could not be read"),

@@ -23,7 +23,7 @@ impl Quirks {
         let (range, in_brackets) = (span.byte_range().unwrap_or_default(), matches!(self.open.last(), Some(Some(_))));
         match event {
             Event::SequenceStart { style, .. } | Event::MappingStart { style, .. } => {
-                self.open.push((in_brackets || matches!(style, StructureStyle::Flow { .. })).then_some(range.start));
+                self.open.push((in_brackets || matches!(style, StructureStyle::Flow)).then_some(range.start));
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 let start = self.open.pop().flatten().filter(|_| !matches!(self.open.last(), Some(Some(_))));

@@ -22,7 +22,7 @@ use crate::publish::{Admission, Change, Publisher};
 pub enum Review {
     Secret(Box<SecretWrite>),
     Machine(MachineWrite),
-    Template(TemplateWrite),
+    Template(Box<TemplateWrite>),
     Class(ClassWrite),
     /// A write that is none of our business.
     Other,
@@ -65,7 +65,7 @@ impl Review {
             }
         }
         let class = || ClassWrite::of(object).map_or(Self::Other, Self::Class);
-        TemplateWrite::of(object, old).map_or_else(class, Self::Template)
+        TemplateWrite::of(object, old).map(Box::new).map_or_else(class, Self::Template)
     }
 
     pub fn source(&self) -> &'static str {
