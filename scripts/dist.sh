@@ -21,7 +21,7 @@ else
   cargo build --release --locked -p bootcheck
   cp "${CARGO_TARGET_DIR:-target}/release/bootcheck" "$work/$name"
 fi
-cp LICENSE README.md CHANGELOG.md "$work/$name"
+cp -R LICENSE README.md CHANGELOG.md docs manifests "$work/$name"
 tar -czf "dist/$name.tar.gz" -C "$work" "$name"
 
 cd dist

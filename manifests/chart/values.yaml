@@ -69,7 +69,7 @@ networkPolicy:
   metricsFrom: []
 
 rbac:
-  # Roles in each of namespaces.include, and none for the whole cluster.
+  # Roles in each of namespaces.include. The only ClusterRole left lets a namespace's viewers read its records.
   namespaced: false
 
 # Adds the gate to a controller's pod when that is next created. It takes the mode, the severities and the namespaces above.

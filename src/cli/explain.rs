@@ -34,7 +34,7 @@ pub fn run(name: Option<&str>, format: Format) -> anyhow::Result<ExitCode> {
         }
         (Format::Text, ..) => {
             let codes: String = codes.iter().map(|code| format!("{code:<23}{}\n", code.summary())).collect();
-            let causes: String = causes.iter().map(|it| format!("{:<27}{}\n", it.as_str(), it.clause())).collect();
+            let causes: String = causes.iter().map(|it| format!("{:<27} {}\n", it.as_str(), it.clause())).collect();
             format!("{codes}\nCauses of a missing node:\n{causes}")
         }
     };

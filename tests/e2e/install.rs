@@ -243,3 +243,10 @@ fn the_gate_s_patch_adds_a_sidecar_that_runs_and_can_be_taken_out() {
     assert!(std::fs::read_to_string(variable("SSL_CERT_FILE")).unwrap().starts_with("-----BEGIN CERTIFICATE-----"));
     assert_eq!(patch("unpatch.yaml"), capz["spec"]["template"]);
 }
+
+#[test]
+fn the_chart_takes_just_the_codes_with_which_a_server_starts() {
+    let schema = manifest("manifests/chart/values.schema.json").remove(0);
+    let codes: Vec<_> = bootcheck::finding::Code::ALL.iter().map(|code| code.as_str()).collect();
+    assert_eq!(schema["properties"]["warnOnly"]["items"]["enum"], json!(codes));
+}

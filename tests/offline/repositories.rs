@@ -243,3 +243,13 @@ fn an_odd_manifest_is_judged_or_unreadable_and_never_skipped() {
         assert!(results.len() == 1 && results[0].ends_with("not-checked"), "{name}: {results:?}");
     }
 }
+
+#[test]
+fn a_long_flag_is_found_on_its_line() {
+    let input = "apiVersion: bootstrap.cluster.x-k8s.io/v1beta1\nkind: KubeadmConfigTemplate\nmetadata: {name: a}\n\
+        spec: {template: {spec: {joinConfiguration: {nodeRegistration: {kubeletExtraArgs: {\n  \
+        azure-container-registry-config: /a}}}}}}\n";
+    let output = crate::bootcheck(&["check", "--kubernetes-version=1.34", "-o=json"], input).json();
+    let finding = &output["results"][0]["findings"][0];
+    assert_eq!((&finding["code"], &finding["location"]["line"]), (&json!("flag-removed"), &json!(5)));
+}

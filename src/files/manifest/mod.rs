@@ -159,7 +159,7 @@ fn entry(value: Value, place: Place, list: ItemType) -> Result<Entry, String> {
 
 fn note_lines(node: Node, path: String, offset: usize, lines: &mut HashMap<String, FieldLines>) {
     // No field that a finding names is longer, and aliases may nest without end.
-    if path.len() > 100 || lines.len() > 20_000 {
+    if path.len() > 200 || lines.len() > 20_000 {
         return;
     }
     for (key, value) in node.pairs().filter_map(|(key, value)| Some((key.text()?, value))) {
