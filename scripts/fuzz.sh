@@ -11,6 +11,10 @@ for file in tests/corpus/{sound,broken}/*.yaml tests/cases/guest/{doomed,sound}/
   sed -nE 's/^  (value|userData): ([A-Za-z0-9+/=]+)$/\2/p' "$file" | base64 --decode > "fuzz/corpus/payload/$name"
   tail -n +2 "fuzz/corpus/payload/$name" | tee "fuzz/corpus/cloud_config/$name" > "fuzz/corpus/template/$name"
 done
+for folder in tests/cases/repos/*/; do
+  find "$folder" -name '*.yaml' -exec sed '1i ---' --separate {} + > "fuzz/corpus/manifest/$(basename "$folder")"
+done
+find tests/cases/causes -name '*.log' -exec cp --backup=numbered {} fuzz/corpus/evidence \;
 cp scripts/*.sh fuzz/corpus/shell
 cp tests/corpus/evidence/* fuzz/corpus/evidence
 for file in tests/corpus/wire/put-*.json; do

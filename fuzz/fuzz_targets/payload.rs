@@ -16,6 +16,12 @@ fn read(bytes: &[u8]) {
     for guest in [Guest::Linux, Guest::Windows, Guest::PowerShell] {
         judge(Input::new(bytes, Some(guest)));
     }
-    judge(Input { bytes, guest: None, provider: Some(&PROVIDERS[0]), declared: DECLARED.as_ref() });
+    judge(Input {
+        bytes,
+        guest: None,
+        provider: Some(&PROVIDERS[0]),
+        declared: DECLARED.as_ref(),
+        version: "1.34".parse().ok(),
+    });
     kubeadm::join_token_id(bytes);
 }
