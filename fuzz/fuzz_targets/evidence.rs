@@ -4,5 +4,9 @@
 libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));
 
 fn read(bytes: &[u8]) {
-    bootcheck::files::evidence::recognise("evidence", bytes, &[]);
+    // Through a file, so that archives and gzip are reached too.
+    let path = std::env::temp_dir().join(format!("bootcheck-fuzz-{}", std::process::id()));
+    std::fs::write(&path, bytes).expect("a temporary file");
+    let _ = bootcheck::files::evidence::read(&path, &[]);
+    std::fs::remove_file(path).expect("the same file");
 }
