@@ -50,5 +50,5 @@ fn each_gets_a_clear_answer_and_the_server_carries_on() {
     namespace.write("create", &namespace.prepare(worker("after")).cut_at(0).secret).refused("empty");
     // An unoptimised program's own code is several times a release's, so it is left out.
     let [peak, code] = ["VmHWM", "RssFile"].map(|key| memory_mib(webhook.process.id(), key).expect("Linux's /proc"));
-    assert!(peak - code < 52.0, "the peak was {peak} MiB, with {code} of code");
+    assert!(peak - code < 44.0, "the peak was {peak} MiB, with {code} of code");
 }
