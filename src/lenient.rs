@@ -1,8 +1,9 @@
-//! Fields for serde structs that read what people write. A manifest may hold `replicas: ${COUNT}`, and a
+//! Reads the JSON that people write. A manifest may hold `replicas: ${COUNT}`, and a
 //! later API version may change a type. One such field must not hide the others.
 
 use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// A field that has its default when it is null or of another type.
@@ -49,6 +50,16 @@ impl Text {
     pub fn owned(&self) -> Option<String> {
         self.get().map(str::to_owned)
     }
+}
+
+/// Anything but an array has none.
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
+    list.as_array().into_iter().flatten()
+}
+
+/// Empty for anything but a string.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
 }
 
 /// Hands over the text of each item of a JSON array without collecting them. Anything else has no items.

@@ -20,6 +20,8 @@ pub mod finding;
 #[doc(hidden)]
 pub mod judge;
 #[doc(hidden)]
+pub mod lenient;
+#[doc(hidden)]
 pub mod model;
 #[doc(hidden)]
 pub mod outbound;
@@ -28,5 +30,4 @@ pub mod text;
 #[doc(hidden)]
 pub mod topology;
 
-mod lenient;
 mod signatures;

@@ -55,6 +55,12 @@ pub fn contains(text: &[u8], needle: &str) -> bool {
     memchr::memmem::find(text, needle.as_bytes()).is_some()
 }
 
+/// `list` has a space between its words.
+pub fn is_among(word: &str, list: &str) -> bool {
+    // Most words are in no list, and a search for them is quicker than a split.
+    list.contains(word) && list.split(' ').any(|it| it == word)
+}
+
 pub fn starts_with_any_case(text: &[u8], prefix: &str) -> bool {
     text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
 }

@@ -4,15 +4,12 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use super::api::{Api, ApiError};
+use crate::lenient::items;
 
 /// The name of its container, whether it was injected or patched in by hand.
 pub const GATE: &str = "bootcheck-gate";
 /// Begins the warning on a Pod that is left without it.
 pub const NOT_ADDED: &str = "bootcheck's gate is not added, because";
-
-pub fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
-    list.as_array().into_iter().flatten()
-}
 
 pub fn gate_of(pod: &Value) -> Option<&Value> {
     items(&pod["spec"]["initContainers"]).find(|container| container["name"] == GATE)

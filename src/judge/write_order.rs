@@ -7,6 +7,7 @@ use super::jinja::{MISSING, STAND_IN};
 use super::reading::{Reading, shown_path};
 use super::yaml::{Node, Value};
 use crate::finding::{Code, Field, Finding};
+use crate::text::is_among;
 
 /// Users and groups that stock images have before cloud-init makes any.
 const STOCK_ACCOUNTS: &str = "adm backup bin daemon disk games kmem lp mail man nobody nogroup operator root shadow \
@@ -129,9 +130,4 @@ fn path_failure<'a>(
         is_likely
             .then(|| (Failure { is_certain: false, ..failure("is-a-folder", "that path is likely a folder") }, file))
     }
-}
-
-/// Most words are in no list, and a search for them is quicker than a split.
-fn is_among(word: &str, list: &str) -> bool {
-    list.contains(word) && list.split(' ').any(|it| it == word)
 }

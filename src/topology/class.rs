@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::judge::KubernetesVersion;
+use crate::lenient::items;
 use crate::model::{Identity, Reference};
 
 pub struct Class {
@@ -29,10 +30,6 @@ pub struct Part<'a> {
 
 pub(super) const CONTROL_PLANE: &str = "controlPlane";
 const WORKERS: [&str; 2] = ["machineDeployment", "machinePool"];
-
-pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
-    list.as_array().into_iter().flatten()
-}
 
 fn reference(holder: &Value) -> Option<Reference> {
     let reference = holder.get("templateRef").or(holder.get("ref"))?;

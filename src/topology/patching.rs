@@ -5,9 +5,10 @@ use std::time::Instant;
 use json_patch::PatchOperation;
 use serde_json::{Value, json};
 
-use super::class::{Class, Part, Topology, items};
+use super::class::{Class, Part, Topology};
 use super::{go_template, variables};
 use crate::judge::STAND_IN;
+use crate::lenient::items;
 
 /// So that patches cannot nest a document deeper than the stack that frees it.
 const MAX_PATH_DEPTH: usize = 24;

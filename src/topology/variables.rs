@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::class::{Class, Part, Topology, items};
+use super::class::{Class, Part, Topology};
 use super::go_template::from_yaml;
 use crate::judge::STAND_IN;
 use crate::judge::kubeadm::variables::fill;
+use crate::lenient::items;
 
 /// What a patch compares with when no version is stated.
 const ANY_VERSION: &str = "v1.34.0";

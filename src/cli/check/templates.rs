@@ -109,8 +109,7 @@ impl Templates {
                     used.extend((place.file != origin.file && own.is_some()).then(|| key(*origin, id)));
                 }
                 [_, _, ..] if own.is_some() => {
-                    let finding = ambiguous(template).located(&files[origin.file].name, origin.line);
-                    assessments.push((*origin, Assessment::new(id.clone(), Waivers::default(), vec![finding])));
+                    assessments.push(only(ambiguous(template), id, *origin, files));
                 }
                 _ => {}
             }
@@ -147,9 +146,7 @@ impl Templates {
                     used.extend(saved.class.is_on_azure().then(|| key(*origin, &topology.cluster)));
                 }
                 [(_, first), _, ..] if first.class.is_on_azure() => {
-                    let finding = ambiguous(&first.class.id.reference()).located(&files[origin.file].name, origin.line);
-                    assessments
-                        .push((*origin, Assessment::new(topology.cluster.clone(), Waivers::default(), vec![finding])));
+                    assessments.push(only(ambiguous(&first.class.id.reference()), &topology.cluster, *origin, files));
                 }
                 [] if azure_files.contains(&origin.file) || azure_classes.contains(name) => {
                     let id = Identity::named(kind::CLUSTER_CLASS.name, name);
@@ -158,9 +155,7 @@ impl Templates {
                         "the files have none in its namespace",
                         "Check the Cluster together with its class.",
                     );
-                    let finding = finding.located(&files[origin.file].name, origin.line);
-                    assessments
-                        .push((*origin, Assessment::new(topology.cluster.clone(), Waivers::default(), vec![finding])));
+                    assessments.push(only(finding, &topology.cluster, *origin, files));
                 }
                 _ => {}
             }
@@ -212,6 +207,12 @@ fn line_in_source(prediction: &ClassPrediction, class: &Class) -> Option<usize> 
         Some(template) => template.lines().position(|it| it.contains(text.trim())).map(|index| index + 1),
         None => Some(*line),
     }
+}
+
+/// The result for an object of which there is just one thing to say.
+fn only(finding: Finding, subject: &Identity, origin: Origin, files: &[SavedFile]) -> (Origin, Assessment) {
+    let findings = vec![finding.located(&files[origin.file].name, origin.line)];
+    (origin, Assessment::new(subject.clone(), Waivers::default(), findings))
 }
 
 fn not_used(named: &Reference, why: &str, remedy: &'static str) -> Finding {

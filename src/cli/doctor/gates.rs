@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::installation::{Installation, container_of, flag, is_rolling_out, text};
+use super::installation::{Installation, container_of, flag, is_rolling_out};
 use super::parts::TO_REPORT;
 use super::{Check, Outcome};
 use crate::cluster::api::ApiError;
-use crate::cluster::pods::{self, GATE, NOT_ADDED, gate_of, items};
+use crate::cluster::pods::{self, GATE, NOT_ADDED, gate_of};
 use crate::finding::Verdict::{self, Fail, Pass, Warn};
+use crate::lenient::{items, text};
 use crate::text::{listed, shell_word};
 
 /// Of CAPZ's pods and OpenShift's, wherever they run.
@@ -150,7 +151,7 @@ async fn fault_of(installation: &Installation<'_>, namespace: &str, pod: &Value)
     if !items(&pod["spec"]["containers"]).any(uses_gate) {
         return Ok((Fail, "has the gate, but another webhook has replaced the controller's HTTPS_PROXY.".to_owned()));
     }
-    let webhook = installation.deployment("").await?.unwrap_or_default();
+    let webhook = installation.webhook()?.unwrap_or_default();
     if is_rolling_out(&webhook) {
         return Ok((Fail, "may get earlier settings, because the webhook's rollout is unfinished.".to_owned()));
     }

@@ -4,9 +4,11 @@ use http::StatusCode;
 use serde_json::{Value, json};
 
 use crate::cluster::api::{Api, ApiError};
-use crate::cluster::pods::items;
+use crate::lenient::{items, text};
 
 const RULES: &str = "/apis/admissionregistration.k8s.io/v1";
+
+type Found = Result<Option<Value>, ApiError>;
 
 pub struct Installation<'a> {
     pub api: &'a Api,
@@ -18,10 +20,9 @@ pub struct Installation<'a> {
     pub named_namespaces: Vec<String>,
     /// The webhook for Secrets.
     pub rules: Value,
-}
-
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
+    /// The Deployments. An error here fails only the checks that need them.
+    webhook: Found,
+    monitor: Found,
 }
 
 pub fn container_of(deployment: &Value) -> &Value {
@@ -36,6 +37,13 @@ pub fn flag<'a>(container: &'a Value, name: &str) -> Option<&'a str> {
 pub fn is_rolling_out(deployment: &Value) -> bool {
     let count = |key: &str| deployment["status"][key].as_u64().unwrap_or_default();
     count("updatedReplicas") < count("replicas")
+}
+
+async fn get(api: &Api, path: &str) -> Found {
+    match api.request(path, None).await {
+        Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(None),
+        answer => Ok(Some(answer?.0)),
+    }
 }
 
 impl<'a> Installation<'a> {
@@ -60,26 +68,36 @@ impl<'a> Installation<'a> {
         if !named_namespaces.contains(&checked_namespace) {
             named_namespaces.push(checked_namespace.clone());
         }
+        let release = text(&configuration["metadata"]["name"]).to_owned();
+        let namespace = rules["clientConfig"]["service"]["namespace"].as_str().unwrap_or("bootcheck-system").to_owned();
+        let path = format!("/apis/apps/v1/namespaces/{namespace}/deployments/{release}");
+        let (webhook, monitor) = (get(api, &path).await, get(api, &format!("{path}-monitor")).await);
         Ok(Some(Self {
             api,
-            release: text(&configuration["metadata"]["name"]).to_owned(),
-            namespace: rules["clientConfig"]["service"]["namespace"].as_str().unwrap_or("bootcheck-system").to_owned(),
+            release,
+            namespace,
             checked_namespace,
             named_namespaces,
             rules: rules.clone(),
+            webhook,
+            monitor,
         }))
     }
 
-    pub async fn get(&self, path: &str) -> Result<Option<Value>, ApiError> {
-        match self.api.request(path, None).await {
-            Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(None),
-            answer => Ok(Some(answer?.0)),
-        }
+    pub async fn get(&self, path: &str) -> Found {
+        get(self.api, path).await
     }
 
-    /// `suffix` follows the release's name.
-    pub async fn deployment(&self, suffix: &str) -> Result<Option<Value>, ApiError> {
-        self.get(&format!("/apis/apps/v1/namespaces/{}/deployments/{}{suffix}", self.namespace, self.release)).await
+    pub fn webhook(&self) -> Found {
+        self.webhook.clone()
+    }
+
+    pub fn monitor(&self) -> Found {
+        self.monitor.clone()
+    }
+
+    pub fn deployments(&self) -> Result<Vec<Value>, ApiError> {
+        Ok(self.webhook()?.into_iter().chain(self.monitor()?).collect())
     }
 
     /// One webhook for each controller that is to get the gate.

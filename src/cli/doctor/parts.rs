@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::installation::{Installation, container_of, flag, is_rolling_out, text};
+use super::installation::{Installation, container_of, flag, is_rolling_out};
 use super::{Check, Outcome};
 use crate::cluster::api::ApiError;
-use crate::cluster::pods::items;
 use crate::finding::Verdict::{Fail, Pass, Warn};
+use crate::lenient::{items, text};
 use crate::text::{decode_base64, listed};
 
 const WARN_DAYS: i64 = 14;
@@ -27,7 +27,7 @@ pub async fn check(installation: &Installation<'_>) -> Vec<Check> {
         Check::new("webhook", dry_run(installation).await),
         Check::new("certificate", certificate(installation).await),
         Check::new("roles", roles(installation).await),
-        Check::new("mode", mode(installation).await),
+        Check::new("mode", mode(installation)),
         Check::new("versions", versions(installation).await),
         Check::new("monitor", monitor(installation).await),
     ]
@@ -66,7 +66,7 @@ async fn certificate(installation: &Installation<'_>) -> Outcome {
             "The webhook rules have no caBundle. Check that cert-manager or OpenShift's service CA runs.".to_owned(),
         ));
     }
-    let deployment = installation.deployment("").await?.unwrap_or_default();
+    let deployment = installation.webhook()?.unwrap_or_default();
     let volume = items(&deployment["spec"]["template"]["spec"]["volumes"]).find(|it| it["name"] == "tls");
     let name = volume.map_or("bootcheck-tls", |volume| text(&volume["secret"]["secretName"]));
     let secret = installation.get(&format!("/api/v1/namespaces/{}/secrets/{name}", installation.namespace)).await?;
@@ -87,8 +87,7 @@ async fn certificate(installation: &Installation<'_>) -> Outcome {
 
 async fn roles(installation: &Installation<'_>) -> Outcome {
     let (needed, namespaces) = ([&TO_REPORT[..], &TO_WATCH].concat(), &installation.named_namespaces);
-    for suffix in ["", "-monitor"] {
-        let Some(deployment) = installation.deployment(suffix).await? else { continue };
+    for deployment in installation.deployments()? {
         let account = text(&deployment["spec"]["template"]["spec"]["serviceAccountName"]);
         for checked in namespaces {
             let lacking = installation.lacking((&installation.namespace, account), checked, &needed).await?;
@@ -101,8 +100,8 @@ async fn roles(installation: &Installation<'_>) -> Outcome {
     Ok((Pass, format!("The servers may read and report in {}.", listed(namespaces))))
 }
 
-async fn mode(installation: &Installation<'_>) -> Outcome {
-    let Some(deployment) = installation.deployment("").await? else {
+fn mode(installation: &Installation<'_>) -> Outcome {
+    let Some(deployment) = installation.webhook()? else {
         return Ok((Fail, "The webhook's Deployment is missing.".to_owned()));
     };
     let setting = |name, default| flag(container_of(&deployment), name).unwrap_or(default);
@@ -119,8 +118,7 @@ async fn mode(installation: &Installation<'_>) -> Outcome {
 
 async fn versions(installation: &Installation<'_>) -> Outcome {
     let (mut images, mut is_unsettled) = (Vec::new(), false);
-    for suffix in ["", "-monitor"] {
-        let Some(deployment) = installation.deployment(suffix).await? else { continue };
+    for deployment in installation.deployments()? {
         images.push(text(&container_of(&deployment)["image"]).to_owned());
         is_unsettled |= is_rolling_out(&deployment);
     }
@@ -145,7 +143,7 @@ async fn versions(installation: &Installation<'_>) -> Outcome {
 }
 
 async fn monitor(installation: &Installation<'_>) -> Outcome {
-    let Some(deployment) = installation.deployment("-monitor").await? else {
+    let Some(deployment) = installation.monitor()? else {
         return Ok((Warn, "It is off, so a machine that fails goes unreported.".to_owned()));
     };
     let container = container_of(&deployment);

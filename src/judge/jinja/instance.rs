@@ -1,5 +1,7 @@
 //! The names that each guest defines for a template on Azure.
 
+use crate::text::is_among;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Agent {
     CloudInit,
@@ -43,32 +45,28 @@ const IMDS: &str = "compute extended network";
 /// What a Python dictionary answers to besides its keys.
 const DICTIONARY: &str = "clear copy fromkeys get items keys pop popitem setdefault update values";
 
-fn is_among(list: &str, name: &str) -> bool {
-    list.split(' ').any(|known| known == name)
-}
-
 impl Engine {
     pub fn lookup(self, name: &str) -> Option<Datum> {
         match name {
             "ds" => Some(Datum::DataSource(self)),
             "v1" => Some(Datum::V1(self)),
-            _ if self.agent == Agent::CloudInit && is_among(TOP_LEVEL, name) => Some(Datum::Opaque),
+            _ if self.agent == Agent::CloudInit && is_among(name, TOP_LEVEL) => Some(Datum::Opaque),
             _ => self.in_v1(name),
         }
     }
 
     fn in_v1(self, name: &str) -> Option<Datum> {
-        if is_among(WORDS, name) {
+        if is_among(name, WORDS) {
             return Some(Datum::Word);
         }
-        (name == "public_ssh_keys" || (self.agent == Agent::CloudInit && is_among(V1, name))).then_some(Datum::Opaque)
+        (name == "public_ssh_keys" || (self.agent == Agent::CloudInit && is_among(name, V1))).then_some(Datum::Opaque)
     }
 
     fn in_metadata(self, name: &str) -> Option<Datum> {
         match (self.agent, name) {
-            _ if is_among(WORDS, name) => Some(Datum::Word),
+            _ if is_among(name, WORDS) => Some(Datum::Word),
             (Agent::CloudInit, "imds") => Some(Datum::Imds(self)),
-            (Agent::CloudInit, _) => is_among(METADATA, name).then_some(Datum::Opaque),
+            (Agent::CloudInit, _) => is_among(name, METADATA).then_some(Datum::Opaque),
             (Agent::Cloudbase, _) => (name == "hostname").then_some(Datum::Opaque),
         }
     }
@@ -77,13 +75,13 @@ impl Engine {
 impl Datum {
     /// `None` where the attribute is certainly undefined.
     pub fn attribute(self, name: &str) -> Option<Datum> {
-        let method = || (name.starts_with('_') || is_among(DICTIONARY, name)).then_some(Self::Opaque);
+        let method = || (name.starts_with('_') || is_among(name, DICTIONARY)).then_some(Self::Opaque);
         let (engine, found) = match self {
             Self::DataSource(engine) if name == "meta_data" => return Some(Self::Metadata(engine)),
             Self::DataSource(_) => return method(),
             Self::V1(engine) => (engine, engine.in_v1(name)),
             Self::Metadata(engine) => (engine, engine.in_metadata(name)),
-            Self::Imds(engine) => (engine, is_among(IMDS, name).then_some(Self::Opaque)),
+            Self::Imds(engine) => (engine, is_among(name, IMDS).then_some(Self::Opaque)),
             Self::Absent => return Some(Self::Absent),
             Self::Word | Self::Opaque => return Some(Self::Opaque),
         };

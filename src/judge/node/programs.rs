@@ -1,6 +1,7 @@
 //! What a command may do, going by the name of its program.
 
 use crate::judge::shell::{Command, Word};
+use crate::text::is_among;
 
 /// These run the rest of their arguments.
 const WRAPPERS: &str = "command env exec nice nohup stdbuf sudo time timeout";
@@ -19,10 +20,6 @@ const STOCK_UNITS: &str = "auditd chrony chronyd containerd crio docker iscsid k
     nfs-common ntp open-iscsi rpcbind rsyslog ssh sshd waagent walinuxagent";
 const BASH_BUILTINS: &str = "[[ declare let mapfile popd pushd readarray shopt source typeset";
 
-fn is_among(list: &str, name: &str) -> bool {
-    list.split(' ').any(|known| known == name)
-}
-
 #[derive(PartialEq, Eq)]
 pub enum Program {
     Inert,
@@ -37,11 +34,11 @@ pub fn name_of(word: &Word) -> &str {
 
 /// Its words from the program that does the work, past `sudo` and the like with their settings.
 pub fn unwrapped(command: &Command) -> &[Word] {
-    if command.words.first().is_none_or(|first| !is_among(WRAPPERS, name_of(first))) {
+    if command.words.first().is_none_or(|first| !is_among(name_of(first), WRAPPERS)) {
         return &command.words;
     }
     let is_skipped = |word: &&Word| {
-        is_among(WRAPPERS, name_of(word))
+        is_among(name_of(word), WRAPPERS)
             || word.text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
             || word.text.contains('=')
     };
@@ -55,15 +52,15 @@ pub fn program_of(command: &Command) -> Program {
         // An assignment may hold a path for a later command.
         None => Program::FileTool,
         Some("systemctl") if starts_other_unit(unwrapped(command)) => Program::Unknown,
-        Some(name) if only_looks_up || is_among(INERT, name) => Program::Inert,
-        Some(name) if is_among(FILE_TOOLS, name) => Program::FileTool,
+        Some(name) if only_looks_up || is_among(name, INERT) => Program::Inert,
+        Some(name) if is_among(name, FILE_TOOLS) => Program::FileTool,
         Some(_) => Program::Unknown,
     }
 }
 
 fn starts_other_unit(words: &[Word]) -> bool {
     let is_other =
-        |unit: &str| !unit.starts_with("systemd-") && !is_among(STOCK_UNITS, unit.trim_end_matches(".service"));
+        |unit: &str| !unit.starts_with("systemd-") && !is_among(unit.trim_end_matches(".service"), STOCK_UNITS);
     texts(words).any(|word| ["start", "restart", "--now"].contains(&word))
         && texts(words).filter(|word| !word.starts_with('-')).skip(2).any(is_other)
 }
@@ -112,7 +109,7 @@ pub fn needs_bash(command: &Command) -> bool {
         !word.has_quotes && inside.is_some_and(|inside| inside.contains(',') || inside.contains(".."))
     };
     let [name, arguments @ ..] = command.words.as_slice() else { return false };
-    is_among(BASH_BUILTINS, &name.text)
+    is_among(&name.text, BASH_BUILTINS)
         || (name.text == "set" && texts(arguments).any(|argument| argument == "pipefail"))
         || (["[", "test"].contains(&name.text.as_str()) && texts(arguments).any(|argument| argument == "=="))
         || (name.text == "return" && command.always_runs)

@@ -1,7 +1,8 @@
 //! A controller's Pod with the gate in it. No I/O.
 
 use bootcheck::azure::cloud::Cloud;
-use bootcheck::cluster::pods::{GATE, gate_of, items};
+use bootcheck::cluster::pods::{GATE, gate_of};
+use bootcheck::lenient::items;
 use serde_json::{Value, json};
 
 use super::{Controller, Settings, upstream};

@@ -1,6 +1,6 @@
 //! What the gate takes over from the controller's container: its proxy and its roots, and no credential of Azure's.
 
-use bootcheck::cluster::pods::items;
+use bootcheck::lenient::{items, text};
 use serde_json::{Value, json};
 
 const VARIABLES: [&str; 6] = ["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"];
@@ -8,10 +8,6 @@ const ROOT_FOLDERS: [&str; 4] =
     ["/etc/ssl/", "/etc/pki/", "/usr/local/share/ca-certificates/", "/usr/share/ca-certificates/"];
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const AZURE_TOKENS: [&str; 2] = ["/var/run/secrets/azure", "/var/run/secrets/openshift"];
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
 
 /// Go also takes `https://` and `socks5://`.
 pub fn has_unusable_proxy(manager: &Value) -> bool {
