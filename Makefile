@@ -11,9 +11,11 @@ test: tools
 	@scripts/find-tool.sh helm > /dev/null
 	cargo test --locked
 
+# The programs are those of `make dist`.
+bench: export RUSTFLAGS = -C target-feature=+crt-static
 bench: tools
-	cargo build --locked --release
-	cargo run --locked --release --quiet -p bootcheck-testbed --bin bench -- $(ARGS)
+	cargo build --locked --profile dist --target host-tuple
+	cargo run --locked --profile dist --target host-tuple --quiet -p bootcheck-testbed --bin bench -- $(ARGS)
 
 dist:
 	scripts/dist.sh

@@ -6,6 +6,6 @@ cd "$(dirname "$0")/.."
 
 # Naming the target keeps the flag away from build scripts and macros, which cannot be static.
 target=$(rustc --print host-tuple)
-RUSTFLAGS="-C target-feature=+crt-static" cargo build --release --locked --target "$target" -p bootcheck -p bootcheck-webhook
-install -D -t "$root/usr/local/bin" "${CARGO_TARGET_DIR:-target}/$target"/release/{bootcheck,bootcheck-webhook}
+RUSTFLAGS="-C target-feature=+crt-static" cargo build --profile dist --locked --target "$target" -p bootcheck -p bootcheck-webhook
+install -D -t "$root/usr/local/bin" "${CARGO_TARGET_DIR:-target}/$target"/dist/{bootcheck,bootcheck-webhook}
 install -D -m 644 -t "$root/etc/ssl/certs" /etc/ssl/certs/ca-certificates.crt

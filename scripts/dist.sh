@@ -18,8 +18,8 @@ if [[ $os == linux ]]; then
   scripts/pack-image.sh "$work/root" "$version" "$architecture" > "dist/$name.oci.tar"
   "$(scripts/find-tool.sh helm)" package manifests/chart --destination dist
 else
-  cargo build --release --locked -p bootcheck
-  cp "${CARGO_TARGET_DIR:-target}/release/bootcheck" "$work/$name"
+  cargo build --profile dist --locked -p bootcheck
+  cp "${CARGO_TARGET_DIR:-target}/dist/bootcheck" "$work/$name"
 fi
 cp -R LICENSE README.md CHANGELOG.md docs manifests "$work/$name"
 tar -czf "dist/$name.tar.gz" -C "$work" "$name"

@@ -51,6 +51,12 @@ pub fn line_at(text: &[u8], offset: usize) -> usize {
     memchr::memchr_iter(b'\n', text.get(..offset).unwrap_or(text)).count() + 1
 }
 
+/// As `split_inclusive('\n')`, but quicker.
+pub fn lines_with_ends(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end])).filter(|line| !line.is_empty())
+}
+
 pub fn contains(text: &[u8], needle: &str) -> bool {
     memchr::memmem::find(text, needle.as_bytes()).is_some()
 }

@@ -2,19 +2,23 @@
 
 use std::collections::HashSet;
 
-use super::kubeadm::outline::{Kind, Outline};
+use super::kubeadm::outline::{self, Kind, Outline};
 use super::reading::{Reading, shown_path};
 use super::yaml::Node;
 use crate::finding::{Code, Field, Finding, Severity};
 
 /// The config is not needed when a command writes one.
 pub fn compare(root: Node, is_config_needed: bool, reading: &mut Reading) {
-    let Some(outline) = reading.is_outermost().then(|| Outline::of(reading.bytes)).flatten() else { return };
+    if !reading.is_outermost() {
+        return;
+    }
     let items = |key| root.get(key).into_iter().flat_map(Node::items);
     let paths: HashSet<_> = items("write_files").filter_map(|file| file.get("path")?.text()).collect();
     // Anything else may be another text by now.
     let is_lost = |path: &str| !paths.contains(path) && shown_path(path) == path && !path.contains(' ');
     let has_command = items("runcmd").filter_map(Node::text).any(|it| it.contains("bootstrap-success.complete"));
+    let may_have_loss = !has_command || outline::paths(reading.bytes).any(is_lost);
+    let Some(outline) = may_have_loss.then(|| Outline::of(reading.bytes)).flatten() else { return };
     let (mut culprit_line, mut has_warned) = (None, false);
     for entry in &outline.entries {
         let (finding, what) = match entry.kind {

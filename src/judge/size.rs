@@ -2,7 +2,7 @@
 
 use super::reading::shown_path;
 use crate::finding::{Code, Finding};
-use crate::text::{grouped, listed};
+use crate::text::{grouped, lines_with_ends, listed};
 
 pub const AZURE_LIMIT: usize = 65_535;
 pub const NEAR_LIMIT: usize = AZURE_LIMIT * 9 / 10;
@@ -72,9 +72,9 @@ fn cloud_config_parts(text: &str) -> Vec<(&str, usize)> {
     let mut parts: Vec<(Option<&str>, usize)> = Vec::new();
     // The indentation of the dashes in write_files, once that list has begun.
     let (mut in_files, mut dash) = (false, None);
-    for line in text.split_inclusive('\n') {
-        let body = line.trim_start_matches(' ');
-        let indent = line.len() - body.len();
+    for line in lines_with_ends(text) {
+        let indent = line.bytes().take_while(|byte| *byte == b' ').count();
+        let body = &line[indent..];
         if indent == 0 && line.starts_with(|c: char| c.is_ascii_alphabetic()) {
             let key = line.split(':').next().unwrap_or_default();
             (in_files, dash) = (key == "write_files", None);

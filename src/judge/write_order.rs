@@ -10,7 +10,7 @@ use crate::finding::{Code, Field, Finding};
 use crate::text::is_among;
 
 /// Users and groups that stock images have before cloud-init makes any.
-const STOCK_ACCOUNTS: &str = "adm backup bin daemon disk games kmem lp mail man nobody nogroup operator root shadow \
+const STOCK_ACCOUNTS: &str = "root adm backup bin daemon disk games kmem lp mail man nobody nogroup operator shadow \
     sshd staff sudo sys syslog systemd-journal systemd-network systemd-resolve tty users utmp wheel www-data";
 /// Folders that every image has.
 const FOLDERS: &str = "/ /boot /dev /etc /etc/cloud /etc/cloud/cloud.cfg.d /etc/default /etc/profile.d /etc/security \

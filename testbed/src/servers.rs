@@ -126,8 +126,15 @@ pub fn review_of(object: &Value, is_dry_run: bool) -> Value {
     }})
 }
 
-/// Applies the shipped webhook rules, narrowed to this namespace and aimed at a loopback port.
+/// As `apply_rules`, and waits until they act.
 pub fn register(namespace: &Namespace, port: u16, adjust: impl Fn(&mut Value)) -> Value {
+    let configuration = apply_rules(namespace, port, adjust);
+    wait_for_rules(namespace);
+    configuration
+}
+
+/// Applies the shipped webhook rules, narrowed to this namespace and aimed at a loopback port.
+pub fn apply_rules(namespace: &Namespace, port: u16, adjust: impl Fn(&mut Value)) -> Value {
     let shipped = manifest("manifests/install.yaml")
         .into_iter()
         .find(|object| object["kind"] == "ValidatingWebhookConfiguration");
@@ -140,9 +147,7 @@ pub fn register(namespace: &Namespace, port: u16, adjust: impl Fn(&mut Value)) -
         webhook["namespaceSelector"]["matchExpressions"].as_array_mut().expect("expressions").push(only_here);
         adjust(webhook);
     }
-    let configuration = namespace.plane.create(&configuration);
-    wait_for_rules(namespace);
-    configuration
+    namespace.plane.create(&configuration)
 }
 
 /// The API server takes a moment to act on new rules. A dry run that draws a warning shows that it does.

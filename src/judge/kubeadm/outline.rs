@@ -40,6 +40,14 @@ impl Entry<'_> {
     }
 }
 
+/// The paths that `Outline::of` would find, with far less work.
+pub fn paths(payload: &[u8]) -> impl Iterator<Item = &str> {
+    let starts = memchr::memmem::find_iter(payload, "\n-   path: ").map(|at| &payload[at + 1 + FILE.len()..]);
+    starts.filter_map(|rest| {
+        std::str::from_utf8(rest.split_inclusive(|byte| *byte == b'\n').next()?).ok()?.lines().next()
+    })
+}
+
 impl<'a> Outline<'a> {
     /// `None` unless the kubeadm bootstrap controller laid the text out.
     pub fn of(payload: &'a [u8]) -> Option<Self> {

@@ -7,7 +7,7 @@ use crate::finding::{Code, Field, Finding};
 use crate::judge::jinja::STAND_IN;
 use crate::judge::reading::{Reading, shown_path};
 use crate::judge::yaml::Node;
-use crate::text::decode_base64;
+use crate::text::{decode_base64, lines_with_ends};
 
 const MAX_FAULTS: usize = 12;
 
@@ -56,12 +56,15 @@ fn blocks(text: &str) -> Vec<Block> {
     // Unlike `all`, a fold compiles to vector instructions.
     let is_digit = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'+' | b'/' | b'=' | b' ');
     let is_base64 = |line: &&str| line.bytes().fold(true, |all, byte| all & is_digit(byte));
-    let (mut lines, mut blocks) = (text.lines().map(str::trim).peekable(), Vec::new());
+    let (mut lines, mut blocks) = (lines_with_ends(text).map(str::trim).peekable(), Vec::new());
     while let Some(line) = lines.next() {
         let Some(kind) = line.strip_prefix("-----BEGIN ").and_then(|rest| rest.strip_suffix("-----")) else { continue };
-        let mut body = String::new();
+        let mut body = String::with_capacity(text.len().min(4_096));
         while let Some(line) = lines.next_if(is_base64) {
-            body.extend(line.split(' '));
+            body.push_str(line);
+        }
+        if body.contains(' ') {
+            body = body.replace(' ', "");
         }
         let after = lines.peek().copied();
         blocks.push(match after.and_then(|line| line.strip_prefix("-----END ")) {

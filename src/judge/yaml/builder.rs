@@ -9,6 +9,8 @@ use granit_parser::{Event, Parser, ScalarStyle, Span, Tag};
 use super::quirks::Quirks;
 use super::{Dialect, Next, Piece, Stop, Stream, Value, characters, scalar};
 
+/// About those of a worker's payload.
+const USUAL_NODES: usize = 128;
 const SAFE_TAGS: [&str; 12] =
     ["binary", "bool", "float", "int", "map", "null", "omap", "pairs", "seq", "set", "str", "timestamp"];
 
@@ -19,6 +21,7 @@ pub(super) fn build<'t>(
     nodes: &mut usize,
 ) -> Result<Stream<'t>, Stop> {
     let (mut builder, mut quirks) = (Builder::new(text, dialect), Quirks::default());
+    builder.stream.nodes.reserve(USUAL_NODES);
     for step in events(text) {
         let (event, span) = step.map_err(Stop::Parser)?;
         *nodes += 1;

@@ -12,9 +12,8 @@ use hyper_util::rt::TokioIo;
 use serde::Deserialize;
 use sha2::Digest;
 
-use crate::load::Target;
-
-pub fn start() -> (Process, Target) {
+/// With its port.
+pub fn start() -> (Process, u16) {
     let (port, pair) = (free_port(), CA.issue(&[]));
     let mut command = std::process::Command::new(std::env::current_exe().expect("our own path"));
     command
@@ -22,8 +21,7 @@ pub fn start() -> (Process, Target) {
         .env("FLOOR_PAIR", scratch_file("pair.pem", pair.certificate + &pair.key));
     let mut process = Process::start(&mut command);
     process.wait_until("the floor", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
-    let target = Target::local(port, process.id());
-    (process, target)
+    (process, port)
 }
 
 pub fn serve(port: u16) {

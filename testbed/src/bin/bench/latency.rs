@@ -5,45 +5,64 @@ use std::time::{Duration, Instant};
 use bootcheck_testbed::azure::{Azure, put_for};
 use bootcheck_testbed::client::Client;
 use bootcheck_testbed::pki::CA;
-use bootcheck_testbed::servers::{Gate, Server, put_with};
+use bootcheck_testbed::servers::{Gate, Server, apply_rules, put_with};
 use bootcheck_testbed::{Account, Fixture, Namespace};
+use serde_json::json;
 
+use crate::floor;
 use crate::load::percentile;
 
-const SAMPLES: usize = 600;
+const SAMPLES: usize = 1_000;
 /// About 30 new machines a second, whose records are being written while later requests are timed.
-const PAUSE: Duration = Duration::from_millis(10);
+const PAUSES_MS: std::ops::Range<u64> = 0..20;
 
-fn compare(title: &str, without: impl Fn(usize), with: impl Fn(usize)) {
-    let timed = |request: &dyn Fn(usize), index| {
-        std::thread::sleep(PAUSE);
-        let began = Instant::now();
-        request(index);
-        began.elapsed()
-    };
-    let (mut without, mut with): (Vec<_>, Vec<_>) =
-        (0..SAMPLES).map(|index| (timed(&without, index), timed(&with, index))).unzip();
-    let first = with[0].as_secs_f64() * 1e3;
-    let [p50, p99] = [50, 99].map(|percent| [percentile(&mut without, percent), percentile(&mut with, percent)]);
-    println!(
-        "{title}: p50 {:.2} -> {:.2} ms, p99 {:.2} -> {:.2} ms ({:+.2}), first {first:.1} ms",
-        p50[0],
-        p50[1],
-        p99[0],
-        p99[1],
-        p99[1] - p99[0]
-    );
+type Request<'a> = &'a dyn Fn(usize);
+
+/// Prints what each of `others` adds to `without`.
+fn compare(without: Request, others: &[(&str, Request)]) {
+    let requests: Vec<_> = [without].into_iter().chain(others.iter().map(|(_, request)| *request)).collect();
+    let (mut samples, mut random) = (vec![Vec::new(); requests.len()], fastrand::Rng::with_seed(1));
+    for index in 0..SAMPLES {
+        for (request, samples) in requests.iter().zip(&mut samples) {
+            // With even pauses, an earlier machine's record would always fall on the same one of the requests.
+            std::thread::sleep(Duration::from_millis(random.u64(PAUSES_MS)));
+            let began = Instant::now();
+            request(index);
+            samples.push(began.elapsed());
+        }
+    }
+    let [p50, p99] = [50, 99].map(|percent| percentile(&mut samples[0], percent));
+    for ((title, _), samples) in others.iter().zip(&mut samples[1..]) {
+        let first = samples[0];
+        let [with_p50, with_p99] = [50, 99].map(|percent| percentile(samples, percent));
+        println!(
+            "{title}: p50 {p50:.2} ms {:+.2}, p99 {p99:.2} ms {:+.2}, first {first:.1?}",
+            with_p50 - p50,
+            with_p99 - p99
+        );
+    }
 }
 
 pub fn secret_creation() {
-    let ([bare, guarded], worker) = (["bare", "guarded"].map(Namespace::new), Fixture::load("sound/windows-worker"));
-    let prepare = |namespace: &Namespace| -> Vec<_> {
+    let (namespaces, worker) =
+        (["bare", "floored", "guarded"].map(Namespace::new), Fixture::load("sound/windows-worker"));
+    let [of_bare, of_floored, of_guarded] = namespaces.each_ref().map(|namespace| -> Vec<_> {
         (0..SAMPLES).map(|index| namespace.prepare(worker.clone().named(&format!("node-{index}")))).collect()
-    };
-    let (of_bare, of_guarded, webhook) = (prepare(&bare), prepare(&guarded), Server::webhook(&guarded, &[]));
-    println!("\nWithout -> with, over {SAMPLES} requests");
+    });
+    let ([bare, floored, guarded], (_floor, floor_port)) = (&namespaces, floor::start());
+    // These act by the time that the later ones do, and a call that fails then fails the run.
+    apply_rules(floored, floor_port, |webhook| webhook["failurePolicy"] = json!("Fail"));
+    let webhook = Server::webhook(guarded, &[]);
+    webhook.wait_for_watches(7);
+    println!("\nThe time without, and what is added, over {SAMPLES} requests");
     let create = |fixtures: &[Fixture], index: usize| drop(bare.plane.create(&fixtures[index].secret));
-    compare("Creating a Secret", |index| create(&of_bare, index), |index| create(&of_guarded, index));
+    compare(
+        &|index| create(&of_bare, index),
+        &[
+            ("Creating a Secret, with the floor as its webhook", &|index| create(&of_floored, index)),
+            ("Creating a Secret", &|index| create(&of_guarded, index)),
+        ],
+    );
     assert_eq!(webhook.metric("decisions_total", "decision=\"admitted\""), SAMPLES as f64);
 }
 
@@ -66,10 +85,10 @@ pub fn gate() {
         ),
     ] {
         let put = |client: &Client, index: usize| assert_eq!(put_with(client, &requests[index]).status, 200);
-        compare(title, |index| put(&direct, index), |index| put(&gate.capz, index));
+        compare(&|index| put(&direct, index), &[(title, &|index| put(&gate.capz, index))]);
     }
     assert_eq!(gate.server.metric("decisions_total", "decision=\"admitted\""), 2.0 * SAMPLES as f64);
     gate.server.wait_for_writes();
     let get = |client: &Client| assert!(client.is_ok("https://management.azure.com/subscriptions"));
-    compare("Other traffic", |_| get(&direct), |_| get(&gate.capz));
+    compare(&|_| get(&direct), &[("Other traffic", &|_| get(&gate.capz))]);
 }

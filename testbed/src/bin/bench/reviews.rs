@@ -33,7 +33,9 @@ fn cpu_each(target: &Target, review: &Review, count: usize, is_unseen: bool) -> 
 pub fn measure(peer: Option<&Target>) {
     let namespace = Namespace::new("reviews");
     let webhook = Server::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), &[]);
-    let (ours, (_floor, floor)) = (Target::local(webhook.port, webhook.process.id()), floor::start());
+    let (floor_process, floor_port) = floor::start();
+    let (ours, floor) =
+        (Target::local(webhook.port, webhook.process.id()), Target::local(floor_port, floor_process.id()));
     println!("\nServer CPU for one review, in ms (median of {ROUNDS} rounds, {CONNECTIONS} connections)");
     println!("{:>8} {:>8} {:>8} {:>9} {:>15} {:>8}", "bytes", "floor", "unseen", "repeated", "repeated/floor", "peer");
     for (file, count) in [("windows-worker", 15_000), ("linux-init", 10_000), ("linux-near-limit", 4_000)] {
