@@ -136,13 +136,12 @@ impl<'a> Release<'a> {
 
     /// Each check as its verdict, its name and its message.
     pub fn doctor(&self, args: &[&str]) -> (i32, Vec<String>) {
-        let output = run(
-            program("bootcheck")
-                .args(["doctor", "-o", "json"])
-                .args(args)
-                .env("KUBECONFIG", &self.plane.admin_kubeconfig),
-            "",
-        );
+        self.doctor_as(&self.plane.admin_kubeconfig, args)
+    }
+
+    pub fn doctor_as(&self, kubeconfig: &str, args: &[&str]) -> (i32, Vec<String>) {
+        let output =
+            run(program("bootcheck").args(["doctor", "-o", "json"]).args(args).env("KUBECONFIG", kubeconfig), "");
         let line = |check: &Value| ["verdict", "name", "message"].map(|key| check[key].as_str().unwrap()).join(" ");
         (output.status, output.json()["checks"].as_array().unwrap().iter().map(line).collect())
     }

@@ -257,4 +257,20 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
     eventually("the role to go", || {
         not_passing().1.contains("fail roles In default, bootcheck may not get secrets").then_some(())
     });
+
+    // A user who may not read the monitor's Deployment still learns of the webhook's fault.
+    for step in [
+        "serviceaccount viewer",
+        "clusterrole rules --verb=list,create --resource=validatingwebhookconfigurations,subjectaccessreviews",
+        "clusterrole webhook --verb=get --resource=deployments --resource-name=bootcheck",
+        "clusterrolebinding rules --clusterrole=rules --serviceaccount=default:viewer",
+        "clusterrolebinding webhook --clusterrole=webhook --serviceaccount=default:viewer",
+    ] {
+        plane.kubectl(&["create"].into_iter().chain(step.split(' ')).collect::<Vec<_>>(), "").succeeded();
+    }
+    let viewer = plane.kubeconfig_with(&plane.token("default", "viewer"), plane.port);
+    eventually("the viewer's roles", || {
+        let said = release.doctor_as(&viewer, &[]).1.join("\n");
+        (said.contains("unknown monitor") && said.contains("fail roles In default, bootcheck may not")).then_some(())
+    });
 }

@@ -96,8 +96,9 @@ impl<'a> Installation<'a> {
         self.monitor.clone()
     }
 
-    pub fn deployments(&self) -> Result<Vec<Value>, ApiError> {
-        Ok(self.webhook()?.into_iter().chain(self.monitor()?).collect())
+    /// Each has its own error, so that one which cannot be read hides no fault of an earlier one.
+    pub fn deployments(&self) -> impl Iterator<Item = Result<Value, ApiError>> {
+        [self.webhook(), self.monitor()].into_iter().filter_map(Result::transpose)
     }
 
     /// One webhook for each controller that is to get the gate.

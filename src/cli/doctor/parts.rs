@@ -87,7 +87,8 @@ async fn certificate(installation: &Installation<'_>) -> Outcome {
 
 async fn roles(installation: &Installation<'_>) -> Outcome {
     let (needed, namespaces) = ([&TO_REPORT[..], &TO_WATCH].concat(), &installation.named_namespaces);
-    for deployment in installation.deployments()? {
+    for deployment in installation.deployments() {
+        let deployment = deployment?;
         let account = text(&deployment["spec"]["template"]["spec"]["serviceAccountName"]);
         for checked in namespaces {
             let lacking = installation.lacking((&installation.namespace, account), checked, &needed).await?;
@@ -118,7 +119,8 @@ fn mode(installation: &Installation<'_>) -> Outcome {
 
 async fn versions(installation: &Installation<'_>) -> Outcome {
     let (mut images, mut is_unsettled) = (Vec::new(), false);
-    for deployment in installation.deployments()? {
+    for deployment in installation.deployments() {
+        let deployment = deployment?;
         images.push(text(&container_of(&deployment)["image"]).to_owned());
         is_unsettled |= is_rolling_out(&deployment);
     }
