@@ -12,8 +12,10 @@ use crate::model::{Identity, Reference, Template, Use};
 use crate::text::escaped;
 use crate::topology::{Class, Part, Patched, Source, Topology, patch};
 
-/// For one part of one cluster. Only a template that loops without end comes near it.
-const TIME_LIMIT: Duration = Duration::from_secs(3);
+/// For a whole class. A sound one takes a few milliseconds for each of its parts and optional patches.
+const TIME_LIMIT: Duration = Duration::from_secs(1);
+/// What is added to it for each control plane, deployment or pool that uses the class.
+const TIME_FOR_MEMBER: Duration = Duration::from_millis(100);
 
 pub struct ClassPrediction {
     pub source: Source,
@@ -24,6 +26,9 @@ pub struct ClassPrediction {
     pub finding: Finding,
 }
 
+/// The rule of the finding that says that the rest of a class was not judged.
+pub const CLASS_OVER_LIMIT: &str = "class-limit";
+
 /// `spec_of` finds a template's spec, and `asked` has what the user said of the machines.
 pub struct Inputs<'a> {
     pub class: &'a Class,
@@ -33,42 +38,58 @@ pub struct Inputs<'a> {
 }
 
 pub fn predict_class(inputs: &Inputs) -> Vec<ClassPrediction> {
-    let (mut all, began) = (Vec::new(), Instant::now());
+    let (mut all, mut deadline) = (Vec::new(), Instant::now() + TIME_LIMIT);
     for part in inputs.class.parts().iter().filter(|part| Template::layout_of(&part.bootstrap.kind).is_some()) {
-        // With no Cluster there is no more to do than the class's own size calls for.
-        let deadline = || if inputs.clusters.is_empty() { began + TIME_LIMIT } else { Instant::now() + TIME_LIMIT };
         let clusters = inputs.clusters.iter();
         let members: Vec<_> =
             clusters.flat_map(|it| it.members(part).into_iter().map(|member| Some((*it, member)))).collect();
-        let (mut found, mut enabled) = (Vec::new(), HashSet::new());
-        for member in if members.is_empty() { &[None][..] } else { &members } {
-            let (patched, predictions) = inputs.judge(part, *member, None, deadline());
-            enabled.extend(patched.enabled);
-            found.extend(predictions);
+        deadline += TIME_FOR_MEMBER * members.len() as u32;
+        match predict_part(inputs, part, &members, deadline) {
+            Some(found) => all.extend(found),
+            None => all.push(over_limit(inputs.class, part)),
         }
-        let deadline = deadline();
-        for index in inputs
-            .class
-            .optional_patches()
-            .filter(|index| !enabled.contains(index) && part.is_patched_by(inputs.class, *index))
-        {
-            let (_, predictions) = inputs.judge(part, members.first().copied().flatten(), Some(index), deadline);
-            // A Cluster that is not at hand, or not filled in, may have this patch on.
-            let may_be_on = members.is_empty() || members.iter().flatten().any(|(it, _)| it.has_unfilled_variables());
-            let is_mended =
-                |it: &&mut ClassPrediction| may_be_on && !predictions.iter().any(|other| other.key() == it.key());
-            found.iter_mut().filter(is_mended).for_each(|it| it.doubt(Doubt::MayBePatched));
-            found.extend(predictions.into_iter().filter(|it| it.source.patch == Some(index)).map(|mut it| {
-                it.doubt(Doubt::PatchIsOff);
-                it
-            }));
-        }
-        all.extend(found);
     }
     all.sort_by_key(|it| it.finding.severity());
     let mut seen = HashSet::new();
     all.retain(|it| seen.insert(it.key()));
     all
+}
+
+type Member<'a> = Option<(&'a Topology, &'a Value)>;
+
+/// `None` past our limits. What was found until then is dropped, since a patch that was not tried may mend it.
+fn predict_part(inputs: &Inputs, part: &Part, members: &[Member], deadline: Instant) -> Option<Vec<ClassPrediction>> {
+    let (mut found, mut enabled) = (Vec::new(), HashSet::new());
+    for member in if members.is_empty() { &[None][..] } else { members } {
+        let (patched, predictions) = inputs.judge(part, *member, None, deadline)?;
+        enabled.extend(patched.enabled);
+        found.extend(predictions);
+    }
+    // A Cluster that is not at hand, or not filled in, may have an optional patch on.
+    let may_be_on = members.is_empty() || members.iter().flatten().any(|(it, _)| it.has_unfilled_variables());
+    let is_untried = |index: &usize| !enabled.contains(index) && part.is_patched_by(inputs.class, *index);
+    for index in inputs.class.optional_patches().filter(is_untried) {
+        let (_, predictions) = inputs.judge(part, members.first().copied().flatten(), Some(index), deadline)?;
+        let remaining: HashSet<_> = predictions.iter().map(ClassPrediction::key).collect();
+        let is_mended = |it: &&mut ClassPrediction| may_be_on && !remaining.contains(&it.key());
+        found.iter_mut().filter(is_mended).for_each(|it| it.doubt(Doubt::MayBePatched));
+        found.extend(predictions.into_iter().filter(|it| it.source.patch == Some(index)).map(|mut it| {
+            it.doubt(Doubt::PatchIsOff);
+            it
+        }));
+    }
+    Some(found)
+}
+
+fn over_limit(class: &Class, part: &Part) -> ClassPrediction {
+    let predicate = "was not judged in full, because its patches take too much time or memory";
+    let finding = Finding::warning(Code::Unverified, CLASS_OVER_LIMIT, predicate).about(&class.id);
+    ClassPrediction {
+        source: Source { patch: Some(0), field: "spec.patches".to_owned() },
+        template: part.bootstrap.clone(),
+        content_line: None,
+        finding: finding.with_remedy("The webhook judges the payloads that result."),
+    }
 }
 
 impl ClassPrediction {
@@ -85,19 +106,23 @@ impl ClassPrediction {
 }
 
 impl Inputs<'_> {
+    /// `None` past our limits.
     fn judge(
         &self,
         part: &Part,
-        member: Option<(&Topology, &Value)>,
+        member: Member,
         forced: Option<usize>,
         deadline: Instant,
-    ) -> (Patched, Vec<ClassPrediction>) {
+    ) -> Option<(Patched, Vec<ClassPrediction>)> {
+        if Instant::now() > deadline {
+            return None;
+        }
         let patched = |it: &Reference| {
             patch((self.class, part), (&it.kind, (self.spec_of)(it).unwrap_or(&Value::Null)), member, forced, deadline)
         };
-        let guest = part.infra.as_ref().and_then(|infra| guest_of(&patched(infra).object["spec"]["template"]["spec"]));
+        let guest = part.infra.as_ref().and_then(|infra| guest_of(&patched(infra)?.object["spec"]["template"]["spec"]));
         let version = self.asked.version.or(member.and_then(|(topology, _)| topology.version()));
-        let (used, patched) = (Use { guest: guest.or(self.asked.guest), version }, patched(&part.bootstrap));
+        let (used, patched) = (Use { guest: guest.or(self.asked.guest), version }, patched(&part.bootstrap)?);
         let prediction = |source: Source, content_line, finding: Finding| {
             let finding = finding.at(Field::Named(source.field.clone()));
             ClassPrediction { source, template: part.bootstrap.clone(), content_line, finding }
@@ -108,7 +133,6 @@ impl Inputs<'_> {
             prediction(source.clone(), None, finding.about(self.place_of(source, part)))
         }));
         let template = Template::new(Identity::named(&part.bootstrap.kind, ""), &patched.object["spec"]);
-        let template = template.filter(|_| Instant::now() < deadline || forced.is_none());
         let template = template.map(|it| Template { has_variables: self.class.has_variables, ..it });
         for found in template.iter().flat_map(|template| predict(template, &[used])) {
             let source = patched.source_of(&found.field).unwrap_or(Source { patch: None, field: found.field.clone() });
@@ -122,7 +146,7 @@ impl Inputs<'_> {
             }
             predictions.push(found);
         }
-        (patched, predictions)
+        Some((patched, predictions))
     }
 
     fn place_of(&self, Source { patch, field }: &Source, part: &Part) -> String {

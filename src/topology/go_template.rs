@@ -1,47 +1,82 @@
 //! A patch's Go template, rendered and then read as YAML.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use gtmpl_ng::{Context, Limits, Number, Template, Value as Go};
+use regex::Captures;
 use serde_json::Value;
 
-use super::sprig;
+use super::size::size_of_json;
+use super::sprig::{self, MAX_VALUE};
 use crate::judge::STAND_IN;
 use crate::judge::yaml::{self, Dialect, JsonBudget};
 use crate::text::{Pattern, pattern};
 
 const MAX_NODES: usize = 20_000;
+/// Of a template, and of what it prints.
+const MAX_TEXT: usize = 256 << 10;
+/// For all the values that a template holds at once.
+const MAX_MEMORY: usize = 16 << 20;
+/// A sound template takes under a millisecond.
+const MAX_TIME: Duration = Duration::from_millis(200);
 /// The library's own limits on recursion miss brackets and chains of `else if`.
 const MAX_BLOCKS: usize = 60;
 const MAX_BRACKETS: usize = 100;
 
-static BLOCK: Pattern = Pattern::new(|| pattern(r"\{\{-?\s*(?:else\s+)?(?:if|range|with)\b"));
-static CALL: Pattern = Pattern::new(|| pattern(r#"\{\{-?\s*(?:define|block|template\s*(?:""|``))"#));
+/// A comment or an action, as Go's lexer finds them. One that is left open runs to the end, so no text is read twice.
+static ACTION: Pattern = Pattern::new(|| {
+    pattern(
+        r#"(?sx) \{\{
+        (?: (?:-\s)? /\* .*? (?:\*/|\z) )?
+        (?: "(?:[^"\\]|\\.?)*(?:"|\z) | '(?:[^'\\]|\\.?)*(?:'|\z) | `[^`]*(?:`|\z) | [^"'`] )*?
+        (?:\}\}|\z)"#,
+    )
+});
+/// A variable, a field or a call in brackets. The library makes a copy of each.
+static OPERAND: Pattern = Pattern::new(|| pattern(r"[$.][\w.]*|\("));
+static BLOCK: Pattern = Pattern::new(|| pattern(r"^\{\{-?\s*(?:else\s+)?(if|range|with)\b"));
+static CALL: Pattern = Pattern::new(|| pattern(r"^\{\{-?\s*(?:define|block|template)\b"));
 
-fn is_shallow(source: &str) -> bool {
-    source.matches('(').count() <= MAX_BRACKETS
-        && BLOCK.find_iter(source).count() <= MAX_BLOCKS
-        && !CALL.is_match(source)
+/// No value is larger than the variables or than `MAX_VALUE`, so the number of operands bounds the memory.
+/// It also bounds the work between two looks at the clock.
+fn has_known_cost(source: &str, variables: &Value) -> bool {
+    let actions: Vec<_> = ACTION.find_iter(source).map(|action| action.as_str()).collect();
+    let count = |in_one: fn(&str) -> usize| actions.iter().map(|action| in_one(action)).sum::<usize>();
+    let largest_value = size_of_json(variables).max(MAX_VALUE);
+    count(|action| OPERAND.find_iter(action).count()) <= MAX_MEMORY / largest_value
+        && count(|action| action.matches('(').count()) <= MAX_BRACKETS
+        && count(|action| BLOCK.is_match(action).into()) <= MAX_BLOCKS
+        && actions.iter().all(|action| action.len() <= MAX_VALUE && !CALL.is_match(action))
+}
+
+/// The library looks at the clock before each call, so each loop is given one that prints nothing.
+fn with_clock_in_loops(source: &str) -> Cow<'_, str> {
+    ACTION.replace_all(source, |found: &Captures| {
+        let action = &found[0];
+        let is_loop = BLOCK.captures(action).is_some_and(|block| &block[1] == "range");
+        let call = if action.ends_with("-}}") { "{{print -}}" } else { "{{print}}" };
+        format!("{action}{}", if is_loop { call } else { "" })
+    })
 }
 
 /// `None` if we cannot, which says nothing of whether Cluster API can. The library's errors quote the template.
 /// `is_guess` says that Cluster API may have variables that these lack.
 pub fn render(source: &str, variables: &Value, is_guess: bool, time: Duration) -> Option<Value> {
-    if !is_shallow(source) {
+    if source.len() > MAX_TEXT || !has_known_cost(source, variables) {
         return None;
     }
-    let limits = Limits::default().with_total_iterations(MAX_NODES).with_deadline(time);
-    let mut template =
-        Template::with_limits(limits.with_output_bytes(sprig::MAX_SIZE).with_function_output(sprig::MAX_SIZE));
+    let limits = Limits::default().with_total_iterations(MAX_NODES).with_deadline(time.min(MAX_TIME));
+    let mut template = Template::with_limits(limits.with_output_bytes(MAX_TEXT).with_function_output(MAX_VALUE));
     template.add_funcs(sprig::FUNCTIONS);
-    template.parse(source).ok()?;
+    template.parse(with_clock_in_loops(source).into_owned()).ok()?;
     let text = template.render(&Context::from(to_go(variables))).ok()?;
     from_yaml(&if is_guess { text.replace("<no value>", STAND_IN) } else { text })
 }
 
 pub fn from_yaml(text: &str) -> Option<Value> {
     let stream = yaml::load(text, Dialect::Go, MAX_NODES).ok()?;
-    let mut budget = JsonBudget { bytes: 4 * sprig::MAX_SIZE, values: MAX_NODES };
+    let mut budget = JsonBudget { bytes: 4 * MAX_TEXT, values: MAX_NODES };
     stream.documents().next().map_or(Some(Value::Null), |root| root.to_json(&mut budget))
 }
 

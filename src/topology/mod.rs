@@ -3,6 +3,7 @@
 mod class;
 mod go_template;
 mod patching;
+mod size;
 mod sprig;
 mod variables;
 

@@ -6,12 +6,16 @@ use json_patch::PatchOperation;
 use serde_json::{Value, json};
 
 use super::class::{Class, Part, Topology};
+use super::size::{Room, size_of_json};
 use super::{go_template, variables};
 use crate::judge::STAND_IN;
 use crate::lenient::items;
 
 /// So that patches cannot nest a document deeper than the stack that frees it.
 const MAX_PATH_DEPTH: usize = 24;
+const MAX_FIELD_LENGTH: usize = 256;
+/// Past this many, little of the result is known.
+const MAX_GAPS: usize = 50;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Source {
@@ -34,18 +38,23 @@ pub struct Patched {
 }
 
 /// `member` is a Cluster and its deployment, pool or control plane. The patch at `forced` is on whatever its condition.
+/// `None` if that takes too much memory, or is not done by the deadline.
 pub fn patch(
     (class, part): (&Class, &Part),
     (kind, spec): (&str, &Value),
     member: Option<(&Topology, &Value)>,
     forced: Option<usize>,
     deadline: Instant,
-) -> Patched {
+) -> Option<Patched> {
     let object = json!({"spec": spec});
     let sources = json!({"spec": sources_of(spec, None, "spec", true)});
     let mut patched = Patched { object, sources, gaps: Vec::new(), has_extension: false, enabled: Vec::new() };
-    let (given, invented) = (variables::of(class, part, member, false), variables::of(class, part, member, true));
+    let (given, invented) = (variables::of(class, part, member, false)?, variables::of(class, part, member, true)?);
+    let mut room = Room::new();
     for (index, patch) in items(&class.spec["patches"]).enumerate() {
+        if patched.gaps.len() > MAX_GAPS {
+            return None;
+        }
         let variables = if forced == Some(index) { &invented } else { &given };
         let render = |source: &str| {
             let is_guess = member.is_none_or(|(it, _)| it.has_unfilled_variables())
@@ -74,6 +83,9 @@ pub fn patch(
         }
         for (place, definition) in definitions {
             for (step, operation) in items(&definition["jsonPatches"]).enumerate() {
+                if Instant::now() > deadline || patched.gaps.len() > MAX_GAPS {
+                    return None;
+                }
                 let source = |field: &str| source(&format!("definitions[{place}].jsonPatches[{step}].{field}"));
                 let (path, from) = (operation["path"].as_str().unwrap_or_default(), &operation["valueFrom"]);
                 let (field, value) = match (from["template"].as_str(), from["variable"].as_str()) {
@@ -87,6 +99,7 @@ pub fn patch(
                 let op = operation["op"].as_str().unwrap_or_default();
                 let failure = match value.filter(|_| is_on.is_some()) {
                     Some(value) => {
+                        room.take(size_of_json(&value) + path.len())?;
                         let sources = sources_of(&value, Some(index), &source(field).field, field == "value");
                         let is_applied = apply(&mut patched.object, op, path, value);
                         apply(&mut patched.sources, op, path, sources);
@@ -101,7 +114,7 @@ pub fn patch(
             }
         }
     }
-    patched
+    Some(patched)
 }
 
 impl Patched {
@@ -137,7 +150,8 @@ impl Patched {
 /// Only a value that is written out in its file has fields within it.
 fn sources_of(value: &Value, patch: Option<usize>, field: &str, is_literal: bool) -> Value {
     let within = |value: &Value, step: String| {
-        let is_name = step.len() <= 64 && step.chars().all(|c| c.is_ascii_alphanumeric() || "-_.[]".contains(c));
+        let is_short = step.len() <= 64 && field.len() <= MAX_FIELD_LENGTH;
+        let is_name = is_short && step.chars().all(|c| c.is_ascii_alphanumeric() || "-_.[]".contains(c));
         let field = if is_literal && is_name { format!("{field}{step}") } else { field.to_owned() };
         sources_of(value, patch, &field, is_literal && is_name)
     };

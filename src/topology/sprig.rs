@@ -1,30 +1,42 @@
 //! The functions of Sprig that patches commonly use. A template with any other is not evaluated.
+//!
+//! A call cannot be cut off, so each is bounded before it begins: by the size of its arguments, and by its work.
 
 use std::collections::HashMap;
 
-use gtmpl_ng::{Func, FuncError, Value};
-use regex::{Regex, RegexBuilder};
+use gtmpl_ng::{Func, FuncError, Value, funcs};
+use regex::bytes::{Regex, RegexBuilder};
 use semver::{Version, VersionReq};
 use serde_json::json;
 
+use super::size::NODE;
 use crate::judge::Payload;
 use crate::text::{Pattern, decode_base64, encode_base64, pattern};
 
-/// Of a function's arguments, so that a loop cannot double a value for long.
-pub const MAX_SIZE: usize = 1 << 20;
+/// Of a function's arguments together, and of its result. A whole payload is no larger.
+pub const MAX_VALUE: usize = 64 << 10;
+/// In bytes that one call reads or writes.
+const MAX_WORK: usize = 4 << 20;
 const MAX_DEPTH: usize = 32;
+/// Of a compiled regular expression. A search may take a step for each 32 bytes of it and each byte of the text.
+const MAX_REGEX: usize = 16 << 10;
+const REGEX_STEPS: usize = MAX_REGEX / 32;
 
 static COMPARISON: Pattern = Pattern::new(|| pattern(r"([<>=!~^]*)\s*v?([0-9*xX][^\s,]*)"));
+/// A verb of `printf` that pads by an argument, or to 100 characters or more.
+static WIDE_VERB: Pattern = Pattern::new(|| pattern(r"%[^a-zA-Z%]*(\*|[1-9][0-9]{2})"));
 
 /// Each row is a name, the arguments that it takes, and its result or `None`.
+/// A function whose work grows faster than its arguments states that work.
 macro_rules! functions {
-    ($($name:literal $arguments:pat => $result:expr;)*) => {
+    ($($name:literal $arguments:pat $(, work $work:expr)? => $result:expr;)*) => {
         pub const FUNCTIONS: &[(&str, Func)] = &[$(($name, |arguments| {
             let call = |arguments: &[Value]| match arguments {
-                $arguments if size_of_all(arguments.iter(), 0)? <= MAX_SIZE => Option::map($result, Value::from),
+                $arguments if is_small(arguments) $(&& $work <= MAX_WORK)? => Option::map($result, Value::from),
                 _ => None,
             };
-            call(arguments).ok_or(FuncError::UnableToConvertFromValue)
+            let result = call(arguments).filter(|result| is_small(std::slice::from_ref(result)));
+            result.ok_or(FuncError::UnableToConvertFromValue)
         })),*];
     };
 }
@@ -32,6 +44,15 @@ macro_rules! functions {
 use Value::{Array, Map, String as Text};
 
 functions! {
+    // These six take the place of Go's own, which build text of any length.
+    "print" all => funcs::print(all).ok();
+    "println" all => funcs::println(all).ok();
+    "html" all => funcs::html(all).ok();
+    "js" all => funcs::js(all).ok();
+    "urlquery" all => funcs::urlquery(all).ok();
+    "printf" all @ [Text(format), ..], work format.matches('%').count() * size_of_all(all.iter(), 0)? * 10 => {
+        if WIDE_VERB.is_match(format) { None } else { funcs::printf(all).ok() }
+    };
     "default" [default, given @ ..] => Some(given.first().filter(|it| !is_empty(it)).unwrap_or(default).clone());
     "empty" [value] => Some(is_empty(value));
     "coalesce" all => Some(all.iter().find(|it| !is_empty(it)).cloned().unwrap_or(Value::Nil));
@@ -49,32 +70,35 @@ functions! {
     "upper" [Text(text)] => Some(text.to_uppercase());
     "lower" [Text(text)] => Some(text.to_lowercase());
     "trim" [Text(text)] => Some(text.trim());
-    "trimAll" [Text(set), Text(text)] => Some(text.trim_matches(|c| set.contains(c)));
+    "trimAll" [Text(set), Text(text)], work set.len() * text.len() => Some(text.trim_matches(|c| set.contains(c)));
     "trimPrefix" [Text(start), Text(text)] => Some(text.strip_prefix(start).unwrap_or(text));
     "trimSuffix" [Text(end), Text(text)] => Some(text.strip_suffix(end).unwrap_or(text));
     "trunc" [length, Text(text)] => text.get(..text.len().min(integer(length).try_into().ok()?));
     "contains" [Text(part), Text(text)] => Some(text.contains(part));
     "hasPrefix" [Text(start), Text(text)] => Some(text.starts_with(start));
     "hasSuffix" [Text(end), Text(text)] => Some(text.ends_with(end));
-    "replace" [Text(old), Text(new), Text(text)] => replaced(text, old, new);
-    "indent" [width, Text(text)] => indented(text, width);
-    "nindent" [width, Text(text)] => Some(format!("\n{}", indented(text, width)?));
+    "replace" [Text(old), Text(new), Text(text)], work text.matches(old).count() * new.len() => Some(text.replace(old, new));
+    "indent" [width, Text(text)], work text.lines().count() * 256 => indented(text, width);
+    "nindent" [width, Text(text)], work text.lines().count() * 256 => Some(format!("\n{}", indented(text, width)?));
     "b64enc" [Text(text)] => Some(encode_base64(text.as_bytes()));
     "b64dec" [Text(text)] => String::from_utf8(decode_base64(text.as_bytes())?).ok();
     "sha256sum" [Text(text)] => Some(Payload::new(text.clone()).fingerprint().sha256.clone());
-    "regexMatch" [Text(regex), Text(text)] => Some(compiled(regex)?.is_match(text));
-    "regexReplaceAll" [Text(regex), Text(text), Text(new)] => {
-        let is_small = text.len().saturating_mul(new.len()) <= MAX_SIZE;
-        compiled(regex).filter(|_| is_small).map(|regex| regex.replace_all(text, new).into_owned())
+    "regexMatch" [Text(regex), Text(text)], work text.len() * REGEX_STEPS => {
+        Some(compiled(regex, text)?.is_match(text.as_bytes()))
+    };
+    // Each match starts another search.
+    "regexReplaceAll" [Text(regex), Text(text), Text(new)], work text.len().pow(2) * (REGEX_STEPS / 2 + new.len()) => {
+        String::from_utf8(compiled(regex, text)?.replace_all(text.as_bytes(), new.as_bytes()).into_owned()).ok()
     };
     "semverCompare" [Text(constraint), Text(version)] => satisfies(version, constraint);
     "list" all => Some(Array(all.to_vec()));
-    "join" [Text(between), list] => {
-        let list = if let Array(list) = list { list } else { std::slice::from_ref(list) };
-        (list.len().saturating_mul(between.len()) <= MAX_SIZE).then(|| texts(list).collect::<Vec<_>>().join(between))
+    "join" [Text(between), list], work items_of(list).len() * between.len() => {
+        Some(texts(items_of(list)).collect::<Vec<_>>().join(between))
     };
-    "splitList" [Text(between), Text(text)] => Some(Array(text.split(between).map(Value::from).collect()));
-    "split" [Text(between), Text(text)] => {
+    "splitList" [Text(between), Text(text)], work text.split(between).count() * NODE * 4 => {
+        Some(Array(text.split(between).map(Value::from).collect()))
+    };
+    "split" [Text(between), Text(text)], work text.split(between).count() * NODE * 4 => {
         Some(Map(text.split(between).enumerate().map(|(index, it)| (format!("_{index}"), it.into())).collect()))
     };
     "first" [Array(list)] => Some(list.first().cloned().unwrap_or(Value::Nil));
@@ -91,6 +115,10 @@ functions! {
     "keys" [Map(map)] => Some(Array(sorted_keys(map)));
 }
 
+fn is_small(values: &[Value]) -> bool {
+    size_of_all(values.iter(), 0).is_some_and(|size| size <= MAX_VALUE)
+}
+
 fn size_of_all<'a>(values: impl Iterator<Item = &'a Value>, depth: usize) -> Option<usize> {
     let size_of_one = |value: &Value| match value {
         _ if depth == MAX_DEPTH => None,
@@ -99,7 +127,7 @@ fn size_of_all<'a>(values: impl Iterator<Item = &'a Value>, depth: usize) -> Opt
         Map(map) => Some(size_of_all(map.values(), depth + 1)? + map.keys().map(String::len).sum::<usize>()),
         _ => Some(0),
     };
-    values.map(|value| Some(size_of::<Value>() + size_of_one(value)?)).sum()
+    values.map(|value| Some(NODE + size_of_one(value)?)).sum()
 }
 
 fn is_empty(value: &Value) -> bool {
@@ -139,17 +167,19 @@ fn to_json(value: &Value) -> serde_json::Value {
     }
 }
 
-fn replaced(text: &str, old: &str, new: &str) -> Option<String> {
-    (text.matches(old).count().saturating_mul(new.len()) <= MAX_SIZE).then(|| text.replace(old, new))
+fn items_of(list: &Value) -> &[Value] {
+    if let Array(list) = list { list } else { std::slice::from_ref(list) }
 }
 
 fn indented(text: &str, width: &Value) -> Option<String> {
     let indent = " ".repeat(u8::try_from(integer(width)).ok()?.into());
-    Some(format!("{indent}{}", replaced(text, "\n", &format!("\n{indent}"))?))
+    Some(format!("{indent}{}", text.replace('\n', &format!("\n{indent}"))))
 }
 
-fn compiled(regex: &str) -> Option<Regex> {
-    RegexBuilder::new(regex).size_limit(MAX_SIZE).build().ok()
+/// Only for ASCII, where a byte is a character and the classes are small.
+fn compiled(regex: &str, text: &str) -> Option<Regex> {
+    let is_plain = regex.len() <= 256 && regex.is_ascii() && text.is_ascii();
+    is_plain.then(|| RegexBuilder::new(regex).unicode(false).size_limit(MAX_REGEX).build().ok())?
 }
 
 /// Sprig's constraints may have a `v`, spaces for commas, `!=` and `||`, and no operator means `=`.

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::class::{Class, Part, Topology};
 use super::go_template::from_yaml;
+use super::size::{NODE, Room};
 use crate::judge::STAND_IN;
 use crate::judge::kubeadm::variables::fill;
 use crate::lenient::items;
@@ -11,18 +12,20 @@ use crate::lenient::items;
 /// What a patch compares with when no version is stated.
 const ANY_VERSION: &str = "v1.34.0";
 
-/// With `invents_all`, an optional variable that is unset gets a stand-in too.
-pub fn of(class: &Class, part: &Part, member: Option<(&Topology, &Value)>, invents_all: bool) -> Value {
+/// With `invents_all`, an optional variable that is unset gets a stand-in too. `None` if they are too large.
+pub fn of(class: &Class, part: &Part, member: Option<(&Topology, &Value)>, invents_all: bool) -> Option<Value> {
+    let mut room = Room::new();
     let mut variables = json!({"builtin": builtin(class, part, member)});
     for definition in items(&class.spec["variables"]) {
         let (Some(name), schema) = (definition["name"].as_str(), &definition["schema"]["openAPIV3Schema"]) else {
             continue;
         };
+        room.take(NODE)?;
         let given = given(member).filter(|it| it["name"] == name).last().and_then(|it| filled(&it["value"], schema));
         let value = given.or_else(|| filled(schema.get("default")?, schema));
         if let Some(value) = value.or_else(|| (invents_all || definition["required"] == true).then(|| stand_in(schema)))
         {
-            variables[name] = with_defaults(value, schema);
+            variables[name] = with_defaults(room.copy(&value)?, schema, &mut room)?;
         }
     }
     // A runtime extension may define more.
@@ -32,7 +35,7 @@ pub fn of(class: &Class, part: &Part, member: Option<(&Topology, &Value)>, inven
             variables[name] = it["value"].clone();
         }
     }
-    variables
+    Some(variables)
 }
 
 /// Overrides last.
@@ -72,16 +75,21 @@ fn stand_in(schema: &Value) -> Value {
     })
 }
 
-fn with_defaults(mut value: Value, schema: &Value) -> Value {
+/// Each item of a list gets its own copy of the defaults, so a short schema can give a huge value.
+fn with_defaults(mut value: Value, schema: &Value, room: &mut Room) -> Option<Value> {
     if let Value::Object(fields) = &mut value {
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-            let field = fields.remove(name).and_then(|it| filled(&it, property)).or(property.get("default").cloned());
-            fields.extend(field.map(|field| (name.clone(), with_defaults(field, property))));
+            room.take(NODE + name.len())?;
+            let given = fields.remove(name).and_then(|it| filled(&it, property));
+            let Some(field) = given.as_ref().or(property.get("default")) else { continue };
+            fields.insert(name.clone(), with_defaults(room.copy(field)?, property, room)?);
         }
     } else if let Value::Array(list) = &mut value {
-        list.iter_mut().for_each(|item| *item = with_defaults(item.take(), &schema["items"]));
+        for item in list {
+            *item = with_defaults(item.take(), &schema["items"], room)?;
+        }
     }
-    value
+    Some(value)
 }
 
 fn builtin(class: &Class, part: &Part, member: Option<(&Topology, &Value)>) -> Value {

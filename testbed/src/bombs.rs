@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use serde_json::{Value, json};
+
 use crate::servers::review_of;
 use crate::{Fixture, to_base64};
 
@@ -69,9 +71,89 @@ pub fn payloads() -> Vec<(&'static str, Vec<u8>, &'static str)> {
             template(&format!("{{% set a = 'x' %}}{}{{{{ a }}}}", "{% set a = a ~ a %}".repeat(60))),
             skipped,
         ),
+        (
+            "template comparison",
+            template(&format!(
+                "{{% set a=[1] %}}{{% set b=[1] %}}{}{{{{ a==b }}}}",
+                "{% set a=[a,a] %}{% set b=[b,b] %}".repeat(60)
+            )),
+            skipped,
+        ),
+        ("template join", template("{{ (['x'*99999]*99999)|join }}"), skipped),
+        ("template lists", template("{{ [[1]*9999]*9999 }}"), skipped),
+        (
+            "template sum",
+            template(&format!("{{% set a=[1] %}}{}{{{{ a|sum }}}}", "{% set a=a+a %}".repeat(60))),
+            skipped,
+        ),
+        (
+            "template escapes",
+            template(&format!("{{% set a='\"' %}}{}{{{{ a }}}}", "{% set a=(a,'\\'')~'' %}".repeat(60))),
+            skipped,
+        ),
+        (
+            "template replacements",
+            template(&format!("{{{{ 'x'{} }}}}", "|replace('', 'xxxxxxxx')".repeat(30))),
+            skipped,
+        ),
+        (
+            "template that feeds a loop",
+            template("{% set a=[1] %}{% for b in range(99) %}{% set a=a+a %}{{ a==a }}{% endfor %}"),
+            judged,
+        ),
         ("template recursion", template("{% macro m() %}{{ m() }}{{ m() }}{% endmacro %}{{ m() }}"), skipped),
         ("template nesting", template(&format!("{{{{ {}1{} }}}}", "(".repeat(900), ")".repeat(900))), skipped),
         ("template chains", template(&format!("{{{{ 1{} }}}}", "+1".repeat(9_000))), skipped),
+    ]
+}
+
+/// ClusterClasses, none of which can be judged in full.
+pub fn classes() -> Vec<(&'static str, Value)> {
+    let class = |variables: Value, operations: Vec<Value>| {
+        let bootstrap = json!({"templateRef": {"kind": "KubeadmConfigTemplate", "name": "a"}});
+        let selector =
+            json!({"kind": "KubeadmConfigTemplate", "matchResources": {"machineDeploymentClass": {"names": ["a"]}}});
+        json!({"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "ClusterClass", "metadata": {"name": "a"}, "spec": {
+            "workers": {"machineDeployments": [{"class": "a", "bootstrap": bootstrap}]},
+            "variables": variables,
+            "patches": [{"name": "a", "definitions": [{"selector": selector, "jsonPatches": operations}]}],
+        }})
+    };
+    let add = |index: usize, from: Value| json!({"op": "add", "path": format!("/spec/a{index}"), "valueFrom": from});
+    let variable = |schema: Value| json!([{"name": "v", "schema": {"openAPIV3Schema": schema}}]);
+    let template = |text: String| class(json!([]), vec![add(0, json!({"template": text}))]);
+    // `$s` is as long as a value may be.
+    let with_long = |rest: &str| template(format!(r#"{{{{$s := "{}"}}}}{rest}"#, "0".repeat(30_000)));
+    let nested_defaults = (0..20).fold(
+        json!({"default": 1}),
+        |inner, _| json!({"default": [{}, {}, {}, {}], "items": {"properties": {"a": inner}}}),
+    );
+    let endless = "{{range 9999}}{{range 9999}}{{$a := $}}{{$b := $}}{{end}}{{end}}";
+    vec![
+        ("padding", template(format!(r#"{{{{$s := printf "%0999000d" 1}}}}{{{{list{}}}}}"#, " $s".repeat(1_000)))),
+        ("many verbs", template(format!(r#"{{{{printf "{}" 1}}}}"#, "%0999000[1]d".repeat(2_000)))),
+        ("many copies", with_long(&format!("{{{{eq{}}}}}", " $s".repeat(20_000)))),
+        ("many variables", with_long(&"{{$a := $s}}".repeat(10_000))),
+        ("open comments", template("{{/*}}".repeat(40_000))),
+        ("split", with_long(r#"{{split "" $s}}"#)),
+        ("trimAll", with_long("{{trimAll $s $s}}")),
+        ("regular expression", with_long(r#"{{regexReplaceAll ".*[^0-9]|0" $s ""}}"#)),
+        (
+            "loops with no call",
+            class(variable(json!({"default": vec![0; 5_000]})), vec![add(0, json!({"template": endless}))]),
+        ),
+        (
+            "many slow templates",
+            class(variable(json!({"default": vec![0; 5_000]})), vec![add(0, json!({"template": endless})); 40]),
+        ),
+        ("nested defaults", class(variable(nested_defaults), vec![add(0, json!({"variable": "v"}))])),
+        (
+            "copies of a variable",
+            class(
+                variable(json!({"default": "x".repeat(400_000)})),
+                (0..2_000).map(|index| add(index, json!({"variable": "v"}))).collect(),
+            ),
+        ),
     ]
 }
 

@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 
 use bootcheck_testbed::client::raw_tls;
 use bootcheck_testbed::process::memory_mib;
+use bootcheck_testbed::servers::review_of;
 use bootcheck_testbed::{Fixture, bombs};
 
 use crate::{assert_says, guarded, hand_made, worker};
@@ -30,6 +31,10 @@ fn each_gets_a_clear_answer_and_the_server_carries_on() {
             response["allowed"] == true && response["warnings"].to_string().contains(expected),
             "{name}: {response}"
         );
+    }
+    for (name, class) in bombs::classes() {
+        let response = webhook.review(&review_of(&namespace.adopt(class), true));
+        assert!(response["allowed"] == true && !response.to_string().contains("[not-checked]"), "{name}: {response}");
     }
     for (name, body, expected) in bombs::bodies() {
         let reply = webhook.post(&body);

@@ -103,7 +103,7 @@ fn rendered(template: &str) -> Option<Value> {
     let topology = Topology::new(Identity::named("Cluster", "east"), cluster_spec(json!([]))).unwrap();
     let part = &class.parts()[0];
     let (member, deadline) = (Some((&topology, topology.members(part)[0])), Instant::now() + Duration::from_secs(600));
-    let mut patched = patch((&class, part), ("KubeadmConfigTemplate", &json!({})), member, None, deadline);
+    let mut patched = patch((&class, part), ("KubeadmConfigTemplate", &json!({})), member, None, deadline)?;
     patched.gaps.is_empty().then(|| patched.object["spec"]["a"].take())
 }
 
@@ -122,6 +122,12 @@ fn templates_render_as_go_s_do_with_sprig() {
             json!({"a": ["b", "c"], "d": {"port": 3128}}),
         ),
         (r#"{{ (split "." "b.c")._1 }}{{ ternary 1 2 (has "b" .hosts) }}"#.to_owned(), json!("c1")),
+        (
+            r#"{{ regexReplaceAll "^v(\\d+)\\.(\\w+).*" .builtin.cluster.topology.version "${1}x$2" }}"#.to_owned(),
+            json!("1x33"),
+        ),
+        (r#"{{ printf "%s-%03d" (trimAll "-" "-a-") 7 }}{{/* " */}}{{ "}}" | len }}"#.to_owned(), json!("a-0072")),
+        ("{{ range .hosts -}}\n {{ . }} {{- end }}".to_owned(), json!("ab")),
         (version(">= 1.29.0-0, < v1.34"), json!(true)),
         (version("1.32.x || >1.33.4"), json!(false)),
         (version("!=1.33.4"), json!(false)),
@@ -146,6 +152,18 @@ fn a_template_that_grows_without_end_is_given_up() {
         [r#"{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}"#, r#"{{ template "" }}"#].map(rendered),
         [None, None]
     );
+}
+
+#[test]
+fn a_class_that_would_take_much_time_or_memory_is_unverified() {
+    for (name, class) in bootcheck_testbed::bombs::classes() {
+        let result = check(class.to_string());
+        let says = |finding: &Value| {
+            finding["code"] == "unverified" && !finding["message"].to_string().contains("leave it out")
+        };
+        assert!(result["findings"].as_array().unwrap().iter().any(says), "{name}: {result}");
+        assert_eq!(result["verdict"], "warn", "{name}");
+    }
 }
 
 #[test]

@@ -1,16 +1,40 @@
-//! Runs work that may take long on a thread of its own, one piece at a time, so that other requests do not wait.
+//! Runs work that may take long on threads that serve no request, so that other requests do not wait for it.
 
-use tokio::sync::Semaphore;
+use std::time::Duration;
 
-static TURN: Semaphore = Semaphore::const_new(1);
+use bootcheck::finding::{Code, Finding};
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::timeout;
+
+/// Each turn may hold a parser's working memory, so there are few.
+static PAYLOAD_TURNS: Semaphore = Semaphore::const_new(1);
+/// Two, so that one slow ClusterClass holds up no other.
+static TEMPLATE_TURNS: Semaphore = Semaphore::const_new(2);
+const LONGEST_WAIT_OF_TEMPLATE: Duration = Duration::from_secs(1);
 
 /// Work whose caller stops waiting before its turn is never begun. `None` if it panics.
-pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
-    let turn = TURN.acquire().await;
-    tokio::task::spawn_blocking(move || {
+pub async fn judge_payload<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    run(PAYLOAD_TURNS.acquire().await.ok()?, work).await
+}
+
+/// A template only ever draws warnings, so it does not wait long. The error says that it was not judged.
+pub async fn judge_template<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Box<Finding>> {
+    let judged =
+        async { run(timeout(LONGEST_WAIT_OF_TEMPLATE, TEMPLATE_TURNS.acquire()).await.ok()?.ok()?, work).await };
+    judged.await.ok_or_else(|| {
+        let finding =
+            Finding::warning(Code::Unverified, "busy", "was not judged, because bootcheck is busy with others");
+        Box::new(finding.about("The template").with_remedy("Run `bootcheck check` on it."))
+    })
+}
+
+async fn run<T: Send + 'static>(
+    turn: SemaphorePermit<'static>,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    let in_turn = move || {
         let _turn = turn;
         work()
-    })
-    .await
-    .ok()
+    };
+    tokio::task::spawn_blocking(in_turn).await.ok()
 }

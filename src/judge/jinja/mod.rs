@@ -2,8 +2,9 @@
 //!
 //! No Rust crate has Jinja2's exact grammar, and a difference would be a false refusal. So only
 //! the recogniser here may call a template's syntax broken. minijinja renders those with statements,
-//! and its result counts only where the recogniser finds nothing on which the two could differ.
+//! if their cost is known, and its result counts only where the recogniser finds nothing on which the two could differ.
 
+mod cost;
 mod expression;
 mod instance;
 mod render;

@@ -9,6 +9,7 @@ use minijinja::value::{Object, Value, ValueKind};
 use minijinja::{Environment, ErrorKind, UndefinedBehavior};
 
 use super::Fault;
+use super::cost::MAX_RANGE;
 use super::instance::{Datum, Engine};
 use super::template::{Piece, Template};
 use crate::text::line_at;
@@ -24,8 +25,8 @@ pub const MISSING: &str = "CI_MISSING_JINJA_VAR/";
 const FUEL: usize = 50_000;
 /// The work that one instruction is, in bytes of plain text.
 const COST_OF_STEP: usize = 64;
-/// minijinja recurses over expressions and values, whose depth this bounds.
-const MAX_TOKENS: usize = 2_000;
+/// Going through this much of a value's weight is as much work as one byte of plain text.
+const WEIGHT_FOR_A_BYTE: usize = 16;
 
 pub struct Rendered {
     pub text: String,
@@ -43,10 +44,12 @@ impl Template<'_> {
         if self.is_flat {
             return Ok(self.substitute(stand_in));
         }
-        let fuel = FUEL.min(*budget / COST_OF_STEP);
+        let heaviest = self.heaviest_value().ok_or(Fault::TooComplex)?;
+        let cost_of_step = COST_OF_STEP.max(heaviest / WEIGHT_FOR_A_BYTE);
+        let fuel = FUEL.min(*budget / cost_of_step);
         let rendered = self.evaluate(stand_in, fuel);
         let may_lack_fuel = fuel < FUEL && matches!(rendered, Err(Fault::TooComplex));
-        *budget = if may_lack_fuel { 0 } else { *budget - fuel * COST_OF_STEP / 4 };
+        *budget = if may_lack_fuel { 0 } else { *budget - fuel * cost_of_step / 4 };
         rendered
     }
 
@@ -86,9 +89,6 @@ impl Template<'_> {
     }
 
     fn evaluate(&self, stand_in: &'static str, fuel: usize) -> Result<Rendered, Fault> {
-        if self.tokens > MAX_TOKENS {
-            return Err(Fault::TooComplex);
-        }
         let printed_unlike_python = Arc::new(AtomicBool::new(false));
         let flag = Arc::clone(&printed_unlike_python);
         let mut environment = Environment::new();
@@ -102,8 +102,11 @@ impl Template<'_> {
         environment.set_fuel(Some(fuel as u64));
         environment.set_recursion_limit(50);
         environment.set_undefined_behavior(UndefinedBehavior::Lenient);
-        // With a namespace, a loop can nest a value deeper than the stack that frees it.
-        environment.remove_global("namespace");
+        // The cost of these is not known.
+        for name in ["debug", "dict", "namespace"] {
+            environment.remove_global(name);
+        }
+        environment.add_function("range", short_range);
         environment.set_formatter(move |out, _, value| {
             let is_plain = matches!(value.kind(), ValueKind::String | ValueKind::Number | ValueKind::Undefined)
                 || value.downcast_object_ref::<Data>().is_some();
@@ -122,6 +125,12 @@ impl Template<'_> {
         let is_exact = self.is_predictable && !printed_unlike_python.load(Ordering::Relaxed);
         Ok(Rendered { text, is_exact, varies: true, origins: Vec::new() })
     }
+}
+
+fn short_range(first: i64, second: Option<i64>) -> Result<Vec<i64>, minijinja::Error> {
+    let range = second.map_or(0..first, |end| first..end);
+    let numbers: Vec<_> = range.take(MAX_RANGE + 1).collect();
+    if numbers.len() > MAX_RANGE { Err(ErrorKind::OutOfFuel.into()) } else { Ok(numbers) }
 }
 
 fn line_start(text: &str, line: usize) -> usize {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::cost::Cost;
 use super::expression::{Known, Parser, Scope};
 use super::instance::{Datum, Engine};
 use super::scanner::{Segment, scan};
@@ -11,6 +12,8 @@ use super::token::Token;
 use super::{Fault, Stop};
 
 const MAX_SEGMENTS: usize = 40_000;
+/// Of a template that is run. minijinja recurses over expressions and values, whose depth this bounds.
+const MAX_TOKENS: usize = 2_000;
 
 pub(super) enum Piece<'a> {
     Text(Range<usize>),
@@ -28,7 +31,8 @@ pub struct Template<'a> {
     pub(super) is_flat: bool,
     /// Whether our rendering takes the same course as the guest's.
     pub(super) is_predictable: bool,
-    pub(super) tokens: usize,
+    tokens: usize,
+    cost: Cost<'a>,
     pub comments: Vec<usize>,
     /// Where text goes on after a tag that took the line break before it.
     pub lost_line_breaks: Vec<usize>,
@@ -44,6 +48,7 @@ impl<'a> Template<'a> {
             is_flat: true,
             is_predictable: true,
             tokens: 0,
+            cost: Cost::default(),
             comments: Vec::new(),
             lost_line_breaks: Vec::new(),
         };
@@ -83,14 +88,14 @@ impl<'a> Template<'a> {
                 return Ok(());
             }
             Segment::Output(tokens) => {
-                self.tokens += tokens.len();
+                self.count(&tokens, Cost::add_output);
                 let mut parser = Parser::new(&tokens, scope);
                 let value = parser.tuple(Parser::expression)?;
                 parser.expect(Token::End)?;
                 (value, true)
             }
             Segment::Statement(tokens) => {
-                self.tokens += tokens.len();
+                self.count(&tokens, Cost::add_statement);
                 scope.reads_instance = false;
                 let value = blocks.take(&mut Parser::new(&tokens, scope), offset)?;
                 self.is_predictable &= !scope.reads_instance;
@@ -109,6 +114,18 @@ impl<'a> Template<'a> {
         };
         self.pieces.extend(always_runs.then_some((piece, offset)));
         Ok(())
+    }
+
+    fn count(&mut self, tokens: &[Token<'a>], add: fn(&mut Cost<'a>, &[Token<'a>])) {
+        self.tokens += tokens.len();
+        if self.tokens <= MAX_TOKENS {
+            add(&mut self.cost, tokens);
+        }
+    }
+
+    /// The weight of the largest value that running it can make. `None` if it is not to be run.
+    pub(super) fn heaviest_value(&self) -> Option<usize> {
+        self.cost.heaviest_value().filter(|_| self.tokens <= MAX_TOKENS)
     }
 
     /// The offset of the first tag that prints a name which the guest does not define.

@@ -11,11 +11,13 @@ use super::{ConfigSpec, Renderer, estimate, variables};
 use crate::finding::{Code, Finding};
 use crate::judge::ignition::container_linux;
 use crate::judge::jinja::STAND_IN;
-use crate::judge::{Declared, Guest, Input, KubernetesVersion, PROVIDERS, judge};
+use crate::judge::{Declared, Guest, Input, KubernetesVersion, PROVIDERS, judge, judge_quickly};
 use crate::text::encode_base64;
 
 /// The guest stops at the first fault, so each pass leaves out a faulty field to find the next.
 const MAX_PASSES: usize = 10;
+/// Passes that take more than a little work, for one config. Later faults show once the first are mended.
+const MAX_COSTLY_PASSES: usize = 1;
 const ADDITIONAL_CONFIG: &str = "ignition.containerLinuxConfig.additionalConfig";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,12 +52,13 @@ struct Preflight<'a> {
     spec: &'a ConfigSpec,
     target: Target,
     found: Vec<FieldFinding>,
+    costly_passes: usize,
 }
 
 pub fn preflight(spec: &ConfigSpec, target: Target) -> Vec<FieldFinding> {
     let sections = layout(spec);
     let size = estimate::size_finding(spec, &sections, target.role != Role::Worker).filter(|_| !*spec.gzip_user_data);
-    let mut preflight = Preflight { spec, target, found: Vec::from_iter(size) };
+    let mut preflight = Preflight { spec, target, found: Vec::from_iter(size), costly_passes: 0 };
     if !preflight.found.iter().any(|found| found.finding.is_error()) {
         if target.renderer == Renderer::Kubeadm { preflight.kubeadm(&sections) } else { preflight.other(sections) }
     }
@@ -100,9 +103,14 @@ impl Preflight<'_> {
         if self.target.has_variables { variables::fill(text) } else { text.into() }
     }
 
-    fn judge(&self, payload: &str, declared: Option<&Declared>) -> Vec<Finding> {
-        let input = Input::new(payload.as_bytes(), self.target.guest);
-        let mut findings = judge(Input { version: self.target.version, declared, ..input }).findings;
+    fn judge(&mut self, payload: &str, declared: Option<&Declared>) -> Vec<Finding> {
+        let input =
+            Input { version: self.target.version, declared, ..Input::new(payload.as_bytes(), self.target.guest) };
+        let judgement = judge_quickly(input).or_else(|| {
+            self.costly_passes += 1;
+            (self.costly_passes <= MAX_COSTLY_PASSES).then(|| judge(input))
+        });
+        let mut findings = judgement.unwrap_or_default().findings;
         findings.retain(|finding| !matches!(finding.code(), Code::NearLimit | Code::TooLarge | Code::Unverified));
         findings
     }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use bootcheck::analysis::{Inputs, Waivers, predict_class};
+use bootcheck::analysis::{CLASS_OVER_LIMIT, Inputs, Waivers, predict_class};
 use bootcheck::cluster::{Object, objects};
-use bootcheck::finding::{Code, CodeSet, Waiver};
+use bootcheck::finding::{Code, CodeSet, Finding, Waiver};
 use bootcheck::model::Use;
 use bootcheck::topology::Class;
 
@@ -27,10 +27,16 @@ impl ClassWrite {
         let class = Arc::clone(&self.class);
         let work =
             move || predict_class(&Inputs { class: &class, clusters: &[], spec_of: &|_| None, asked: Use::default() });
-        let findings = costly::run(work).await.into_iter().flatten().map(|prediction| prediction.finding);
-        // What cannot be judged here is judged when it is rendered.
-        let findings = findings.filter(|finding| finding.code() != Code::Unverified).collect();
+        let findings = match costly::judge_template(work).await {
+            Ok(predictions) => predictions.into_iter().map(|it| it.finding).filter(is_worth_a_warning).collect(),
+            Err(not_judged) => vec![*not_judged],
+        };
         let waivers = Waivers { ignored: self.ignored, lowered, ..Waivers::all(Waiver::Template) };
         Outcome::of_template(waivers.apply(findings), None)
     }
+}
+
+/// Many sound classes have a patch that we cannot evaluate. What it gives is judged when it is rendered.
+fn is_worth_a_warning(finding: &Finding) -> bool {
+    finding.code() != Code::Unverified || finding.fault.rule == CLASS_OVER_LIMIT
 }

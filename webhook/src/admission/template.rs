@@ -49,7 +49,10 @@ impl TemplateWrite {
         let named = self.template.is_none().then(|| template.id.to_string());
         let used = Use { guest, version: self.rollout.as_ref().and_then(|rollout| rollout.version) };
         // A template is judged once for each faulty field, and nothing waits for it but the one who applies it.
-        let predictions = costly::run(move || predict(&template, &[used])).await.unwrap_or_default();
+        let predictions = match costly::judge_template(move || predict(&template, &[used])).await {
+            Ok(predictions) => predictions,
+            Err(not_judged) => return Ok(Outcome::of_template(vec![*not_judged], None)),
+        };
         let findings = predictions.into_iter().map(|it| match &named {
             Some(template) => {
                 it.finding.about(format!("In {template}, {} gives a payload that", bootcheck::text::escaped(&it.field)))

@@ -41,7 +41,7 @@ impl Verdicts {
             judge::judge(Input { bytes: payload.expose(), guest, provider, version, declared: declared.as_ref() })
         };
         // Cached on that thread, so that the work is not lost if the review gives up waiting.
-        costly::run(move || cache.get_with(key, || Arc::new(judge()))).await.unwrap_or_default()
+        costly::judge_payload(move || cache.get_with(key, || Arc::new(judge()))).await.unwrap_or_default()
     }
 }
 
