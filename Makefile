@@ -8,7 +8,7 @@ demo: tools
 	cargo run --locked --quiet -p bootcheck-testbed --bin demo
 
 test: tools
-	@scripts/find-tool.sh helm > /dev/null
+	@for tool in helm promtool; do scripts/find-tool.sh $$tool > /dev/null || exit 1; done
 	cargo test --locked
 
 # The programs are those of `make dist`.
@@ -35,8 +35,8 @@ packaging:
 	cargo package --locked --workspace --allow-dirty $(ARGS)
 
 alerts:
-	promtool check rules manifests/chart/files/alerts.yaml
-	promtool test rules tests/alerts.yaml
+	"$$(scripts/find-tool.sh promtool)" check rules manifests/chart/files/alerts.yaml
+	"$$(scripts/find-tool.sh promtool)" test rules tests/alerts.yaml
 
 differential: $(VENV)
 	cargo build --locked

@@ -107,6 +107,7 @@ spec:
                     name: {type: string}
                     uid: {type: string}
                 secretName: {type: string}
+                clusterName: {type: string, description: Only in a cluster's record.}
             status:
               type: object
               x-kubernetes-preserve-unknown-fields: true
@@ -158,7 +159,7 @@ spec:
                     bytes: {type: integer, minimum: 0}
                     sha256: {type: string}
                 submitted:
-                  description: The customData of the last request that the gate or Azure answered.
+                  description: The customData of the last request that the gate refused or Azure accepted.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   required: [bytes, sha256, time, forwarded]
@@ -168,7 +169,8 @@ spec:
                     time: {type: string, format: date-time}
                     fault: {type: string, description: "The code of their first error, before any waiver."}
                     forwarded: {type: boolean, description: False when the gate refused the request.}
-                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut, other or unknown."}
+                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut, other, outdated or unknown."}
+                    azureStatus: {type: integer, description: The HTTP status with which Azure declined it.}
                 unanswered:
                   description: That of a request whose answer the gate never learned. It is no proof of a VM.
                   type: object
@@ -180,7 +182,32 @@ spec:
                     time: {type: string, format: date-time}
                     fault: {type: string, description: "The code of their first error, before any waiver."}
                     forwarded: {type: boolean, description: False when the gate refused the request.}
-                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut, other or unknown."}
+                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut, other, outdated or unknown."}
+                    azureStatus: {type: integer, description: The HTTP status with which Azure declined it.}
+                declined:
+                  description: That of a later request which Azure answered with an error.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  required: [bytes, sha256, time, forwarded]
+                  properties:
+                    bytes: {type: integer, minimum: 0}
+                    sha256: {type: string}
+                    time: {type: string, format: date-time}
+                    fault: {type: string, description: "The code of their first error, before any waiver."}
+                    forwarded: {type: boolean, description: False when the gate refused the request.}
+                    comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut, other, outdated or unknown."}
+                    azureStatus: {type: integer, description: The HTTP status with which Azure declined it.}
+                joined:
+                  description: Only in a cluster's record. Machines that joined, with digests of their payload, version and image.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    required: [rollout, machine, digests]
+                    properties:
+                      rollout: {type: string}
+                      machine: {type: string}
+                      digests: {type: array, items: {type: string}}
                 sentTokenID:
                   description: The public ID of the join token in the last request that Azure accepted.
                   type: string
@@ -273,6 +300,8 @@ rules:
   - {apiGroups: [cluster.x-k8s.io], resources: [machinesets, machinedeployments], verbs: [get]}
   - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [get]}
   - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates], verbs: [get]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinepoolmachines], verbs: [list]}
+  - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [get]}
   - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list, watch]}
   - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [get]}
   - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}
@@ -293,6 +322,20 @@ metadata:
 rules:
   - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, list, watch]}
 
+---
+# Source: bootcheck/templates/secret-path.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bootcheck-secret-path
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: ["validatingwebhookconfigurations"]
+    resourceNames: [bootcheck]
+    verbs: [get, list, watch, update]
 ---
 # Source: bootcheck/templates/audit.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -330,6 +373,18 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bootchec
 subjects:
   - {kind: ServiceAccount, name: bootcheck, namespace: bootcheck-system}
 ---
+# Source: bootcheck/templates/secret-path.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bootcheck-secret-path
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bootcheck-secret-path}
+subjects:
+  - {kind: ServiceAccount, name: bootcheck, namespace: bootcheck-system}
+---
 # Source: bootcheck/templates/monitor.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -343,6 +398,19 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [bootcheck-monitor], verbs: [get, update]}
 ---
+# Source: bootcheck/templates/secret-path.yaml
+# To wait until no replica of an earlier release is left.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: bootcheck-secret-path
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+rules:
+  - {apiGroups: [apps], resources: [deployments], resourceNames: [bootcheck], verbs: [get]}
+---
 # Source: bootcheck/templates/monitor.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -355,6 +423,19 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bootcheck-monitor-lease}
 subjects:
   - {kind: ServiceAccount, name: bootcheck-monitor, namespace: bootcheck-system}
+---
+# Source: bootcheck/templates/secret-path.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bootcheck-secret-path
+  namespace: bootcheck-system
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: bootcheck-secret-path}
+subjects:
+  - {kind: ServiceAccount, name: bootcheck, namespace: bootcheck-system}
 ---
 # Source: bootcheck/templates/deployment.yaml
 apiVersion: v1
@@ -440,7 +521,8 @@ spec:
             - --tls-cert=/etc/bootcheck/tls/tls.crt
             - --tls-key=/etc/bootcheck/tls/tls.key
             - --mode=enforce
-            - --guest-rules=warn
+            - --guest-rules=enforce
+            - --secret-path-in=bootcheck
             - --log-level=info
             - --shutdown-delay=5s
           ports:
@@ -586,9 +668,12 @@ metadata:
   labels:
     app.kubernetes.io/name: bootcheck
     app.kubernetes.io/instance: bootcheck
+    app.kubernetes.io/component: rules
   annotations:
     # AKS would otherwise rewrite the selectors and fight each upgrade.
     admissions.enforcer/disabled: "true"
+    # Argo CD then changes the rules only when the new replicas are ready.
+    argocd.argoproj.io/sync-wave: "1"
     cert-manager.io/inject-ca-from: bootcheck-system/bootcheck
 webhooks:
   - name: secrets.bootcheck.dev
@@ -600,7 +685,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -626,7 +714,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -650,7 +741,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -674,7 +768,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -698,7 +795,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -722,7 +822,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -744,7 +847,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -766,7 +872,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -794,7 +903,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -822,7 +934,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -851,7 +966,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -879,7 +997,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -905,7 +1026,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -935,7 +1059,10 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 5
     clientConfig:
-      service: {name: bootcheck, namespace: bootcheck-system, path: /validate, port: 443}
+      service:
+        name: bootcheck
+        namespace: bootcheck-system
+        port: 443
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
@@ -1008,3 +1135,50 @@ metadata:
     app.kubernetes.io/instance: bootcheck
 spec:
   ca: {secretName: bootcheck-ca}
+---
+# Source: bootcheck/templates/secret-path.yaml
+# Whoever may rewrite webhook rules may see any write in the cluster. So the webhook may change only the path.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bootcheck-secret-path
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+        resourceNames: [bootcheck]
+        operations: [UPDATE]
+  matchConditions:
+    - name: by-the-webhook
+      expression: request.userInfo.username == 'system:serviceaccount:bootcheck-system:bootcheck'
+  validations:
+    - message: bootcheck may change only the path of its webhooks
+      expression: >-
+        ['labels', 'annotations', 'ownerReferences', 'finalizers'].all(key,
+        dyn(object.metadata)[?key] == dyn(oldObject.metadata)[?key])
+        && object.webhooks.map(it, it.name) == oldObject.webhooks.map(it, it.name)
+        && object.webhooks.all(new, oldObject.webhooks.exists(old, new.name == old.name
+        && dyn(new).all(key, key == 'clientConfig' || dyn(new)[key] == dyn(old)[?key].orValue(null))
+        && dyn(old).all(key, key in dyn(new))
+        && new.clientConfig.?url == old.clientConfig.?url
+        && new.clientConfig.?caBundle == old.clientConfig.?caBundle
+        && ['name', 'namespace', 'port'].all(key,
+        dyn(new.clientConfig).?service[?key] == dyn(old.clientConfig).?service[?key])))
+---
+# Source: bootcheck/templates/secret-path.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bootcheck-secret-path
+  labels:
+    app.kubernetes.io/name: bootcheck
+    app.kubernetes.io/instance: bootcheck
+spec:
+  policyName: bootcheck-secret-path
+  validationActions: [Deny]

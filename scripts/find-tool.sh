@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Prints the path of etcd, kube-apiserver, kubectl, helm, actionlint or cargo-deny. It looks in KUBEBUILDER_ASSETS and PATH,
+# Prints the path of etcd, kube-apiserver, kubectl, helm, promtool, actionlint or cargo-deny. It looks in KUBEBUILDER_ASSETS and PATH,
 # and else installs a pinned version under target/tools.
 set -euo pipefail
-tool=${1:?usage: find-tool.sh etcd|kube-apiserver|kubectl|helm|actionlint|cargo-deny}
+tool=${1:?usage: find-tool.sh etcd|kube-apiserver|kubectl|helm|promtool|actionlint|cargo-deny}
 tools=$(cd "$(dirname "$0")/.." && pwd)/target/tools
 
-KUBERNETES=1.34.3 ETCD=3.4.16 HELM=4.2.0 ENVTEST=v1.34.1 ACTIONLINT=1.7.12 CARGO_DENY=0.19.0
+KUBERNETES=1.34.3 ETCD=3.4.16 HELM=4.2.0 PROMETHEUS=2.42.0 ENVTEST=v1.34.1 ACTIONLINT=1.7.12 CARGO_DENY=0.19.0
 
 answer_if_present() {
   for path in "${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS/$tool}" "$(command -v "$tool" || true)" "$tools"/*/bin/"$tool"; do
@@ -21,9 +21,20 @@ from_conda_forge() {
   client=$(command -v micromamba || command -v mamba || command -v conda) || return 1
   case $tool in
     helm) packages=("kubernetes-helm=$HELM") prefix=$tools/helm ;;
+    # conda-forge's build leaves it out.
+    promtool) return 1 ;;
     actionlint | cargo-deny) packages=("actionlint=$ACTIONLINT" "cargo-deny=$CARGO_DENY") prefix=$tools/packaging ;;
   esac
   "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}"
+}
+
+from_debian() {
+  [[ $tool == promtool ]] && command -v apt-get > /dev/null || return 1
+  local folder=$tools/prometheus
+  mkdir -p "$folder/bin"
+  # Later Debian releases have a package of its own for it.
+  (cd "$folder" && { apt-get download promtool || apt-get download prometheus; } && dpkg --extract ./*.deb .) &&
+    mv "$folder/usr/bin/promtool" "$folder/bin"
 }
 
 # Unpacks the archive at a URL into a folder, if it has the checksum.
@@ -54,6 +65,12 @@ from_release() {
       unpack "$url" 256 "$sum" "$tools/helm-release"
       return
       ;;
+    promtool)
+      url=https://github.com/prometheus/prometheus/releases/download/v$PROMETHEUS
+      sum=$(curl --fail --silent --show-error --location "$url/sha256sums.txt" | grep "$platform.tar.gz" | cut -d' ' -f1)
+      unpack "$url/prometheus-$PROMETHEUS.$platform.tar.gz" 256 "$sum" "$tools/prometheus-release"
+      return
+      ;;
     actionlint)
       url=https://github.com/rhysd/actionlint/releases/download/v$ACTIONLINT/actionlint_$ACTIONLINT
       sum=$(curl --fail --silent --show-error --location "${url}_checksums.txt" | grep "${platform/-/_}" | cut -d' ' -f1)
@@ -79,7 +96,7 @@ from_release() {
 answer_if_present
 echo "Installing $tool under $tools" >&2
 mkdir -p "$tools"
-from_conda_forge >&2 || from_release >&2
+from_conda_forge >&2 || from_debian >&2 || from_release >&2
 answer_if_present
 echo "$tool could not be installed; put it on PATH or in KUBEBUILDER_ASSETS" >&2
 exit 1

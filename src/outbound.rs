@@ -1,15 +1,15 @@
 //! Connections to Azure and beyond, through `HTTPS_PROXY` unless `NO_PROXY` says otherwise.
 
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use http::Uri;
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder, MaybeHttpsStream};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
 use hyper_util::client::proxy::matcher::Matcher;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use tokio::net::TcpStream;
@@ -18,7 +18,10 @@ use tower_service::Service;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Azure's load balancers drop a connection silently after four idle minutes.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+const SOCKS_PORT: u16 = 1_080;
 
+/// It has TLS of its own where the proxy does.
+pub type Stream = MaybeHttpsStream<TokioIo<TcpStream>>;
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 pub type HttpsClient<B> = Client<HttpsConnector<Dialer>, B>;
 
@@ -28,11 +31,23 @@ pub fn tls_provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
+/// As in Go, `SSL_CERT_FILE` adds to the system's folder of roots.
+fn trusted_roots() -> rustls::RootCertStore {
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    if std::env::var_os("SSL_CERT_FILE").is_some() && std::env::var_os("SSL_CERT_DIR").is_none() {
+        let system = rustls_native_certs::load_certs_from_paths(None, Some("/etc/ssl/certs".as_ref()));
+        roots.add_parsable_certificates(system.certs);
+    }
+    roots
+}
+
 #[derive(Clone)]
 pub struct Dialer {
     proxy: Arc<str>,
     exceptions: Arc<str>,
     tcp: HttpConnector,
+    roots: Arc<OnceLock<Arc<rustls::RootCertStore>>>,
 }
 
 impl Dialer {
@@ -48,7 +63,7 @@ impl Dialer {
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_keepalive(Some(Duration::from_secs(30)));
-        Self { proxy, exceptions, tcp }
+        Self { proxy, exceptions, tcp, roots: Arc::default() }
     }
 
     /// The gate takes over a Go program's exceptions, which may begin with `*.` and end in a port.
@@ -61,15 +76,23 @@ impl Dialer {
         Matcher::builder().https(&*self.proxy).no(entries.collect::<Vec<_>>().join(",")).build()
     }
 
-    pub async fn dial(mut self, destination: Uri) -> Result<TokioIo<TcpStream>, BoxError> {
+    /// Takes the kinds of proxy that Go does, since the gate takes over a Go program's.
+    pub async fn dial(mut self, destination: Uri) -> Result<Stream, BoxError> {
         let connect = async {
             let Some(proxy) = self.matcher(destination.port_u16().unwrap_or(443)).intercept(&destination) else {
-                return Ok(self.tcp.call(destination).await?);
+                return Ok(Stream::Http(self.tcp.call(destination).await?));
             };
-            if proxy.uri().scheme_str() != Some("http") {
-                return Err("HTTPS_PROXY must be an http:// address".into());
+            if let Some("socks5" | "socks5h") = proxy.uri().scheme_str() {
+                let port = proxy.uri().port_u16().unwrap_or(SOCKS_PORT);
+                let address = format!("http://{}:{port}", proxy.uri().host().unwrap_or_default());
+                let mut socks = SocksV5::new(address.parse()?, self.tcp);
+                if let Some((user, password)) = proxy.raw_auth() {
+                    socks = socks.with_auth(user.to_owned(), password.to_owned());
+                }
+                return Ok(Stream::Http(socks.call(destination).await?));
             }
-            let mut tunnel = Tunnel::new(proxy.uri().clone(), self.tcp);
+            let to_proxy = HttpsConnectorBuilder::new().with_tls_config(self.tls()?).https_or_http().enable_http1();
+            let mut tunnel = Tunnel::new(proxy.uri().clone(), to_proxy.wrap_connector(self.tcp));
             if let Some(credentials) = proxy.basic_auth() {
                 tunnel = tunnel.with_auth(credentials.clone());
             }
@@ -78,22 +101,23 @@ impl Dialer {
         tokio::time::timeout(CONNECT_TIMEOUT, connect).await.map_err(|_| "the connection timed out")?
     }
 
-    /// A client that verifies certificates. As in Go, `SSL_CERT_FILE` adds to the system's folder of roots.
+    fn tls(&self) -> anyhow::Result<rustls::ClientConfig> {
+        let roots = Arc::clone(self.roots.get_or_init(|| Arc::new(trusted_roots())));
+        anyhow::ensure!(!roots.is_empty(), "no trusted certificates were found; set SSL_CERT_FILE");
+        let tls = rustls::ClientConfig::builder_with_provider(tls_provider()).with_safe_default_protocol_versions()?;
+        Ok(tls.with_root_certificates(roots).with_no_client_auth())
+    }
+
+    /// A client that verifies certificates.
     pub fn https_client<B>(self) -> anyhow::Result<HttpsClient<B>>
     where
         B: hyper::body::Body<Data: Send> + Send,
     {
-        let mut roots = rustls::RootCertStore::empty();
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-        if std::env::var_os("SSL_CERT_FILE").is_some() && std::env::var_os("SSL_CERT_DIR").is_none() {
-            let system = rustls_native_certs::load_certs_from_paths(None, Some("/etc/ssl/certs".as_ref()));
-            roots.add_parsable_certificates(system.certs);
-        }
-        anyhow::ensure!(!roots.is_empty(), "no trusted certificates were found; set SSL_CERT_FILE");
-        let tls = rustls::ClientConfig::builder_with_provider(tls_provider()).with_safe_default_protocol_versions()?;
-        let tls = tls.with_root_certificates(roots).with_no_client_auth();
-        let connector =
-            HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http().enable_http1().wrap_connector(self);
+        let connector = HttpsConnectorBuilder::new()
+            .with_tls_config(self.tls()?)
+            .https_or_http()
+            .enable_http1()
+            .wrap_connector(self);
         Ok(Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(IDLE_TIMEOUT)
@@ -102,7 +126,7 @@ impl Dialer {
 }
 
 impl Service<Uri> for Dialer {
-    type Response = TokioIo<TcpStream>;
+    type Response = Stream;
     type Error = BoxError;
     type Future = Pin<Box<dyn Future<Output = Result<Self::Response, BoxError>> + Send>>;
 
@@ -129,7 +153,7 @@ mod tests {
             ("*.ample.com", false),
         ] {
             let dialer =
-                Dialer { proxy: "http://proxy".into(), exceptions: exceptions.into(), tcp: HttpConnector::new() };
+                Dialer { proxy: "http://proxy".into(), exceptions: exceptions.into(), ..Dialer::from_environment() };
             let proxy = dialer.matcher(6443).intercept(&Uri::from_static("https://a.example.com:6443"));
             assert_eq!(proxy.is_none(), is_direct, "{exceptions}");
         }

@@ -28,13 +28,24 @@ pub fn listed(items: &[String]) -> String {
     }
 }
 
-/// Text from a cluster or a file, with all that a terminal would act on written as escapes.
+/// GitHub's runner takes this for the start of a command anywhere in a line, and `::` at the start of one.
+pub const CI_COMMAND: &str = "##[";
+
+/// Controls, and the marks that hide or reorder text.
+pub fn is_unsafe_to_show(c: char) -> bool {
+    !matches!(c, '\'' | '"' | '\\') && c.escape_debug().len() > 1
+}
+
+/// Text from a cluster or a file, with all that a terminal or a CI runner would act on written as escapes.
 pub fn escaped(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\'' | '"' | '\\' => shown.push(c),
-            _ => shown.extend(c.escape_debug()),
+    let (mut shown, first) = (String::with_capacity(text.len()), text.len() - text.trim_start().len());
+    for (index, c) in text.char_indices() {
+        if (index == first && c == ':') || text[index..].starts_with(CI_COMMAND) {
+            shown.extend(c.escape_unicode());
+        } else if is_unsafe_to_show(c) {
+            shown.extend(c.escape_debug());
+        } else {
+            shown.push(c);
         }
     }
     shown

@@ -25,6 +25,8 @@ tests:
     input_series:
       - {series: 'bootcheck_ready{component="webhook"}', values: 1x10 0x110}
       - {series: 'bootcheck_ready{component="gate"}', values: 1x10 stale}
+      - {series: bootcheck_gate_enabled, values: 1x120}
+      - {series: 'bootcheck_webhook_path{route="/validate",state="unknown"}', values: 0x60 1x60}
       - {series: 'bootcheck_decisions_total{decision="refused",code="empty"}', values: _x90 1x30}
       - {series: 'bootcheck_decisions_total{decision="would-refuse",code="truncated"}', values: 0+1x120}
       - {series: 'bootcheck_decisions_total{decision="unchecked",code="not-checked"}', values: 0+1x120}
@@ -47,6 +49,7 @@ tests:
           - {labels: '{alertname="BootcheckRefusing",code="truncated"}', value: 1}
           - {labels: '{alertname="BootcheckNotChecking"}', value: 1}
           - {labels: '{alertname="BootcheckDown"}', value: 1}
+          - {labels: '{alertname="BootcheckShutOut"}', value: 1}
           - {labels: '{alertname="BootcheckGateGone"}', value: 1}
           - {labels: '{alertname="BootcheckSlow"}', value: 1}
           - {labels: '{alertname="BootcheckCertificateExpiring"}', value: 1}
@@ -57,3 +60,25 @@ tests:
           - {labels: '{alertname="BootcheckPoolTokenExpired"}', value: 1}
           - {labels: '{alertname="BootcheckMonitorGone"}', value: 1}
           - {labels: '{alertname="BootcheckControllerWithoutGate"}', value: 1}
+
+  - name: a gate that was turned off is not missed
+    interval: 1m
+    input_series:
+      - {series: 'bootcheck_ready{component="webhook"}', values: 1x120}
+      - {series: bootcheck_gate_enabled, values: 1x10 0x110}
+      - {series: 'bootcheck_ready{component="gate",job="gate",instance="a"}', values: 1x15 stale}
+      - {series: 'up{job="gate",instance="a"}', values: 1x15 stale}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 100m, exp_samples: []}
+
+  - name: a gate that was added by hand is missed while its pod is there
+    interval: 1m
+    input_series:
+      - {series: 'bootcheck_ready{component="webhook"}', values: 1x120}
+      - {series: bootcheck_gate_enabled, values: 0x120}
+      - {series: 'bootcheck_ready{component="gate",job="gate",instance="a"}', values: 1x15 stale}
+      - {series: 'up{job="gate",instance="a"}', values: 1x15 0x105}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 100m
+        exp_samples: [{labels: '{alertname="BootcheckGateGone"}', value: 1}]

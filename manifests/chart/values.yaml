@@ -1,8 +1,8 @@
 # enforce refuses a payload that has an error. warn lets it through and says so.
 mode: enforce
 # The same for errors in what the guest does with a whole payload, such as an open quote or a removed flag.
-# Set it to enforce once `bootcheck audit` shows none.
-guestRules: warn
+# A payload that has made a node is never refused for these.
+guestRules: enforce
 # Finding codes whose errors are only warnings, in every part.
 warnOnly: []
 # What the API server does when no replica answers: Ignore (fail open) or Fail (fail closed).
@@ -33,7 +33,8 @@ certificate:
   secretName: ""
   caBundle: ""
 
-# Answer only clients with a certificate from this CA, once the API server is set up to present one.
+# The webhook answers only at a secret path, which it writes into its own rules. Besides that, it can
+# answer only clients with a certificate from this CA, once the API server is set up to present one.
 clientAuth:
   # A ConfigMap with the key ca.crt. Empty turns the check off.
   caConfigMap: ""

@@ -25,7 +25,7 @@ spec:
             - --state-dir=/var/lib/bootcheck
             - --ca-out=/etc/bootcheck/ca.crt
             - --mode=enforce
-            - --guest-rules=warn
+            - --guest-rules=enforce
           ports:
             - {name: gate-metrics, containerPort: 9446}
           startupProbe:

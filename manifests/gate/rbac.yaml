@@ -14,7 +14,8 @@ rules:
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
     verbs: [get]
-  - {apiGroups: [machine.openshift.io], resources: [machines], verbs: [get, list]}
+  - {apiGroups: [machine.openshift.io], resources: [machines], verbs: [get, list, watch]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinepoolmachines], verbs: [list]}
   - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -210,6 +210,10 @@ fn notes_on_hops(facts: &Facts, hash_tag: Option<&str>) -> Vec<String> {
         let Seen { fingerprint, time, .. } = &unanswered.seen;
         notes.push(format!("At {time:.0} the gate forwarded {fingerprint}, and never learned Azure's answer."));
     }
+    if let Some(declined) = facts.status().and_then(|status| status.declined.as_ref()) {
+        let (Seen { fingerprint, time, .. }, answer) = (&declined.seen, declined.azure_status.unwrap_or_default());
+        notes.push(format!("At {time:.0} the gate forwarded {fingerprint}, and Azure declined with HTTP {answer}."));
+    }
     if facts.status().is_some_and(|status| status.unknown_findings() > 0) {
         notes.push("Its BootstrapRecord has findings that only a newer bootcheck can read.".to_owned());
     }

@@ -72,7 +72,9 @@ fn submission(facts: &Facts, status: &Status, chain: &Chain) -> Option<Submissio
     let submitted = status.submitted.as_ref().filter(|it| it.forwarded || !facts.has_used_its_payload());
     let Some(submitted) = submitted else {
         // The request proves no VM, but a VM shows that the request got there.
-        let unanswered = status.unanswered.as_ref()?;
+        // Azure may have acted on a request that it answered with a 5xx.
+        let may_have_arrived = status.declined.as_ref().filter(|it| it.azure_status >= Some(500));
+        let unanswered = status.unanswered.as_ref().or(may_have_arrived)?;
         let version = recorded(facts, &unanswered.seen, Noted::Nothing);
         return facts.has_used_its_payload().then(|| Submission {
             version,

@@ -1,8 +1,9 @@
 //! Turns the judge's view of some bytes into findings about one machine.
 
 use super::remedy;
-use crate::finding::{Code, Doubt, Fault, Finding};
+use crate::finding::{Code, Doubt, Fault, Finding, Topic};
 use crate::judge::{self, Completeness, Guest, Judgement, LACKS_DECLARED, Payload};
+use crate::model::joined::digests_of;
 use crate::model::{Data, Facts, Source};
 use crate::text::grouped;
 
@@ -13,10 +14,18 @@ const OPENSHIFT_SECRETS: [&str; 4] = ["worker-user-data", "master-user-data", "a
 pub enum Moment {
     /// The bytes are being written, so they cannot be older than their config.
     Writing,
+    /// As `Writing`, but the write went through.
+    Written,
     /// The bytes are stored, and an error holds a VM back.
     Releasing,
     /// The bytes are stored, and an error is only reported.
     Reporting,
+}
+
+impl Moment {
+    fn is_of_write(self) -> bool {
+        matches!(self, Self::Writing | Self::Written)
+    }
 }
 
 /// What the bytes are like, before any waiver.
@@ -38,6 +47,10 @@ impl Examination {
         let faults =
             findings.iter().filter(|finding| finding.is_error()).map(|finding| finding.fault.clone()).collect();
         Self { findings, faults, ..Self::default() }
+    }
+
+    pub fn has_guest_fault(&self) -> bool {
+        self.faults.iter().any(|fault| fault.code.topic() == Topic::Guest)
     }
 
     pub fn first_fault(&self) -> Option<Code> {
@@ -90,7 +103,7 @@ pub fn examine_bytes(
     judgement: &Judgement,
     moment: Moment,
 ) -> Examination {
-    let proof = if moment == Moment::Writing { None } else { proof_of_wholeness(facts, payload, judgement) };
+    let proof = if moment.is_of_write() { None } else { proof_of_wholeness(facts, payload, judgement) };
     let mut is_whole = judgement.holds_declared || judgement.completeness == Completeness::Proved;
     let mut findings = Vec::new();
     for mut finding in judgement.findings.iter().cloned() {
@@ -107,12 +120,8 @@ pub fn examine_bytes(
         if finding.is_error() && depends_on_agent && may_lack_agent(facts) {
             finding.doubt = Some(Doubt::ImageMayLackAgent);
         }
-        if finding.is_error()
-            && finding.is_about_guest()
-            && moment != Moment::Writing
-            && has_joined_with(facts, payload)
-        {
-            finding.doubt = Some(Doubt::NodeJoined);
+        if finding.is_error() && finding.is_about_guest() {
+            finding.doubt = disproof(facts, payload, moment);
         }
         if finding.is_error() && facts.input(payload).provider.is_some() {
             finding.remedy = remedy::for_rendered(&finding, facts, moment).into();
@@ -133,7 +142,15 @@ fn may_lack_agent(facts: &Facts) -> bool {
     facts.machine.is_some_and(|machine| machine.custom_data().is_some()) && facts.guest() == Some(Guest::Windows)
 }
 
-/// A node that joined with these very bytes disproves a rule that says it cannot.
+/// A node that joined with these bytes disproves a rule that says it cannot.
+fn disproof(facts: &Facts, payload: &Payload, moment: Moment) -> Option<Doubt> {
+    if !moment.is_of_write() && has_joined_with(facts, payload) {
+        return Some(Doubt::NodeJoined);
+    }
+    let digests = digests_of(facts, payload)?;
+    facts.joined.iter().any(|joined| joined.has_one_of(&digests)).then_some(Doubt::TwinJoined)
+}
+
 fn has_joined_with(facts: &Facts, payload: &Payload) -> bool {
     let submitted = facts.status().and_then(|status| status.submitted.as_ref());
     facts.is_single() && facts.has_node() && submitted.is_none_or(|it| it.seen.fingerprint == *payload.fingerprint())

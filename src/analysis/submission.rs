@@ -13,6 +13,9 @@ use crate::text::grouped;
 /// Between us and the API server.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(1);
 
+/// From the controller's read of the Secret to its request, on a starved API server.
+const LONGEST_RECONCILE: SignedDuration = SignedDuration::from_mins(2);
+
 /// `None` if there is nothing to compare: the Secret holds no payload, or the request's is unreadable.
 pub fn compare(request: &VmRequest, facts: &Facts, made: Timestamp) -> Option<Comparison> {
     let (stored, submitted) = (facts.payload()?, request.payload());
@@ -27,7 +30,7 @@ pub fn compare(request: &VmRequest, facts: &Facts, made: Timestamp) -> Option<Co
     });
     Some(if submitted == *stored {
         Comparison::Same
-    } else if facts.secret().is_some_and(|secret| secret.last_written > Some(made + CLOCK_SKEW)) {
+    } else if facts.secret().is_some_and(|secret| secret.data_written > Some(made + CLOCK_SKEW)) {
         Comparison::Unknown
     } else if sent.bytes == 0 {
         Comparison::Empty
@@ -38,6 +41,12 @@ pub fn compare(request: &VmRequest, facts: &Facts, made: Timestamp) -> Option<Co
     } else {
         Comparison::Other
     })
+}
+
+/// Whether the Secret was rewritten so shortly before that the controller may have read it earlier.
+pub fn was_just_rewritten(facts: &Facts, made: Timestamp) -> bool {
+    let rewritten = facts.secret().and_then(|secret| secret.data_written.filter(|time| Some(*time) > secret.created));
+    rewritten.is_some_and(|time| made.duration_since(time) < LONGEST_RECONCILE)
 }
 
 /// `held` is what `secret` held at the time, where that is still known. The request is the subject.
@@ -54,6 +63,13 @@ pub fn finding(
             let predicate = format!("carries the bytes that {secret} held before it was rewritten ({sent})");
             let finding = Finding::warning(Code::SubmittedDiffers, "earlier-bytes", predicate);
             return Some(finding.with_remedy("Nothing needs to change, unless the machine needs the new bytes."));
+        }
+        Comparison::Outdated => {
+            let predicate = format!("was not forwarded: it carried {sent} just after {secret} was rewritten");
+            let finding = Finding::warning(Code::SubmittedDiffers, "outdated", predicate);
+            return Some(
+                finding.with_remedy("Nothing needs to change. The controller reads the Secret again when it retries."),
+            );
         }
         Comparison::Empty => format!("has empty customData, but {contrast}"),
         Comparison::Cut => format!("carries only the first {} bytes, but {contrast}", grouped(sent.bytes)),

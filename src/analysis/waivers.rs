@@ -1,6 +1,6 @@
 //! Everything that keeps a proved error from refusing, and the one function that applies it.
 
-use crate::finding::{CodeSet, Fault, Finding, Waiver};
+use crate::finding::{Code, CodeSet, Fault, Finding, Waiver};
 use crate::model::Facts;
 
 #[derive(Clone, Debug, Default)]
@@ -60,6 +60,11 @@ impl Waivers {
         Self { lowered, ..self }
     }
 
+    /// Whether any new error of this code would be waived.
+    pub fn covers(&self, code: Code) -> bool {
+        self.for_all.is_some() || self.ignored.union(self.lowered).contains(code)
+    }
+
     pub fn apply(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
         for finding in findings.iter_mut().filter(|finding| finding.is_error()) {
             finding.waiver = if self.ignored.contains(finding.code()) {
@@ -79,7 +84,7 @@ impl Waivers {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::finding::{Code, Field};
+    use crate::finding::Field;
     use crate::model::{Cluster, Identity, Machine, MachineKind, Platform, Progress};
 
     fn machine(kind: MachineKind, adjust: fn(&mut Machine)) -> Machine {
@@ -90,7 +95,7 @@ mod tests {
                 secret_name: None,
                 config: None,
                 infra: None,
-                version: None,
+                release: None,
                 deployment: None,
             },
             is_azure: true,

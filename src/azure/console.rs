@@ -21,6 +21,8 @@ pub enum ConsoleError {
     Forbidden,
     #[error("a deny assignment keeps anyone from reading it")]
     DenyAssignment,
+    #[error("{}", ArmError::Throttled)]
+    Throttled,
     #[error("boot diagnostics are off for this VM")]
     Off,
     #[error("the VM has not written to it yet")]
@@ -44,6 +46,7 @@ impl ConsoleError {
                 "Grant Microsoft.Compute/{set}virtualMachines/retrieveBootDiagnosticsData/action on the resource group {group}; the role in manifests/azure/role.json has it."
             ),
             Self::DenyAssignment => "Azure Red Hat OpenShift has one on its resource group. Ask its support for the console.".to_owned(),
+            Self::Throttled => "Try again in some minutes.".to_owned(),
             Self::Off => "Set diagnostics.boot.storageAccountType in the machine's template, to Managed for CAPZ or AzureManaged for OpenShift, and create the machine again.".to_owned(),
             Self::NotWritten => "That can take five minutes from its start. Try again then.".to_owned(),
             Self::Storage(_) | Self::StorageUnreachable => "Allow this address in the storage account's firewall and in any proxy.".to_owned(),
@@ -69,6 +72,7 @@ pub async fn read(arm: &ResourceManager, vm: &Vm) -> Result<String, ConsoleError
     let links: Links = arm.post(&path).await.map_err(|error| match &error {
         ArmError::Refused { code, .. } if code == "DenyAssignmentAuthorizationFailed" => ConsoleError::DenyAssignment,
         ArmError::Refused { status: 403, .. } => ConsoleError::Forbidden,
+        ArmError::Throttled => ConsoleError::Throttled,
         ArmError::Refused { code, .. } if code == "OperationNotAllowed" || code.contains("BootDiagnostics") => {
             ConsoleError::Off
         }

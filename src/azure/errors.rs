@@ -44,7 +44,8 @@ pub fn find(pasted: &str) -> Vec<AzureError> {
         let after = text[at..next].split('}').next().unwrap_or_default();
         let before = text[previous..at].rsplit(['{', '}']).next().unwrap_or_default();
         let holds_next = next < text.len() && at + after.len() == next && after.contains("details\":[");
-        if WRAPPERS.contains(&code) || PASSING.contains(&code) || (holds_next && terminal(code).is_none()) {
+        let is_passing = PASSING.contains(&code) || is_throttling(code, &text[previous..at], &text[at..next]);
+        if WRAPPERS.contains(&code) || is_passing || (holds_next && terminal(code).is_none()) {
             continue;
         }
         let vm = quoted_vm(after).or_else(|| quoted_vm(before)).or(only_path);
@@ -66,6 +67,12 @@ pub fn find(pasted: &str) -> Vec<AzureError> {
     let mut seen = HashSet::new();
     errors.retain(|error| (error.vm.is_some() || !with_vm.contains(&error.code)) && seen.insert(error.clone()));
     errors
+}
+
+/// Compute throttles with the code that it also gives for a quota. The texts are those up to the neighbouring codes.
+fn is_throttling(code: &str, before: &str, after: &str) -> bool {
+    let has_status = ["RESPONSE429", "StatusCode=429", "Status=429"].iter().any(|status| before.contains(status));
+    code == "OperationNotAllowed" && (has_status || after.to_lowercase().contains("toomanyrequests"))
 }
 
 /// Without white space and backslashes, no depth of escaping and no place of wrapping matters.
@@ -163,6 +170,18 @@ mod tests {
             assert_eq!(found(&text), ["a OSProvisioningTimedOut"], "{text}");
         }
         assert_eq!(found(r#"{"code": "ZonalAllocationFailed"}"#), ["? ZonalAllocationFailed"]);
+    }
+
+    #[test]
+    fn throttling_is_no_fault_of_the_request() {
+        let error =
+            |message: &str| format!(r#"{{"error": {{"code": "OperationNotAllowed", "message": "{message}"}}}}"#);
+        assert_eq!(
+            found(&error("The server rejected the request because too many requests have been received")),
+            [""; 0]
+        );
+        assert_eq!(found(&format!("RESPONSE 429: 429\nERROR CODE: OperationNotAllowed\n{}", error("later"))), [""; 0]);
+        assert_eq!(found(&format!("RESPONSE 409: 409 Conflict\n{}", error("no"))), ["? OperationNotAllowed"]);
     }
 
     #[test]

@@ -22,6 +22,8 @@ use crate::text::root_cause;
 const API_VERSION: &str = "2024-03-01";
 const MAX_ATTEMPTS: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// Compute counts requests over half an hour at most.
+const LONGEST_PAUSE: Duration = Duration::from_secs(3_600);
 const RENEW_SECONDS_EARLY: i64 = 120;
 /// Long enough that the requests which wait on one sign-in share its failure.
 const KEEP_FAILURE_SECONDS: i64 = 5;
@@ -38,6 +40,9 @@ pub enum ArmError {
     TimedOut,
     #[error("Azure answered {status} {code}")]
     Refused { status: u16, code: String },
+    /// Compute gives this the code `OperationNotAllowed`, which means other things with another status.
+    #[error("Azure answered 429, as the subscription makes too many requests")]
+    Throttled,
     #[error("Azure's answer {0}")]
     Unusable(&'static str),
 }
@@ -76,6 +81,8 @@ pub struct ResourceManager {
     /// The least time between two requests, and when the next may go.
     pace: Duration,
     next_request: Mutex<Instant>,
+    /// When Azure takes requests again. Its limit is the subscription's, so all our requests to that keep to it.
+    paused_until: Mutex<HashMap<String, Instant>>,
 }
 
 impl ResourceManager {
@@ -83,7 +90,8 @@ impl ResourceManager {
         let client = Dialer::from_environment().https_client()?;
         let credential = credential::credential(method, cloud, client.clone(), None)?;
         let (pace, next_request) = (Duration::ZERO, Mutex::new(Instant::now()));
-        Ok(Self { cloud, method, client, credential, sign_ins: Mutex::default(), timeout, pace, next_request })
+        let (sign_ins, paused_until) = (Mutex::default(), Mutex::default());
+        Ok(Self { cloud, method, client, credential, sign_ins, timeout, pace, next_request, paused_until })
     }
 
     /// For a caller that may have very many questions at once, and shares Azure's limits with CAPZ.
@@ -136,10 +144,10 @@ impl ResourceManager {
             .ok()
             .filter(is_same_host)
             .ok_or(ArmError::Unusable("links to another host, which is not followed"))?;
-        let mut attempt = 1;
+        let (mut attempt, subscription) = (1, uri.path().split('/').nth(2));
         loop {
-            let token = self.token(uri.path().split('/').nth(2)).await?;
-            self.wait_for_turn().await;
+            let token = self.token(subscription).await?;
+            self.wait_for_turn(subscription.unwrap_or_default()).await?;
             let exchange =
                 timeout(self.timeout, self.send(&method, &uri, &token)).await.map_err(|_| ArmError::TimedOut)?;
             let (status, headers, body) = exchange.map_err(|error| ArmError::Unreachable(root_cause(&*error)))?;
@@ -147,26 +155,44 @@ impl ResourceManager {
                 return serde_json::from_slice(&body).map_err(|_| ArmError::Unusable("is not JSON"));
             }
             let wait = retry_after(&headers).unwrap_or(Duration::from_millis(250 << attempt));
-            let is_transient = status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error();
-            if !is_transient || attempt == MAX_ATTEMPTS || wait > LONGEST_WAIT {
+            let is_last = attempt == MAX_ATTEMPTS || wait > LONGEST_WAIT;
+            if status == StatusCode::TOO_MANY_REQUESTS {
+                self.pause(subscription.unwrap_or_default(), wait.min(LONGEST_PAUSE)).await;
+                if is_last {
+                    return Err(ArmError::Throttled);
+                }
+            } else if is_last || !status.is_server_error() {
                 let code = serde_json::from_slice::<ErrorBody>(&body).map(|body| body.error.code).ok();
                 let code = code.filter(|code| super::errors::has_form_of_code(code)).unwrap_or_default();
                 return Err(ArmError::Refused { status: status.as_u16(), code });
-            }
-            // The limit is the subscription's, so the other requests wait too.
-            if status == StatusCode::TOO_MANY_REQUESTS {
-                let mut next = self.next_request.lock().await;
-                *next = (Instant::now() + wait).max(*next);
             }
             tokio::time::sleep(wait).await;
             attempt += 1;
         }
     }
 
-    async fn wait_for_turn(&self) {
-        let mut next = self.next_request.lock().await;
-        tokio::time::sleep_until(*next).await;
-        *next = Instant::now() + self.pace;
+    async fn pause(&self, subscription: &str, wait: Duration) {
+        let (mut paused_until, until) = (self.paused_until.lock().await, Instant::now() + wait);
+        let known = paused_until.entry(subscription.to_lowercase()).or_insert(until);
+        *known = until.max(*known);
+    }
+
+    /// A long pause is not waited out: the request fails without being sent.
+    async fn wait_for_turn(&self, subscription: &str) -> Result<(), ArmError> {
+        loop {
+            let mut next = self.next_request.lock().await;
+            tokio::time::sleep_until(*next).await;
+            let paused_until = self.paused_until.lock().await.get(&subscription.to_lowercase()).copied();
+            let Some(until) = paused_until.filter(|until| *until > Instant::now()) else {
+                *next = Instant::now() + self.pace;
+                return Ok(());
+            };
+            drop(next);
+            if until > Instant::now() + LONGEST_WAIT {
+                return Err(ArmError::Throttled);
+            }
+            tokio::time::sleep_until(until).await;
+        }
     }
 
     async fn send(

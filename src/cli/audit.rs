@@ -19,7 +19,7 @@ use crate::cluster::api::Api;
 use crate::cluster::scope::Scope;
 use crate::cluster::{survey, workload};
 use crate::finding::Finding;
-use crate::model::{Facts, Identity, Machine, Origin, kind};
+use crate::model::{Facts, Identity, Joined, Machine, Origin, Source, kind};
 
 #[derive(clap::Args)]
 pub struct AuditArgs {
@@ -87,26 +87,43 @@ async fn audit(
     let rerun = Rerun { connection: &connection, ..Rerun::default() };
     let clock = Some(args.live.clock_at(Timestamp::now()));
     let (mut assessments, mut needed_tokens) = (vec![Assessment::default(); machines.len()], Vec::new());
+    let facts_of = |index: usize| Facts {
+        assumed_version: args.rules.kubernetes_version,
+        ..fleet.facts(Origin::default(), machines[index])
+    };
+    let assess = |index: usize, facts: &Facts| {
+        let warn_only = args.rules.warn_only;
+        let context = Context { clock, in_azure: in_azure.get(&index), warn_only, rerun, ..Context::default() };
+        let mut assessment = assess_surveyed(&survey, facts, machines[index], context);
+        let tokens = if args.tokens { tokens::needed(facts, &mut assessment) } else { Vec::new() };
+        (assessment, tokens.into_iter().map(move |token| (index, token)))
+    };
+    let (mut joined, mut undecided) = (Vec::new(), Vec::new());
     // Each Secret is judged as it arrives and then dropped, so that memory does not grow with payloads.
     survey::secrets(api, namespace, &machines, progress, |index, source| {
-        let facts = Facts {
-            source,
-            assumed_version: args.rules.kubernetes_version,
-            ..fleet.facts(Origin::default(), machines[index])
-        };
-        let context = Context {
-            clock,
-            in_azure: in_azure.get(&index),
-            warn_only: args.rules.warn_only,
-            rerun,
-            ..Context::default()
-        };
-        assessments[index] = assess_surveyed(&survey, &facts, machines[index], context);
-        if args.tokens {
-            needed_tokens.extend(tokens::needed(&facts, &mut assessments[index]).into_iter().map(|it| (index, it)));
+        let facts = Facts { source, ..facts_of(index) };
+        let (assessment, tokens) = assess(index, &facts);
+        let mut of_guest = assessment.findings().iter().filter(|finding| finding.is_about_guest()).peekable();
+        if of_guest.peek().is_some() {
+            joined.extend(Joined::of(&facts));
+        }
+        match facts.secret() {
+            // A machine that comes later may have joined with the same payload.
+            Some(secret) if of_guest.any(Finding::is_error) => undecided.push((index, secret.clone())),
+            _ => {
+                assessments[index] = assessment;
+                needed_tokens.extend(tokens);
+            }
         }
     })
     .await;
+    for (index, secret) in undecided {
+        let facts = facts_of(index);
+        let joined = [facts.joined, &joined].concat();
+        let (assessment, tokens) = assess(index, &Facts { source: Source::Secret(&secret), joined: &joined, ..facts });
+        assessments[index] = assessment;
+        needed_tokens.extend(tokens);
+    }
 
     progress.set_message("looking up join tokens");
     for (index, finding) in workload::look_up_tokens(api, &machines, needed_tokens, args.live.request_timeout).await {
@@ -137,6 +154,12 @@ async fn audit(
         let subject =
             Identity { namespace: namespace.unwrap_or_default().to_owned(), ..Identity::named(kind.name, "*") };
         let finding = Finding::not_read(format!("{}s of {}", kind.name, kind.group), error);
+        Assessment::new(subject, Waivers::default(), vec![finding])
+    }));
+    assessments.extend(survey.forbidden.iter().map(|(name, error)| {
+        let subject = Identity::named("Namespace", name);
+        let remedy = "If it is gone, take it out of --namespaces or the chart's values. If not, apply its roles.";
+        let finding = Finding::not_read(format!("The machines of {subject}"), error).with_remedy(remedy);
         Assessment::new(subject, Waivers::default(), vec![finding])
     }));
     Ok(assessments)

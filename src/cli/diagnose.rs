@@ -19,7 +19,7 @@ use crate::cluster::survey::{self, Survey};
 use crate::cluster::{objects, workload};
 use crate::files::{self, Loaded, SavedFile, evidence};
 use crate::model::evidence::Evidence;
-use crate::model::{Facts, Fleet, Identity, Instance, Machine, MachineKind, Origin, Source, kind};
+use crate::model::{Facts, Fleet, Identity, Instance, Joined, Machine, MachineKind, Origin, Source, kind};
 use crate::text::shell_word;
 
 #[derive(clap::Args)]
@@ -72,16 +72,12 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
 
     let stored: Vec<_> =
         machines.iter().filter_map(|(origin, machine)| fleet.facts(*origin, machine).payload()).collect();
-    let mut evidence = Vec::new();
-    for path in &args.evidence {
-        match evidence::read(path, &stored) {
-            Ok(read) => evidence.extend(read),
-            Err(cause) => unread.push(unreadable(&files::display_name(path), &cause)),
-        }
-    }
+    let mut gathered = evidence::Gathered::default();
+    args.evidence.iter().for_each(|path| gathered.add(path, &stored));
+    let evidence = &gathered.evidence;
     if machines.len() > 1 && evidence.iter().any(|evidence| evidence.is_from_node) {
         // A set has no node, and an Azure error among the evidence may say which machine is meant.
-        let (count, mut failures) = (machines.len(), ReportedFailures::of(&evidence));
+        let (count, mut failures) = (machines.len(), ReportedFailures::of(evidence));
         machines.retain(|(origin, machine)| !failures.take(&fleet.facts(*origin, machine), false).is_empty());
         ensure!(
             machines.len() == 1,
@@ -89,7 +85,10 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         );
     }
 
-    evidence.extend(args.manifests.iter().flat_map(|path| evidence::controller_logs(path)));
+    args.manifests.iter().for_each(|path| gathered.add_controller_logs(path));
+    unread.extend(gathered.unread.iter().map(|(file, cause)| unreadable(file, cause)));
+    note_left_alone(&gathered.left_alone);
+    let evidence = gathered.evidence;
     let connection = args.live.connection_flags();
     let files: String =
         args.manifests.iter().map(|path| format!(" -f {}", shell_word(&path.to_string_lossy()))).collect();
@@ -100,8 +99,12 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         let (origin, machine) = &fleet.machines[index];
         Some(fleet.facts(*origin, machine).payload()?.fingerprint().bytes)
     });
+    let all_facts = fleet.machines.iter().map(|(origin, machine)| fleet.facts(*origin, machine));
+    let joined: Vec<_> = all_facts.filter_map(|facts| Joined::of(&facts)).collect();
     for &(origin, machine) in &machines {
         let mut facts = fleet.facts(origin, machine);
+        let joined = [facts.joined, &joined].concat();
+        facts.joined = &joined;
         let mut now = Some(Timestamp::now());
         if let Some(file) = saved_files.get(origin.file) {
             facts.source = source_in_files(&facts, fleet.has_secrets_in(&machine.id.namespace));
@@ -151,6 +154,16 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
             as Box<dyn Iterator<Item = _>>
     };
     Ok(report::print_results(&results, None, format, Columns::Observed)?)
+}
+
+fn note_left_alone(files: &[String]) {
+    const MAX_NAMED: usize = 20;
+    for file in files.iter().take(MAX_NAMED) {
+        super::note(&format!("skipped {file}: it is not a log or a copy of the data that bootcheck knows"));
+    }
+    if files.len() > MAX_NAMED {
+        super::note(&format!("skipped {} more such files", files.len() - MAX_NAMED));
+    }
 }
 
 fn diagnosed(mut assessment: Assessment, facts: &Facts, evidence: &[&Evidence], rerun: Rerun) -> Assessment {

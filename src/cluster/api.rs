@@ -140,7 +140,7 @@ impl Api {
         kube::Api::namespaced(self.client.clone(), namespace)
     }
 
-    /// `None` if the object or its kind does not exist.
+    /// `None` if the object or its kind does not exist, or is outside the scope.
     pub async fn get(&self, kind: Kind, namespace: &str, name: &str) -> Result<Option<Object>, ApiError> {
         self.get_with(kind, namespace, name, &GetParams::default()).await
     }
@@ -160,6 +160,9 @@ impl Api {
         name: &str,
         params: &GetParams,
     ) -> Result<Option<Object>, ApiError> {
+        if !self.scope.has(namespace) {
+            return Ok(None);
+        }
         let Some(resource) = self.resource(kind).await? else { return Ok(None) };
         let found = self.read(&self.dynamic(&resource, Some(namespace)), name, params).await;
         found.inspect_err(|error| self.note_failure(kind, error))
@@ -197,19 +200,34 @@ impl Api {
     }
 
     /// Hands over each object once, holding one page at a time.
-    pub async fn list(&self, kind: Kind, query: Query<'_>, mut take: impl FnMut(Object)) -> Result<(), ApiError> {
-        if query.namespace.is_some() || self.scope.is_everything() {
-            return self.list_part(kind, query, take).await;
-        }
-        for namespace in self.scope.parts() {
+    pub async fn list(&self, kind: Kind, query: Query<'_>, take: impl FnMut(Object)) -> Result<(), ApiError> {
+        self.list_allowed(kind, query, take).await.map(drop)
+    }
+
+    /// As `list`, and gives the scope's namespaces in which that is forbidden, unless it is in all of them.
+    /// A namespace that is deleted takes its role along, which must not hide the others.
+    pub async fn list_allowed(
+        &self,
+        kind: Kind,
+        query: Query<'_>,
+        mut take: impl FnMut(Object),
+    ) -> Result<Vec<(String, ApiError)>, ApiError> {
+        let parts = if query.namespace.is_some() { vec![query.namespace] } else { self.scope.parts() };
+        let mut forbidden = Vec::new();
+        for &namespace in &parts {
             let take = |object: Object| {
-                if self.scope.has(object.namespace()) {
+                if query.namespace.is_some() || self.scope.has(object.namespace()) {
                     take(object);
                 }
             };
-            Box::pin(self.list_part(kind, Query { namespace, ..query }, take)).await?;
+            match Box::pin(self.list_part(kind, Query { namespace, ..query }, take)).await {
+                Err(error) if error.is(StatusCode::FORBIDDEN) && forbidden.len() + 1 < parts.len() => {
+                    forbidden.push((namespace.unwrap_or_default().to_owned(), error));
+                }
+                outcome => outcome?,
+            }
         }
-        Ok(())
+        Ok(forbidden)
     }
 
     async fn list_part(&self, kind: Kind, query: Query<'_>, mut take: impl FnMut(Object)) -> Result<(), ApiError> {

@@ -4,6 +4,7 @@ pub mod api;
 pub mod connect;
 mod discovery;
 pub mod events;
+pub mod joined;
 pub mod lease;
 mod object;
 pub mod objects;

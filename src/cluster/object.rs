@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, ObjectMeta, OwnerReference, Time};
 use kube::core::{ApiResource, DynamicResourceScope};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -71,12 +71,19 @@ fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMet
         managed_fields: Option<Vec<Managed>>,
     }
     #[derive(Default, Deserialize)]
-    #[serde(default)]
+    #[serde(default, rename_all = "camelCase")]
     struct Managed {
         time: Lenient<Option<Timestamp>>,
+        fields_v1: Lenient<Fields>,
+    }
+    #[derive(Default, Deserialize)]
+    struct Fields {
+        #[serde(rename = "f:data", alias = "f:stringData")]
+        data: Option<IgnoredAny>,
     }
     let used = Option::<Used>::deserialize(deserializer)?.unwrap_or_default();
-    let last_write = used.managed_fields.into_iter().flatten().filter_map(|managed| *managed.time).max();
+    let writers_of_data = used.managed_fields.into_iter().flatten().filter(|it| it.fields_v1.data.is_some());
+    let last_write = writers_of_data.filter_map(|managed| *managed.time).max();
     let texts =
         |map: Lenient<BTreeMap<String, Text>>| Some(map.0.into_iter().map(|(key, text)| (key, text.0)).collect());
     Ok(ObjectMeta {
@@ -175,8 +182,8 @@ impl Object {
         self.metadata.creation_timestamp.as_ref().map(|time| time.0)
     }
 
-    /// To the second.
-    pub fn last_written(&self) -> Option<Timestamp> {
+    /// When a Secret's data was last written, or something else by the same writer.
+    pub fn data_written(&self) -> Option<Timestamp> {
         self.metadata.managed_fields.iter().flatten().filter_map(|entry| Some(entry.time.as_ref()?.0)).max()
     }
 

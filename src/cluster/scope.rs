@@ -16,6 +16,13 @@ impl Scope {
         self.namespaces.is_empty() && self.exclude_namespaces.is_empty()
     }
 
+    pub fn without_unless_named(mut self, namespace: &str) -> Self {
+        if self.namespaces.is_empty() {
+            self.exclude_namespaces.push(namespace.to_owned());
+        }
+        self
+    }
+
     pub fn has(&self, namespace: &str) -> bool {
         let is_among = |names: &[String]| names.iter().any(|name| name == namespace);
         (self.namespaces.is_empty() || is_among(&self.namespaces)) && !is_among(&self.exclude_namespaces)

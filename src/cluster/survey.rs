@@ -1,7 +1,7 @@
 //! Reads all the machines of a namespace or a cluster, with their objects, in pages.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
@@ -24,7 +24,10 @@ pub struct Survey {
     pub unlisted: Vec<(Kind, ApiError)>,
     /// The BootstrapRecord's CRD is not installed.
     pub lacks_records: bool,
-    gaps: Vec<(Kind, ApiError)>,
+    /// The namespaces in which machines may not be listed, though they may in others.
+    pub forbidden: BTreeMap<String, ApiError>,
+    /// Each with its namespace, or with none if it is in all.
+    gaps: Vec<(Kind, Option<String>, ApiError)>,
 }
 
 impl Survey {
@@ -39,8 +42,10 @@ impl Survey {
         };
         self.gaps
             .iter()
-            .filter(|(kind, _)| concerns(*kind))
-            .map(|(kind, error)| (kind.name, error.to_string()))
+            .filter(|(kind, namespace, _)| {
+                concerns(*kind) && namespace.as_ref().is_none_or(|it| *it == machine.id.namespace)
+            })
+            .map(|(kind, _, error)| (kind.name, error.to_string()))
             .collect()
     }
 }
@@ -56,7 +61,7 @@ pub async fn survey(
     let list = async |kind: Kind| {
         progress.set_message(format!("listing {}s", kind.name));
         let query = Query { namespace, fields: (kind == kind::EVENT).then_some("type=Warning"), ..Query::default() };
-        api.list(kind, query, |object| {
+        api.list_allowed(kind, query, |object| {
             progress.inc(1);
             objects::add_to(&mut fleet.borrow_mut(), &object, Origin::default());
         })
@@ -65,8 +70,9 @@ pub async fn survey(
     let mut serves_machines = false;
     for kind in MachineKind::ALL.map(MachineKind::kind) {
         serves_machines |= api.resource(kind).await?.is_some();
-        if let Err(error) = list(kind).await {
-            survey.unlisted.push((kind, error));
+        match list(kind).await {
+            Ok(forbidden) => survey.forbidden.extend(forbidden),
+            Err(error) => survey.unlisted.push((kind, error)),
         }
     }
     anyhow::ensure!(
@@ -95,8 +101,10 @@ pub async fn survey(
         match listed {
             // The role of an earlier release does not allow it, and a pool is judged without its instances then.
             Err(error) if kind == kind::POOL_MACHINE && error.is(http::StatusCode::FORBIDDEN) => {}
-            Err(error) => survey.gaps.push((kind, error)),
-            Ok(()) => {}
+            Err(error) => survey.gaps.push((kind, None, error)),
+            Ok(forbidden) => {
+                survey.gaps.extend(forbidden.into_iter().map(|(namespace, it)| (kind, Some(namespace), it)))
+            }
         }
     }
     survey.fleet = fleet.into_inner();

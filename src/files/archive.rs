@@ -11,6 +11,7 @@ use super::{MAX_FILE, TOO_LARGE, display_name, read_limited};
 
 const MAX_UNPACKED: u64 = 4 << 30;
 const MAX_MEMBERS: usize = 500_000;
+const NOT_A_FILE: &str = "it is not a plain file";
 
 pub struct Member {
     pub name: String,
@@ -30,11 +31,27 @@ pub fn is_archive(path: &Path) -> bool {
 }
 
 /// Hands over the files of a folder or an archive whose paths are wanted.
-pub fn for_each(path: &Path, is_wanted: impl Fn(&str) -> bool, mut take: impl FnMut(Member)) -> Result<(), String> {
+pub fn for_each(
+    path: &Path,
+    mut is_wanted: impl FnMut(&str) -> bool,
+    mut take: impl FnMut(Member),
+) -> Result<(), String> {
     if path.is_dir() {
-        let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_map(Result::ok);
-        for entry in entries.filter(|entry| entry.file_type().is_file() && is_wanted(&entry.path().to_string_lossy())) {
-            take(Member { name: display_name(entry.path()), saved: None, bytes: read_limited(entry.path()) });
+        for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() || entry.depth() == 0 => {}
+                Ok(entry) if is_wanted(&entry.path().to_string_lossy()) => {
+                    // Reading a pipe or a device might never end.
+                    let path = entry.path();
+                    let bytes = if path.is_file() { read_limited(path) } else { Err(NOT_A_FILE.to_owned()) };
+                    take(Member { name: display_name(path), saved: None, bytes });
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    let name = display_name(error.path().unwrap_or(path));
+                    take(Member { name, saved: None, bytes: Err(error.to_string()) });
+                }
+            }
         }
         return Ok(());
     }

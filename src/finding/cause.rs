@@ -104,6 +104,8 @@ causes! {
         "The machine's conditions name it. Grant the permission, or exempt the resource group.";
     SubnetFull "subnet-full" Root Network: "the subnet has no free address",
         "Use a larger subnet, or delete network interfaces that are left over.";
+    AzureThrottled "azure-throttled" Symptom Subscription: "Azure throttles the controller's requests",
+        "The controller tries again by itself. If this lasts, find what else makes many requests in the subscription.";
     AzureRefused "azure-refused" Symptom Cluster: "Azure refuses the request for the VM",
         "The machine's conditions have Azure's whole answer. Fix what it names in the machine's template.";
     AzureFault "azure-fault" Root Azure: "Azure failed while it created the VM",

@@ -5,7 +5,7 @@
 pub enum Topic {
     /// The bytes themselves.
     Payload,
-    /// What the guest does with bytes that are whole. The servers refuse these only once they are told to.
+    /// What the guest does with bytes that are whole. A node that has joined with them disproves such a rule.
     Guest,
     /// A difference between two hops.
     Path,

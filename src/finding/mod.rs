@@ -63,6 +63,7 @@ pub enum Doubt {
     SecretMayHaveChanged,
     ImageMayLackAgent,
     NodeJoined,
+    TwinJoined,
     MayBeRewritten,
     MayRunAnotherWay,
     AnotherPart,
@@ -210,6 +211,7 @@ impl Doubt {
             Self::MayBePatched => "A patch may change that.",
             Self::PatchIsOff => "No Cluster at hand turns that patch on.",
             Self::NodeJoined => "Its node has joined all the same.",
+            Self::TwinJoined => "A machine with the same payload, version and image has joined, so this is a warning.",
         })
     }
 }

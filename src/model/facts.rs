@@ -3,7 +3,7 @@
 use super::azure::{Resource, ResourceId, Vm};
 use super::record::Status;
 use super::{
-    AzureCluster, Cluster, Config, Data, Infra, Instance, Machine, Origin, Platform, Progress, Record, Secret,
+    AzureCluster, Cluster, Config, Data, Infra, Instance, Joined, Machine, Origin, Platform, Progress, Record, Secret,
     SecretKey,
 };
 use crate::judge::{Guest, Input, KubernetesVersion, Payload};
@@ -19,6 +19,8 @@ pub struct Facts<'a> {
     pub cluster: Option<&'a Cluster>,
     pub azure_cluster: Option<&'a AzureCluster>,
     pub record: Option<&'a Record>,
+    /// Machines whose payload has made a node, as far as they are known.
+    pub joined: &'a [Joined],
     pub source: Source<'a>,
     /// Used when the objects do not name the guest.
     pub assumed_guest: Option<Guest>,

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use super::azure::ResourceId;
 use super::kind::{self, Kind};
 use super::{
-    AzureCluster, ByName, Cluster, Config, Facts, FailureEvent, Infra, Instance, Machine, Near, Origin, Record, Secret,
-    Source,
+    AzureCluster, ByName, Cluster, Config, Facts, FailureEvent, Infra, Instance, Joined, Machine, Near, Origin, Record,
+    Secret, Source,
 };
 
 #[derive(Default)]
@@ -89,6 +89,7 @@ impl Fleet {
                 .iter()
                 .filter_map(record)
                 .find(|record| record.belongs_to(machine)),
+            joined: record(&Joined::record_name(machine)).map_or(&[], |record| &record.status.joined),
             source: self.secret_of(origin, machine).map_or(Source::NotRead, |(_, secret)| Source::Secret(secret)),
             ..Facts::default()
         }

@@ -4,13 +4,29 @@ use jiff::Timestamp;
 
 use super::azure::{ResourceId, Vm};
 use super::{MachineKind, Owner, Progress, Reference};
-use crate::judge::Guest;
+use crate::judge::{Guest, KubernetesVersion, Payload};
 
 /// Settings in which a stuck machine may differ from its healthy siblings, each with its name.
 pub type Hardware = Vec<(&'static str, String)>;
 
+/// A digest of how a spec names its image. One is kept for every machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ImageId(u64);
+
+impl ImageId {
+    pub fn of(reference: String) -> Self {
+        Self(u64::from_str_radix(&Payload::new(reference).fingerprint().sha256[..16], 16).unwrap_or_default())
+    }
+}
+
+impl std::fmt::Display for ImageId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
 /// An AzureMachine or an AzureMachinePool.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Infra {
     pub uid: String,
     pub cluster: Option<String>,
@@ -20,6 +36,7 @@ pub struct Infra {
     pub azure_name: String,
     /// A scale set whose instances are ordinary VMs.
     pub is_flexible: bool,
+    pub image: ImageId,
     pub hardware: Hardware,
     pub progress: Progress,
 }
@@ -33,6 +50,9 @@ pub struct Instance {
     /// It has no bootstrap Secret of its own.
     pub machine: Option<Owner>,
     pub vm: Option<Vm>,
+    /// Its kubelet's.
+    pub version: Option<KubernetesVersion>,
+    pub has_pool_s_image: bool,
     pub created: Option<Timestamp>,
     pub progress: Progress,
 }

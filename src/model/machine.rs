@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::kind::{self, CAPI, Kind, OPENSHIFT, SERVICE_OPERATOR};
-use super::{Data, Hardware, Identity, Owner, Progress, Reference, SecretKey};
+use super::{Data, Hardware, Identity, ImageId, Owner, Progress, Reference, SecretKey};
 use crate::finding::CodeSet;
 use crate::judge::{Guest, KubernetesVersion, Provider};
 
@@ -85,7 +85,8 @@ pub enum Platform {
         secret_name: Option<String>,
         config: Option<Reference>,
         infra: Option<Reference>,
-        version: Option<KubernetesVersion>,
+        /// Such as `v1.34.3`.
+        release: Option<String>,
         /// The name of its MachineDeployment.
         deployment: Option<String>,
     },
@@ -93,6 +94,7 @@ pub enum Platform {
         secret_name: Option<String>,
         guest: Option<Guest>,
         resource_group: Option<String>,
+        image: ImageId,
         hardware: Hardware,
     },
     ServiceOperator {
@@ -133,7 +135,16 @@ impl Machine {
     }
 
     pub fn version(&self) -> Option<KubernetesVersion> {
-        if let Platform::ClusterApi { version, .. } = self.platform { version } else { None }
+        self.release()?.parse().ok()
+    }
+
+    pub fn release(&self) -> Option<&str> {
+        if let Platform::ClusterApi { release, .. } = &self.platform { release.as_deref() } else { None }
+    }
+
+    /// Where the machine itself names it.
+    pub fn image(&self) -> Option<ImageId> {
+        if let Platform::OpenShift { image, .. } = self.platform { Some(image) } else { None }
     }
 
     pub fn custom_data(&self) -> Option<&Data> {

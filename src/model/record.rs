@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::kind::group_of;
-use super::{Diagnosed, Machine, MachineKind, Owner};
+use super::{Diagnosed, Joined, Machine, MachineKind, Owner};
 use crate::finding::{Code, Finding, IGNORE_ANNOTATION, Severity, Topic, Verdict};
 use crate::judge::{Fingerprint, Payload};
 use crate::lenient::or_default;
@@ -45,11 +45,17 @@ pub struct Status {
     /// The last request that the gate forwarded without learning Azure's answer. It proves no VM.
     #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
     pub unanswered: Option<Submitted>,
+    /// The last request that Azure answered with an error, such as 429. It made no VM.
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    pub declined: Option<Submitted>,
     /// The public ID of the join token in the last request that Azure accepted.
     #[serde(rename = "sentTokenID", deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
     pub sent_token_id: Option<String>,
     #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
     diagnosis: Option<Diagnosed>,
+    /// Only in a cluster's record.
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
+    pub joined: Vec<Joined>,
     #[serde(deserialize_with = "or_default")]
     findings: Vec<StoredFinding>,
     #[serde(flatten)]
@@ -131,6 +137,9 @@ pub struct Submitted {
     /// A `Comparison`, as text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     comparison: Option<String>,
+    /// The HTTP status with which Azure declined it.
+    #[serde(default, rename = "azureStatus", skip_serializing_if = "Option::is_none")]
+    pub azure_status: Option<u16>,
     #[serde(flatten)]
     unknown: UnknownKeys,
 }
@@ -142,7 +151,8 @@ impl Submitted {
     }
 
     pub fn new(seen: Seen, forwarded: bool, comparison: Option<Comparison>) -> Self {
-        Self { seen, forwarded, comparison: comparison.map(|it| it.as_str().to_owned()), unknown: Map::new() }
+        let comparison = comparison.map(|it| it.as_str().to_owned());
+        Self { seen, forwarded, comparison, azure_status: None, unknown: Map::new() }
     }
 }
 
@@ -157,10 +167,13 @@ pub enum Comparison {
     Other,
     /// They were compared late, and the Secret had been written since.
     Unknown,
+    /// Sound bytes that no record knows, sent just after a rewrite. Most likely the Secret held them before.
+    Outdated,
 }
 
 impl Comparison {
-    const ALL: [Self; 6] = [Self::Same, Self::Earlier, Self::Empty, Self::Cut, Self::Other, Self::Unknown];
+    const ALL: [Self; 7] =
+        [Self::Same, Self::Earlier, Self::Empty, Self::Cut, Self::Other, Self::Unknown, Self::Outdated];
 
     fn as_str(self) -> &'static str {
         match self {
@@ -170,13 +183,14 @@ impl Comparison {
             Self::Cut => "cut",
             Self::Other => "other",
             Self::Unknown => "unknown",
+            Self::Outdated => "outdated",
         }
     }
 
     /// The code for bytes that were lost between the Secret and the request.
     pub fn loss(self) -> Option<Code> {
         match self {
-            Self::Same | Self::Earlier | Self::Unknown => None,
+            Self::Same | Self::Earlier | Self::Unknown | Self::Outdated => None,
             Self::Empty => Some(Code::SubmittedEmpty),
             Self::Cut => Some(Code::SubmittedTruncated),
             Self::Other => Some(Code::SubmittedDiffers),
@@ -384,6 +398,10 @@ impl Status {
     pub fn note_submission(&mut self, mut submitted: Submitted, findings: &[Finding]) -> bool {
         // A refusal leaves open what became of an earlier request, and an answer from Azure settles it.
         self.unanswered.take_if(|earlier| submitted.forwarded && earlier.seen.time <= submitted.seen.time);
+        if self.declined.as_ref().is_some_and(|later| later.seen.time > submitted.seen.time && !submitted.forwarded) {
+            return false;
+        }
+        self.declined.take_if(|earlier| earlier.seen.time <= submitted.seen.time);
         if let Some(earlier) = &self.submitted {
             if earlier.seen.time > submitted.seen.time {
                 return false;
@@ -398,12 +416,22 @@ impl Status {
         true
     }
 
-    pub fn note_unanswered(&mut self, mut unanswered: Submitted, findings: &[Finding]) {
-        if [&self.submitted, &self.unanswered].into_iter().flatten().any(|it| it.seen.time > unanswered.seen.time) {
+    /// For a request that the gate forwarded, and that Azure declined or never answered.
+    pub fn note_unaccepted(&mut self, mut request: Submitted, findings: &[Finding]) {
+        let known = [&self.submitted, &self.unanswered, &self.declined];
+        if known.into_iter().flatten().any(|later| later.seen.time > request.seen.time) {
             return;
         }
-        unanswered.unknown = self.unanswered.take().map(|earlier| earlier.unknown).unwrap_or_default();
-        self.unanswered = Some(unanswered);
+        let place = if request.azure_status.is_some() { &mut self.declined } else { &mut self.unanswered };
+        if let Some(earlier) = place.take() {
+            // A controller repeats a declined request many times, which is no change.
+            let is_repeat = request.azure_status.is_some() && earlier.azure_status == request.azure_status;
+            if is_repeat && earlier.seen.fingerprint == request.seen.fingerprint {
+                request.seen.time = earlier.seen.time;
+            }
+            request.unknown = earlier.unknown;
+        }
+        *place = Some(request);
         // The gate's earlier refusal no longer holds the machine back.
         self.submitted.take_if(|earlier| !earlier.forwarded);
         // Release 0.1.0 would take these for findings about `submitted`.

@@ -52,7 +52,8 @@ pub struct Secret {
     pub id: Identity,
     pub resource_version: String,
     pub created: Option<Timestamp>,
-    pub last_written: Option<Timestamp>,
+    /// When whoever wrote its data last wrote to it, to the second.
+    pub data_written: Option<Timestamp>,
     pub cluster: Option<String>,
     pub ignored: CodeSet,
     /// The config that stores its payload here, if it is of a provider that we know.
@@ -63,6 +64,23 @@ pub struct Secret {
 }
 
 impl Secret {
+    /// A stand-in for one that could not be read.
+    pub fn holding(namespace: &str, name: &str, key: SecretKey, payload: Payload) -> Self {
+        let data = |own: SecretKey| if own == key { Data::Bytes(payload.clone()) } else { Data::Missing };
+        Self {
+            id: Identity { namespace: namespace.to_owned(), ..Identity::named("Secret", name) },
+            resource_version: String::new(),
+            created: None,
+            data_written: None,
+            cluster: None,
+            ignored: CodeSet::default(),
+            rendered_by: None,
+            has_owner: false,
+            value: data(SecretKey::Value),
+            user_data: data(SecretKey::UserData),
+        }
+    }
+
     pub fn data(&self, key: SecretKey) -> &Data {
         match key {
             SecretKey::Value => &self.value,

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::servers::review_of;
+use crate::servers::update_of;
 use crate::{Fixture, to_base64};
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -176,9 +176,7 @@ pub fn costliest(salt: usize) -> Vec<u8> {
 /// The review of an update that gives the fixture's Secret this payload.
 pub fn rewrite(fixture: &Fixture, payload: &[u8]) -> Vec<u8> {
     assert!(payload.len() <= 65_535, "it would be refused for its size alone");
-    let mut review = review_of(&fixture.with_payload(payload).secret, true);
-    (review["request"]["operation"], review["request"]["oldObject"]) = ("UPDATE".into(), fixture.secret.clone());
-    review.to_string().into_bytes()
+    update_of(&fixture.secret, &fixture.with_payload(payload).secret, true).to_string().into_bytes()
 }
 
 /// Whole request bodies.

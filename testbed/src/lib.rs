@@ -13,6 +13,7 @@ mod fixture;
 pub mod namespace;
 pub mod pki;
 pub mod process;
+pub mod proxies;
 mod relay;
 pub mod servers;
 

@@ -177,8 +177,18 @@ impl<'a> Namespace<'a> {
         self.list("v1", "Event")
     }
 
+    /// Those of machines.
     pub fn records(&self) -> Vec<Value> {
-        self.list("bootcheck.dev/v1alpha1", "BootstrapRecord")
+        self.records_with("machineRef")
+    }
+
+    pub fn cluster_records(&self) -> Vec<Value> {
+        self.records_with("clusterName")
+    }
+
+    fn records_with(&self, key: &str) -> Vec<Value> {
+        let records = self.list("bootcheck.dev/v1alpha1", "BootstrapRecord");
+        records.into_iter().filter(|record| !record["spec"][key].is_null()).collect()
     }
 
     /// Waits for the status of this machine's record to meet `condition`.

@@ -49,7 +49,7 @@ pub fn free_port() -> u16 {
         .expect("a free port")
 }
 
-/// etcd, kube-apiserver, kubectl or helm, installed if need be.
+/// etcd, kube-apiserver, kubectl, helm or promtool, installed if need be.
 pub fn tool(name: &str) -> PathBuf {
     static INSTALLING: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _one_at_a_time = INSTALLING.lock();

@@ -102,9 +102,13 @@ impl Server {
     }
 
     pub fn post(&self, body: &[u8]) -> Reply {
+        self.post_to("/validate", body)
+    }
+
+    pub fn post_to(&self, path: &str, body: &[u8]) -> Reply {
         self.client.send(
             "POST",
-            &format!("https://localhost:{}/validate", self.port),
+            &format!("https://localhost:{}{path}", self.port),
             &[("content-type", "application/json")],
             body,
         )
@@ -124,6 +128,12 @@ pub fn review_of(object: &Value, is_dry_run: bool) -> Value {
         "name": metadata["name"], "namespace": metadata["namespace"], "operation": "CREATE",
         "userInfo": {"username": "testbed"}, "object": object, "oldObject": null, "dryRun": is_dry_run,
     }})
+}
+
+pub fn update_of(old: &Value, new: &Value, is_dry_run: bool) -> Value {
+    let mut review = review_of(new, is_dry_run);
+    (review["request"]["operation"], review["request"]["oldObject"]) = (json!("UPDATE"), old.clone());
+    review
 }
 
 /// As `apply_rules`, and waits until they act.
@@ -173,7 +183,12 @@ impl Gate {
         Self::start_with(kubeconfig, azure, args, |_| ())
     }
 
-    pub fn start_with(kubeconfig: &str, azure: &Azure, args: &[&str], adjust: fn(&mut Command)) -> Self {
+    pub fn start_with(
+        kubeconfig: &str,
+        azure: &Azure,
+        args: &[&str],
+        adjust: impl Fn(&mut Command) + Send + Sync + 'static,
+    ) -> Self {
         let state = scratch("state");
         let (kubeconfig, azure, folder) = (kubeconfig.to_owned(), azure.clone(), state.clone());
         let args: Vec<_> = args.iter().map(|arg| arg.to_string()).collect();

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use bootcheck_testbed::azure::{Answer, Azure, BLOB_HOST, Seen};
 use bootcheck_testbed::consoles::{self, Consoles, FAILED_JOIN, SIGNATURE};
 use bootcheck_testbed::process::run;
+use bootcheck_testbed::servers::Server;
 use bootcheck_testbed::{Namespace, Output};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{assert_says, audit, pool, result_of, verdict_of, worker};
 
@@ -60,6 +61,45 @@ fn a_console_that_cannot_be_read_says_what_to_grant_or_set() {
         assert_says(&output.stdout, says);
         assert!(azure.seen().iter().all(|seen| !seen.path.contains(SIGNATURE)), "{says}");
     }
+}
+
+#[test]
+fn throttling_is_named_as_that_and_pauses_every_request() {
+    let namespace = Namespace::new("console-throttled");
+    for index in 0..6 {
+        namespace.fail_vm(&namespace.install(worker(&format!("node-{index}"))));
+    }
+    let throttled = || {
+        let body = json!({"error": {"code": "OperationNotAllowed"}}).to_string();
+        Answer::Reply { status: 429, headers: vec![("retry-after", "600".into())], body }
+    };
+    let azure = Azure::start(move |_| throttled());
+    let output = diagnose(&namespace, &azure, "node-0");
+    assert_says(&output.stdout, "makes too many requests");
+    assert!(!output.stdout.contains("boot diagnostics are off"), "{output:?}");
+
+    let azure = Azure::start(move |_| throttled());
+    let _monitor = Server::monitor(&namespace, Some(&azure), &[]);
+    for index in 0..6 {
+        let says_why =
+            |status: &Value| status["diagnosis"]["remedy"].to_string().contains("too many requests. Try again");
+        namespace.record(&format!("node-{index}"), says_why);
+    }
+    // A second may leave before the first is answered.
+    let requests = azure.seen().into_iter().filter(|seen| seen.host.starts_with("management.")).count();
+    assert!(requests <= 4, "{requests}");
+}
+
+#[test]
+fn a_controller_that_is_throttled_is_not_told_to_fix_its_template() {
+    let namespace = Namespace::new("throttled");
+    let message = "PUT https://management.azure.com/x\n-----\nRESPONSE 429: 429 Too Many Requests\n\
+        ERROR CODE: OperationNotAllowed\n-----\n{\"error\": {\"code\": \"OperationNotAllowed\", \"message\": \"Later.\"}}";
+    let condition = json!({"type": "VMRunning", "status": "False", "reason": "Failed", "message": message, "lastTransitionTime": "2026-01-01T00:00:00Z"});
+    namespace.plane.set_status(&namespace.install(worker("node")).infra, json!({"conditions": [condition]}));
+    let output = namespace.bootcheck(&["diagnose", "node", "--stuck-after=0", "-o", "json"]);
+    assert_eq!(result_of(&output, "node")["cause"]["code"], "azure-throttled");
+    assert!(!output.stdout.contains("template"), "{output:?}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use bootcheck_testbed::azure::{Answer, Azure, put_for};
 use bootcheck_testbed::client::Client;
 use bootcheck_testbed::pki::{Authority, CA};
-use bootcheck_testbed::servers::{Gate, Server, register};
+use bootcheck_testbed::servers::{Server, register};
 use bootcheck_testbed::{Account, Fixture, Namespace, Relay, eventually, sha256};
 use serde_json::json;
 
@@ -26,31 +26,6 @@ fn with_the_webhook_slow_or_down_machines_are_created_and_the_audit_flags_the_ba
         ["while-slow", "while-down", "sound"].map(|name| verdict_of(&output, name)),
         ["fail: truncated", "fail: empty", "pass:"]
     );
-}
-
-#[test]
-fn with_the_api_server_slow_or_gone_both_servers_answer_with_a_warning_and_recover() {
-    let (namespace, azure) = (Namespace::new("api-out"), Azure::accepting());
-    let (plane, network) = (namespace.plane, Relay::to(&[namespace.plane.port]));
-    let webhook = Server::unregistered_webhook(&plane.kubeconfig_through(Account::Webhook, network.port), &[]);
-    // Failing closed, an answer after the deadline would fail the write.
-    register(&namespace, webhook.port, |rule| rule["failurePolicy"] = json!("Fail"));
-    let gate = Gate::start(&plane.kubeconfig_through(Account::Gate, network.port), &azure, &[]);
-    let fixture = namespace.prepare(worker("node"));
-    let broken = fixture.cut_at(0).secret;
-    namespace.write("create --dry-run=server", &broken).refused("empty");
-
-    for (fail, cause) in [(Relay::stall as fn(&Relay), "did not answer in time"), (Relay::cut, "cannot be reached")] {
-        fail(&network);
-        namespace.write("create --dry-run=server", &broken).warned(&["[not-checked]", cause, "[empty]"]);
-        assert_eq!(gate.put(&put_for(&namespace, &fixture, "node", fixture.payload())).status, 200);
-        // The machine may hold a waiver.
-        assert_eq!(gate.put(&put_for(&namespace, &fixture, "node", b"")).status, 200);
-        assert_says(gate.server.process.log(), cause);
-        assert_eq!(webhook.status_of("/readyz"), Some(200));
-    }
-    network.route(&[plane.port]);
-    namespace.write("create", &broken).refused("empty");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{assert_gate_refused, assert_says, audit, guarded, pool, verdict_of};
 
-const ENFORCE: &str = "--guest-rules=enforce";
+const WARN: &str = "--guest-rules=warn";
 
 fn case(file: &str, name: &str) -> Fixture {
     Fixture::load(&format!("../cases/guest/{file}")).named(name)
@@ -46,18 +46,21 @@ fn events_on(namespace: &Namespace, kind: &str) -> Vec<Value> {
 }
 
 #[test]
-fn until_they_are_enforced_they_warn_with_an_event_a_record_and_would_refuse() {
-    let ((namespace, webhook), azure) = (guarded("guest-warn"), Azure::accepting());
+fn set_to_warn_they_leave_an_event_a_record_and_would_refuse() {
+    let (namespace, azure) = (Namespace::new("guest-warn"), Azure::accepting());
+    let webhook = Server::webhook(&namespace, &[WARN]);
     let fixture = namespace.prepare(case("doomed/shell-apostrophe", "node"));
     let says = ["[kubeadm-unreached]", "preKubeadmCommands[0]", "Enforcing the guest rules would refuse this."];
     namespace.write("create", &fixture.secret).warned(&says);
     namespace.release(&fixture).warned(&says);
-    let gate = crate::gate_for(&namespace, &azure);
+    let gate = Gate::start(&namespace.plane.kubeconfig(Account::Gate), &azure, &[WARN]);
     assert_eq!(gate.put(&put_for(&namespace, &fixture, "node", fixture.payload())).status, 200);
 
     let status = namespace.record("node", |status| status["submitted"]["forwarded"] == true)["status"].take();
     assert_eq!((&status["verdict"], &status["findings"][0]["code"]), (&json!("fail"), &json!("kubeadm-unreached")));
-    assert_eq!(events_on(&namespace, "Machine")[0]["reason"], "BootstrapDataInvalid");
+    let event = events_on(&namespace, "Machine").remove(0);
+    assert_eq!(event["reason"], "BootstrapDataInvalid");
+    assert_says(&event["message"], "then delete the Machine");
     assert_eq!(webhook.metric("decisions_total", "would-refuse"), 2.0);
     assert_eq!(gate.server.metric("decisions_total", "would-refuse"), 1.0);
     // The older rules refuse all the same.
@@ -67,11 +70,11 @@ fn until_they_are_enforced_they_warn_with_an_event_a_record_and_would_refuse() {
 }
 
 #[test]
-fn enforced_they_refuse_by_the_machine_s_version_unless_their_code_is_lowered() {
+fn by_default_they_refuse_by_the_machine_s_version_unless_their_code_is_lowered() {
     let (namespace, azure) = (Namespace::new("guest-enforce"), Azure::accepting());
     let stored = |file, name| namespace.install(case(file, name));
     let (removed, lowered) = (stored("doomed/kubelet-acr-flag-1-30", "a"), stored("doomed/files-owner-integer", "b"));
-    let flags = [ENFORCE, "--warn-only=file-unwritable"];
+    let flags = ["--warn-only=file-unwritable"];
     let gate = Gate::start(&namespace.plane.kubeconfig(Account::Gate), &azure, &flags);
     let put = |fixture: &Fixture| gate.put(&put_for(&namespace, fixture, fixture.name(), fixture.payload()));
     assert_gate_refused(&put(&removed), "flag-removed");
@@ -94,7 +97,7 @@ fn enforced_they_refuse_by_the_machine_s_version_unless_their_code_is_lowered() 
 #[test]
 fn warn_mode_refuses_nothing_even_with_the_guest_rules_enforced() {
     let namespace = Namespace::new("guest-mode");
-    let _webhook = Server::webhook(&namespace, &["--mode=warn", ENFORCE]);
+    let _webhook = Server::webhook(&namespace, &["--mode=warn"]);
     namespace
         .write("create", &namespace.prepare(case("doomed/shell-exit-zero", "node")).secret)
         .warned(&["[kubeadm-unreached]"]);

@@ -34,7 +34,7 @@ fn each_gets_a_clear_answer_and_the_server_carries_on() {
     }
     for (name, class) in bombs::classes() {
         let response = webhook.review(&review_of(&namespace.adopt(class), true));
-        assert!(response["allowed"] == true && !response.to_string().contains("[not-checked]"), "{name}: {response}");
+        assert!(response["allowed"] == true && !response.to_string().contains("API server"), "{name}: {response}");
     }
     for (name, body, expected) in bombs::bodies() {
         let reply = webhook.post(&body);

@@ -1,11 +1,13 @@
 //! The gate is added to the controllers' Pods, and `doctor` says whether it is.
 
+use std::process::Command;
+
 use bootcheck_testbed::azure::{Azure, put_for};
 use bootcheck_testbed::client::Client;
 use bootcheck_testbed::pki::CA;
 use bootcheck_testbed::process::free_port;
-use bootcheck_testbed::servers::{Server, put_with};
-use bootcheck_testbed::{ControlPlane, Namespace, eventually, manifest};
+use bootcheck_testbed::servers::{Gate, Server, put_with};
+use bootcheck_testbed::{Account, ControlPlane, Namespace, eventually, manifest, proxies};
 use serde_json::{Value, json};
 
 use crate::chart::{Release, restrict};
@@ -125,7 +127,24 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
         (&gate["envFrom"], variable(gate, "NO_PROXY"), variable(manager, "BOOTCHECK_NO_PROXY")),
         (&Value::Null, from_secret.clone(), from_secret)
     );
-    assert_says(variable(manager, "NO_PROXY"), "$(BOOTCHECK_NO_PROXY),");
+    // That list may name Azure's hosts, and so lead around the gate.
+    assert_eq!(variable(manager, "NO_PROXY"), "169.254.169.254,$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local");
+
+    let container = &mut indirect["spec"]["containers"][0];
+    container["env"] = json!([{"name": "HTTPS_PROXY", "value": "http://$(PROXY_HOST):3128"}]);
+    container["volumeMounts"] = json!([{"name": "roots", "mountPath": "/certs"}]);
+    indirect["spec"]["volumes"] = json!([{"name": "roots", "configMap": {"name": "roots"}}]);
+    let gate = gate_of(&plane.create(&indirect)).clone();
+    assert_eq!(variable(&gate, "PROXY_HOST")["secretKeyRef"]["key"], "PROXY_HOST");
+    assert_says(&gate["volumeMounts"], "/certs");
+    indirect["spec"]["volumes"] = json!([{"name": "roots", "secret": {"secretName": "roots-or-keys"}}]);
+    let reply = plane.try_create(&indirect, "");
+    assert_eq!(*gate_of(&reply.json()), Value::Null);
+    assert_says(reply.headers["warning"].to_str().unwrap(), "may name the controller's roots");
+    let unset = ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| json!({"name": name, "value": ""}));
+    indirect["spec"]["containers"][0]["env"] = json!(unset);
+    let pod = plane.create(&indirect);
+    assert_says(variable(&pod["spec"]["containers"][0], "SSL_CERT_DIR"), "/etc/bootcheck:/etc/ssl/certs");
 
     let gate_with = |name: &str, value: &str| {
         let mut pod = controller("capz-system");
@@ -191,6 +210,23 @@ fn behind_a_proxy_the_gate_chains_to_it_and_outlives_an_uninstall() {
 }
 
 #[test]
+fn the_gate_chains_to_every_kind_of_proxy_that_go_takes() {
+    let (namespace, azure) = (Namespace::new("proxy-kinds"), Azure::accepting());
+    let machine = namespace.install(worker("node"));
+    let with_tls = format!("https://localhost:{}", proxies::with_tls(azure.port));
+    let socks = format!("socks5://user:password@127.0.0.1:{}", proxies::socks5(azure.port));
+    for proxy in [with_tls, socks, format!("127.0.0.1:{}", azure.port)] {
+        let use_proxy = move |command: &mut Command| _ = command.env("HTTPS_PROXY", &proxy);
+        let gate = Gate::start_with(&namespace.plane.kubeconfig(Account::Gate), &azure, &[], use_proxy);
+        let reply = gate.put(&put_for(&namespace, &machine, "node", machine.payload()));
+        assert_eq!(reply.status, 200, "{reply:?}");
+        let tunnelled = Client::new(&CA.pem(), Some(gate.server.port), None);
+        let sign_in = tunnelled.send("GET", "https://login.microsoftonline.com/tenant", &[], b"");
+        assert_says(sign_in.body, "access_token");
+    }
+}
+
+#[test]
 fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
     let plane = ControlPlane::start(|_| true);
     prepare(&plane, "capz-system");
@@ -241,17 +277,10 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
     let status = json!({"status": {"replicas": 3, "updatedReplicas": 1}});
     let said = patch("deployment/bootcheck -n bootcheck-system", "--subresource=status", status);
     assert!(said.contains("Their rollout is unfinished") && said.contains("may get earlier settings"), "{said}");
-    for (key, value, expected) in [
-        (
-            "env",
-            json!([{"name": "HTTPS_PROXY", "value": "https://proxy"}]),
-            "no gate, because it can chain only to an http:// proxy",
-        ),
-        ("ports", json!([{"containerPort": 9446}]), "no gate, because the pod uses one of its ports"),
-    ] {
-        let change = json!({"spec": {"template": {"spec": {"containers": [{"name": "manager", key: value}]}}}});
-        assert_says(patch("deployment/controller -n capz-system", "", change), expected);
-    }
+    let manager = json!({"name": "manager", "ports": [{"containerPort": 9446}]});
+    let change = json!({"spec": {"template": {"spec": {"containers": [manager]}}}});
+    let said = patch("deployment/controller -n capz-system", "", change);
+    assert_says(said, "no gate, because the pod uses one of its ports");
 
     plane.kubectl(&["delete", "clusterrolebinding", "bootcheck"], "").succeeded();
     eventually("the role to go", || {

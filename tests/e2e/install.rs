@@ -1,12 +1,13 @@
 //! The chart, the install file and the gate's patch.
 
+use bootcheck_testbed::azure::{Azure, put_for};
 use bootcheck_testbed::process::{free_port, program, scratch};
-use bootcheck_testbed::servers::{Server, wait_for_rules};
+use bootcheck_testbed::servers::{Gate, Server, wait_for_rules};
 use bootcheck_testbed::{ControlPlane, Namespace, eventually, manifest, repository};
 use serde_json::{Value, json};
 
 use crate::chart::{HOME, Release, assert_restricted, render, template};
-use crate::{assert_says, worker};
+use crate::{assert_gate_refused, assert_says, worker};
 
 #[track_caller]
 fn find(objects: &[Value], kind: &str) -> Value {
@@ -77,27 +78,6 @@ fn only_the_monitor_gets_an_azure_identity_and_only_when_one_is_named() {
 }
 
 #[test]
-fn the_alerts_and_the_dashboard_use_only_metrics_that_are_served() {
-    let (namespace, webhook) = crate::guarded("metrics");
-    let machine = namespace.install(worker("node"));
-    namespace.fail_vm(&machine);
-    let monitor = Server::monitor(&namespace, None, &[]);
-    namespace.record("node", |status| !status["diagnosis"].is_null());
-    namespace.plane.delete(&machine.machine);
-    eventually("the deletion", || (monitor.metric("machines_deleted_without_node_total", "") > 0.0).then_some(()));
-    let served = webhook.metrics() + &monitor.metrics();
-    for file in ["alerts.yaml", "dashboard.json"] {
-        let text = std::fs::read_to_string(repository(&format!("manifests/chart/files/{file}"))).unwrap();
-        let names: Vec<_> = text
-            .split(|c: char| !c.is_ascii_lowercase() && c != '_')
-            .filter(|word| word.starts_with("bootcheck_"))
-            .collect();
-        assert!(names.len() > 5);
-        names.iter().for_each(|name| assert_says(&served, &format!("\n{name}")));
-    }
-}
-
-#[test]
 fn the_chart_installs_runs_with_its_own_settings_and_uninstalls_cleanly() {
     let plane = ControlPlane::start(|_| true);
     let release =
@@ -134,7 +114,7 @@ fn the_chart_installs_runs_with_its_own_settings_and_uninstalls_cleanly() {
     let left = plane.kubectl(
         &[
             "get",
-            "validatingwebhookconfigurations,clusterroles,clusterrolebindings,deployments,cronjobs",
+            "validatingadmissionpolicies,validatingwebhookconfigurations,clusterroles,clusterrolebindings,deployments,cronjobs",
             "-A",
             "-o",
             "name",
@@ -198,6 +178,42 @@ fn with_namespaced_roles_nothing_is_read_elsewhere_and_every_part_still_works() 
         monitor.process.log()
     );
     assert_says(template(&["--set=rbac.namespaced=true"]).stderr, "needs namespaces.include");
+}
+
+#[test]
+fn a_namespace_that_is_missing_hides_no_other_and_is_noticed_when_it_comes() {
+    let (plane, azure) = (ControlPlane::start(|_| true), Azure::accepting());
+    let [late, east] = ["a-late", "east"].map(|name| Namespace::on(&plane, name));
+    let capz = Namespace::without_cluster(&plane, "capz-system");
+    capz.kubectl(&["create", "serviceaccount", "capz-manager"], "").succeeded();
+    let values =
+        json!({"rbac": {"namespaced": true}, "namespaces": {"include": ["a-late", "east"]}, "gate": {"enabled": true}});
+    let release = Release::install(&plane, "chart", values);
+    // Without its roles it answers as a namespace that does not exist.
+    let roles = late.kubectl(&["get", "rolebindings", "-o", "json"], "").json();
+    late.kubectl(&["delete", "rolebindings", "--all"], "").succeeded();
+    let [_, broken] = [&late, &east].map(|namespace| namespace.install(worker("node").cut_at(900)));
+    late.fail_vm(&late.install(worker("failed")));
+    east.fail_vm(&east.install(worker("failed")));
+
+    let audit = release.run_audit();
+    assert_says(&audit.stdout, "[truncated] Secret east/node");
+    assert_says(&audit.stdout, "The machines of Namespace a-late could not be read");
+    assert_says(&audit.stdout, "3 results: 0 pass, 0 warn, 2 fail, 1 unknown");
+
+    // With no tag and no index to go by, the gate must search.
+    let mut put = put_for(&east, &broken, "node", broken.payload());
+    put["body"]["tags"] = json!({});
+    east.kubectl(&["delete", "azureclusters", "--all"], "").succeeded();
+    let kubeconfig = plane.kubeconfig_with(&plane.token("capz-system", "capz-manager"), plane.port);
+    let reply = Gate::start(&kubeconfig, &azure, &["--namespaces=a-late,east"]).put(&put);
+    assert_gate_refused(&reply, "truncated");
+    assert!(!reply.body.contains("retry may pass"), "{reply:?}");
+
+    let _monitor = release.run_monitor();
+    east.record("failed", |status| status["diagnosis"]["cause"] == "provisioning-timed-out");
+    roles["items"].as_array().unwrap().iter().for_each(|binding| drop(plane.create(&late.adopt(binding.clone()))));
+    late.record("failed", |status| status["diagnosis"]["cause"] == "provisioning-timed-out");
 }
 
 #[test]

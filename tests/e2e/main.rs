@@ -1,16 +1,20 @@
 //! End to end: real kubectl and a real API server, with each program holding only its shipped permissions.
 
+mod alerts;
 mod audit;
 mod azure;
 mod chart;
 mod consoles;
 mod exemptions;
 mod faults;
+mod forgery;
 mod gate;
 mod guest_rules;
 mod hostile_input;
 mod injection;
 mod install;
+mod joined;
+mod last_seen;
 mod leaks;
 mod limits;
 mod monitor;

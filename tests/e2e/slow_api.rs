@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use bootcheck_testbed::azure::{Answer, Azure, put_for};
-use bootcheck_testbed::servers::{Gate, Server, register, review_of};
-use bootcheck_testbed::{Account, ApiProxy, ControlPlane, Fixture, Namespace, Relay, bombs, eventually, sha256};
+use bootcheck_testbed::servers::{self, Gate, Server, review_of};
+use bootcheck_testbed::{Account, ApiProxy, ControlPlane, Fixture, Namespace, bombs, eventually, sha256};
 use serde_json::{Value, json};
 
 use crate::{assert_gate_refused, assert_says, audit, hand_made, pool, result_of, windows, worker};
@@ -16,18 +16,18 @@ const NO_HURRY: &str = "--deadline=60s";
 /// Both servers behind the proxy, once they know every machine that exists.
 fn servers(namespace: &Namespace, azure: &Azure) -> (ApiProxy, Server, Gate) {
     let (plane, proxy) = (namespace.plane, ApiProxy::to(namespace.plane.port));
-    let webhook = Server::unregistered_webhook(&plane.kubeconfig_through(Account::Webhook, proxy.port), &[NO_HURRY]);
-    let gate = Gate::start(&plane.kubeconfig_through(Account::Gate, proxy.port), azure, &[NO_HURRY]);
+    // Noting the nodes of other tests would count as round trips.
+    let args = [NO_HURRY, "--namespaces", &namespace.name];
+    let webhook = Server::unregistered_webhook(&plane.kubeconfig_through(Account::Webhook, proxy.port), &args);
+    let gate = Gate::start(&plane.kubeconfig_through(Account::Gate, proxy.port), azure, &args);
     webhook.wait_for_watches(7);
-    gate.server.wait_for_watches(6);
+    gate.server.wait_for_watches(7);
     proxy.delay(LATE);
     (proxy, webhook, gate)
 }
 
 fn update_of(old: &Value, new: &Value) -> Value {
-    let mut review = review_of(new, true);
-    (review["request"]["operation"], review["request"]["oldObject"]) = (json!("UPDATE"), old.clone());
-    review
+    servers::update_of(old, new, true)
 }
 
 #[track_caller]
@@ -149,38 +149,6 @@ fn a_sound_review_is_answered_while_costly_ones_wait() {
         assert!(costly.iter().filter(|thread| !thread.is_finished()).count() >= 4, "it waited for them");
         costly.into_iter().for_each(|thread| assert_says(thread.join().unwrap().body, "\"allowed\":true"));
     });
-}
-
-#[test]
-fn what_was_let_through_unchecked_is_checked_afterwards() {
-    let (namespace, azure) = (Namespace::new("afterwards"), Azure::accepting());
-    let (broken, sent) = (namespace.prepare(worker("broken").cut_at(900)), namespace.install(worker("sent")));
-    let (mut keyless, fixed) = (namespace.prepare(worker("keyless")), namespace.install(worker("fixed").cut_at(900)));
-    keyless.secret["data"] = json!({"other": ""});
-    let (plane, network) = (namespace.plane, Relay::to(&[namespace.plane.port]));
-    let webhook = Server::unregistered_webhook(&plane.kubeconfig_through(Account::Webhook, network.port), &[]);
-    register(&namespace, webhook.port, |_| ());
-    let gate = Gate::start(&plane.kubeconfig_through(Account::Gate, network.port), &azure, &[]);
-    network.cut();
-    namespace.write("create", &broken.secret).warned(&["[not-checked]", "[truncated]"]);
-    assert_eq!(gate.put(&put_for(&namespace, &sent, "sent", &sent.payload()[..900])).status, 200);
-    namespace.give_vm(&sent);
-    namespace.write("create", &keyless.secret).warned(&["[not-checked]", "[key-missing]"]);
-    assert_eq!(gate.put(&put_for(&namespace, &fixed, "fixed", fixed.payload())).status, 200);
-    // The API server's times are in whole seconds.
-    std::thread::sleep(Duration::from_secs(2));
-    plane.patch(&fixed.secret, json!({"data": worker("fixed").secret["data"]}));
-
-    network.route(&[plane.port]);
-    for (name, code) in
-        [("broken", "truncated"), ("sent", "submitted-truncated"), ("keyless", "key-missing"), ("fixed", "truncated")]
-    {
-        namespace.record(name, |status| status["verdict"] == "fail" && status["findings"][0]["code"] == code);
-        let event =
-            eventually("an event", || namespace.events().into_iter().find(|it| it["involvedObject"]["name"] == name));
-        assert_says(&event["message"], &format!("[{code}]"));
-        assert_says(&event["message"], "could not be checked in time");
-    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! An upgrade from release 0.1.0's own manifests.
+//! Upgrades from each release's own manifests.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -8,13 +8,17 @@ use bootcheck_testbed::servers::wait_for_rules;
 use bootcheck_testbed::{ControlPlane, Namespace, eventually, manifest, repository, yaml_documents};
 use serde_json::{Value, json};
 
-use crate::chart::Release;
+use crate::chart::{HOME, Release};
+use crate::forgery::path_in_rules;
 use crate::{assert_says, worker};
 
-fn released() -> PathBuf {
+fn released(version: &str) -> PathBuf {
     let folder = scratch("");
     run(
-        Command::new("tar").arg("-xzf").arg(repository("tests/releases/0.1.0-manifests.tar.gz")).current_dir(&folder),
+        Command::new("tar")
+            .arg("-xzf")
+            .arg(repository(&format!("tests/releases/{version}-manifests.tar.gz")))
+            .current_dir(&folder),
         "",
     )
     .succeeded();
@@ -39,9 +43,11 @@ fn the_install_file_is_applied_over_the_old_one_and_records_are_kept() {
         objects.sort_by_key(|object| object["kind"] != "Namespace");
         plane.kubectl(&["apply", "-f", "-"], &objects.iter().map(Value::to_string).collect::<String>()).succeeded();
     };
-    apply(released().join("install.yaml"));
+    apply(released("0.1.0").join("install.yaml"));
     let record = store_record(&namespace);
+    apply(released("0.2.0").join("install.yaml"));
     apply(repository("manifests/install.yaml"));
+    assert_eq!(path_in_rules(&plane), "", "a tool that compares the rules with the file would undo the secret path");
     eventually("the new column", || {
         namespace.kubectl(&["get", "bootstraprecords"], "").stdout.contains("CAUSE").then_some(())
     });
@@ -50,7 +56,7 @@ fn the_install_file_is_applied_over_the_old_one_and_records_are_kept() {
 
 #[test]
 fn the_chart_upgrades_with_its_old_values_beside_the_hand_applied_role() {
-    let (plane, old) = (ControlPlane::start(|_| true), released());
+    let (plane, old) = (ControlPlane::start(|_| true), released("0.1.0"));
     let namespace = Namespace::on(&plane, "workloads");
     Namespace::without_cluster(&plane, "capz-system");
     let release = Release::install(&plane, old.join("chart").to_str().unwrap(), json!({"replicas": 3}));
@@ -65,7 +71,7 @@ fn the_chart_upgrades_with_its_old_values_beside_the_hand_applied_role() {
         "kubectl rollout restart deployment -n capz-system -l control-plane=",
     );
     assert_eq!(release.get("apps/v1", "Deployment", "bootcheck")["spec"]["replicas"], 3);
-    assert_says(release.pod_of("bootcheck"), "--guest-rules=warn");
+    assert_says(release.pod_of("bootcheck"), "--guest-rules=enforce");
     plane.kubectl(&["get", "clusterrolebinding", "bootcheck-gate", "bootcheck-injected-gate"], "").succeeded();
 
     let (_webhook, _monitor) = (release.run_webhook(), release.run_monitor());
@@ -73,4 +79,33 @@ fn the_chart_upgrades_with_its_old_values_beside_the_hand_applied_role() {
     namespace.fail_vm(&namespace.install(worker("later")));
     namespace.record("later", |status| status["admitted"].is_object() && status["diagnosis"].is_object());
     assert_eq!(plane.get(&record), Some(record));
+}
+
+#[test]
+fn the_path_stays_plain_until_the_last_replica_of_0_2_0_is_gone() {
+    let plane = ControlPlane::start(|_| true);
+    let namespace = Namespace::on(&plane, "workloads");
+    let release = Release::install(&plane, released("0.2.0").join("chart").to_str().unwrap(), json!({}));
+    let step = ["upgrade", "bootcheck", "chart", "--reuse-values", "--set=guestRules=enforce"];
+    release.helm(&step).succeeded();
+    assert_says(release.pod_of("bootcheck"), "--guest-rules=enforce");
+    let set_updated_replicas = |count: usize| {
+        let patch = format!("--patch={}", json!({"status": {"replicas": 2, "updatedReplicas": count}}));
+        plane.kubectl(&["patch", "deployment/bootcheck", "-n", HOME, "--subresource=status", &patch], "").succeeded();
+    };
+    set_updated_replicas(1);
+
+    let webhook = release.run_webhook();
+    wait_for_rules(&namespace);
+    assert_eq!((path_in_rules(&plane).as_str(), webhook.metric("webhook_path", "plain")), ("/validate", 1.0));
+    assert_says(release.doctor(&[]).1.join("\n"), "warn path The webhook answers anyone until");
+
+    set_updated_replicas(2);
+    let broken = namespace.prepare(worker("node").cut_at(0));
+    eventually("the plain path to close", || {
+        namespace.write("create", &broken.secret).refused("empty");
+        (webhook.post(b"{}").status == 403).then_some(())
+    });
+    release.helm(&step).succeeded();
+    eventually("the secret path", || path_in_rules(&plane).starts_with("/validate/").then_some(()));
 }

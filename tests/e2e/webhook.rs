@@ -49,7 +49,7 @@ fn a_broken_rendered_secret_is_refused_until_its_config_is_mended() {
     let broken = namespace.prepare(Fixture::load("broken/go-template"));
     assert_says(
         namespace.write("create", &broken.secret).refused("template-invalid"),
-        "Do so in KubeadmConfig bad-go-template and in its template",
+        "Do so in KubeadmConfig bad-go-template; the controller tries again",
     );
     namespace.record(broken.name(), |status| status["verdict"] == "fail" && status["refused"]["bytes"] == 1211);
     let fix = |text: &str| text.replace("{{.Name}}", "{{ '{{.Name}}' }}");

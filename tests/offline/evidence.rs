@@ -338,3 +338,24 @@ fn every_failed_vm_of_a_long_log_is_reported() {
     let log = scratch_file("log", (0..2_500).map(error).collect::<Vec<_>>().join("\n"));
     assert!(bootcheck(&["diagnose", "-e", &log], "").stdout.contains("2,500 results: 0 pass, 0 warn, 2,500 fail"));
 }
+
+#[test]
+fn whatever_is_skipped_in_a_folder_is_named() {
+    let folder = bootcheck_testbed::process::scratch("");
+    std::fs::copy(bootcheck_testbed::repository("tests/corpus/evidence/cloudbase-whole.log"), folder.join("a.log"))
+        .unwrap();
+    std::fs::File::create(folder.join("huge.log")).unwrap().set_len(65 << 20).unwrap();
+    std::fs::write(folder.join("cut.log.gz"), &crate::gzip("a line\n".repeat(1_000))[..30]).unwrap();
+    std::os::unix::fs::symlink("gone", folder.join("link.log")).unwrap();
+    std::fs::write(folder.join("other.log"), "Nothing that any agent wrote.").unwrap();
+    std::fs::write(folder.join("notes.md"), "").unwrap();
+
+    let output = crate::bootcheck(&["diagnose", "--evidence", folder.to_str().unwrap()], "");
+    for said in
+        ["huge.log: it is larger than 64 MiB", "cut.log.gz: it is gzip that is cut", "link.log: it is not a plain file"]
+    {
+        assert!(output.stdout.contains(said), "{said}: {output:?}");
+    }
+    assert!(["other.log", "notes.md"].iter().all(|name| output.stderr.contains(name)), "{output:?}");
+    assert_eq!(output.status, 2);
+}

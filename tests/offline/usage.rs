@@ -103,3 +103,27 @@ fn a_kubeconfig_s_secrets_are_never_printed_and_never_cause_a_panic() {
         assert!(output.status == 2 && output.stderr.contains(cause) && !output.stderr.contains("s3cr3t"), "{output:?}");
     }
 }
+
+#[test]
+fn no_name_becomes_a_command_for_a_ci_runner_or_a_terminal() {
+    let folder = bootcheck_testbed::process::scratch("");
+    for (file, namespace) in [("::notice title=x::.yaml", " ::notice title=x::"), ("a.yaml", "##[error]\u{9b}\u{202e}")]
+    {
+        let metadata = json!({"name": "node", "namespace": namespace});
+        let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": {"value": ""}});
+        let text = secret.to_string().replace('\u{9b}', "\\u009b");
+        std::fs::write(folder.join(file), text).unwrap();
+    }
+    let check = |format: &str| {
+        let args = ["check", "--list-files", "-o", format, "::notice title=x::.yaml", "a.yaml"];
+        run(program("bootcheck").args(args).current_dir(&folder), "")
+    };
+    for format in ["github", "text", "json", "sarif"] {
+        let output = check(format).stdout;
+        let commands: Vec<_> = output.lines().map(str::trim).filter(|line| line.starts_with("::")).collect();
+        assert_eq!(commands.len(), if format == "github" { 2 } else { 0 }, "{output}");
+        assert!(commands.iter().all(|line| line.starts_with("::error file=")), "{output}");
+        assert!(!["##[", "\u{9b}", "\u{202e}"].iter().any(|it| output.contains(it)), "{output}");
+    }
+    assert!(check("json").json().to_string().contains("##[error]\u{9b}\u{202e}"));
+}

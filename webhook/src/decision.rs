@@ -19,7 +19,7 @@ pub struct Policy {
     #[arg(long, default_value = "enforce")]
     pub mode: Mode,
     /// The same for errors in what the guest does with a whole payload. Both must be enforce for those to refuse
-    #[arg(long, value_name = "MODE", default_value = "warn")]
+    #[arg(long, value_name = "MODE", default_value = "enforce")]
     pub guest_rules: Mode,
     /// Treat these codes' errors as warnings
     #[arg(long, value_name = "CODE,…", default_value = "", hide_default_value = true, value_parser = CodeSet::parse_known)]
@@ -34,7 +34,7 @@ impl Policy {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Decision {
     Admitted,
     Warned,
@@ -79,9 +79,11 @@ impl Decision {
             _ => "It was let through, because it could not be checked in time.",
         };
         let errors = findings.iter().filter(|finding| finding.is_error()).take(MAX_REASONS);
-        errors
-            .map(|error| format!("[{}] {} {} {}", error.code(), error.message(), outcome(error), error.remedy))
-            .collect()
+        let reasons =
+            errors.map(|error| format!("[{}] {} {} {}", error.code(), error.message(), outcome(error), error.remedy));
+        // A refusal shows no warnings, and these say what it could not take into account.
+        let gaps = findings.iter().filter(|finding| self == Self::Refused && finding.code() == Code::NotChecked);
+        reasons.chain(gaps.map(|gap| format!("{} {}", gap.message(), gap.remedy))).collect()
     }
 
     /// Counts and logs the decision about `subject`.

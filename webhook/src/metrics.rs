@@ -11,6 +11,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
+use crate::admission::PathState;
 use crate::decision::Decision;
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
@@ -24,7 +25,10 @@ struct Metrics {
     durations: Family<Labels<1>, Histogram, fn() -> Histogram>,
     cache: Family<Labels<2>, Counter>,
     payload_bytes: Histogram,
-    certificate_expiry: Gauge,
+    /// A family with no labels, so that a part which serves no certificate exports no series.
+    certificate_expiry: Family<Labels<0>, Gauge>,
+    path_states: Family<Labels<2>, Gauge>,
+    gates_expected: Family<Labels<0>, Gauge>,
     reload_failures: Counter,
     dropped_writes: Family<Labels<2>, Counter>,
     pending_writes: Gauge,
@@ -47,7 +51,9 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         durations: Family::new_with_constructor(|| Histogram::new(SECONDS)),
         cache: Family::default(),
         payload_bytes: Histogram::new(BYTES),
-        certificate_expiry: Gauge::default(),
+        certificate_expiry: Family::default(),
+        path_states: Family::default(),
+        gates_expected: Family::default(),
         reload_failures: Counter::default(),
         dropped_writes: Family::default(),
         pending_writes: Gauge::default(),
@@ -99,6 +105,8 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         "Pods that should have the gate and lack it",
         m.without_gate.clone(),
     );
+    m.registry.register("webhook_path", "1 for the state of the path in the webhook rules", m.path_states.clone());
+    m.registry.register("gate_enabled", "1 if the webhook adds the gate to controllers", m.gates_expected.clone());
     m.registry.register("injections", "Pods that the gate was asked for", m.injections.clone());
     m.registry.register("leader", "1 on the replica that does the work", m.leader.clone());
     // A series that is born at 1 shows no increase, so those that alerts watch start at 0.
@@ -136,7 +144,17 @@ pub fn observe_payload(bytes: usize) {
 }
 
 pub fn set_certificate_expiry(seconds: i64) {
-    METRICS.certificate_expiry.set(seconds);
+    METRICS.certificate_expiry.get_or_create(&[]).set(seconds);
+}
+
+pub fn set_path_state(route: &'static str, state: PathState) {
+    for (label, own) in [("secret", PathState::Secret), ("plain", PathState::Plain), ("unknown", PathState::Unknown)] {
+        METRICS.path_states.get_or_create(&[("route", route), ("state", label)]).set((own == state).into());
+    }
+}
+
+pub fn set_gate_enabled(is_enabled: bool) {
+    METRICS.gates_expected.get_or_create(&[]).set(is_enabled.into());
 }
 
 pub fn count_reload_failure() {

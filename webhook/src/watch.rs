@@ -16,6 +16,8 @@ use crate::metrics;
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 /// Also how soon a new CRD or a new permission is noticed.
 pub const LAST_RETRY: Duration = Duration::from_secs(15);
+/// How soon a namespace that appears is noticed.
+const RETRY_FORBIDDEN: Duration = Duration::from_secs(5);
 const PAGE: u32 = 100;
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -56,23 +58,30 @@ async fn watch(api: &Api, kind: Kind, is_up: &mut bool, take: &impl Fn(Change)) 
     let resource = api.resource(kind).await?.ok_or(ApiError::NotServed(kind.name))?;
     let config = watcher::Config::default().page_size(PAGE);
     let config = if kind == kind::EVENT { config.fields("type=Warning") } else { config };
-    let (mut streams, mut denied) = (Vec::new(), None);
+    let (mut streams, mut forbidden) = (Vec::new(), Vec::new());
     for namespace in api.scope().parts() {
         let objects = api.dynamic::<Object>(&resource, namespace);
-        // Release 0.1.0's roles may list but not watch, and a whole list before each 403 would be a waste.
-        let of_nothing = WatchParams::default().fields("metadata.name=-").timeout(1);
-        match timeout(PAGE_TIMEOUT, objects.watch(&of_nothing, "0")).await.map_err(|_| ApiError::TimedOut)? {
-            Ok(_) => streams.push(watcher::watcher(objects, config.clone()).boxed()),
-            Err(error) => denied = Some(ApiError::from(error)),
+        match may_watch(&objects).await {
+            Ok(()) => streams.push(watcher::watcher(objects, config.clone()).boxed()),
+            // A namespace that is deleted takes its role along, which must not blind us to the others.
+            Err(error) if error.is(http::StatusCode::FORBIDDEN) => forbidden.push((objects, error)),
+            Err(error) => return Err(error),
         }
     }
-    // A namespace that is deleted takes its role along, which must not blind us to the others.
-    if let Some(error) = denied.clone().filter(|error| streams.is_empty() || !error.is(http::StatusCode::FORBIDDEN)) {
-        return Err(error);
+    if let Some((_, error)) = forbidden.first().filter(|_| streams.is_empty()) {
+        return Err(error.clone());
     }
     let (count, mut begun, mut listed) = (streams.len(), 0, 0);
-    let retry_denied = tokio::time::sleep(if denied.is_some() { 20 * LAST_RETRY } else { Duration::MAX });
-    let mut events = std::pin::pin!(select_all(streams).take_until(retry_denied));
+    let one_is_allowed = async {
+        for (objects, _) in forbidden.iter().cycle() {
+            tokio::time::sleep(RETRY_FORBIDDEN / forbidden.len() as u32).await;
+            if may_watch(objects).await.is_ok() {
+                return;
+            }
+        }
+        std::future::pending().await
+    };
+    let mut events = std::pin::pin!(select_all(streams).take_until(one_is_allowed));
     take(Change::Listing);
     let typed = |mut object: Object| {
         (object.api_version, object.kind) = (resource.api_version.clone(), resource.kind.clone());
@@ -101,6 +110,13 @@ async fn watch(api: &Api, kind: Kind, is_up: &mut bool, take: &impl Fn(Change)) 
             }
         }
     }
+}
+
+/// Asked first, since a whole list before each 403 would be a waste.
+async fn may_watch(objects: &kube::Api<Object>) -> Result<(), ApiError> {
+    let of_nothing = WatchParams::default().fields("metadata.name=-").timeout(1);
+    let opened = timeout(PAGE_TIMEOUT, objects.watch(&of_nothing, "0")).await.map_err(|_| ApiError::TimedOut)?;
+    Ok(opened.map(drop)?)
 }
 
 fn cause_of(error: watcher::Error) -> ApiError {

@@ -27,8 +27,20 @@ groups:
         annotations:
           summary: No webhook replica is ready
           description: Failing open, payloads pass unchecked. Failing closed, no machine can be created.
+      - alert: BootcheckShutOut
+        expr: max by (route) (bootcheck_webhook_path{state="unknown"}) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The webhook may be turning the API server away at {{ $labels.route }}
+          description: Its rules are missing, or it may not keep its secret path in them. Run `bootcheck doctor`.
       - alert: BootcheckGateGone
-        expr: max_over_time(bootcheck_ready{component="gate"}[1d]) == 1 unless on () bootcheck_ready{component="gate"} == 1
+        # A gate that was turned off leaves no target behind, and the webhook no longer asks for one.
+        expr: >-
+          (
+            (max_over_time(bootcheck_ready{component="gate"}[1d]) == 1 and on (job, instance) up)
+            or (max_over_time(bootcheck_ready{component="gate"}[1d]) == 1 and on () bootcheck_gate_enabled == 1)
+          ) unless on () bootcheck_ready{component="gate"} == 1
         for: 10m
         labels: {severity: warning}
         annotations:

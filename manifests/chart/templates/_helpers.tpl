@@ -8,6 +8,11 @@ app.kubernetes.io/instance: {{ .Release.Name }}
 app.kubernetes.io/component: webhook
 {{- end }}
 
+{{- define "bootcheck.rulesLabels" -}}
+{{ include "bootcheck.labels" . }}
+app.kubernetes.io/component: rules
+{{- end }}
+
 {{- define "bootcheck.monitorLabels" -}}
 {{ include "bootcheck.labels" . }}
 app.kubernetes.io/component: monitor
@@ -61,6 +66,8 @@ securityContext:
 {{- define "bootcheck.webhookAnnotations" -}}
 # AKS would otherwise rewrite the selectors and fight each upgrade.
 admissions.enforcer/disabled: "true"
+# Argo CD then changes the rules only when the new replicas are ready.
+argocd.argoproj.io/sync-wave: "1"
 {{- if eq .Values.certificate.source "cert-manager" }}
 cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ .Release.Name }}
 {{- else if eq .Values.certificate.source "openshift" }}
@@ -68,8 +75,20 @@ service.beta.openshift.io/inject-cabundle: "true"
 {{- end }}
 {{- end }}
 
+{{/*
+Takes the root and the rules' kind. It names no path, so that no tool undoes the secret one that the webhook writes.
+Only a plain path is kept: the replicas of 0.2.0 and earlier answer nowhere else, and the webhook waits for them to go.
+*/}}
 {{- define "bootcheck.clientConfig" -}}
-service: {name: {{ .root.Release.Name }}, namespace: {{ .root.Release.Namespace }}, path: {{ .path }}, port: {{ .root.Values.ports.service }}}
+{{- $live := lookup "admissionregistration.k8s.io/v1" .kind "" .root.Release.Name }}
+{{- $path := dig "clientConfig" "service" "path" "" (get $live "webhooks" | default (list dict) | first) -}}
+service:
+  name: {{ .root.Release.Name }}
+  namespace: {{ .root.Release.Namespace }}
+  port: {{ .root.Values.ports.service }}
+  {{- if has $path (list "/validate" "/mutate") }}
+  path: {{ $path }}
+  {{- end }}
 {{- if eq .root.Values.certificate.source "secret" }}
 caBundle: {{ .root.Values.certificate.caBundle | b64enc }}
 {{- end }}
@@ -83,7 +102,7 @@ sideEffects: NoneOnDryRun
 matchPolicy: Equivalent
 failurePolicy: {{ .failurePolicy | default $root.Values.failurePolicy }}
 timeoutSeconds: {{ $root.Values.timeoutSeconds }}
-clientConfig: {{- include "bootcheck.clientConfig" (dict "root" $root "path" "/validate") | nindent 2 }}
+clientConfig: {{- include "bootcheck.clientConfig" (dict "root" $root "kind" "ValidatingWebhookConfiguration") | nindent 2 }}
 namespaceSelector:
   matchExpressions:
     - key: kubernetes.io/metadata.name

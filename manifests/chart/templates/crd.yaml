@@ -43,6 +43,7 @@ spec:
                     name: {type: string}
                     uid: {type: string}
                 secretName: {type: string}
+                clusterName: {type: string, description: Only in a cluster's record.}
             status:
               type: object
               x-kubernetes-preserve-unknown-fields: true
@@ -75,11 +76,25 @@ spec:
                     bytes: {type: integer, minimum: 0}
                     sha256: {type: string}
                 submitted:
-                  description: The customData of the last request that the gate or Azure answered.
+                  description: The customData of the last request that the gate refused or Azure accepted.
                   {{- include "bootcheck.submitted" . | nindent 18 }}
                 unanswered:
                   description: That of a request whose answer the gate never learned. It is no proof of a VM.
                   {{- include "bootcheck.submitted" . | nindent 18 }}
+                declined:
+                  description: That of a later request which Azure answered with an error.
+                  {{- include "bootcheck.submitted" . | nindent 18 }}
+                joined:
+                  description: Only in a cluster's record. Machines that joined, with digests of their payload, version and image.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    required: [rollout, machine, digests]
+                    properties:
+                      rollout: {type: string}
+                      machine: {type: string}
+                      digests: {type: array, items: {type: string}}
                 sentTokenID:
                   description: The public ID of the join token in the last request that Azure accepted.
                   type: string
@@ -134,5 +149,6 @@ required: [bytes, sha256, time, forwarded]
 properties:
   {{- include "bootcheck.seen" . | nindent 2 }}
   forwarded: {type: boolean, description: False when the gate refused the request.}
-  comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut, other or unknown."}
+  comparison: {type: string, description: "With the Secret as it was then: same, earlier, empty, cut, other, outdated or unknown."}
+  azureStatus: {type: integer, description: The HTTP status with which Azure declined it.}
 {{- end }}

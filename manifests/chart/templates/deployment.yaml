@@ -41,7 +41,8 @@ spec:
             - --tls-cert=/etc/bootcheck/tls/tls.crt
             - --tls-key=/etc/bootcheck/tls/tls.key
             - --mode={{ .Values.mode }}
-            - --guest-rules={{ .Values.guestRules | default "warn" }}
+            - --guest-rules={{ .Values.guestRules | default "enforce" }}
+            - --secret-path-in={{ .Release.Name }}
             {{- range include "bootcheck.sharedArgs" . | fromJsonArray }}
             - {{ . }}
             {{- end }}

@@ -4,7 +4,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: {{ .Release.Name }}
-  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+  labels: {{- include "bootcheck.rulesLabels" . | nindent 4 }}
   annotations: {{- include "bootcheck.webhookAnnotations" . | nindent 4 }}
 webhooks:
   {{- range $index, $it := $controllers }}
@@ -16,7 +16,7 @@ webhooks:
     # Whatever the chart's own policy: a controller without its gate is better than none.
     failurePolicy: Ignore
     timeoutSeconds: {{ $.Values.timeoutSeconds }}
-    clientConfig: {{- include "bootcheck.clientConfig" (dict "root" $ "path" "/mutate") | nindent 6 }}
+    clientConfig: {{- include "bootcheck.clientConfig" (dict "root" $ "kind" "MutatingWebhookConfiguration") | nindent 6 }}
     namespaceSelector:
       matchLabels: {kubernetes.io/metadata.name: {{ .namespace | quote }}}
     objectSelector:
@@ -40,7 +40,8 @@ webhooks:
 - apiGroups: [bootstrap.cluster.x-k8s.io]
   resources: {{ include "bootcheck.configResources" . }}
   verbs: [get]
-- {apiGroups: [machine.openshift.io], resources: [machines], verbs: [get, list]}
+- {apiGroups: [machine.openshift.io], resources: [machines], verbs: [get, list, watch]}
+- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinepoolmachines], verbs: [list]}
 - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}
 {{- end }}
 
@@ -61,7 +62,7 @@ container:
     - gate
     - --metrics-listen={{ include "bootcheck.host" . }}:{{ $metrics }}
     - --mode={{ .Values.mode }}
-    - --guest-rules={{ .Values.guestRules | default "warn" }}
+    - --guest-rules={{ .Values.guestRules | default "enforce" }}
     {{- range include "bootcheck.sharedArgs" . | fromJsonArray }}
     - {{ . }}
     {{- end }}

@@ -32,7 +32,14 @@ metadata:
   name: {{ .Release.Name }}
   namespace: {{ .Release.Namespace }}
   labels: {{- toYaml $labels | nindent 4 }}
-spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- $alerts := .Files.Get "files/alerts.yaml" | fromYaml }}
+{{- if not (dig "enabled" true (.Values.monitor | default dict)) }}
+{{- /* It would fire for a day after the monitor was turned off. */}}
+{{- $kept := list }}
+{{- range (first $alerts.groups).rules }}{{ if ne .alert "BootcheckMonitorGone" }}{{ $kept = append $kept . }}{{ end }}{{ end }}
+{{- $_ := set (first $alerts.groups) "rules" $kept }}
+{{- end }}
+spec: {{- toYaml $alerts | nindent 2 }}
 {{- end }}
 {{- if .Values.monitoring.dashboard }}
 ---

@@ -30,6 +30,8 @@ rules:
 - {apiGroups: [cluster.x-k8s.io], resources: [machinesets, machinedeployments], verbs: [get]}
 - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [get]}
 - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates], verbs: [get]}
+- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinepoolmachines], verbs: [list]}
+- {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [get]}
 - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list, watch]}
 - {apiGroups: [compute.azure.com], resources: [virtualmachines, virtualmachinescalesets], verbs: [get]}
 - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, create, update, delete]}

@@ -3,7 +3,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: {{ .Release.Name }}
-  labels: {{- include "bootcheck.labels" . | nindent 4 }}
+  labels: {{- include "bootcheck.rulesLabels" . | nindent 4 }}
   annotations: {{- include "bootcheck.webhookAnnotations" . | nindent 4 }}
 webhooks:
   - name: secrets.bootcheck.dev

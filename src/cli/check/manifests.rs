@@ -11,13 +11,15 @@ use crate::files::{self, Entry, SavedFile};
 use crate::finding::{Finding, Verdict};
 use crate::judge::kubeadm::variables::fill;
 use crate::judge::{Guest, Payload, STAND_IN};
-use crate::model::{Data, Facts, Fleet, Identity, Machine, Origin, Secret, SecretKey, Source, Use, kind};
+use crate::model::{Data, Facts, Fleet, Identity, Joined, Machine, Origin, Secret, SecretKey, Source, Use, kind};
 
 pub struct Manifests {
     pub guest: Option<Guest>,
     pub rules: RuleArgs,
     pub fleet: Fleet,
     templates: Templates,
+    /// The machines in the files that have their node.
+    joined: Vec<Joined>,
     /// The Secrets that have `${NAME}` in their `stringData`.
     with_variables: HashSet<Origin>,
     /// The Secrets that a MachineDeployment names, by namespace and name.
@@ -38,6 +40,7 @@ impl Manifests {
             rules,
             fleet: Fleet::default(),
             templates: Templates::default(),
+            joined: Vec::new(),
             with_variables: HashSet::new(),
             of_rollouts: HashSet::new(),
         }
@@ -65,6 +68,9 @@ impl Manifests {
         let folder = |file: &SavedFile| Path::new(&file.name).parent().unwrap_or(Path::new("")).to_owned();
         self.fleet.folders = files.iter().map(folder).collect();
         self.withhold_kustomize_patches(files);
+        let all_facts = self.fleet.machines.iter().map(|(origin, machine)| self.fleet.facts(*origin, machine));
+        self.joined = all_facts.filter_map(|facts| Joined::of(&facts)).collect();
+        self.joined.extend(self.fleet.records.iter().flat_map(|(_, record)| record.status.joined.clone()));
         let (mut assessments, mut used, mut referred) = (Vec::new(), Used::new(), self.of_rollouts.clone());
         for (origin, machine) in &self.fleet.machines {
             let namespace = &machine.id.namespace;
@@ -124,7 +130,7 @@ impl Manifests {
 
     fn of_machine(&self, origin: Origin, machine: &Machine, files: &[SavedFile]) -> Assessment {
         let (namespace, near) = (&machine.id.namespace, self.fleet.near(origin));
-        let mut facts = Facts { assumed_guest: self.guest, ..self.fleet.facts(origin, machine) };
+        let mut facts = Facts { assumed_guest: self.guest, joined: &self.joined, ..self.fleet.facts(origin, machine) };
         if let Some((place, secret)) = self.fleet.secret_of(origin, machine) {
             let config = machine.config().and_then(|it| self.fleet.configs.find(&it.kind, namespace, &it.name, near));
             facts.config =

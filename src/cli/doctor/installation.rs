@@ -20,6 +20,8 @@ pub struct Installation<'a> {
     pub named_namespaces: Vec<String>,
     /// The webhook for Secrets.
     pub rules: Value,
+    /// That one and all the others.
+    pub webhooks: Vec<Value>,
     /// The Deployments. An error here fails only the checks that need them.
     webhook: Found,
     monitor: Found,
@@ -79,6 +81,7 @@ impl<'a> Installation<'a> {
             checked_namespace,
             named_namespaces,
             rules: rules.clone(),
+            webhooks: items(&configuration["webhooks"]).cloned().collect(),
             webhook,
             monitor,
         }))
@@ -114,6 +117,24 @@ impl<'a> Installation<'a> {
         namespace: &str,
         needed: &[&'static str],
     ) -> Result<Vec<String>, ApiError> {
+        self.lacking_on(account, (namespace, ""), needed).await
+    }
+
+    pub async fn lacking_for_own_rules(&self, account: (&str, &str)) -> Result<Vec<String>, ApiError> {
+        let needed = [
+            "get validatingwebhookconfigurations.admissionregistration.k8s.io",
+            "update validatingwebhookconfigurations.admissionregistration.k8s.io",
+        ];
+        self.lacking_on(account, ("", &self.release), &needed).await
+    }
+
+    /// An empty namespace or name means all.
+    async fn lacking_on(
+        &self,
+        account: (&str, &str),
+        (namespace, name): (&str, &str),
+        needed: &[&'static str],
+    ) -> Result<Vec<String>, ApiError> {
         let mut lacking = Vec::new();
         for permission in needed {
             let (verb, resource) = permission.split_once(' ').unwrap_or_default();
@@ -121,7 +142,7 @@ impl<'a> Installation<'a> {
             let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": {
                 "user": format!("system:serviceaccount:{}:{}", account.0, account.1),
                 "groups": ["system:authenticated", "system:serviceaccounts", format!("system:serviceaccounts:{}", account.0)],
-                "resourceAttributes": {"namespace": namespace, "verb": verb, "group": group, "resource": resource},
+                "resourceAttributes": {"namespace": namespace, "name": name, "verb": verb, "group": group, "resource": resource},
             }});
             let (answer, _) =
                 self.api.request("/apis/authorization.k8s.io/v1/subjectaccessreviews", Some(&review)).await?;

@@ -13,7 +13,7 @@ use installation::Installation;
 use serde::Serialize;
 use serde_json::json;
 
-use super::report::Format;
+use super::report::{Format, write_json};
 use crate::cluster::api::{Api, ApiError};
 use crate::cluster::connect::ClusterArgs;
 use crate::finding::Verdict;
@@ -64,15 +64,14 @@ pub async fn run(args: DoctorArgs, format: Format) -> anyhow::Result<ExitCode> {
             vec![Check::new("webhook", Ok((Verdict::Fail, message.to_owned())))]
         }
     };
-    let text: String = if format == Format::Json {
-        format!("{:#}\n", json!({"schemaVersion": 1, "checks": checks}))
+    let mut out = std::io::stdout();
+    let write_line = |it: &Check| writeln!(out, "{:<8} {:<12} {}", it.verdict.as_str(), it.name, escaped(&it.message));
+    // A reader that has seen enough changes nothing about the verdict.
+    drop(if format == Format::Json {
+        write_json(&mut std::io::stdout(), &json!({"schemaVersion": 1, "checks": checks}))
     } else {
-        checks
-            .iter()
-            .map(|it| format!("{:<8} {:<12} {}\n", it.verdict.as_str(), it.name, escaped(&it.message)))
-            .collect()
-    };
-    drop(std::io::stdout().write_all(text.as_bytes()));
+        checks.iter().try_for_each(write_line)
+    });
     Ok(match checks.iter().map(|check| check.verdict).min() {
         Some(Verdict::Fail) => ExitCode::from(1),
         Some(Verdict::Unknown) => ExitCode::from(2),

@@ -25,6 +25,7 @@ const TO_WATCH: [&str; 3] = [
 pub async fn check(installation: &Installation<'_>) -> Vec<Check> {
     vec![
         Check::new("webhook", dry_run(installation).await),
+        Check::new("path", secret_path(installation).await),
         Check::new("certificate", certificate(installation).await),
         Check::new("roles", roles(installation).await),
         Check::new("mode", mode(installation)),
@@ -53,10 +54,39 @@ async fn dry_run(Installation { api, checked_namespace: namespace, .. }: &Instal
         Ok((_, warnings)) if warnings.iter().any(|it| it.contains("[empty]")) => (Pass, "drew a warning."),
         Ok(_) => (
             Fail,
-            "passed in silence, so no replica answers. Look at the pods, the certificate and any network policy.",
+            "passed in silence, so no replica answers. Look at the pods, the next two checks and any network policy.",
         ),
     };
     Ok((verdict, format!("A dry run of an empty bootstrap Secret in {namespace} {what}")))
+}
+
+/// The path itself is never printed.
+async fn secret_path(installation: &Installation<'_>) -> Outcome {
+    let deployment = installation.webhook()?.unwrap_or_default();
+    if flag(container_of(&deployment), "--secret-path-in").is_none() {
+        return Ok((Warn, "The webhook answers anyone who can reach it. Upgrade the chart.".to_owned()));
+    }
+    let account =
+        (installation.namespace.as_str(), text(&deployment["spec"]["template"]["spec"]["serviceAccountName"]));
+    let lacking = installation.lacking_for_own_rules(account).await?;
+    if !lacking.is_empty() {
+        let predicate = format!("may not {}, so it turns the API server away", listed(&lacking));
+        return Ok((Fail, format!("The webhook {predicate}. Apply the chart's roles again.")));
+    }
+    let injections = installation.injections().await?;
+    let webhooks = installation.webhooks.iter().chain(&injections);
+    let paths: Vec<_> = webhooks.map(|webhook| text(&webhook["clientConfig"]["service"]["path"])).collect();
+    Ok(if paths.contains(&"") {
+        (
+            Fail,
+            "The rules have no secret path, so the API server is turned away. Look at the webhook's pods and log."
+                .to_owned(),
+        )
+    } else if paths.iter().any(|path| ["/validate", "/mutate"].contains(path)) {
+        (Warn, "The webhook answers anyone until its rollout is finished. Then it writes a secret path.".to_owned())
+    } else {
+        (Pass, "The webhook answers only at the secret path in its rules.".to_owned())
+    })
 }
 
 async fn certificate(installation: &Installation<'_>) -> Outcome {
@@ -107,11 +137,13 @@ fn mode(installation: &Installation<'_>) -> Outcome {
     };
     let setting = |name, default| flag(container_of(&deployment), name).unwrap_or(default);
     let (mode, guest_rules, lowered) =
-        (setting("--mode", "enforce"), setting("--guest-rules", "warn"), setting("--warn-only", "none"));
+        (setting("--mode", "enforce"), setting("--guest-rules", "enforce"), setting("--warn-only", "none"));
     let policy = text(&installation.rules["failurePolicy"]);
     let settings = format!("mode is {mode}, guestRules {guest_rules}, warnOnly {lowered} and failurePolicy {policy}.");
     Ok(if mode == "warn" {
         (Warn, format!("Nothing is refused: {settings}"))
+    } else if guest_rules == "warn" {
+        (Warn, format!("A whole payload that cannot make a node is let through: {settings}"))
     } else {
         (Pass, format!("The {settings}"))
     })

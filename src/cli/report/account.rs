@@ -57,8 +57,8 @@ impl Account {
             if self.lists_all { self.files.iter().collect() } else { self.not_read().take(MAX_NAMED).collect() };
         for (name, fate) in &listed {
             let status = if self.lists_all { fate.status() } else { "not read" };
-            let reason = fate.reason().map(|reason| format!(": {reason}")).unwrap_or_default();
-            writeln!(out, "  {status:<10} {}{}", escaped(name), escaped(&reason))?;
+            let reason = fate.reason().map(|reason| format!(": {}", escaped(&reason))).unwrap_or_default();
+            writeln!(out, "  {status:<10} {}{reason}", escaped(name))?;
         }
         match self.not_read().count().saturating_sub(listed.len()) {
             0 => Ok(()),

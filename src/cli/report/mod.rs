@@ -6,6 +6,7 @@ mod json;
 mod overview;
 mod paths;
 mod publish;
+mod safe_json;
 mod sarif;
 mod table;
 
@@ -16,6 +17,7 @@ use std::process::ExitCode;
 pub use account::{Account, Fate};
 use overview::Overview;
 pub use publish::publish;
+pub use safe_json::write_json;
 use serde::Serialize;
 
 use crate::analysis::{Assessment, Observation};
@@ -117,9 +119,4 @@ pub fn print_results<'a>(
             _ => ExitCode::SUCCESS,
         }),
     }
-}
-
-fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
 }

@@ -32,7 +32,7 @@ pub fn secret(object: &Object) -> Option<Secret> {
         id: object.identity(),
         resource_version: object.metadata.resource_version.clone().unwrap_or_default(),
         created: object.created(),
-        last_written: object.last_written(),
+        data_written: object.data_written(),
         cluster: object.label(CLUSTER_LABEL),
         ignored: object.ignored(),
         rendered_by,

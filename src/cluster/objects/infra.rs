@@ -10,7 +10,7 @@ use crate::cluster::Object;
 use crate::judge::Guest;
 use crate::lenient::{Lenient, List, Text};
 use crate::model::azure::{Vm, name_on_windows};
-use crate::model::{AzureCluster, CLUSTER_LABEL, Cluster, Hardware, Infra, Instance, MachineKind, kind};
+use crate::model::{AzureCluster, CLUSTER_LABEL, Cluster, Hardware, ImageId, Infra, Instance, MachineKind, kind};
 
 /// What CAPZ and OpenShift both say of a VM. Most of it is only compared, so it may have any shape.
 #[derive(Default, Deserialize)]
@@ -34,6 +34,10 @@ struct NetworkInterface {
 impl VmSpec {
     pub fn guest(&self) -> Option<Guest> {
         self.os_disk.guest()
+    }
+
+    pub fn image(&self) -> ImageId {
+        ImageId::of(self.image.to_string())
     }
 
     pub fn hardware(&self) -> Hardware {
@@ -79,6 +83,7 @@ pub fn infra(object: &Object) -> Option<Infra> {
         guest,
         azure_name,
         is_flexible: *orchestration_mode == "Flexible",
+        image: spec.image(),
         hardware: spec.hardware(),
         progress,
     })
@@ -86,15 +91,24 @@ pub fn infra(object: &Object) -> Option<Infra> {
 
 /// One that is being deleted is none.
 pub fn instance(object: &Object) -> Option<Instance> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Status {
+        version: Text,
+        /// CAPZ compares only the image.
+        latest_model_applied: Lenient<bool>,
+    }
     if !object.is(kind::POOL_MACHINE) || object.is_deleting() {
         return None;
     }
-    let progress = progress(object);
+    let (progress, status) = (progress(object), object.status::<Status>());
     Some(Instance {
         name: object.name().to_owned(),
         pool: pool_of(object)?,
         machine: object.owners().find(|owner| owner.is(MachineKind::Machine.kind())),
         vm: progress.provider_id.as_deref().and_then(Vm::parse),
+        version: status.version.parse().ok(),
+        has_pool_s_image: *status.latest_model_applied,
         created: object.created(),
         progress,
     })

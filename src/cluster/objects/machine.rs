@@ -136,9 +136,9 @@ fn cluster_api(object: &Object, spec: &ClusterApiSpec, kind: MachineKind) -> (Pl
         (spec.bootstrap.data_secret_name.0.clone(), spec.bootstrap.config_ref.get(), spec.infrastructure_ref.get());
     let takes_no_data = name.as_deref() == Some("") && config.is_none();
     let is_azure = infra.as_ref().is_some_and(|infra| infra.kind == kind.infra_kind().name) && !takes_no_data;
-    let (version, deployment) = (spec.version.parse().ok(), object.label(DEPLOYMENT_LABEL));
+    let (release, deployment) = (spec.version.owned(), object.label(DEPLOYMENT_LABEL));
     (
-        Platform::ClusterApi { secret_name: name.filter(|name| !name.is_empty()), config, infra, version, deployment },
+        Platform::ClusterApi { secret_name: name.filter(|name| !name.is_empty()), config, infra, release, deployment },
         is_azure,
     )
 }
@@ -152,6 +152,7 @@ fn openshift(spec: &OpenShiftSpec) -> (Platform, bool) {
             guest => guest,
         },
         resource_group: provider.resource_group.owned(),
+        image: provider.vm.image(),
         hardware: provider.vm.hardware(),
     };
     (platform, *provider.kind == "AzureMachineProviderSpec" || provider.vm.vm_size.is_string())

@@ -2,7 +2,7 @@
 
 use super::read_node_log;
 use crate::analysis::AzureLookup;
-use crate::azure::resource_manager::ResourceManager;
+use crate::azure::resource_manager::{ArmError, ResourceManager};
 use crate::azure::{console, inventory};
 use crate::finding::Finding;
 use crate::judge::Guest;
@@ -21,7 +21,12 @@ pub struct FromAzure {
 
 impl FromAzure {
     pub fn what_was_not_read(&self) -> Vec<Finding> {
-        let remedy = "Check the identity, and that it has the role in manifests/azure/role.json.";
+        let is_throttled = self.lookup.as_ref().is_err_and(|cause| *cause == ArmError::Throttled.to_string());
+        let remedy = if is_throttled {
+            "Try again in some minutes."
+        } else {
+            "Check the identity, and that it has the role in manifests/azure/role.json."
+        };
         let state =
             self.lookup.as_ref().err().map(|it| Finding::not_read("Its state in Azure", it).with_remedy(remedy));
         state.into_iter().chain(self.unread.iter().cloned()).collect()

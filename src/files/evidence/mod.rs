@@ -8,7 +8,7 @@ mod ovf;
 mod wrapping;
 
 pub use from_azure::{FromAzure, from_azure};
-pub use wrapping::{controller_logs, read};
+pub use wrapping::Gathered;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;

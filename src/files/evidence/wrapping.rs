@@ -6,7 +6,8 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 
 use super::recognise;
-use crate::files::{MAX_FILE, TOO_LARGE, archive, display_name, read_limited};
+use crate::files::archive::{self, Member};
+use crate::files::{MAX_FILE, TOO_LARGE, display_name, read_limited};
 use crate::judge::{Header, Payload};
 use crate::model::evidence::Evidence;
 use crate::signatures::{Log, controllers};
@@ -16,50 +17,102 @@ const MAX_LAYERS: usize = 3;
 const MAX_FILES: usize = 200;
 /// Of an archive's files, only these are the data. cloud-init keeps others that look like it.
 const COPIES: [&str; 3] = ["user-data.txt", "customdata.bin", "ovf-env.xml"];
+const NOT_EVIDENCE: &str =
+    "it is not a node's or a controller's log, a copy of the data, an Azure error or `az vm show` output";
 
-/// All that a path holds. `stored` lets a copy of a payload with no header be known.
-pub fn read(path: &Path, stored: &[&Payload]) -> Result<Vec<Evidence>, String> {
-    if !path.is_dir() && !archive::is_archive(path) {
-        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let evidence = unwrap(&file_name, &read_limited(path)?, stored, MAX_LAYERS)?;
-        return Ok(vec![Evidence { file: display_name(path), ..evidence }]);
+/// What the paths hold, and what became of the rest of their files.
+#[derive(Default)]
+pub struct Gathered {
+    pub evidence: Vec<Evidence>,
+    /// Files that may be evidence and could not be read, each with why.
+    pub unread: Vec<(String, String)>,
+    /// The files of a folder or an archive whose name or content is not that of evidence.
+    pub left_alone: Vec<String>,
+}
+
+impl Gathered {
+    /// `stored` lets a copy of a payload with no header be known.
+    pub fn add(&mut self, path: &Path, stored: &[&Payload]) {
+        let outcome = if path.is_dir() || archive::is_archive(path) {
+            self.add_members(path, stored)
+        } else {
+            let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+            let evidence = read_limited(path).and_then(|bytes| unwrap(&file_name, &bytes, stored, MAX_LAYERS));
+            evidence.map(|evidence| self.evidence.push(Evidence { file: display_name(path), ..evidence }))
+        };
+        self.unread.extend(outcome.err().map(|cause| (display_name(path), cause)));
     }
-    let is_copy = |name: &str| COPIES.iter().any(|copy| name.to_lowercase().ends_with(copy));
-    // A must-gather has the logs of other nodes too.
-    let is_log = |name: &str| {
-        let is_text = name.ends_with(".log")
-            || name.ends_with(".log.gz")
-            || (name.ends_with(".txt") && (name.contains("journal") || name.contains("console")));
-        is_text
-            && (is_controller_log(name)
-                || !["/namespaces/", "/host_service_logs/", "/nodes/", "/static-pods/"]
-                    .iter()
-                    .any(|part| name.contains(part)))
-    };
-    let mut found = Vec::new();
-    archive::for_each(
-        path,
-        |name| is_copy(name) || is_log(name),
-        |member| {
-            // collect-logs may put a notice in the data's place.
-            let is_redacted =
-                |bytes: &[u8]| bytes.len() < 200 && crate::text::contains(&bytes.to_ascii_lowercase(), "redacted");
-            let Some(bytes) = member.bytes.ok().filter(|bytes| found.len() < MAX_FILES && !is_redacted(bytes)) else {
-                return;
-            };
-            let evidence = if is_controller_log(&member.name) {
-                Some(of_controller(&bytes))
+
+    fn add_members(&mut self, path: &Path, stored: &[&Payload]) -> Result<(), String> {
+        let (earlier, earlier_unread, mut others) = (self.evidence.len(), self.unread.len(), Vec::new());
+        let is_wanted = |name: &str| {
+            let is_wanted = is_copy(name) || is_log(name);
+            others.extend((!is_wanted).then(|| name.to_owned()));
+            is_wanted
+        };
+        archive::for_each(path, is_wanted, |member| {
+            if self.evidence.len() - earlier == MAX_FILES {
+                self.unread.push((member.name, format!("only {MAX_FILES} files of one folder or archive are read")));
             } else {
-                unwrap(member.name.rsplit('/').next().unwrap_or_default(), &bytes, stored, MAX_LAYERS).ok()
-            };
-            found.extend(evidence.map(|evidence| Evidence { file: member.name, ..evidence }));
-        },
-    )?;
-    if found.is_empty() {
-        Err("it holds no log of a node or a controller, and no copy of the data".to_owned())
-    } else {
-        Ok(found)
+                self.add_member(member, stored);
+            }
+        })?;
+        self.left_alone.extend(others);
+        if self.evidence.len() == earlier && self.unread.len() == earlier_unread {
+            return Err("it holds no log of a node or a controller, and no copy of the data".to_owned());
+        }
+        Ok(())
     }
+
+    fn add_member(&mut self, Member { name, bytes, .. }: Member, stored: &[&Payload]) {
+        let bytes = match bytes {
+            Err(cause) => return self.unread.push((name, cause)),
+            Ok(bytes) if is_redacted(&bytes) || (bytes.is_empty() && !is_copy(&name)) => {
+                return self.left_alone.push(name);
+            }
+            Ok(bytes) => bytes,
+        };
+        let evidence = if is_controller_log(&name) {
+            Ok(of_controller(&bytes))
+        } else {
+            unwrap(name.rsplit('/').next().unwrap_or_default(), &bytes, stored, MAX_LAYERS)
+        };
+        match evidence {
+            Ok(evidence) => self.evidence.push(Evidence { file: name, ..evidence }),
+            Err(cause) if cause == NOT_EVIDENCE => self.left_alone.push(name),
+            Err(cause) => self.unread.push((name, cause)),
+        }
+    }
+
+    /// Those that come with the objects of a must-gather.
+    pub fn add_controller_logs(&mut self, path: &Path) {
+        if path.is_dir() || archive::is_archive(path) {
+            // Reading its objects has reported what is wrong with the folder or the archive itself.
+            drop(archive::for_each(path, is_controller_log, |member| {
+                if is_controller_log(&member.name) {
+                    self.add_member(member, &[]);
+                }
+            }));
+        }
+    }
+}
+
+fn is_copy(name: &str) -> bool {
+    COPIES.iter().any(|copy| name.to_lowercase().ends_with(copy))
+}
+
+fn is_log(name: &str) -> bool {
+    let is_text = name.ends_with(".log")
+        || name.ends_with(".log.gz")
+        || (name.ends_with(".txt") && (name.contains("journal") || name.contains("console")));
+    // A must-gather has the logs of other nodes too.
+    let of_others = ["/namespaces/", "/host_service_logs/", "/nodes/", "/static-pods/"];
+    is_text && (is_controller_log(name) || !of_others.iter().any(|part| name.contains(part)))
+}
+
+/// collect-logs may put a notice in the data's place.
+fn is_redacted(bytes: &[u8]) -> bool {
+    bytes.len() < 200 && crate::text::contains(&bytes.to_ascii_lowercase(), "redacted")
 }
 
 fn is_controller_log(name: &str) -> bool {
@@ -72,18 +125,6 @@ fn of_controller(bytes: &[u8]) -> Evidence {
     let mut signs = controllers::read_log(Log::new(&decode_saved(bytes)));
     signs.retain(|sign| sign.about.is_some());
     Evidence { signs, ..Evidence::default() }
-}
-
-/// Those that come with the objects of a must-gather.
-pub fn controller_logs(path: &Path) -> Vec<Evidence> {
-    let mut found = Vec::new();
-    if path.is_dir() || archive::is_archive(path) {
-        // Reading its objects has reported what is wrong with it.
-        drop(archive::for_each(path, is_controller_log, |member| {
-            found.extend(member.bytes.ok().map(|bytes| Evidence { file: member.name, ..of_controller(&bytes) }));
-        }));
-    }
-    found
 }
 
 fn unwrap(file_name: &str, bytes: &[u8], stored: &[&Payload], layers: usize) -> Result<Evidence, String> {
@@ -114,7 +155,7 @@ fn unwrap(file_name: &str, bytes: &[u8], stored: &[&Payload], layers: usize) -> 
         let cause = if bytes.is_empty() {
             "it is empty; if it is the node's copy of the data, name it CustomData.bin or user-data.txt"
         } else {
-            "it is not a node's or a controller's log, a copy of the data, an Azure error or `az vm show` output"
+            NOT_EVIDENCE
         };
         cause.to_owned()
     })

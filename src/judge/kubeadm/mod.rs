@@ -19,5 +19,5 @@ pub use preflight::{FieldFinding, Role, Target, preflight};
 pub(super) use quoting::{command_line, unquote};
 pub use renderer::Renderer;
 pub use spec::ConfigSpec;
-pub use token::join_token_id;
 pub(super) use token::without_join_token;
+pub use token::{join_token_id, with_same_join_token};

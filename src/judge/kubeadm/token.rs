@@ -13,6 +13,11 @@ pub fn without_join_token(text: &[u8]) -> Cow<'_, [u8]> {
     TOKEN.replace_all(text, b"")
 }
 
+/// The same text for any well-formed token, and another for a missing one.
+pub fn with_same_join_token(text: &[u8]) -> Cow<'_, [u8]> {
+    TOKEN.replace_all(text, b"000000.0000000000000000")
+}
+
 /// The ID of the token that the payload joins with. Its secret half is never returned.
 pub fn join_token_id(payload: &[u8]) -> Option<String> {
     // Ignition holds the same text percent-encoded.

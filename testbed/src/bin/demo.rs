@@ -14,10 +14,19 @@ fn show(command: &str, output: &Output) {
 }
 
 fn main() {
-    println!("Starting etcd, kube-apiserver, the webhook and the gate on loopback. Azure is a stand-in.");
+    println!(
+        "Starting etcd, kube-apiserver, the webhook and the gate on loopback, with the default settings. Azure is a stand-in."
+    );
     let (demo, azure) = (Namespace::new("demo"), Azure::accepting());
     let worker = Fixture::load("sound/windows-worker");
     let slipped = demo.install(worker.cut_before("users:").named("before-install"));
+    let suspect = Fixture::load("../cases/guest/doomed/shell-apostrophe");
+    let on_own_image = |name: &str| {
+        let mut machine = demo.in_set(suspect.clone().named(name));
+        machine.infra["spec"]["image"] = serde_json::json!({"id": "/images/runs-kubeadm-by-itself"});
+        machine
+    };
+    demo.give_node(&demo.install(on_own_image("fleet-old")));
     let webhook = Server::webhook(&demo, &[]);
     let gate = Gate::start(&demo.plane.kubeconfig(Account::Gate), &azure, &[]);
     let submit = |machine: &Fixture, custom_data: &[u8]| {
@@ -46,6 +55,7 @@ fn main() {
     for (title, machine, code) in [
         ("2. An empty Secret is refused", worker.cut_at(0).named("empty"), "empty"),
         ("3. So is a cut one", worker.cut_at(1_100).named("cut"), "truncated"),
+        ("4. And a whole one that would never reach kubeadm", suspect.clone().named("doomed"), "kubeadm-unreached"),
     ] {
         step(title);
         let output = demo.write("create", &demo.prepare(machine).secret);
@@ -53,24 +63,30 @@ fn main() {
         output.refused(code);
     }
 
-    step("4. The Secret is sound, but the bytes are lost on the way: the gate refuses the request");
+    step("5. On another image that payload has made a node, so that fleet scales on");
+    let next = demo.prepare(on_own_image("fleet-new").with_token("second"));
+    let output = demo.write("create", &next.secret);
+    show("kubectl create -f secret.yaml", &output);
+    output.warned(&["has joined"]);
+
+    step("6. The Secret is sound, but the bytes are lost on the way: the gate refuses the request");
     let lost = demo.install(worker.named("lost"));
     assert!(submit(&lost, b"").body.contains("[submitted-empty]"));
     assert_eq!(azure.seen().len(), 1);
     println!("Azure has seen 1 request, the sound one.");
 
-    step("5. kubectl says why");
-    eventually("the events", || (demo.events().len() == 3).then_some(()));
+    step("7. kubectl says why");
+    eventually("the events", || (demo.events().len() == 4).then_some(()));
     [&webhook, &gate.server].into_iter().for_each(Server::wait_for_writes);
     show("kubectl get bootstraprecords", &demo.kubectl(&["get", "bootstraprecords"], ""));
     show("kubectl events --for machine/cut", &demo.kubectl(&["events", "--for", "machines.cluster.x-k8s.io/cut"], ""));
 
-    step(&format!("6. The audit also finds `{}`, which was created before the webhook", slipped.name()));
+    step(&format!("8. The audit also finds `{}`, which was created before the webhook", slipped.name()));
     let audit = demo.bootcheck(&["audit"]);
     show("bootcheck audit -n demo", &audit);
     assert_eq!(audit.status, 1);
 
-    step("7. A sound payload reaches a VM that still makes no node. The monitor reads its console, unasked");
+    step("9. A sound payload reaches a VM that still makes no node. The monitor reads its console, unasked");
     let (consoles, failed) = (Consoles::start(), demo.install(Fixture::load("sound/linux-worker").named("md-0-x7k2p")));
     let _monitor = Server::monitor(&demo, Some(&consoles.azure), &[]);
     consoles.write(failed.name(), FAILED_JOIN);

@@ -8,7 +8,7 @@ use bootcheck::finding::{Code, CodeSet, Finding, Waiver};
 use bootcheck::model::Use;
 use bootcheck::topology::Class;
 
-use super::review::Outcome;
+use super::outcome::Outcome;
 use crate::costly;
 
 pub struct ClassWrite {
@@ -32,7 +32,7 @@ impl ClassWrite {
             Err(not_judged) => vec![*not_judged],
         };
         let waivers = Waivers { ignored: self.ignored, lowered, ..Waivers::all(Waiver::Template) };
-        Outcome::of_template(waivers.apply(findings), None)
+        Outcome::of(waivers.apply(findings))
     }
 }
 

@@ -2,8 +2,10 @@
 
 mod class;
 mod machine;
+mod outcome;
 mod review;
 mod secret;
+mod secret_path;
 mod template;
 mod wire;
 
@@ -19,11 +21,13 @@ use http::{Method, Request, Response, StatusCode};
 use http_body_util::Full;
 use hyper::body::Incoming;
 use review::Review;
+pub use secret_path::PathState;
+use secret_path::{Route, SecretPaths};
 
 use crate::decision::{Decision, Policy};
 use crate::index::start_watching;
-use crate::lookup::Lookups;
-use crate::publish::Publisher;
+use crate::lookup::{Interruption, Lookups};
+use crate::publish::{Caller, Publisher};
 use crate::server::tls::{self, TlsArgs};
 use crate::server::{self, Lifecycle, body, plain};
 use crate::{CommonArgs, inject, metrics, parse_address};
@@ -40,6 +44,9 @@ pub struct ServeArgs {
     listen: SocketAddr,
     #[command(flatten)]
     tls: TlsArgs,
+    /// Give this release's webhook rules a secret path, and answer only there. The chart sets it
+    #[arg(long, value_name = "NAME")]
+    secret_path_in: Option<String>,
     /// Add this gate to the pods that are sent to /mutate. The chart writes it
     #[arg(long, value_name = "JSON", value_parser = inject::Settings::parse)]
     inject_gate: Option<inject::Settings>,
@@ -53,13 +60,24 @@ struct Webhook {
     policy: Policy,
     deadline: Duration,
     gate: Option<inject::Settings>,
+    secret_paths: Option<Arc<SecretPaths>>,
+    has_client_certificates: bool,
 }
 
 pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
     let (common, lifecycle) = (args.common, Lifecycle::new()?);
     let client_name: Arc<Option<String>> = Arc::new(args.tls.client_name.clone());
+    let has_client_certificates = args.tls.client_ca.is_some();
     let tls_config = args.tls.watch()?;
-    let lookups = Lookups::new(common.process.api(API_CONCURRENCY, API_TIMEOUT).await?, common.policy.warn_only);
+    // No machine lives in kube-system, and its Secrets are the cluster's most valuable.
+    let scope = common.process.scope.clone().without_unless_named("kube-system");
+    let api = common.process.api(API_CONCURRENCY, API_TIMEOUT).await?.within(scope);
+    let secret_paths = match args.secret_path_in {
+        Some(release) => Some(SecretPaths::start(&api, release, args.inject_gate.is_some()).await),
+        None => None,
+    };
+    metrics::set_gate_enabled(args.inject_gate.is_some());
+    let lookups = Lookups::new(api, common.policy.warn_only);
     let machines = MachineKind::ALL.into_iter().filter(|kind| kind.secret_key().is_some()).map(MachineKind::kind);
     let watched: Vec<_> = machines.chain([kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER]).collect();
     start_watching(&lookups.index, &lookups.api, &watched);
@@ -70,6 +88,8 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
         policy: common.policy,
         deadline: common.deadline,
         gate: args.inject_gate,
+        secret_paths,
+        has_client_certificates,
     });
 
     let listener = server::bind(args.listen).await?;
@@ -91,15 +111,26 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
 
 impl Webhook {
     async fn answer(&self, request: Request<Incoming>) -> Response<Full<Bytes>> {
-        match (request.method(), request.uri().path()) {
-            (&Method::POST, "/validate") => {}
-            (&Method::POST, "/mutate") => return inject::answer(self.gate.as_ref(), request.into_body()).await,
-            (_, "/validate" | "/mutate") => {
-                return plain(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview here");
-            }
-            _ => return plain(StatusCode::NOT_FOUND, "reviews go to /validate"),
+        let (began, path) = (Instant::now(), request.uri().path());
+        if let Some(paths) = &self.secret_paths
+            && !paths.allows(path).await
+        {
+            let rejection = body::rejection(StatusCode::FORBIDDEN, "path", "only the API server is answered");
+            return plain(rejection.status, rejection.message);
         }
-        let (began, deadline) = (Instant::now(), self.deadline_for(request.uri().query()));
+        let has_secret = self.secret_paths.is_some() && Route::at(path).is_none();
+        let caller = if has_secret || self.has_client_certificates { Caller::ApiServer } else { Caller::Unknown };
+        let route = if has_secret { Route::before_secret(path) } else { Route::at(path) };
+        match (request.method(), route) {
+            (&Method::POST, Some(Route::Validate)) => self.validate(request, caller, began).await,
+            (&Method::POST, Some(Route::Mutate)) => inject::answer(self.gate.as_ref(), request.into_body()).await,
+            (_, Some(_)) => plain(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview here"),
+            (_, None) => plain(StatusCode::NOT_FOUND, "reviews go to /validate"),
+        }
+    }
+
+    async fn validate(&self, request: Request<Incoming>, caller: Caller, began: Instant) -> Response<Full<Bytes>> {
+        let deadline = self.deadline_for(request.uri().query());
         let received = match body::read(request.into_body()).await {
             Ok(received) => received,
             Err(rejection) => return plain(rejection.status, rejection.message),
@@ -107,7 +138,10 @@ impl Webhook {
         let parsed =
             (!body::has_too_many_values(&received.bytes)).then(|| wire::Request::parse(&received.bytes)).flatten();
         let (uid, is_dry_run, review) = match parsed {
-            Some(mut request) => (std::mem::take(&mut request.uid), request.dry_run == Some(true), Review::of(request)),
+            Some(mut request) => {
+                let (uid, is_dry_run) = (std::mem::take(&mut request.uid), request.dry_run == Some(true));
+                (uid, is_dry_run, Review::of(request, self.lookups.api.scope(), caller))
+            }
             None => match wire::uid_of(&received.bytes) {
                 Some(uid) => (uid, false, Review::Unreadable),
                 None => {
@@ -123,14 +157,20 @@ impl Webhook {
         let body::Received { bytes, reservation: _reservation } = received;
         drop(bytes);
 
-        let outcome = tokio::time::timeout_at((began + deadline).into(), review.judge(&self.lookups)).await;
-        let outcome = outcome.unwrap_or(Err(ApiError::TimedOut)).unwrap_or_else(|error| review.unchecked(&error));
+        let lookups = self.lookups.for_request();
+        let judged = tokio::time::timeout_at((began + deadline).into(), review.judge(&lookups)).await;
+        let outcome = match judged.unwrap_or(Err(ApiError::TimedOut)) {
+            Ok(outcome) => outcome,
+            Err(cause) => {
+                Box::pin(review.judge_by_last_seen(&lookups, &Interruption::new(cause, began, deadline))).await
+            }
+        };
         let decision = Decision::of(&outcome.findings, self.policy);
         let answer = wire::answer(&uid, decision, &outcome.findings);
         // A dry run holds no machine back, so no alert may count it.
         decision.note(if is_dry_run { "dry-run" } else { review.source() }, &review, &outcome.findings);
         if !is_dry_run {
-            outcome.publish(decision, &self.publisher);
+            outcome.publish(decision, caller, &self.publisher);
         }
         metrics::observe_duration(review.source(), began.elapsed());
         server::respond(StatusCode::OK, "application/json", answer)

@@ -1,24 +1,31 @@
 //! A write to a Secret that may be bootstrap data.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use bootcheck::analysis::{Examination, Moment, Request, Waivers};
 use bootcheck::cluster::api::ApiError;
-use bootcheck::finding::{Code, Finding, has_error};
+use bootcheck::finding::{Code, Finding, Waiver, has_error};
 use bootcheck::judge::{self, Guest, Input, Payload};
-use bootcheck::model::{Data, Facts, Secret, SecretKey, Source};
+use bootcheck::model::{Data, Facts, Machine, Secret, SecretKey, Source};
 use futures_util::future::try_join_all;
 
-use super::review::Outcome;
-use crate::lookup::{Also, Freshness, Links, Lookups, Objects};
+use super::outcome::Outcome;
+use crate::lookup::{Also, Freshness, Interruption, Links, Lookups, Objects};
 use crate::metrics;
-use crate::publish::Admission;
+use crate::publish::{Admission, RefusedWrite};
 
 /// Of the machines that share a Secret, those that still need it come first.
 const MAX_MACHINES: usize = 8;
+/// How long an answer waits for the read that confirms what a rewrite replaces.
+const WAIT_FOR_OLD: Duration = Duration::from_millis(250);
 
 pub struct SecretWrite {
     pub secret: Secret,
     pub old: Option<Secret>,
     pub request: Request,
+    /// Whether `old` needs no read: the API server sent it, or nothing will be recorded.
+    pub trusts_old: bool,
 }
 
 /// How much must be known of a Secret's machines to answer for it.
@@ -31,8 +38,29 @@ enum Need {
 }
 
 impl SecretWrite {
-    /// With the index this takes at most two rounds of reads: one that may admit, and one that may refuse.
     pub async fn judge(&self, lookups: &Lookups) -> Result<Outcome, ApiError> {
+        let (outcome, is_old_stored) = tokio::join!(self.judge_new(lookups), self.is_old_stored(lookups));
+        let mut outcome = outcome?;
+        if !is_old_stored {
+            outcome.admission.iter_mut().for_each(Admission::forget_replaced);
+        }
+        if !has_error(&outcome.findings) {
+            lookups.refusals().forget(&self.secret);
+        }
+        Ok(outcome)
+    }
+
+    /// The gate lets replaced bytes through for a while, so they must be what the API server held.
+    async fn is_old_stored(&self, lookups: &Lookups) -> bool {
+        let Some(old) = self.old.as_ref().filter(|_| !self.trusts_old) else { return true };
+        let id = &self.secret.id;
+        let read = lookups.secret(&id.namespace, Some(&id.name), Freshness::cached().live());
+        let stored = tokio::time::timeout(WAIT_FOR_OLD, read).await;
+        matches!(stored, Ok(Ok(Some(stored))) if stored.has_same_data(old))
+    }
+
+    /// With the index this takes at most two rounds of reads: one that may admit, and one that may refuse.
+    async fn judge_new(&self, lookups: &Lookups) -> Result<Outcome, ApiError> {
         let (need, cached) = (self.need(lookups).await, Freshness::cached());
         if need == Need::Nothing {
             let payload = self.secret.data(SecretKey::Value).payload().filter(|payload| looks_like_payload(payload));
@@ -59,7 +87,9 @@ impl SecretWrite {
         if stored.is_some() {
             return Ok(Outcome::default());
         }
-        Ok(self.outcome(&users, self.examine(&users, lookups).await, lookups).await)
+        let all_facts: Vec<_> = users.iter().map(|objects| objects.facts(Some(&self.secret))).collect();
+        let examined = all_facts.iter().map(|facts| lookups.examine_to_refuse(facts, Moment::Writing));
+        Ok(self.outcome(&users, try_join_all(examined).await?, lookups).await)
     }
 
     /// Finding a hand-made Secret's machines may take a list, so its bytes are judged first.
@@ -115,11 +145,8 @@ impl SecretWrite {
             [links] if secret.rendered_by.is_some() => lookups.index.guest_of(links),
             _ => None,
         };
-        let mut objects = Objects {
-            guest: guest.flatten(),
-            version: known.first().and_then(|links| links.version),
-            ..Objects::default()
-        };
+        let mut objects =
+            Objects { guest: guest.flatten(), version: known.first().and_then(Links::version), ..Objects::default() };
         // Most faults show without the config, and then a round is saved.
         if secret.rendered_by.is_some() && !lookups.has_config_of(secret) {
             let alone = lookups.examine(&objects.facts(Some(secret)), Moment::Writing).await;
@@ -195,20 +222,86 @@ impl SecretWrite {
             if !has_error(&findings) && facts.is_single() && old.is_some_and(|old| old.data() != facts.data()) {
                 findings.push(rewrite_warning(&facts));
             }
-            if outcome.admission.is_none() {
-                outcome.admission = facts.payload().map(|payload| self.admission(Some(payload), old_fault));
+            let fingerprint = facts.payload().map(Payload::fingerprint);
+            if has_error(&findings) {
+                lookups.refusals().note(&facts, fingerprint, false, &findings);
             }
-            outcome.add(objects.machine.as_ref(), true, facts.payload().map(Payload::fingerprint), findings);
+            if outcome.admission.is_none() && (fingerprint.is_some() || has_error(&findings)) {
+                outcome.admission = Some(self.admission(facts.payload(), old_fault));
+            }
+            outcome.add(objects.machine.as_ref(), self.as_refused(), fingerprint, findings);
         }
         outcome
     }
 
-    /// For when its machine cannot be read: what the payload alone shows, and what to check afterwards.
-    pub fn unchecked(&self) -> (Vec<Finding>, Option<Admission>) {
+    /// Also says whether there was time to judge the payload.
+    pub async fn judge_by_last_seen(&self, lookups: &Lookups, interruption: &Interruption) -> (Outcome, bool) {
+        let judged = interruption.in_time(async {
+            let users = self.last_seen_users(lookups);
+            if users.is_empty() {
+                return Outcome::of(self.suspicions(lookups).await);
+            }
+            let mut examined = self.examine(&users, lookups).await;
+            for (objects, examination) in users.iter().zip(&mut examined) {
+                let facts = objects.facts(Some(&self.secret));
+                if let Some(payload) = facts.payload().filter(|_| examination.faults.is_empty()) {
+                    examination.findings.extend(lookups.refusals().of_bytes(&facts, payload.fingerprint()));
+                }
+            }
+            self.outcome(&users, examined, lookups).await
+        });
+        let outcome = judged.await;
+        let was_judged = outcome.is_some();
+        let mut outcome = outcome.unwrap_or_default();
+        let payload = self.secret.data(self.secret.likely_key()).payload();
+        let admission = outcome.admission.get_or_insert_with(|| self.admission(payload, None));
+        if !self.trusts_old {
+            admission.forget_replaced();
+        }
+        (outcome, was_judged)
+    }
+
+    /// As `users`, from what the watches last showed. Empty if that does not show that a VM will get these bytes.
+    fn last_seen_users(&self, lookups: &Lookups) -> Vec<Objects> {
+        let (secret, index) = (&self.secret, &lookups.index);
+        let known = index.last_seen_of_secret(&secret.id.namespace, &secret.id.name, MAX_MACHINES);
+        if known.is_empty() && secret.rendered_by.is_some() {
+            let cluster = secret.cluster.as_ref().and_then(|name| index.last_seen_cluster(&secret.id.namespace, name));
+            let on_azure = cluster.filter(|cluster| cluster.infra.as_ref().is_some_and(|infra| infra.is_azure()));
+            return Vec::from_iter(on_azure.map(|cluster| Objects { cluster: Some(cluster), ..Objects::default() }));
+        }
+        // A pool names its rendered Secret once that exists. So this is the first half of a rotation, which must fail
+        // as a duplicate: after a refusal the controller would not try the update for minutes.
+        let is_rotation = |machine: &Machine| {
+            let is_create_of_rendered = self.old.is_none() && secret.rendered_by.is_some();
+            is_create_of_rendered && !machine.kind.is_single() && machine.secret_name().is_some()
+        };
+        let machines = known.iter().map(Links::machine).filter(|machine| machine.is_azure && !is_rotation(machine));
+        machines.map(|machine| index.last_seen_around(Arc::new(machine))).collect()
+    }
+
+    /// The errors that the payload shows by itself, as warnings.
+    async fn suspicions(&self, lookups: &Lookups) -> Vec<Finding> {
+        if !self.secret.is_meant_for_bootstrap() {
+            return Vec::new();
+        }
         let facts = Facts { source: Source::Secret(&self.secret), ..Facts::default() };
-        let suspicions =
-            if self.secret.is_meant_for_bootstrap() { super::review::suspicions(&facts) } else { Vec::new() };
-        (suspicions, Some(self.admission(facts.payload(), None)))
+        let mut findings = lookups.examine(&facts, Moment::Written).await.findings;
+        findings.retain(Finding::is_error);
+        Waivers::all(Waiver::NotConfirmed).apply(findings)
+    }
+
+    fn as_refused(&self) -> RefusedWrite {
+        match &self.old {
+            Some(old) => {
+                let old = old.data(old.likely_key()).payload();
+                RefusedWrite::SecretUpdate { old: old.map(|payload| payload.fingerprint().clone()) }
+            }
+            None => {
+                let owner = self.secret.rendered_by.as_ref();
+                RefusedWrite::SecretCreate { owner_uid: owner.map(|(_, owner)| owner.uid.clone()) }
+            }
+        }
     }
 
     fn admission(&self, payload: Option<&Payload>, old_fault: Option<Code>) -> Admission {

@@ -6,12 +6,13 @@ use bootcheck::analysis::{Waivers, predict};
 use bootcheck::cluster::api::ApiError;
 use bootcheck::cluster::{Object, objects};
 use bootcheck::finding::Waiver;
-use bootcheck::judge::Guest;
-use bootcheck::model::{Identity, Reference, Rollout, Template, Use, kind};
+use bootcheck::judge::{Guest, KubernetesVersion};
+use bootcheck::model::{Identity, MachineKind, Reference, Rollout, Template, Use, kind};
 
-use super::review::Outcome;
+use super::outcome::Outcome;
 use crate::costly;
 use crate::lookup::{Freshness, Lookups};
+use crate::publish::{Attempt, Publisher};
 
 pub struct TemplateWrite {
     pub id: Identity,
@@ -51,7 +52,7 @@ impl TemplateWrite {
         // A template is judged once for each faulty field, and nothing waits for it but the one who applies it.
         let predictions = match costly::judge_template(move || predict(&template, &[used])).await {
             Ok(predictions) => predictions,
-            Err(not_judged) => return Ok(Outcome::of_template(vec![*not_judged], None)),
+            Err(not_judged) => return Ok(Outcome::of(vec![*not_judged])),
         };
         let findings = predictions.into_iter().map(|it| match &named {
             Some(template) => {
@@ -59,7 +60,39 @@ impl TemplateWrite {
             }
             None => it.finding,
         });
-        Ok(Outcome::of_template(waivers.apply(findings.collect()), self.is_upgrade.then(|| self.id.clone())))
+        let mut outcome = Outcome::of(waivers.apply(findings.collect()));
+        if self.is_upgrade && outcome.findings.iter().any(|finding| finding.waiver == Some(Waiver::Template)) {
+            outcome.upgrade = Some(Upgrade { rollout: self.id.clone(), version: used.version });
+        }
+        Ok(outcome)
+    }
+}
+
+/// A rollout that is said to change to a version which its template does not fit.
+#[derive(Clone)]
+pub struct Upgrade {
+    rollout: Identity,
+    version: Option<KubernetesVersion>,
+}
+
+impl Upgrade {
+    /// The event says what the stored rollout shows, whatever the review said.
+    pub fn announce(self, publisher: &Publisher) {
+        let own = publisher.clone();
+        publisher.once_stored(move || self.clone().announce_if_stored(own.clone()));
+    }
+
+    async fn announce_if_stored(self, publisher: Publisher) -> Result<Attempt, ApiError> {
+        let (id, lookups) = (&self.rollout, publisher.lookups());
+        let kinds = [kind::MACHINE_DEPLOYMENT, MachineKind::MachinePool.kind(), kind::KUBEADM_CONTROL_PLANE];
+        let Some(kind) = kinds.into_iter().find(|kind| kind.name == id.kind) else { return Ok(Attempt::Done) };
+        let stored = lookups.api.get(kind, &id.namespace, &id.name).await?;
+        let has_version = |write: &TemplateWrite| write.rollout.as_ref().is_some_and(|it| it.version == self.version);
+        let Some(write) = stored.and_then(|object| TemplateWrite::of(&object, None)).filter(has_version) else {
+            return Ok(Attempt::NotStoredYet);
+        };
+        publisher.announce_upgrade(write.id.clone(), &write.judge(lookups).await?.findings);
+        Ok(Attempt::Done)
     }
 }
 

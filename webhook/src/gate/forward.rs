@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use bootcheck::analysis::Waivers;
 use bootcheck::azure::request;
 use bootcheck::cluster::api::ApiError;
-use bootcheck::finding::{Code, Finding};
+use bootcheck::finding::{Finding, has_error};
 use bootcheck::model::azure::{ResourceId, VmRequest};
 use bootcheck::outbound::HttpsClient;
 use bytes::Bytes;
@@ -16,10 +16,11 @@ use hyper::body::Incoming;
 use serde_json::json;
 
 use super::inspect::{self, Inspection};
+use super::last_seen;
 use super::locate::Locator;
 use super::submission::Submission;
-use crate::decision::{Decision, Policy, unchecked};
-use crate::lookup::Verdicts;
+use crate::decision::{Decision, Mode, Policy, unchecked};
+use crate::lookup::{Interruption, Verdicts};
 use crate::metrics;
 use crate::publish::Publisher;
 use crate::server::{self, body};
@@ -62,10 +63,11 @@ impl Forwarder {
         let request = Request::from_parts(head, Either::Right(Full::from(bytes)));
         let Some(vm) = vm else { return self.send(host, request).await.unwrap_or_else(|failure| failure.answer) };
 
-        let inspected = self.inspect(&vm).await;
-        let is_checked = inspected.is_ok();
-        let inspection = inspected.unwrap_or_else(|cause| inspect::not_checked(&vm, &cause));
-        let decision = Decision::of(&inspection.findings, self.policy);
+        let (inspection, is_checked) = self.inspect(&vm).await;
+        let decision = match Decision::of(&inspection.findings, self.policy) {
+            _ if inspection.must_be_repeated && self.policy.mode == Mode::Enforce => Decision::Refused,
+            decision => decision,
+        };
         decision.note(SOURCE, &vm.resource, &inspection.findings);
         metrics::observe_duration(SOURCE, began.elapsed());
         metrics::observe_payload(vm.payload().fingerprint().bytes);
@@ -91,18 +93,22 @@ impl Forwarder {
         }
     }
 
-    async fn inspect(&self, vm: &VmRequest) -> Result<Inspection, ApiError> {
-        let inspection = async {
-            match &self.cluster {
-                Some((locator, _)) => inspect::inspect(vm, locator, jiff::Timestamp::now()).await,
-                None => {
-                    let why = "the gate has no access to an API server";
-                    Ok(inspect::alone(vm, &self.verdicts, why, Waivers::default().lowering(self.policy.warn_only))
-                        .await)
-                }
-            }
+    /// Also says whether the check is complete.
+    async fn inspect(&self, vm: &VmRequest) -> (Inspection, bool) {
+        let Some((locator, _)) = &self.cluster else {
+            let (why, waivers) = ("the gate has no access to an API server", Waivers::default());
+            return (inspect::alone(vm, &self.verdicts, why, waivers.lowering(self.policy.warn_only)).await, true);
         };
-        tokio::time::timeout(self.deadline, inspection).await.unwrap_or(Err(ApiError::TimedOut))
+        let (began, lookups) = (Instant::now(), locator.lookups.for_request());
+        let inspection = inspect::inspect(vm, locator, &lookups, jiff::Timestamp::now());
+        match tokio::time::timeout(self.deadline, inspection).await.unwrap_or(Err(ApiError::TimedOut)) {
+            Ok(inspection) => (inspection, true),
+            Err(cause) => {
+                let interruption = Interruption::new(cause, began, self.deadline);
+                let findings = Box::pin(last_seen::judge(vm, &lookups, &interruption)).await;
+                (Inspection { findings, ..Inspection::default() }, false)
+            }
+        }
     }
 
     async fn send(&self, host: &str, mut request: Request<Passed>) -> Result<Response<Passed>, Failure> {
@@ -136,8 +142,11 @@ struct Failure {
 }
 
 fn refusal(request: &VmRequest, findings: &[Finding]) -> Response<Passed> {
-    let mut reasons = Decision::Refused.explain(findings);
-    reasons.extend(findings.iter().filter(|finding| finding.code() == Code::NotChecked).map(Finding::message));
+    let reasons = if has_error(findings) {
+        Decision::Refused.explain(findings)
+    } else {
+        findings.iter().map(Finding::to_string).collect()
+    };
     // OpenShift fails a Machine for good on a 4xx. It retries any 5xx, and its SDK does not first repeat this one.
     let status = if request.is_openshift { StatusCode::NOT_IMPLEMENTED } else { StatusCode::BAD_REQUEST };
     azure_error(status, "BootstrapDataRejected", &reasons.join(" "))

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use bootcheck::analysis::{Examination, Moment, Request, Waivers, examine_bytes, submission};
 use bootcheck::cluster::api::ApiError;
-use bootcheck::finding::{Code, Finding, Waiver};
-use bootcheck::judge::{self, Judgement};
+use bootcheck::finding::{Code, Finding};
+use bootcheck::judge::Judgement;
 use bootcheck::model::azure::VmRequest;
 use bootcheck::model::record::Comparison;
 use bootcheck::model::{Facts, Machine, Secret};
@@ -13,7 +13,6 @@ use futures_util::future::try_join_all;
 use jiff::Timestamp;
 
 use super::locate::Locator;
-use crate::decision::unchecked;
 use crate::lookup::{Also, Freshness, Links, Lookups, Objects, Verdicts};
 use crate::publish::MachineRef;
 
@@ -26,14 +25,21 @@ pub struct Inspection {
     /// The first error of the submitted bytes themselves.
     pub fault: Option<Code>,
     pub findings: Vec<Finding>,
+    /// It has no error, but its bytes cannot be vouched for. A retry carries those that the Secret holds now.
+    pub must_be_repeated: bool,
 }
 
 /// With the index this takes at most two rounds of reads: one that may forward, and one that may refuse.
-pub async fn inspect(request: &VmRequest, locator: &Locator, made: Timestamp) -> Result<Inspection, ApiError> {
+pub async fn inspect(
+    request: &VmRequest,
+    locator: &Locator,
+    lookups: &Lookups,
+    made: Timestamp,
+) -> Result<Inspection, ApiError> {
     if request.is_openshift {
-        return Box::pin(inspect_for_openshift(request, locator, made)).await;
+        return Box::pin(inspect_for_openshift(request, locator, lookups, made)).await;
     }
-    let (lookups, cached) = (&locator.lookups, Freshness::cached());
+    let cached = Freshness::cached();
     let known = lookups.index.of_vm(request);
     let candidates = if known.is_empty() { locator.search(request, cached).await? } else { known.clone() };
     if let Some(inspection) = pass_if_sound(request, &candidates, lookups, cached).await? {
@@ -57,22 +63,23 @@ pub async fn inspect(request: &VmRequest, locator: &Locator, made: Timestamp) ->
     {
         candidates = read_all(&locator.search(request, live).await?).await?;
     }
-    Ok(against_best(request, candidates, lookups, made).await)
+    against_best(request, candidates, lookups, made).await
 }
 
 /// Its machines are few, and have their VM's name. So one list finds them, and one round of reads decides.
 async fn inspect_for_openshift(
     request: &VmRequest,
     locator: &Locator,
+    lookups: &Lookups,
     made: Timestamp,
 ) -> Result<Inspection, ApiError> {
-    let (lookups, named) = (&locator.lookups, locator.openshift_machines(request).await?);
+    let named = locator.openshift_machines(request).await?;
     // A Machine need not name any data.
     if named.first().is_some_and(|links| links.secret.is_none()) && request.payload().expose().is_empty() {
         return Ok(Inspection::default());
     }
     let read = try_join_all(named.iter().map(|links| read_live(links, lookups, Freshness::cached().live()))).await?;
-    Ok(against_best(request, read.into_iter().flatten().collect(), lookups, made).await)
+    against_best(request, read.into_iter().flatten().collect(), lookups, made).await
 }
 
 async fn against_best(
@@ -80,7 +87,7 @@ async fn against_best(
     mut candidates: Vec<(Objects, Option<Secret>)>,
     lookups: &Lookups,
     made: Timestamp,
-) -> Inspection {
+) -> Result<Inspection, ApiError> {
     // Two long Windows names can shorten to one. The bytes tell them apart, or else which still lacks a VM.
     let rank = |(objects, secret): &(Objects, Option<Secret>)| {
         let facts = objects.facts(secret.as_ref());
@@ -88,14 +95,14 @@ async fn against_best(
     };
     let best = candidates.iter().map(rank).max();
     candidates.retain(|candidate| Some(rank(candidate)) == best);
-    match candidates.as_slice() {
+    Ok(match candidates.as_slice() {
         // It may be in another namespace, with a waiver that we cannot see.
         [] if !lookups.api.scope().is_everything() => Inspection::default(),
         [] => {
             let waivers = Waivers::default().lowering(lookups.warn_only);
             alone(request, lookups.verdicts(), "no machine has this name", waivers).await
         }
-        [(objects, secret)] => against_secret(request, objects, secret.as_ref(), lookups, made).await,
+        [(objects, secret)] => against_secret(request, objects, secret.as_ref(), lookups, made).await?,
         several => {
             let ignored =
                 several.iter().map(|(objects, secret)| Waivers::for_report(&objects.facts(secret.as_ref())).ignored);
@@ -106,7 +113,7 @@ async fn against_best(
             };
             alone(request, lookups.verdicts(), "several machines have this name", waivers).await
         }
-    }
+    })
 }
 
 /// What may lag is enough to forward the very bytes of one machine's sound Secret.
@@ -128,7 +135,7 @@ async fn pass_if_sound(
         Some((links, secret.filter(|secret| secret.value.payload() == Some(payload))?, config))
     });
     let (Some((links, secret, config)), None) = (holders.next(), holders.next()) else { return Ok(None) };
-    let objects = Objects { config, guest: request.guest, version: links.version, ..Objects::default() };
+    let objects = Objects { config, guest: request.guest, version: links.version(), ..Objects::default() };
     let examination = lookups.examine(&objects.facts(Some(&secret)), Moment::Releasing).await;
     Ok((examination.faults.is_empty() && !examination.may_predate_config).then(|| Inspection {
         machine_ref: Some(links.into()),
@@ -166,31 +173,53 @@ async fn against_secret(
     secret: Option<&Secret>,
     lookups: &Lookups,
     made: Timestamp,
-) -> Inspection {
+) -> Result<Inspection, ApiError> {
     let facts = Facts { assumed_guest: request.guest, ..objects.facts(secret) };
-    let comparison = submission::compare(request, &facts, made);
+    let mut comparison = submission::compare(request, &facts, made);
     let examination = match comparison {
-        Some(Comparison::Same) => lookups.examine(&facts, Moment::Releasing).await,
-        Some(Comparison::Earlier | Comparison::Unknown) | None => by_itself(request, &facts, lookups.verdicts()).await,
+        Some(Comparison::Same) => lookups.examine_to_refuse(&facts, Moment::Releasing).await?,
+        Some(Comparison::Earlier | Comparison::Unknown) | None => as_sent(request, &facts, lookups).await?,
         Some(_) => Examination::default(),
     };
-    let (fault, mut findings) = (examination.first_fault(), Vec::new());
-    if let Some(comparison) = comparison {
-        let held = facts.payload().map(|payload| payload.fingerprint());
-        let finding = submission::finding(comparison, request.payload().fingerprint(), &facts.holder(), held);
-        findings.extend(finding.map(|finding| finding.about(submission::subject(request))));
+    if comparison == Some(Comparison::Other)
+        && submission::was_just_rewritten(&facts, made)
+        && as_sent(request, &facts, lookups).await?.faults.is_empty()
+    {
+        comparison = Some(Comparison::Outdated);
     }
+    let fault = examination.first_fault();
+    let mut findings = Vec::from_iter(comparison.and_then(|comparison| difference(request, &facts, comparison)));
     findings.extend(examination.findings);
     if facts.payload().is_none() {
         findings.push(not_compared(&format!("{} holds no payload", facts.holder())));
     }
-    Inspection {
+    let waivers = Waivers::for_request(&facts, Request::Submit).lowering(lookups.warn_only);
+    let findings = waivers.apply(findings);
+    lookups.refusals().note(&facts, Some(request.payload().fingerprint()), false, &findings);
+    Ok(Inspection {
         machine_ref: objects.machine.as_deref().map(MachineRef::from),
         machine: objects.machine.clone(),
+        must_be_repeated: comparison == Some(Comparison::Outdated) && !waivers.covers(Code::SubmittedDiffers),
         comparison,
         fault,
-        findings: Waivers::for_request(&facts, Request::Submit).lowering(lookups.warn_only).apply(findings),
+        findings,
+    })
+}
+
+pub fn difference(request: &VmRequest, facts: &Facts, comparison: Comparison) -> Option<Finding> {
+    let held = facts.payload().map(|payload| payload.fingerprint());
+    let finding = submission::finding(comparison, request.payload().fingerprint(), &facts.holder(), held);
+    finding.map(|finding| finding.about(submission::subject(request)))
+}
+
+/// The request's own bytes as this machine's, where they are not what its Secret holds now.
+async fn as_sent(request: &VmRequest, facts: &Facts<'_>, lookups: &Lookups) -> Result<Examination, ApiError> {
+    let examination = by_itself(request, facts, lookups.verdicts()).await;
+    if !examination.has_guest_fault() {
+        return Ok(examination);
     }
+    let joined = Vec::from_iter(lookups.find_twin(facts, &request.payload()).await?);
+    Ok(by_itself(request, &Facts { joined: &joined, ..*facts }, lookups.verdicts()).await)
 }
 
 fn examine(request: &VmRequest, facts: &Facts, judgement: &Judgement) -> Examination {
@@ -199,7 +228,7 @@ fn examine(request: &VmRequest, facts: &Facts, judgement: &Judgement) -> Examina
         .unwrap_or_else(|| examine_bytes(facts, &request.payload(), &subject, judgement, Moment::Releasing))
 }
 
-async fn by_itself(request: &VmRequest, facts: &Facts<'_>, verdicts: &Verdicts) -> Examination {
+pub async fn by_itself(request: &VmRequest, facts: &Facts<'_>, verdicts: &Verdicts) -> Examination {
     let payload = request.payload();
     examine(request, facts, &*verdicts.judge(&payload, facts.input(&payload)).await)
 }
@@ -219,12 +248,4 @@ pub async fn alone(request: &VmRequest, verdicts: &Verdicts, why: &str, waivers:
     let mut findings = waivers.apply(examination.findings);
     findings.push(not_compared(why));
     Inspection { findings, ..Inspection::default() }
-}
-
-/// For when the machine could not be read. It may hold a waiver, so errors are only suspicions.
-pub fn not_checked(request: &VmRequest, cause: &ApiError) -> Inspection {
-    let (facts, payload) = (Facts { assumed_guest: request.guest, ..Facts::default() }, request.payload());
-    let judgement = judge::judge_quickly(facts.input(&payload)).unwrap_or_default();
-    let suspicions = Waivers::all(Waiver::NotConfirmed).apply(examine(request, &facts, &judgement).findings);
-    Inspection { findings: [unchecked(cause)].into_iter().chain(suspicions).collect(), ..Inspection::default() }
 }

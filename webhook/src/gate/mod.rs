@@ -3,6 +3,7 @@
 mod authority;
 mod forward;
 mod inspect;
+mod last_seen;
 mod locate;
 mod submission;
 
@@ -80,10 +81,9 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         .ok()
         .map(|api| Lookups::new(api, common.policy.warn_only));
     if let Some(Lookups { index, api, .. }) = &lookups {
-        let (machine, pool) = (MachineKind::Machine.kind(), MachineKind::MachinePool.kind());
-        let watched =
-            [machine, pool, kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER, kind::AZURE_CLUSTER];
-        start_watching(index, api, &watched);
+        let machines = [MachineKind::Machine, MachineKind::MachinePool, MachineKind::OpenShiftMachine];
+        let around = [kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER, kind::AZURE_CLUSTER];
+        start_watching(index, api, &[&machines.map(MachineKind::kind)[..], &around].concat());
     }
     let publisher = lookups.as_ref().map(Publisher::new);
     let cluster = lookups.map(|lookups| Arc::new(Locator::new(lookups))).zip(publisher.clone());
@@ -155,7 +155,7 @@ impl Gate {
                 tokio::spawn(async move {
                     let _slot = slot;
                     let Ok(client) = hyper::upgrade::on(request).await else { return };
-                    drop(tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut server.into_inner()).await);
+                    drop(tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut TokioIo::new(server)).await);
                 });
                 Response::default()
             }

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::inspect::{Inspection, inspect};
 use super::locate::Locator;
 use crate::decision::Decision;
-use crate::publish::{Answer, Change, Publisher};
+use crate::publish::{Answer, Attempt, Change, Publisher};
 
 /// Writes its record when it is dropped.
 pub struct Submission(Option<Pending>);
@@ -51,7 +51,8 @@ impl Submission {
     pub fn answered(&mut self, status: StatusCode) {
         if let Some(pending) = &mut self.0 {
             let token_id = || join_token_id(pending.request.payload().expose());
-            pending.answer = if status.is_success() { Answer::Accepted(token_id()) } else { Answer::Refused };
+            pending.answer =
+                if status.is_success() { Answer::Accepted(token_id()) } else { Answer::Declined(status.as_u16()) };
         }
     }
 
@@ -67,23 +68,24 @@ impl Drop for Submission {
             return pending.publish(inspection);
         }
         let (publisher, pending) = (pending.publisher.clone(), Arc::new(pending));
-        publisher.check_later(move || {
+        publisher.check_later(pending.request.payload().fingerprint().bytes, move || {
             let pending = Arc::clone(&pending);
             async move {
-                let mut inspection = inspect(&pending.request, &pending.locator, pending.time).await?;
+                let mut inspection =
+                    inspect(&pending.request, &pending.locator, &pending.locator.lookups, pending.time).await?;
                 // The VM that exists by now was made from this very request.
                 for finding in &mut inspection.findings {
                     finding.waiver.take_if(|waiver| *waiver == Waiver::VmExists);
                 }
                 pending.publish(inspection);
-                Ok(())
+                Ok(Attempt::Done)
             }
         });
     }
 }
 
 impl Pending {
-    fn publish(&self, Inspection { machine_ref, machine, comparison, fault, findings }: Inspection) {
+    fn publish(&self, Inspection { machine_ref, machine, comparison, fault, findings, .. }: Inspection) {
         if let Some(machine) = machine {
             self.publisher.announce(&machine, true, self.decision, &findings);
         }

@@ -1,44 +1,20 @@
 //! The machines that exist, known ahead of time from watches, by Secret and by Azure name.
 //!
-//! A watch may lag, so the index only says what to read. It may admit, and it never refuses.
+//! A watch may lag, so the index says what to read, and may admit. It refuses only when those reads fail.
 
+mod tables;
 mod watch;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::hash::{BuildHasher, Hash, RandomState};
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use bootcheck::cluster::{Object, objects};
 use bootcheck::judge::Guest;
 use bootcheck::model::azure::VmRequest;
-use bootcheck::model::kind::{self, Kind};
-use bootcheck::model::{AzureCluster, Cluster, MachineKind};
+use bootcheck::model::{Cluster, Infra, Machine, MachineKind, Progress, kind};
+use tables::{State, Tables};
 pub use watch::start_watching;
 
-use crate::lookup::Links;
+use crate::lookup::{Links, Objects};
 use crate::metrics;
-
-/// A digest of a kind, a namespace and a name, which is far smaller than they are.
-type Key = u64;
-
-struct KnownInfra {
-    kind: Kind,
-    guest: Option<Guest>,
-    azure_name: Key,
-}
-
-#[derive(Default)]
-struct Tables {
-    hasher: RandomState,
-    /// The kinds whose watch is up and has listed them all.
-    complete: HashSet<Kind>,
-    machines: HashMap<Key, Box<Links>>,
-    infra: HashMap<Key, KnownInfra>,
-    clusters: HashMap<Key, Cluster>,
-    azure_clusters: HashMap<Key, AzureCluster>,
-    /// From a Secret or an infrastructure object to its machines, and from an Azure name to its infrastructure.
-    references: BTreeSet<(Key, Key)>,
-}
 
 #[derive(Default)]
 pub struct Index(RwLock<Tables>);
@@ -48,115 +24,89 @@ impl Index {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn change(&self, change: impl FnOnce(&mut Tables)) {
-        change(&mut self.0.write().unwrap_or_else(PoisonError::into_inner));
+    fn write(&self) -> RwLockWriteGuard<'_, Tables> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Up to `limit` machines that get their payload from this Secret, those that still need it first.
     pub fn of_secret(&self, namespace: &str, name: &str, limit: usize) -> Vec<Links> {
-        let tables = self.read();
-        let machines = tables.machines_of(tables.key(kind::SECRET, namespace, name));
-        let found = Links::most_needy(machines.filter(|links| !links.is_settled()), limit)
-            .into_iter()
-            .cloned()
-            .collect::<Vec<_>>();
+        let found = self.read().of_secret(namespace, name, limit, State::Current);
+        metrics::count_cache("watch", !found.is_empty());
+        found
+    }
+
+    /// The machines whose VM would have the request's name, in its cluster and its resource group.
+    pub fn of_vm(&self, request: &VmRequest) -> Vec<Links> {
+        let found = self.read().of_vm(request, State::Current);
         metrics::count_cache("watch", !found.is_empty());
         found
     }
 
     /// The guest of a Cluster API machine. The outer `None` is a miss.
     pub fn guest_of(&self, links: &Links) -> Option<Option<Guest>> {
-        let tables = self.read();
-        Some(tables.infra.get(&tables.infra_key(links)?)?.guest)
+        Some(self.read().infra_of(links, State::Current)?.guest)
     }
 
     pub fn is_on_other_infrastructure(&self, namespace: &str, cluster: &str) -> bool {
         let tables = self.read();
-        let cluster = tables.clusters.get(&tables.key(kind::CLUSTER, namespace, cluster));
+        let cluster = tables.cluster(namespace, cluster, State::Current);
         cluster.and_then(|cluster| cluster.infra.as_ref()).is_some_and(|infra| !infra.is_azure())
     }
 
-    /// The machines whose VM would have the request's name, in its cluster and its resource group.
-    pub fn of_vm(&self, request: &VmRequest) -> Vec<Links> {
-        let (tables, resource) = (self.read(), &request.resource);
-        let kind = if resource.is_scale_set { kind::AZURE_MACHINE_POOL } else { kind::AZURE_MACHINE };
-        let machines =
-            tables.referrers_of(tables.key(kind, "", &resource.name)).flat_map(|infra| tables.machines_of(infra));
-        let is_its_cluster = |links: &&Links| {
-            let is_tagged = request.cluster.as_deref().is_none_or(|tagged| links.cluster.as_deref() == Some(tagged));
-            is_tagged && tables.azure_cluster_of(links).is_some_and(|cluster| cluster.may_hold(resource))
-        };
-        let found: Vec<_> = machines.filter(is_its_cluster).cloned().collect();
-        metrics::count_cache("watch", !found.is_empty());
-        found
+    /// The machines with a node that may have had this one's payload. `None` unless its kind is watched now.
+    pub fn joined_like(&self, own: &Links) -> Option<Vec<Links>> {
+        let tables = self.read();
+        let image = |links: &Links| tables.infra_of(links, State::Current).map(|infra| infra.image);
+        let may_share_image = |other: &Links| image(own).zip(image(other)).is_none_or(|(own, other)| own == other);
+        let found = tables.machines().filter(|other| other.has_joined_like(own) && may_share_image(other));
+        let kind = if own.kind == MachineKind::OpenShiftMachineSet { MachineKind::OpenShiftMachine } else { own.kind };
+        tables.has(kind.kind(), State::Current).then(|| found.cloned().collect())
+    }
+
+    /// A machine whose node has not been noted yet.
+    pub fn take_newly_joined(&self) -> Option<Links> {
+        self.write().take_newly_joined()
+    }
+
+    pub fn note_newly_joined(&self, links: Links) {
+        self.write().note_newly_joined(links);
     }
 }
 
-impl Tables {
-    fn key(&self, kind: impl Hash, namespace: &str, name: &str) -> Key {
-        self.hasher.hash_one((kind, namespace, name))
+/// What the watches last showed, even if they are down now.
+impl Index {
+    pub fn last_seen_of_secret(&self, namespace: &str, name: &str, limit: usize) -> Vec<Links> {
+        self.read().of_secret(namespace, name, limit, State::LastSeen)
     }
 
-    fn infra_key(&self, links: &Links) -> Option<Key> {
-        Some(self.key(links.kind.infra_kind(), &links.namespace, links.infra.as_deref()?))
+    pub fn last_seen_of_vm(&self, request: &VmRequest) -> Vec<Links> {
+        self.read().of_vm(request, State::LastSeen)
     }
 
-    fn referrers_of(&self, target: Key) -> impl Iterator<Item = Key> {
-        self.references.range((target, Key::MIN)..=(target, Key::MAX)).map(|(_, referrer)| *referrer)
+    pub fn last_seen_cluster(&self, namespace: &str, name: &str) -> Option<Cluster> {
+        self.read().cluster(namespace, name, State::LastSeen).cloned()
     }
 
-    fn machines_of(&self, target: Key) -> impl Iterator<Item = &Links> {
-        let machines = self.referrers_of(target).filter_map(|key| self.machines.get(&key));
-        machines.map(Box::as_ref).filter(|links| self.complete.contains(&links.kind.kind()))
+    pub fn last_seen_around(&self, machine: Arc<Machine>) -> Objects {
+        let (tables, links) = (self.read(), Links::of(&machine));
+        let infra = tables.infra_of(&links, State::LastSeen).map(|known| Infra {
+            guest: known.guest,
+            image: known.image,
+            progress: Progress { has_vm: known.has_vm, ..Progress::default() },
+            ..Infra::default()
+        });
+        let cluster = links.cluster.as_ref().and_then(|name| tables.cluster(&links.namespace, name, State::LastSeen));
+        Objects { machine: Some(machine), infra: infra.map(Arc::new), cluster: cluster.cloned(), ..Objects::default() }
     }
+}
 
-    fn azure_cluster_of(&self, links: &Links) -> Option<&AzureCluster> {
-        let cluster = self.clusters.get(&self.key(kind::CLUSTER, &links.namespace, links.cluster.as_deref()?))?;
-        self.azure_clusters.get(&self.key(kind::AZURE_CLUSTER, &links.namespace, &cluster.infra.as_ref()?.name))
-    }
-
-    fn targets_of(&self, links: &Links) -> impl Iterator<Item = Key> + use<> {
-        let secret = links.secret.as_deref().map(|name| self.key(kind::SECRET, &links.namespace, name));
-        secret.into_iter().chain(self.infra_key(links))
-    }
-
-    fn insert(&mut self, kind: Kind, object: &Object) {
-        let key = self.key(kind, object.namespace(), object.name());
-        self.remove(key);
-        if let Some(links) = objects::machine(object).as_ref().map(Links::of) {
-            self.references.extend(self.targets_of(&links).map(|target| (target, key)));
-            self.machines.insert(key, Box::new(links));
-        } else if let Some(infra) = objects::infra(object) {
-            let azure_name = self.key(kind, "", &infra.azure_name.to_lowercase());
-            self.references.insert((azure_name, key));
-            self.infra.insert(key, KnownInfra { kind, guest: infra.guest, azure_name });
-        } else if let Some(cluster) = objects::cluster(object) {
-            self.clusters.insert(key, cluster);
-        } else if let Some(cluster) = objects::azure_cluster(object) {
-            self.azure_clusters.insert(key, cluster);
-        }
-    }
-
-    fn remove(&mut self, key: Key) {
-        let of_machine = self.machines.remove(&key).map(|links| self.targets_of(&links));
-        let of_infra = self.infra.remove(&key).map(|infra| infra.azure_name);
-        for target in of_machine.into_iter().flatten().chain(of_infra) {
-            self.references.remove(&(target, key));
-        }
-        self.clusters.remove(&key);
-        self.azure_clusters.remove(&key);
-    }
-
-    fn forget_all(&mut self, kind: Kind) {
-        self.complete.remove(&kind);
-        let machines =
-            self.machines.iter().filter(|(_, links)| MachineKind::kind(links.kind) == kind).map(|(key, _)| *key);
-        let infra = self.infra.iter().filter(|(_, infra)| infra.kind == kind).map(|(key, _)| *key);
-        machines.chain(infra).collect::<Vec<_>>().into_iter().for_each(|key| self.remove(key));
-        match kind {
-            kind::CLUSTER => self.clusters.clear(),
-            kind::AZURE_CLUSTER => self.azure_clusters.clear(),
-            _ => {}
-        }
+/// The kind whose objects make the VM or scale set of this request.
+fn maker_of(request: &VmRequest) -> kind::Kind {
+    if request.is_openshift {
+        MachineKind::OpenShiftMachine.kind()
+    } else if request.resource.is_scale_set {
+        kind::AZURE_MACHINE_POOL
+    } else {
+        kind::AZURE_MACHINE
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps the index current. While a kind's watch is down, its objects are left out and are read instead.
+//! Keeps the index current. While a kind's watch is down, its objects are read instead.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use bootcheck::cluster::api::Api;
 use bootcheck::model::kind::{self, Kind};
 
 use super::Index;
-use crate::watch::{Change, LAST_RETRY, keep_watching};
+use crate::watch::{LAST_RETRY, keep_watching};
 
 /// An upgrade may bring a better version of a kind.
 const REDISCOVER_EVERY: Duration = Duration::from_secs(600);
@@ -16,12 +16,7 @@ pub fn start_watching(index: &Arc<Index>, api: &Api, kinds: &[Kind]) {
     for &kind in kinds {
         let index = Arc::clone(index);
         tokio::spawn(keep_watching(api.clone(), kind, "reading instead, which is slower", move |change| {
-            index.change(|tables| match change {
-                Change::Listing | Change::Down | Change::Absent => tables.forget_all(kind),
-                Change::Listed => _ = tables.complete.insert(kind),
-                Change::Applied(object) => tables.insert(kind, object),
-                Change::Deleted(object) => tables.remove(tables.key(kind, object.namespace(), object.name())),
-            });
+            index.write().apply(kind, change);
         }));
     }
     // These are read and not watched. Discovering them now spares a review the round trips.

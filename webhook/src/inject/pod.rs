@@ -2,7 +2,7 @@
 
 use bootcheck::azure::cloud::Cloud;
 use bootcheck::cluster::pods::{GATE, gate_of};
-use bootcheck::lenient::items;
+use bootcheck::lenient::{items, text};
 use serde_json::{Value, json};
 
 use super::{Controller, Settings, upstream};
@@ -12,6 +12,8 @@ const STATE_FOLDER: &str = "/var/lib/bootcheck";
 /// Where Go looks for roots when `SSL_CERT_DIR` is not set.
 const SYSTEM_FOLDERS: &str = "/etc/ssl/certs:/etc/pki/tls/certs";
 const NEVER_PROXIED: &str = "$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local";
+/// Where a managed identity gets its token.
+const PLAIN_HTTP_HOSTS: &str = "169.254.169.254";
 /// Workload identity's webhook gives its token to every container that this does not name.
 const SKIP_CONTAINERS: &str = "azure.workload.identity/skip-containers";
 
@@ -24,7 +26,10 @@ pub fn obstacle(pod: &Value, settings: &Settings, controller: &Controller) -> Op
         return Some("the pod uses one of its ports. Change gate.port or gate.metricsPort.");
     }
     let manager = containers.find(|it| it["name"] == *controller.container)?;
-    upstream::has_unusable_proxy(manager).then_some("it can chain only to an http:// proxy. Change HTTPS_PROXY.")
+    upstream::may_lack_roots(pod, manager).then_some(
+        "a Secret or a ConfigMap may name the controller's roots, in a volume that may hold credentials. \
+        Set SSL_CERT_FILE and SSL_CERT_DIR in the container itself, to nothing if it needs neither.",
+    )
 }
 
 /// `None` if it has the gate, or lacks the controller's container.
@@ -35,10 +40,10 @@ pub fn with_gate(pod: &Value, settings: &Settings, controller: &Controller) -> O
     if gate_of(pod).is_some() || !pod["metadata"].is_object() || !is_well_formed {
         return None;
     }
+    let (env, mut mounts) = upstream::inherited_from(pod, &pod["spec"]["containers"][index]);
     let mut pod = pod.clone();
     let manager = &mut pod["spec"]["containers"][index];
     let mount = |name: &str, path: &str| json!({"name": name, "mountPath": path});
-    let (env, mut mounts) = upstream::inherited_from(manager);
     mounts.extend([mount("bootcheck-state", STATE_FOLDER), mount("bootcheck-ca", CA_FOLDER)]);
     let mut gate = Value::Object(settings.container.clone());
     (gate["name"], gate["env"], gate["volumeMounts"]) = (json!(GATE), json!(env), json!(mounts));
@@ -78,7 +83,7 @@ fn point_at_gate(manager: &mut Value, settings: &Settings) {
     let mut take = |name: &str| {
         let index = env.iter().rposition(|it| it["name"] == name);
         let Some(entry) = index.map(|index| &mut env[index]).filter(|entry| !entry["valueFrom"].is_null()) else {
-            let literal = index.and_then(|index| Some(env[index]["value"].as_str()?.to_owned()));
+            let literal = index.map(|index| text(&env[index]["value"]).to_owned());
             env.retain(|it| it["name"] != name);
             // The kubelet leaves a reference to an unset variable as it is, which matches nothing.
             return literal.or_else(|| has_sources.then(|| format!("$({name})")));
@@ -92,9 +97,12 @@ fn point_at_gate(manager: &mut Value, settings: &Settings) {
     let hides_azure =
         |entry: &str| hosts.clone().any(|host| host.ends_with(&entry.trim_start_matches(['*', '.']).to_lowercase()));
     let exceptions = exceptions.iter().flatten().flat_map(|list| list.split(',')).map(str::trim);
-    let exceptions: Vec<_> =
-        exceptions.filter(|entry| !hides_azure(entry.trim_end_matches(":443"))).chain([NEVER_PROXIED]).collect();
-    let folders = match folders {
+    let (unseen, mut exceptions): (Vec<_>, Vec<_>) = exceptions.partition(|entry| entry.contains("$("));
+    exceptions.retain(|entry| !hides_azure(entry.trim_end_matches(":443")));
+    // What a Secret or a ConfigMap holds may name Azure, so only the gate gets it. Plain HTTP does not pass the gate.
+    exceptions.extend((!unseen.is_empty()).then_some(PLAIN_HTTP_HOSTS));
+    exceptions.push(NEVER_PROXIED);
+    let folders = match folders.filter(|own| !own.is_empty()) {
         Some(own) if !own.contains("$(") => own,
         other => other.into_iter().chain([SYSTEM_FOLDERS.to_owned()]).collect::<Vec<_>>().join(":"),
     };

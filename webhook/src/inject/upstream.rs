@@ -8,27 +8,61 @@ const ROOT_FOLDERS: [&str; 4] =
     ["/etc/ssl/", "/etc/pki/", "/usr/local/share/ca-certificates/", "/usr/share/ca-certificates/"];
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const AZURE_TOKENS: [&str; 2] = ["/var/run/secrets/azure", "/var/run/secrets/openshift"];
+/// Where CAPZ keeps the key of its own webhooks.
+const SERVING_CERTIFICATES: &str = "/tmp/k8s-webhook-server";
 
-/// Go also takes `https://` and `socks5://`.
-pub fn has_unusable_proxy(manager: &Value) -> bool {
-    let proxies = items(&manager["env"]).filter(|it| text(&it["name"]).eq_ignore_ascii_case("HTTPS_PROXY"));
-    proxies
-        .filter_map(|it| text(&it["value"]).split_once("://"))
-        .any(|(scheme, _)| !scheme.eq_ignore_ascii_case("http"))
+/// Whether a Secret or a ConfigMap may say where the controller's roots are, which a Pod does not show.
+fn may_name_roots_elsewhere(manager: &Value) -> bool {
+    let is_indirect = |name: &str| match items(&manager["env"]).filter(|it| it["name"] == name).last() {
+        Some(own) => !own["valueFrom"].is_null() || text(&own["value"]).contains("$("),
+        None => items(&manager["envFrom"]).any(|source| name.starts_with(text(&source["prefix"]))),
+    };
+    ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().any(is_indirect)
+}
+
+/// The mounts that may hold roots then, each with whether it is a ConfigMap's. Any other may hold credentials.
+fn unnamed_mounts<'a>(pod: &'a Value, manager: &'a Value, given: &[Value]) -> Vec<(&'a Value, bool)> {
+    let has_other_use = |path: &str| {
+        AZURE_TOKENS.iter().chain(&[SERVICE_ACCOUNT, SERVING_CERTIFICATES]).any(|known| path.starts_with(known))
+    };
+    let is_unnamed = |mount: &&Value| {
+        !has_other_use(text(&mount["mountPath"])) && !given.iter().any(|it| it["name"] == mount["name"])
+    };
+    let is_config_map = |mount: &Value| {
+        items(&pod["spec"]["volumes"]).any(|it| it["name"] == mount["name"] && it["configMap"].is_object())
+    };
+    let mounts = items(&manager["volumeMounts"]).filter(|_| may_name_roots_elsewhere(manager));
+    mounts.filter(is_unnamed).map(|mount| (mount, is_config_map(mount))).collect()
+}
+
+/// Whether the gate might lack a CA that the controller has, such as that of a proxy which decrypts.
+pub fn may_lack_roots(pod: &Value, manager: &Value) -> bool {
+    let (_, given) = named_by(manager);
+    unnamed_mounts(pod, manager, &given).iter().any(|(_, is_config_map)| !is_config_map)
 }
 
 /// The gate's variables and mounts.
-pub fn inherited_from<'a>(manager: &'a Value) -> (Vec<Value>, Vec<Value>) {
+pub fn inherited_from(pod: &Value, manager: &Value) -> (Vec<Value>, Vec<Value>) {
+    let (env, mut mounts) = named_by(manager);
+    let config_maps = unnamed_mounts(pod, manager, &mounts).into_iter().filter(|(_, is_config_map)| *is_config_map);
+    mounts.extend(config_maps.map(|(mount, _)| mount.clone()));
+    (env, mounts)
+}
+
+/// Those that the container's own text shows to be needed.
+fn named_by<'a>(manager: &'a Value) -> (Vec<Value>, Vec<Value>) {
     let own = items(&manager["env"]);
-    let is_wanted = |it: &Value| VARIABLES.contains(&text(&it["name"]));
     // A proxy's address may be put together from other variables, such as its password.
-    let is_part = |it: &Value| {
-        let (name, wanted) = (text(&it["name"]), own.clone().filter(|it| is_wanted(it)));
-        !name.starts_with("AZURE_")
-            && wanted.into_iter().any(|whole| text(&whole["value"]).contains(&format!("$({name})")))
-    };
-    let mut env: Vec<_> = items(&manager["envFrom"]).flat_map(single_keys).collect();
-    env.extend(own.clone().filter(|it| is_wanted(it) || is_part(it)).cloned());
+    let mut names = VARIABLES.to_vec();
+    // A variable can refer only to earlier ones.
+    for entry in own.clone().collect::<Vec<_>>().into_iter().rev() {
+        if names.contains(&text(&entry["name"])) {
+            let parts = text(&entry["value"]).split("$(").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+            names.extend(parts.filter(|name| !name.starts_with("AZURE_")));
+        }
+    }
+    let mut env: Vec<_> = items(&manager["envFrom"]).flat_map(|source| single_keys(source, &names)).collect();
+    env.extend(own.clone().filter(|it| names.contains(&text(&it["name"]))).cloned());
 
     let paths_in = |name: &'static str| {
         own.clone().filter(move |it| it["name"] == name).flat_map(|it| text(&it["value"]).split(':'))
@@ -78,8 +112,8 @@ pub fn inherited_from<'a>(manager: &'a Value) -> (Vec<Value>, Vec<Value>) {
 }
 
 /// A whole `envFrom` could bring Azure's credentials along, so each variable is asked for by its key.
-fn single_keys(source: &Value) -> impl Iterator<Item = Value> {
-    VARIABLES.into_iter().filter_map(|name| {
+fn single_keys(source: &Value, names: &[&str]) -> impl Iterator<Item = Value> {
+    names.iter().filter_map(|name| {
         let key = name.strip_prefix(text(&source["prefix"]))?;
         let (kind, holder) =
             source.get("secretRef").map_or(("configMapKeyRef", &source["configMapRef"]), |it| ("secretKeyRef", it));

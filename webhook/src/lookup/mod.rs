@@ -1,6 +1,8 @@
 //! Reads of a machine and its objects. No Secret is watched or cached, and a config is kept only as digests.
 
 mod cache;
+mod joined;
+mod last_seen;
 mod links;
 mod referrers;
 mod verdicts;
@@ -15,6 +17,9 @@ use bootcheck::judge::{Declared, Guest, KubernetesVersion, Provider};
 use bootcheck::model::kind::{self, Kind};
 use bootcheck::model::{Cluster, Config, Facts, Infra, Machine, MachineKind, Record, Secret, Source};
 pub use cache::{Found, Freshness, ReadCache};
+use joined::JoinedCaches;
+pub use last_seen::Interruption;
+use last_seen::{Refusals, SecretsRead};
 pub use links::Links;
 use referrers::Referrers;
 pub use verdicts::Verdicts;
@@ -32,6 +37,8 @@ struct Caches {
     configs: ReadCache<Key, Config>,
     referrers: ReadCache<String, Referrers>,
     verdicts: Verdicts,
+    joined: JoinedCaches,
+    refusals: Refusals,
 }
 
 #[derive(Clone)]
@@ -42,6 +49,7 @@ pub struct Lookups {
     /// A waiver that every machine has.
     pub warn_only: CodeSet,
     caches: Arc<Caches>,
+    secrets_read: SecretsRead,
 }
 
 /// A machine and its objects, as far as they were read.
@@ -68,6 +76,7 @@ impl Objects {
             cluster: self.cluster.as_ref(),
             azure_cluster: None,
             instances: &[],
+            joined: &[],
             record: self.records.iter().find(|record| machine.is_some_and(|machine| record.belongs_to(machine))),
             source: Source::from(secret),
             assumed_guest: self.guest,
@@ -91,6 +100,8 @@ impl Lookups {
             configs: ReadCache::new("config", |config| config.declared.as_ref().map_or(0, Declared::memory)),
             referrers: ReadCache::new("index", Referrers::memory),
             verdicts: Verdicts::default(),
+            joined: JoinedCaches::default(),
+            refusals: Refusals::default(),
         };
         Self {
             live_api: api.with_own_limit(LIVE_CONCURRENCY),
@@ -98,6 +109,7 @@ impl Lookups {
             index: Arc::default(),
             warn_only,
             caches: Arc::new(caches),
+            secrets_read: SecretsRead::default(),
         }
     }
 
@@ -107,13 +119,35 @@ impl Lookups {
         Self { live_api: api.clone(), api, ..self.clone() }
     }
 
+    /// These keep the Secrets that they read, so that a request which runs out of time can still judge them.
+    pub fn for_request(&self) -> Self {
+        Self { secrets_read: SecretsRead::for_request(), ..self.clone() }
+    }
+
+    pub fn refusals(&self) -> &Refusals {
+        &self.caches.refusals
+    }
+
     pub fn verdicts(&self) -> &Verdicts {
         &self.caches.verdicts
     }
 
     pub async fn examine(&self, facts: &Facts<'_>, moment: Moment) -> Examination {
         let Some(payload) = facts.payload() else { return examine_stored(facts, None, moment) };
-        examine_stored(facts, Some(&*self.verdicts().judge(payload, facts.input(payload)).await), moment)
+        let judgement = self.verdicts().judge(payload, facts.input(payload)).await;
+        let examination = examine_stored(facts, Some(&judgement), moment);
+        match examination.has_guest_fault().then(|| self.known_twin(facts, payload)).flatten() {
+            Some(twin) => examine_stored(&Facts { joined: &[twin], ..*facts }, Some(&judgement), moment),
+            None => examination,
+        }
+    }
+
+    /// As `examine`, but a guest rule's error stands only once no machine is found to have joined with the payload.
+    pub async fn examine_to_refuse(&self, facts: &Facts<'_>, moment: Moment) -> Result<Examination, ApiError> {
+        let examination = self.examine(facts, moment).await;
+        let Some(payload) = facts.payload().filter(|_| examination.has_guest_fault()) else { return Ok(examination) };
+        Box::pin(self.find_twin(facts, payload)).await?;
+        Ok(self.examine(facts, moment).await)
     }
 
     pub async fn read<T>(
@@ -150,7 +184,8 @@ impl Lookups {
         name: Option<&str>,
         freshness: Freshness,
     ) -> Result<Option<Secret>, ApiError> {
-        self.read((kind::SECRET, namespace, name.unwrap_or_default()), freshness, objects::secret).await
+        let secret = self.read((kind::SECRET, namespace, name.unwrap_or_default()), freshness, objects::secret).await?;
+        Ok(secret.inspect(|secret| self.secrets_read.add(secret)))
     }
 
     pub async fn cluster(

@@ -33,6 +33,10 @@ impl Referrers {
         Links::most_needy(referrers, limit).into_iter().cloned().collect()
     }
 
+    pub fn joined_like(&self, own: &Links) -> Vec<Links> {
+        self.0.iter().filter(|links| links.has_joined_like(own)).cloned().collect()
+    }
+
     pub fn of_infra(&self, is_pool: bool, name: &str) -> Option<Links> {
         self.0.iter().find(|links| links.infra.as_deref() == Some(name) && links.kind.is_single() != is_pool).cloned()
     }

@@ -1,7 +1,9 @@
 //! Records and events, written off the request path through a bounded queue.
 
 mod event;
+mod joined;
 mod record;
+mod refusal;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash, RandomState};
@@ -16,33 +18,42 @@ use event::{ForDeployment, Notice};
 use futures_util::future::BoxFuture;
 use moka::sync::Cache;
 pub use record::{Admission, Answer, Change, MachineRef};
-use tokio::sync::Semaphore;
+pub use refusal::{Caller, Refusal, RefusedWrite};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::decision::Decision;
 use crate::lookup::{Freshness, Lookups};
 use crate::metrics;
 
-const QUEUE: u32 = 4_096;
+const QUEUE: u32 = 8_192;
 const WORKERS: usize = 8;
-/// Each of the gate's unfinished checks holds a payload, so it takes this many places in the queue.
-const PLACES_OF_CHECK: u32 = 16;
+/// The gate's unfinished checks hold their payloads, so they have room of their own, in bytes.
+const ROOM_FOR_CHECKS: u32 = 64 << 20;
+/// So there is room for 2,048 checks, or for 1,024 with the largest payload.
+const LEAST_ROOM_FOR_CHECK: usize = 32 << 10;
 /// An admitted write takes a moment to be stored, and may never be.
 const WAITS_MS: [u64; 7] = [50, 150, 400, 1_000, 2_000, 4_000, 8_000];
-/// While the API server fails, a job goes on at the last wait for about five minutes more.
-const MAX_ATTEMPTS: usize = 40;
+/// While the API server fails, a job goes on at the last wait for about an hour more.
+const MAX_ATTEMPTS: usize = 450;
 /// Controllers retry a refused write many times a minute.
 const QUIET_PERIOD: Duration = Duration::from_secs(60);
 
+type Task = Box<dyn Fn() -> BoxFuture<'static, Result<Attempt, ApiError>> + Send + Sync>;
+
 enum Job {
     Record(Change),
+    Refusal(Refusal),
     Event(Warning),
     DeploymentEvent(ForDeployment),
-    Check(Box<dyn Fn() -> BoxFuture<'static, Result<(), ApiError>> + Send + Sync>),
+    /// With the bytes that it holds.
+    Check(Task, usize),
+    /// An event about a write, once that write is stored.
+    LaterEvent(Task),
 }
 
 /// How an attempt ended, short of an error.
 #[derive(PartialEq, Eq)]
-enum Attempt {
+pub enum Attempt {
     Done,
     NotStoredYet,
 }
@@ -50,6 +61,7 @@ enum Attempt {
 struct Inner {
     lookups: Lookups,
     queue: Arc<Semaphore>,
+    room_for_checks: Arc<Semaphore>,
     workers: Semaphore,
     hasher: RandomState,
     /// The admissions that are queued, so that a repeat adds no work.
@@ -62,9 +74,11 @@ pub struct Publisher(Arc<Inner>);
 
 impl Publisher {
     pub fn new(lookups: &Lookups) -> Self {
+        tokio::spawn(joined::keep_noting(lookups.with_own_limit(WORKERS)));
         Self(Arc::new(Inner {
             lookups: lookups.with_own_limit(2 * WORKERS),
             queue: Arc::new(Semaphore::new(QUEUE as usize)),
+            room_for_checks: Arc::new(Semaphore::new(ROOM_FOR_CHECKS as usize)),
             workers: Semaphore::new(WORKERS),
             hasher: RandomState::new(),
             pending: Mutex::default(),
@@ -73,26 +87,30 @@ impl Publisher {
     }
 
     pub async fn flush(&self) {
-        drop(self.0.queue.acquire_many(QUEUE).await);
+        drop(self.0.room_for_checks.acquire_many(ROOM_FOR_CHECKS).await);
+        // A job may add others, which waiting for all the places at once would keep out.
+        while self.0.queue.available_permits() < QUEUE as usize {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
     }
 
-    fn lookups(&self) -> &Lookups {
+    pub fn lookups(&self) -> &Lookups {
         &self.0.lookups
     }
 
     pub fn record(&self, change: Change) {
         let key = match &change {
-            Change::Admitted { admission, is_checked, .. } => Some(self.0.hasher.hash_one((admission, is_checked))),
-            Change::Refused { machine, findings, .. } => {
-                if !self.is_news((machine, findings.iter().map(|finding| &finding.fault).collect::<Vec<_>>())) {
-                    return;
-                }
-                None
-            }
+            Change::Admitted { admission, decision, .. } => Some(self.0.hasher.hash_one((admission, decision))),
             Change::Submitted { .. } => None,
         };
         if key.is_none_or(|key| self.0.pending().insert(key)) {
             self.enqueue(Job::Record(change), key);
+        }
+    }
+
+    pub fn refuse(&self, refusal: Refusal) {
+        if self.is_news(refusal.sameness()) {
+            self.enqueue(Job::Refusal(refusal), None);
         }
     }
 
@@ -119,11 +137,27 @@ impl Publisher {
     }
 
     /// Tries a check that could not be made in time again, until the API server answers.
-    pub fn check_later<F>(&self, check: impl Fn() -> F + Send + Sync + 'static)
+    pub fn check_later<F>(&self, payload_bytes: usize, check: impl Fn() -> F + Send + Sync + 'static)
     where
-        F: Future<Output = Result<(), ApiError>> + Send + 'static,
+        F: Future<Output = Result<Attempt, ApiError>> + Send + 'static,
     {
-        self.enqueue(Job::Check(Box::new(move || Box::pin(check()))), None);
+        self.enqueue(Job::Check(Box::new(move || Box::pin(check())), payload_bytes), None);
+    }
+
+    /// Runs `announce` again while it says that the write which it is about has not been stored.
+    pub fn once_stored<F>(&self, announce: impl Fn() -> F + Send + Sync + 'static)
+    where
+        F: Future<Output = Result<Attempt, ApiError>> + Send + 'static,
+    {
+        self.enqueue(Job::LaterEvent(Box::new(move || Box::pin(announce()))), None);
+    }
+
+    fn place_for(&self, job: &Job) -> Option<OwnedSemaphorePermit> {
+        let (room, needed) = match job {
+            Job::Check(_, bytes) => (&self.0.room_for_checks, LEAST_ROOM_FOR_CHECK.max(*bytes).try_into().ok()?),
+            _ => (&self.0.queue, 1),
+        };
+        Arc::clone(room).try_acquire_many_owned(needed).ok()
     }
 
     fn is_news(&self, what: impl Hash) -> bool {
@@ -131,10 +165,16 @@ impl Publisher {
     }
 
     fn enqueue(&self, job: Job, key: Option<u64>) {
-        let kind = if matches!(job, Job::Event(_) | Job::DeploymentEvent(_)) { "event" } else { "record" };
-        let places = if matches!(job, Job::Check(_)) { PLACES_OF_CHECK } else { 1 };
-        let Ok(place) = Arc::clone(&self.0.queue).try_acquire_many_owned(places) else {
+        let is_event = matches!(job, Job::Event(_) | Job::DeploymentEvent(_) | Job::LaterEvent(_));
+        let kind = if is_event { "event" } else { "record" };
+        let Some(place) = self.place_for(&job) else {
             self.0.forget(key);
+            // No record will ever show a dropped check, so each is logged.
+            if matches!(job, Job::Check(..)) {
+                tracing::warn!("dropped a check, because too many are waiting for the API server");
+            } else if self.is_news(("queue-full", kind)) {
+                tracing::warn!(kind, "dropping writes, because too many are waiting for the API server");
+            }
             return metrics::count_dropped_write(kind, "queue-full");
         };
         metrics::add_pending_writes(1);
@@ -164,7 +204,8 @@ impl Publisher {
                 Job::DeploymentEvent(notice) => {
                     Box::pin(notice.write(&self.lookups().api)).await.map(|()| Attempt::Done)
                 }
-                Job::Check(check) => check().await.map(|()| Attempt::Done),
+                Job::Refusal(refusal) => Box::pin(refusal.write(self)).await.map(|()| Attempt::Done),
+                Job::Check(task, _) | Job::LaterEvent(task) => task().await,
             };
             let is_over = match &outcome {
                 Ok(done) => *done == Attempt::Done || attempt + 1 >= WAITS_MS.len(),

@@ -9,11 +9,14 @@ use bootcheck::finding::{Code, Finding};
 use bootcheck::judge::{Fingerprint, Payload};
 use bootcheck::model::record::{Admitted, Seen, Submitted};
 use bootcheck::model::{Facts, Machine, MachineKind, Secret};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Attempt, Publisher};
 use crate::decision::Decision;
 use crate::lookup::{Also, Freshness, Links, Lookups, Objects};
+
+/// The API server's times are in whole seconds, and its clock is not ours.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(10);
 
 #[derive(Clone, Hash)]
 pub struct MachineRef {
@@ -43,7 +46,7 @@ impl From<&Links> for MachineRef {
 }
 
 impl MachineRef {
-    async fn read(&self, lookups: &Lookups) -> Result<Option<Arc<Machine>>, ApiError> {
+    pub(super) async fn read(&self, lookups: &Lookups) -> Result<Option<Arc<Machine>>, ApiError> {
         let machine = lookups.machine(self.kind, &self.namespace, &self.name, Freshness::cached().live()).await?;
         Ok(machine.filter(|machine| machine.id.uid == self.uid || self.uid.is_empty()))
     }
@@ -56,7 +59,7 @@ pub enum Admission {
         name: String,
         /// `None` for a Secret that holds no payload.
         fingerprint: Option<Fingerprint>,
-        /// What the Secret held before, with its fault.
+        /// What the API server held before, with its fault.
         replaced: Option<(Fingerprint, Option<Code>)>,
     },
     /// `fingerprint` is `None` when the Secret could not be read.
@@ -67,6 +70,12 @@ impl Admission {
     pub fn of_machine(machine: &Machine, fingerprint: Option<Fingerprint>) -> Self {
         Self::Machine { machine: machine.into(), secret_name: machine.secret_name().map(str::to_owned), fingerprint }
     }
+
+    pub fn forget_replaced(&mut self) {
+        if let Self::Secret { replaced, .. } = self {
+            *replaced = None;
+        }
+    }
 }
 
 /// What the gate knows of the end of a request.
@@ -74,63 +83,41 @@ impl Admission {
 pub enum Answer {
     /// With the ID of the payload's join token.
     Accepted(Option<String>),
-    /// By the gate or by Azure.
+    /// By the gate.
     Refused,
+    /// By Azure, with this HTTP status.
+    Declined(u16),
     Unknown,
 }
 
 pub enum Change {
-    /// Unless `is_checked`, this is the first that anyone learns of the payload's errors.
-    Admitted {
-        admission: Admission,
-        time: Timestamp,
-        is_checked: bool,
-    },
-    /// `fingerprint` is `None` when the Secret has no readable payload.
-    Refused {
-        machine: MachineRef,
-        fingerprint: Option<Fingerprint>,
-        findings: Vec<Finding>,
-    },
-    Submitted {
-        machine: MachineRef,
-        submitted: Submitted,
-        answer: Answer,
-        findings: Vec<Finding>,
-    },
+    Admitted { admission: Admission, time: Timestamp, decision: Decision },
+    Submitted { machine: MachineRef, submitted: Submitted, answer: Answer, findings: Vec<Finding> },
 }
 
 impl Change {
     pub(super) async fn write(&self, publisher: &Publisher, freshness: Freshness) -> Result<Attempt, ApiError> {
         let lookups = publisher.lookups();
         match self {
-            Self::Admitted { admission, time, is_checked } => {
-                Writer { publisher, time: *time, is_checked: *is_checked, freshness }.write(admission).await
-            }
-            Self::Refused { machine, fingerprint, findings } => {
-                let Some(machine) = machine.read(lookups).await? else { return Ok(Attempt::Done) };
-                let mut update = Update::begin(&lookups.api, &machine).await?;
-                // A refused rewrite leaves the machine as it was, and a later write may have passed already.
-                let is_what_holds_it = |secret: &Secret| {
-                    let payload = machine.kind.secret_key().and_then(|key| secret.data(key).payload());
-                    machine.secret_name().is_none() && payload.map(Payload::fingerprint) == fingerprint.as_ref()
-                };
-                if machine.custom_data().is_none()
-                    && secret_of(lookups, &machine).await?.as_ref().is_none_or(is_what_holds_it)
-                {
-                    update.status.note_refusal(fingerprint.clone(), findings);
-                }
-                update.save(&lookups.api, &machine).await.map(|()| Attempt::Done)
+            Self::Admitted { admission, time, decision } => {
+                Writer { publisher, time: *time, decision: *decision, freshness }.write(admission).await
             }
             Self::Submitted { machine, submitted, answer, findings } => {
                 let Some(machine) = machine.read(lookups).await? else { return Ok(Attempt::Done) };
                 let mut update = Update::begin(&lookups.api, &machine).await?;
-                if let Answer::Unknown = answer {
-                    update.status.note_unanswered(submitted.clone(), findings);
-                } else if update.status.note_submission(submitted.clone(), findings)
-                    && let Answer::Accepted(token_id) = answer
-                {
-                    update.status.sent_token_id.clone_from(token_id);
+                let (status, mut submitted) = (&mut update.status, submitted.clone());
+                match answer {
+                    Answer::Unknown => status.note_unaccepted(submitted, findings),
+                    Answer::Declined(azure_status) => {
+                        submitted.azure_status = Some(*azure_status);
+                        status.note_unaccepted(submitted, findings);
+                    }
+                    Answer::Refused => _ = status.note_submission(submitted, findings),
+                    Answer::Accepted(token_id) => {
+                        if status.note_submission(submitted, findings) {
+                            status.sent_token_id.clone_from(token_id);
+                        }
+                    }
                 }
                 update.save(&lookups.api, &machine).await.map(|()| Attempt::Done)
             }
@@ -146,7 +133,7 @@ async fn secret_of(lookups: &Lookups, machine: &Machine) -> Result<Option<Secret
 struct Writer<'a> {
     publisher: &'a Publisher,
     time: Timestamp,
-    is_checked: bool,
+    decision: Decision,
     freshness: Freshness,
 }
 
@@ -174,7 +161,7 @@ impl Writer<'_> {
                     let Some(machine) = MachineRef::from(&links).read(lookups).await? else { continue };
                     if machine.expected_secret().as_ref() == Some(name) {
                         let noted =
-                            self.note(machine, Some(&secret), fingerprint.as_ref(), replaced.clone(), Moment::Writing);
+                            self.note(machine, Some(&secret), fingerprint.as_ref(), replaced.clone(), Moment::Written);
                         outcome = outcome.and(noted.await.map(|_| Attempt::Done));
                     }
                 }
@@ -204,7 +191,8 @@ impl Writer<'_> {
         }
         let lookups = self.publisher.lookups();
         // Whether the VM existed at a rewrite decides later which bytes it was given.
-        let freshness = if replaced.is_some() || !self.is_checked { self.freshness.live() } else { self.freshness };
+        let freshness =
+            if replaced.is_some() || self.may_have_errors() { self.freshness.live() } else { self.freshness };
         let linked = lookups.linked(&Links::of(&machine), Also::default(), freshness).await?;
         let mut update = Update::begin(&lookups.api, &machine).await?;
         let objects = Objects { machine: Some(Arc::clone(&machine)), ..linked };
@@ -212,25 +200,27 @@ impl Writer<'_> {
         let facts = Facts { record: record.as_ref(), ..objects.facts(secret) };
         let stored =
             facts.payload().map(Payload::fingerprint).filter(|stored| fingerprint.is_none_or(|it| it == *stored));
-        if !self.is_checked && facts.data().is_some() && facts.payload().is_none() {
-            let findings = Waivers::for_report(&facts)
-                .lowering(lookups.warn_only)
-                .apply(lookups.examine(&facts, moment).await.findings);
+        if self.may_have_errors() && facts.data().is_some() && facts.payload().is_none() {
+            let findings = lookups.examine(&facts, moment).await.findings;
+            let findings = Waivers::for_report(&facts).lowering(lookups.warn_only).apply(findings);
             update.status.note_no_payload(&findings);
-            self.publisher.announce(&machine, true, Decision::Unchecked, &findings);
+            self.announce(&machine, &facts, &findings);
         } else if stored.is_none() && replaced.is_none() {
             return Ok(Attempt::NotStoredYet);
         }
 
         let vm_existed = facts.has_vm() || facts.progress().any(|progress| progress.is_creating);
+        // A review may be replayed long after the rewrite, and must not renew the grace of the earlier bytes.
+        let written = secret.and_then(|secret| secret.data_written).map(|time| time + CLOCK_SLACK);
+        let rewritten = written.map_or(self.time, |written| written.min(self.time));
         let last_admitted =
-            update.status.admitted.as_ref().map(|admitted| Seen { time: self.time, ..admitted.seen.clone() });
+            update.status.admitted.as_ref().map(|admitted| Seen { time: rewritten, ..admitted.seen.clone() });
         let superseded = last_admitted.filter(|last| stored.is_some_and(|stored| *stored != last.fingerprint));
         for seen in superseded.into_iter().chain(replaced) {
             update.status.note_rewrite(seen, vm_existed, facts.is_pool());
         }
         if let Some(stored) = stored {
-            let examination = lookups.examine(&facts, moment).await;
+            let examination = lookups.examine_to_refuse(&facts, moment).await?;
             let admitted = Admitted {
                 seen: Seen::new(stored, self.time, examination.first_fault()),
                 whole: examination.is_whole,
@@ -245,10 +235,22 @@ impl Writer<'_> {
             if may_be_stale && !secret_of(lookups, &machine).await?.is_some_and(|now| now.holds(stored)) {
                 return Err(ApiError::conflict("the Secret changed meanwhile"));
             }
-            if !self.is_checked {
-                self.publisher.announce(&machine, true, Decision::Unchecked, &findings);
-            }
+            self.announce(&machine, &facts, &findings);
         }
         update.save(&lookups.api, &machine).await.map(|()| Attempt::Done)
+    }
+
+    fn may_have_errors(&self) -> bool {
+        matches!(self.decision, Decision::Unchecked | Decision::WouldRefuse)
+    }
+
+    /// Tells the machine of errors that were let through.
+    fn announce(&self, machine: &Machine, facts: &Facts, findings: &[Finding]) {
+        // Those that share a Secret and have their VM would not have been held back.
+        let would_be_waived =
+            self.decision == Decision::WouldRefuse && facts.has_used_its_payload() && facts.has_node();
+        if self.may_have_errors() && !would_be_waived {
+            self.publisher.announce(machine, true, self.decision, findings);
+        }
     }
 }

@@ -29,7 +29,7 @@ pub struct TlsArgs {
     tls_key: PathBuf,
     /// Answer only clients with a certificate from this CA
     #[arg(long, value_name = "FILE")]
-    client_ca: Option<PathBuf>,
+    pub client_ca: Option<PathBuf>,
     /// And only those whose certificate has this common name
     #[arg(long, value_name = "NAME", requires = "client_ca")]
     pub client_name: Option<String>,

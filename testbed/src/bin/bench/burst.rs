@@ -87,7 +87,7 @@ pub fn with_slow_api_server(plane: &ControlPlane) {
     webhook.wait_for_writes();
 
     let gate = Gate::start(&plane.kubeconfig_through(Account::Gate, proxy.port), &azure, &[]);
-    gate.server.wait_for_watches(6);
+    gate.server.wait_for_watches(7);
     proxy.delay(LATE);
     let (sound, right) = (fixtures.iter().skip(1).step_by(10).collect::<Vec<_>>(), AtomicUsize::new(0));
     in_parallel(

@@ -1,0 +1,255 @@
+//! Makes sure that only the API server is answered.
+//!
+//! Managed clusters let nobody give the API server a client certificate. So the server writes a random path into its
+//! own webhook rules, as cert-manager writes the CA bundle there, and answers only at the paths that those rules name.
+//! The rules are the one place where the path is kept, so all replicas agree and no manifest holds it.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use bootcheck::cluster::api::{Api, ApiError};
+use bootcheck::judge::Payload;
+use bootcheck::lenient::{items, text};
+use bootcheck::outbound::tls_provider;
+use futures_util::StreamExt;
+use http::StatusCode;
+use kube::api::{DynamicObject, GetParams};
+use kube::core::{ApiResource, GroupVersionKind};
+use kube::runtime::{WatchStreamExt, watcher};
+use serde_json::{Value, json};
+use tokio::sync::{Notify, watch};
+use tokio::time::{sleep, timeout};
+
+use crate::metrics;
+
+/// For when the watch is down, and for the end of a rollout.
+const READ_EVERY: Duration = Duration::from_secs(5);
+/// A wrong path makes us read the rules, and this bounds how often.
+const PAUSE_BETWEEN_READS: Duration = Duration::from_millis(100);
+const LONGEST_WAIT_FOR_READ: Duration = Duration::from_secs(2);
+/// An API server goes on using a path for a moment after the rules have changed.
+const GRACE: Duration = Duration::from_secs(10);
+const FLAG: &str = "--secret-path-in=";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    Validate,
+    Mutate,
+}
+
+impl Route {
+    pub fn at(path: &str) -> Option<Self> {
+        [Self::Validate, Self::Mutate].into_iter().find(|route| route.plain_path() == path)
+    }
+
+    /// For a path such as `/validate/SECRET`.
+    pub fn before_secret(path: &str) -> Option<Self> {
+        Self::at(path.rsplit_once('/').filter(|(_, secret)| secret.len() >= 32)?.0)
+    }
+
+    fn plain_path(self) -> &'static str {
+        match self {
+            Self::Validate => "/validate",
+            Self::Mutate => "/mutate",
+        }
+    }
+
+    fn rules_resource(self) -> ApiResource {
+        let kind = match self {
+            Self::Validate => "ValidatingWebhookConfiguration",
+            Self::Mutate => "MutatingWebhookConfiguration",
+        };
+        ApiResource::from_gvk(&GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind))
+    }
+}
+
+/// The paths are kept as digests, so that the time of a comparison gives nothing away.
+#[derive(Default)]
+struct Allowed {
+    now: HashSet<String>,
+    earlier: HashSet<String>,
+    changed: Option<Instant>,
+}
+
+fn digest(path: &str) -> String {
+    Payload::new(path.to_owned()).fingerprint().sha256.clone()
+}
+
+/// The rules of one route.
+struct Rules {
+    api: Api,
+    release: String,
+    route: Route,
+    allowed: Mutex<Allowed>,
+    wants_read: Notify,
+    /// When the last finished read began.
+    last_read: watch::Sender<Option<Instant>>,
+}
+
+pub struct SecretPaths(Vec<Arc<Rules>>);
+
+impl SecretPaths {
+    /// Returns once the rules have been read, or that has taken too long.
+    pub async fn start(api: &Api, release: String, injects_gate: bool) -> Arc<Self> {
+        let mut all = Vec::new();
+        for route in [Route::Validate].into_iter().chain(injects_gate.then_some(Route::Mutate)) {
+            let rules = Arc::new(Rules {
+                api: api.with_own_limit(2),
+                release: release.clone(),
+                route,
+                allowed: Mutex::default(),
+                wants_read: Notify::new(),
+                last_read: watch::Sender::new(None),
+            });
+            metrics::set_path_state(route.plain_path(), PathState::Unknown);
+            tokio::spawn(Arc::clone(&rules).keep_reading());
+            tokio::spawn(Arc::clone(&rules).keep_watching());
+            rules.read_now().await;
+            all.push(rules);
+        }
+        Arc::new(Self(all))
+    }
+
+    pub async fn allows(&self, path: &str) -> bool {
+        let route = Route::at(path).or(Route::before_secret(path));
+        let Some(rules) = self.0.iter().find(|rules| Some(rules.route) == route) else { return false };
+        if !rules.allows(path) {
+            // Another replica may just have written it.
+            rules.read_now().await;
+        }
+        rules.allows(path)
+    }
+}
+
+/// What the metric says of one route.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PathState {
+    Secret,
+    /// The rules name the path that anyone knows.
+    Plain,
+    /// The API server is shut out: the rules are missing or name no path, or we cannot read them.
+    Unknown,
+}
+
+impl Rules {
+    fn allows(&self, path: &str) -> bool {
+        let (digest, allowed) = (digest(path), self.allowed.lock().unwrap_or_else(PoisonError::into_inner));
+        let is_in_grace = allowed.changed.is_some_and(|changed| changed.elapsed() < GRACE);
+        allowed.now.contains(&digest) || (is_in_grace && allowed.earlier.contains(&digest))
+    }
+
+    fn allow(&self, paths: &[String]) {
+        let digests: HashSet<_> = paths.iter().map(|path| digest(path)).collect();
+        let mut allowed = self.allowed.lock().unwrap_or_else(PoisonError::into_inner);
+        if allowed.now != digests {
+            allowed.earlier = std::mem::replace(&mut allowed.now, digests);
+            allowed.changed = Some(Instant::now());
+        }
+    }
+
+    async fn read_now(&self) {
+        let (asked, mut last_read) = (Instant::now(), self.last_read.subscribe());
+        self.wants_read.notify_one();
+        drop(timeout(LONGEST_WAIT_FOR_READ, last_read.wait_for(|began| *began >= Some(asked))).await);
+    }
+
+    fn objects(&self) -> kube::Api<DynamicObject> {
+        self.api.dynamic(&self.route.rules_resource(), None)
+    }
+
+    async fn keep_watching(self: Arc<Self>) {
+        let config = watcher::Config::default().fields(&format!("metadata.name={}", self.release));
+        let changes = watcher(self.objects(), config).default_backoff();
+        changes.for_each(|_| async { self.wants_read.notify_one() }).await;
+    }
+
+    async fn keep_reading(self: Arc<Self>) {
+        let mut last_cause = String::new();
+        loop {
+            drop(timeout(READ_EVERY, self.wants_read.notified()).await);
+            let began = Instant::now();
+            let cause = match self.read_and_secure().await {
+                // Another replica wrote first.
+                Err(error) if error.is(StatusCode::CONFLICT) => {
+                    self.wants_read.notify_one();
+                    continue;
+                }
+                Err(error) => {
+                    // An outage leaves what we know in force. A lost permission does not pass by itself.
+                    if error.is(StatusCode::FORBIDDEN) {
+                        metrics::set_path_state(self.route.plain_path(), PathState::Unknown);
+                    }
+                    error.to_string()
+                }
+                Ok(state) => {
+                    metrics::set_path_state(self.route.plain_path(), state);
+                    String::new()
+                }
+            };
+            if !cause.is_empty() && cause != last_cause {
+                tracing::warn!(error = cause, "cannot keep a secret path in the webhook rules");
+            }
+            last_cause = cause;
+            self.last_read.send_replace(Some(began));
+            sleep(PAUSE_BETWEEN_READS).await;
+        }
+    }
+
+    async fn read_and_secure(&self) -> Result<PathState, ApiError> {
+        let Some(mut rules) = self.api.read(&self.objects(), &self.release, &GetParams::default()).await? else {
+            self.allow(&[]);
+            return Ok(PathState::Unknown);
+        };
+        let paths = paths_in(&rules.data);
+        let is_secret = |path: &&String| Route::before_secret(path) == Some(self.route);
+        if paths.iter().all(|path| is_secret(&path)) {
+            self.allow(&paths);
+            return Ok(PathState::Secret);
+        }
+        // An earlier release's replicas answer only at the plain path, which its rules name.
+        if paths.iter().all(|path| path == self.route.plain_path()) {
+            self.allow(&paths);
+            if !self.is_rolled_out(&rules.data).await? {
+                return Ok(PathState::Plain);
+            }
+        }
+        let path = match paths.iter().find(is_secret) {
+            Some(path) => path.clone(),
+            None => format!("{}/{}", self.route.plain_path(), random_word().ok_or(ApiError::Malformed)?),
+        };
+        let webhooks = rules.data["webhooks"].as_array_mut().into_iter().flatten();
+        for service in webhooks.filter_map(|webhook| webhook.pointer_mut("/clientConfig/service")) {
+            service["path"] = json!(path);
+        }
+        self.api.write(&self.objects(), &rules).await?;
+        self.allow(&[path]);
+        tracing::info!(route = self.route.plain_path(), "wrote a secret path into the webhook rules");
+        Ok(PathState::Secret)
+    }
+
+    /// Whether all the replicas behind the rules know about secret paths.
+    async fn is_rolled_out(&self, rules: &Value) -> Result<bool, ApiError> {
+        let namespace = text(&rules["webhooks"][0]["clientConfig"]["service"]["namespace"]);
+        let path = format!("/apis/apps/v1/namespaces/{namespace}/deployments/{}", self.release);
+        let (deployment, _) = self.api.request(&path, None).await?;
+        let number = |pointer: &str| deployment.pointer(pointer).and_then(Value::as_u64).unwrap_or_default();
+        let mut args = items(&deployment["spec"]["template"]["spec"]["containers"][0]["args"]);
+        let is_observed = deployment["status"]["observedGeneration"].is_null()
+            || number("/status/observedGeneration") >= number("/metadata/generation");
+        Ok(args.any(|arg| text(arg).starts_with(FLAG))
+            && is_observed
+            && number("/status/updatedReplicas") >= number("/status/replicas"))
+    }
+}
+
+/// One for each webhook, and an empty one where it has none.
+fn paths_in(rules: &Value) -> Vec<String> {
+    items(&rules["webhooks"]).map(|webhook| text(&webhook["clientConfig"]["service"]["path"]).to_owned()).collect()
+}
+
+fn random_word() -> Option<String> {
+    let mut bytes = [0; 16];
+    tls_provider().secure_random.fill(&mut bytes).ok()?;
+    Some(format!("{:032x}", u128::from_be_bytes(bytes)))
+}

@@ -1,0 +1,127 @@
+//! Finds out whether a payload has made a node, and notes those that do.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use bootcheck::cluster::api::{ApiError, Query};
+use bootcheck::cluster::{self, objects};
+use bootcheck::judge::Payload;
+use bootcheck::model::joined::digests_of;
+use bootcheck::model::{Facts, Instance, Joined, Machine, Origin, kind};
+use futures_util::future::join_all;
+use moka::sync::Cache;
+
+use super::{Also, Found, Freshness, Key, Links, Lookups, ReadCache};
+
+/// The joined machines that are read for one review. The machines of one set mostly share their payload.
+const MAX_CANDIDATES: usize = 12;
+const MAX_FROM_ONE_SET: usize = 4;
+
+pub struct JoinedCaches {
+    by_digest: Cache<String, Joined>,
+    by_machine: ReadCache<Key, Option<Joined>>,
+}
+
+impl Default for JoinedCaches {
+    fn default() -> Self {
+        Self {
+            by_digest: Cache::builder().max_capacity(1_024).time_to_live(Duration::from_secs(3_600)).build(),
+            by_machine: ReadCache::new("joined", |_| 0),
+        }
+    }
+}
+
+impl Lookups {
+    /// A machine that joined with this payload, version and image, if this replica has come across one.
+    pub(super) fn known_twin(&self, facts: &Facts, payload: &Payload) -> Option<Joined> {
+        digests_of(facts, payload)?.iter().find_map(|digest| self.caches.joined.by_digest.get(digest))
+    }
+
+    /// Also looks in the cluster's record and among the machines that exist. `known_twin` then has what it finds.
+    pub async fn find_twin(&self, facts: &Facts<'_>, payload: &Payload) -> Result<Option<Joined>, ApiError> {
+        if let Some(twin) = self.known_twin(facts, payload) {
+            return Ok(Some(twin));
+        }
+        let (Some(machine), Some(digests)) = (facts.machine, digests_of(facts, payload)) else { return Ok(None) };
+        let candidates = self.candidates(machine).await?;
+        let reads = candidates.iter().map(|links| self.joined_by(links, Freshness::cached()));
+        let (recorded, existing) = tokio::join!(cluster::joined::read(&self.live_api, machine), join_all(reads));
+
+        if let Some(twin) = recorded.iter().flatten().find(|joined| joined.has_one_of(&digests)) {
+            self.remember(twin);
+            return Ok(Some(twin.clone()));
+        }
+        for (links, read) in candidates.into_iter().zip(&existing) {
+            let mut joined = read.iter().flatten().flat_map(|joined| joined.as_ref());
+            if let Some(twin) = joined.find(|joined| joined.has_one_of(&digests)) {
+                self.remember(twin);
+                // The record lacks it.
+                self.index.note_newly_joined(links);
+                return Ok(Some(twin.clone()));
+            }
+        }
+        // What could not be read may have been the proof.
+        existing.into_iter().try_for_each(|read| read.map(drop))?;
+        recorded.map(|_| None)
+    }
+
+    /// Machines with a node that may be like `machine`: those of its own set first, and then the newest.
+    async fn candidates(&self, machine: &Machine) -> Result<Vec<Links>, ApiError> {
+        let own = Links::of(machine);
+        let mut all = match self.index.joined_like(&own) {
+            Some(all) => all,
+            None => self.referrers(&own.namespace, Freshness::cached()).await?.joined_like(&own),
+        };
+        all.sort_by_key(|it| (it.controller != own.controller, std::cmp::Reverse(it.created)));
+        let mut taken = HashMap::new();
+        all.retain(|it| {
+            let count = taken.entry(it.set().to_owned()).or_insert(0);
+            *count += 1;
+            *count <= MAX_FROM_ONE_SET
+        });
+        all.truncate(MAX_CANDIDATES);
+        Ok(all)
+    }
+
+    async fn joined_by(&self, links: &Links, freshness: Freshness) -> Found<Option<Joined>> {
+        let key = (links.kind.kind(), links.namespace.to_string(), links.name.to_string());
+        let read = async || Ok(Some(self.read_joined(links).await?.map(|(_, joined)| joined)));
+        self.caches.joined.by_machine.get(key, freshness, read).await
+    }
+
+    async fn read_joined(&self, links: &Links) -> Result<Option<(Machine, Joined)>, ApiError> {
+        let live = Freshness::cached().live();
+        let (objects, secret, instances) = tokio::try_join!(
+            self.machine_with_objects(links, Also { record: true, cluster: false }, live),
+            self.secret(&links.namespace, links.secret.as_deref(), live),
+            self.instances_of(links),
+        )?;
+        let Some(objects) = objects else { return Ok(None) };
+        let facts = Facts { instances: &instances, ..objects.facts(secret.as_ref()) };
+        let machine = facts.machine.filter(|it| it.expected_secret().as_deref() == links.secret.as_deref());
+        Ok(machine.cloned().zip(Joined::of(&facts)))
+    }
+
+    async fn instances_of(&self, links: &Links) -> Result<Vec<(Origin, Instance)>, ApiError> {
+        let mut instances = Vec::new();
+        if let Some(pool) = links.infra.as_deref().filter(|_| !links.kind.is_single()) {
+            let query = Query { namespace: Some(&links.namespace), ..Query::default() };
+            let note = |object| instances.extend(objects::instance(&object).filter(|it| it.pool == pool));
+            self.api.list(kind::POOL_MACHINE, query, note).await?;
+        }
+        Ok(instances.into_iter().map(|instance| (Origin::default(), instance)).collect())
+    }
+
+    fn remember(&self, joined: &Joined) {
+        for digest in &joined.digests {
+            self.caches.joined.by_digest.insert(digest.clone(), joined.clone());
+        }
+    }
+
+    /// Writes to its cluster's record that this machine has joined.
+    pub async fn note_joined(&self, links: &Links) -> Result<(), ApiError> {
+        let Some((machine, joined)) = self.read_joined(links).await? else { return Ok(()) };
+        self.remember(&joined);
+        cluster::joined::add(&self.api, &machine, joined).await
+    }
+}
