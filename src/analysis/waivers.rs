@@ -38,11 +38,13 @@ impl Waivers {
     }
 
     pub fn for_request(facts: &Facts, request: Request) -> Self {
+        // A controller may still ask for the VM of a machine that is being deleted. Refusing that holds up no delete.
+        let would_make_vm = request == Request::Submit && facts.is_single() && !facts.has_vm();
         let for_all = if request == Request::Restore {
             Some(Waiver::Restoring)
         } else if request == Request::Create && facts.cluster.is_some_and(|cluster| cluster.is_paused) {
             Some(Waiver::Moving)
-        } else if facts.machine.is_some_and(|machine| machine.is_deleting) {
+        } else if facts.machine.is_some_and(|machine| machine.is_deleting) && !would_make_vm {
             Some(Waiver::Deleting)
         } else if facts.has_used_its_payload() {
             Some(Waiver::VmExists)
@@ -122,7 +124,7 @@ mod tests {
         use Request::*;
         type Adjust = fn(&mut Machine);
         let (plain, with_vm): (Adjust, Adjust) = (|_| (), |it| it.progress.has_vm = true);
-        let rows: [(MachineKind, Adjust, bool, Request, Option<Waiver>); 11] = [
+        let rows: [(MachineKind, Adjust, bool, Request, Option<Waiver>); 13] = [
             (Single, plain, false, Create, None),
             (Single, plain, false, Restore, Some(Waiver::Restoring)),
             (Single, plain, true, Create, Some(Waiver::Moving)),
@@ -131,6 +133,8 @@ mod tests {
             (Single, with_vm, false, Update, Some(Waiver::VmExists)),
             (Pool, with_vm, false, Update, None),
             (Pool, |it| it.is_deleting = true, false, Submit, Some(Waiver::Deleting)),
+            (Single, |it| it.is_deleting = true, false, Submit, None),
+            (Single, |it| it.is_deleting = true, false, Update, Some(Waiver::Deleting)),
             (Single, |it| it.ignored = CodeSet::parse("empty, truncated"), true, Create, Some(Waiver::Annotation)),
             (Single, |it| it.ignored = CodeSet::parse("ALL"), false, Submit, Some(Waiver::Annotation)),
             (Single, |it| it.ignored = CodeSet::parse("empty,truncate"), false, Submit, None),
