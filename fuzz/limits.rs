@@ -1,6 +1,12 @@
-//! Fails an input whose time is out of proportion to its length.
+//! Fails an input whose time is out of proportion to its length, or that holds too much memory.
 
+pub mod grammar;
+
+use std::alloc::System;
 use std::time::{Duration, Instant};
+
+#[global_allocator]
+static MEMORY: cap::Cap<System> = cap::Cap::new(System, 64 << 20);
 
 /// The judge's budget lets even a short payload unpack to this much work.
 const ALLOWANCE: Duration = Duration::from_millis(1_500);
@@ -18,7 +24,7 @@ pub fn run(input: &[u8], work: impl Fn(&[u8])) {
     }
 }
 
-fn timed(input: &[u8], work: &impl Fn(&[u8])) {
+pub fn timed(input: &[u8], work: &impl Fn(&[u8])) {
     let limit = ALLOWANCE + FOR_EACH_BYTE * input.len() as u32;
     let is_slow = || {
         let began = Instant::now();

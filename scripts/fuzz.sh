@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 [[ $# -gt 0 ]] || set -- $(cargo fuzz list)
 
-mkdir -p fuzz/corpus/{cloud_config,template,payload,manifest,evidence,request,shell}
+mkdir -p fuzz/corpus/{cloud_config,template,payload,manifest,evidence,request,shell,jinja_cost,class_cost}
 for file in tests/corpus/{sound,broken}/*.yaml tests/cases/guest/{doomed,sound}/*.yaml; do
   name=$(basename "$file" .yaml)
   cp "$file" fuzz/corpus/manifest
