@@ -27,6 +27,8 @@ pub const JINJA: Grammar = Grammar {
         "E+E",
         "E~E",
         "E*E",
+        "9*9",
+        "E|tojson",
         "E**E",
         "E%E",
         "E==E",
@@ -76,7 +78,17 @@ pub const JINJA: Grammar = Grammar {
 };
 
 pub const GO: Grammar = Grammar {
-    statements: &["{{V = E}}", "{{V = E}}", "{{V := E}}", "{{E}}", "{{range E}}S{{end}}", "{{with E}}S{{end}}", "SS"],
+    statements: &[
+        "{{V = E}}",
+        "{{V = E}}",
+        "{{V := E}}",
+        "{{E|or|not|print}}",
+        "{{1}}",
+        "{{E}}",
+        "{{range E}}S{{end}}",
+        "{{with E}}S{{end}}",
+        "SS",
+    ],
     expressions: &[
         "(list E E E)",
         "(dict E E)",
@@ -130,7 +142,8 @@ impl Grammar {
     pub fn template(&self, bytes: &[u8]) -> String {
         let (mut choices, mut text) = (bytes.iter().map(|byte| usize::from(*byte)), String::new());
         while let Some(choice) = choices.next() {
-            let statement = self.expand("S", 0, &mut choices).repeat([1, 1, 2, 4, 8, 12, 16, 60][choice % 8]);
+            let statement =
+                self.expand("S", 0, &mut choices).repeat([1, 1, 1, 2, 4, 8, 12, 16, 60, 5_000][choice % 10]);
             if text.len() + statement.len() > MAX_LENGTH {
                 break;
             }

@@ -1,8 +1,8 @@
 //! ClusterClasses with generated Go templates that build large values.
 #![no_main]
 
-use bootcheck::analysis::{Inputs, predict_class};
-use bootcheck::model::{Identity, Use};
+use bootcheck::analysis::predict_class_alone;
+use bootcheck::model::Identity;
 use bootcheck::topology::Class;
 use bootcheck_fuzz::grammar::GO;
 use serde_json::json;
@@ -17,6 +17,5 @@ libfuzzer_sys::fuzz_target!(|choices: &[u8]| {
         "patches": [{"definitions": [{"selector": selector, "jsonPatches": [operation]}]}],
     });
     let class = Class { id: Identity::default(), spec, has_variables: false };
-    let inputs = Inputs { class: &class, clusters: &[], spec_of: &|_| None, asked: Use::default() };
-    bootcheck_fuzz::timed(choices, &|_| drop(predict_class(&inputs)));
+    bootcheck_fuzz::timed(choices, &|_| drop(predict_class_alone(&class)));
 });

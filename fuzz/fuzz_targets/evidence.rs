@@ -7,6 +7,6 @@ fn read(bytes: &[u8]) {
     // Through a file, so that archives and gzip are reached too.
     let path = std::env::temp_dir().join(format!("bootcheck-fuzz-{}", std::process::id()));
     std::fs::write(&path, bytes).expect("a temporary file");
-    let _ = bootcheck::files::evidence::read(&path, &[]);
+    bootcheck::files::evidence::Gathered::default().add(&path, &[]);
     std::fs::remove_file(path).expect("the same file");
 }

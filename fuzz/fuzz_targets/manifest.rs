@@ -1,7 +1,7 @@
 //! Saved manifests, the objects in them, and the payloads predicted from configs.
 #![no_main]
 
-use bootcheck::analysis::{Context, Inputs, assess, predict, predict_class};
+use bootcheck::analysis::{Context, assess, predict, predict_class_alone};
 use bootcheck::cluster::objects;
 use bootcheck::files::manifest;
 use bootcheck::model::{Fleet, Origin, Use};
@@ -13,9 +13,7 @@ fn read(bytes: &[u8]) {
     let _ = manifest::read(bytes, &mut |entry| {
         bootcheck::files::add_to(&mut fleet, &entry.object, Origin::default());
         objects::template(&entry.object).map(|template| predict(&template, &[Use::default()]));
-        objects::class(&entry.object).map(|class| {
-            predict_class(&Inputs { class: &class, clusters: &[], spec_of: &|_| None, asked: Use::default() })
-        });
+        objects::class(&entry.object).map(|class| predict_class_alone(&class));
     });
     for (origin, machine) in &fleet.machines {
         assess(machine.id.clone(), &fleet.facts(*origin, machine), &Context::default());

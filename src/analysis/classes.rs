@@ -10,7 +10,7 @@ use crate::finding::{Code, Doubt, Field, Finding};
 use crate::judge::Guest;
 use crate::model::{Identity, Reference, Template, Use};
 use crate::text::escaped;
-use crate::topology::{Class, Part, Patched, Source, Topology, patch};
+use crate::topology::{Class, GoTime, Part, Patched, Source, Topology, patch};
 
 /// For a whole class. A sound one takes a few milliseconds for each of its parts and optional patches.
 const TIME_LIMIT: Duration = Duration::from_secs(1);
@@ -35,6 +35,7 @@ pub struct Inputs<'a> {
     pub clusters: &'a [&'a Topology],
     pub spec_of: &'a dyn Fn(&Reference) -> Option<&'a Value>,
     pub asked: Use,
+    pub go_time: &'a GoTime,
 }
 
 pub fn predict_class(inputs: &Inputs) -> Vec<ClassPrediction> {
@@ -53,6 +54,12 @@ pub fn predict_class(inputs: &Inputs) -> Vec<ClassPrediction> {
     let mut seen = HashSet::new();
     all.retain(|it| seen.insert(it.key()));
     all
+}
+
+/// With no Cluster and no template at hand.
+pub fn predict_class_alone(class: &Class) -> Vec<ClassPrediction> {
+    let go_time = &GoTime::default();
+    predict_class(&Inputs { class, clusters: &[], spec_of: &|_| None, asked: Use::default(), go_time })
 }
 
 type Member<'a> = Option<(&'a Topology, &'a Value)>;
@@ -118,7 +125,13 @@ impl Inputs<'_> {
             return None;
         }
         let patched = |it: &Reference| {
-            patch((self.class, part), (&it.kind, (self.spec_of)(it).unwrap_or(&Value::Null)), member, forced, deadline)
+            patch(
+                (self.class, part),
+                (&it.kind, (self.spec_of)(it).unwrap_or(&Value::Null)),
+                member,
+                forced,
+                (deadline, self.go_time),
+            )
         };
         let guest = part.infra.as_ref().and_then(|infra| guest_of(&patched(infra)?.object["spec"]["template"]["spec"]));
         let version = self.asked.version.or(member.and_then(|(topology, _)| topology.version()));

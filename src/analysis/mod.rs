@@ -23,7 +23,7 @@ mod waivers;
 
 pub use assess::{Assessment, AzureLookup, Clock, Context, assess};
 pub use chain::Observation;
-pub use classes::{CLASS_OVER_LIMIT, ClassPrediction, Inputs, predict_class};
+pub use classes::{CLASS_OVER_LIMIT, ClassPrediction, Inputs, predict_class, predict_class_alone};
 pub use diagnosis::Diagnosis;
 pub use failures::{Reported, ReportedFailures};
 pub use next_steps::Rerun;

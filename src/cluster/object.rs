@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, ObjectMeta, OwnerReference, Time};
 use kube::core::{ApiResource, DynamicResourceScope};
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -74,16 +74,15 @@ fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMet
     #[serde(default, rename_all = "camelCase")]
     struct Managed {
         time: Lenient<Option<Timestamp>>,
-        fields_v1: Lenient<Fields>,
-    }
-    #[derive(Default, Deserialize)]
-    struct Fields {
-        #[serde(rename = "f:data", alias = "f:stringData")]
-        data: Option<IgnoredAny>,
+        fields_v1: Option<Box<RawValue>>,
     }
     let used = Option::<Used>::deserialize(deserializer)?.unwrap_or_default();
-    let writers_of_data = used.managed_fields.into_iter().flatten().filter(|it| it.fields_v1.data.is_some());
-    let last_write = writers_of_data.filter_map(|managed| *managed.time).max();
+    let writers = used
+        .managed_fields
+        .into_iter()
+        .flatten()
+        .filter(|managed| managed.fields_v1.as_deref().is_some_and(has_content));
+    let last_write = writers.filter_map(|managed| *managed.time).max();
     let texts =
         |map: Lenient<BTreeMap<String, Text>>| Some(map.0.into_iter().map(|(key, text)| (key, text.0)).collect());
     Ok(ObjectMeta {
@@ -101,6 +100,12 @@ fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMet
             .map(|time| vec![ManagedFieldsEntry { time: Some(Time(time)), ..Default::default() }]),
         ..ObjectMeta::default()
     })
+}
+
+/// `fields` is what one writer has set. The bootstrap controller's new join token in a config is no edit.
+fn has_content(fields: &RawValue) -> bool {
+    let has = |key: &str| fields.get().contains(key);
+    has("\"f:data\"") || has("\"f:stringData\"") || (has("\"f:spec\"") && !has("\"f:token\""))
 }
 
 fn fields_of<T: DeserializeOwned + Default>(json: Option<&RawValue>) -> T {
@@ -182,8 +187,8 @@ impl Object {
         self.metadata.creation_timestamp.as_ref().map(|time| time.0)
     }
 
-    /// When a Secret's data was last written, or something else by the same writer.
-    pub fn data_written(&self) -> Option<Timestamp> {
+    /// When the data or the spec was last written, or something else by the same writer.
+    pub fn content_written(&self) -> Option<Timestamp> {
         self.metadata.managed_fields.iter().flatten().filter_map(|entry| Some(entry.time.as_ref()?.0)).max()
     }
 

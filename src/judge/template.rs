@@ -10,6 +10,7 @@ use crate::judge::yaml;
 use crate::text::{Pattern, line_at, pattern};
 
 const UNDEFINED_NAME: &str = "undefined-name";
+pub const NOT_RUN: &str = "not-run";
 
 type ReadRendered = fn(&[u8], &mut Reading);
 
@@ -63,6 +64,11 @@ fn read_with(engine: Engine, text: &str, reading: &mut Reading, read_rendered: R
         Ok(both) => both,
         Err(Fault::TooComplex) => {
             reading.unverified("its template is too complex or cannot be evaluated without the VM");
+            return true;
+        }
+        Err(Fault::UnknownCost) => {
+            let message = "was not judged in full, because bootcheck does not run jinja whose cost it cannot tell";
+            reading.warning(Code::Unverified, NOT_RUN, message);
             return true;
         }
         Err(Fault::Invalid { reason, offset }) => {

@@ -1,5 +1,6 @@
 //! Payloads that have made a node. They are kept as digests, in one record for each cluster.
 
+use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -9,6 +10,7 @@ use crate::judge::kubeadm::with_same_join_token;
 
 const MAX_FOR_ROLLOUT: usize = 4;
 const MAX_FOR_CLUSTER: usize = 256;
+const LONGEST_MOVE: SignedDuration = SignedDuration::from_mins(10);
 
 /// A machine that joined.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -125,8 +127,14 @@ fn single_has_joined(facts: &Facts) -> bool {
 /// A pool keeps its nodes when its version, its image or its payload changes.
 fn pool_has_joined(facts: &Facts) -> bool {
     let version = facts.machine.and_then(Machine::version);
+    // A move or a restore makes the config and the instances anew, in any order.
+    let configured = facts.config.and_then(|config| {
+        let edited = config.written.filter(|written| Some(*written) > config.created);
+        edited.or(config.created?.checked_sub(LONGEST_MOVE).ok())
+    });
     let is_current = |instance: &Instance| {
         instance.progress.nodes > 0
+            && instance.created >= configured
             && instance.has_pool_s_image
             && instance.version.is_none_or(|it| Some(it) == version)
     };

@@ -130,6 +130,9 @@ pub struct Config {
     pub uid: String,
     pub machine: Option<(MachineKind, Owner)>,
     pub declared: Option<Declared>,
+    pub created: Option<Timestamp>,
+    /// When whoever wrote its spec last wrote to it, its own controller aside.
+    pub written: Option<Timestamp>,
     /// The Secret that its controller cannot find for a file.
     pub missing_source: Option<String>,
     pub ignored: CodeSet,

@@ -1,7 +1,8 @@
 //! A patch's Go template, rendered and then read as YAML.
 
 use std::borrow::Cow;
-use std::time::Duration;
+use std::cell::Cell;
+use std::time::{Duration, Instant};
 
 use gtmpl_ng::{Context, Limits, Number, Template, Value as Go};
 use regex::Captures;
@@ -18,11 +19,15 @@ const MAX_NODES: usize = 20_000;
 const MAX_TEXT: usize = 256 << 10;
 /// For all the values that a template holds at once.
 const MAX_MEMORY: usize = 16 << 20;
-/// A sound template takes under a millisecond.
 const MAX_TIME: Duration = Duration::from_millis(200);
+/// A sound template takes a fraction of this.
+const USUAL_TIME: Duration = Duration::from_millis(2);
+const SPARE_TIME: Duration = Duration::from_secs(1);
 /// The library's own limits on recursion miss brackets and chains of `else if`.
 const MAX_BLOCKS: usize = 60;
 const MAX_BRACKETS: usize = 100;
+/// In all the actions. The library's tree takes about a kilobyte for each.
+const MAX_TOKENS: usize = 6_000;
 
 /// A comment or an action, as Go's lexer finds them. One that is left open runs to the end, so no text is read twice.
 static ACTION: Pattern = Pattern::new(|| {
@@ -35,6 +40,7 @@ static ACTION: Pattern = Pattern::new(|| {
 });
 /// A variable, a field or a call in brackets. The library makes a copy of each.
 static OPERAND: Pattern = Pattern::new(|| pattern(r"[$.][\w.]*|\("));
+static TOKEN: Pattern = Pattern::new(|| pattern(r"[\w.]+|\S"));
 static BLOCK: Pattern = Pattern::new(|| pattern(r"^\{\{-?\s*(?:else\s+)?(if|range|with)\b"));
 static CALL: Pattern = Pattern::new(|| pattern(r"^\{\{-?\s*(?:define|block|template)\b"));
 
@@ -44,7 +50,8 @@ fn has_known_cost(source: &str, variables: &Value) -> bool {
     let actions: Vec<_> = ACTION.find_iter(source).map(|action| action.as_str()).collect();
     let count = |in_one: fn(&str) -> usize| actions.iter().map(|action| in_one(action)).sum::<usize>();
     let largest_value = size_of_json(variables).max(MAX_VALUE);
-    count(|action| OPERAND.find_iter(action).count()) <= MAX_MEMORY / largest_value
+    count(|action| TOKEN.find_iter(action).count()) <= MAX_TOKENS
+        && count(|action| OPERAND.find_iter(action).count()) <= MAX_MEMORY / largest_value
         && count(|action| action.matches('(').count()) <= MAX_BRACKETS
         && count(|action| BLOCK.is_match(action).into()) <= MAX_BLOCKS
         && actions.iter().all(|action| action.len() <= MAX_VALUE && !CALL.is_match(action))
@@ -60,9 +67,31 @@ fn with_clock_in_loops(source: &str) -> Cow<'_, str> {
     })
 }
 
+/// The time that one review or one run has for Go templates. Slow ones use it up, and quick ones add to it.
+pub struct GoTime(Cell<Duration>);
+
+impl Default for GoTime {
+    fn default() -> Self {
+        Self(Cell::new(SPARE_TIME))
+    }
+}
+
+impl GoTime {
+    pub(super) fn is_used_up(&self) -> bool {
+        self.0.get().is_zero()
+    }
+
+    pub(super) fn render(&self, source: &str, variables: &Value, is_guess: bool) -> Option<Value> {
+        let (began, allowed) = (Instant::now(), self.0.get() + USUAL_TIME);
+        let rendered = render(source, variables, is_guess, allowed);
+        self.0.set(allowed.saturating_sub(began.elapsed()).min(SPARE_TIME));
+        rendered
+    }
+}
+
 /// `None` if we cannot, which says nothing of whether Cluster API can. The library's errors quote the template.
 /// `is_guess` says that Cluster API may have variables that these lack.
-pub fn render(source: &str, variables: &Value, is_guess: bool, time: Duration) -> Option<Value> {
+fn render(source: &str, variables: &Value, is_guess: bool, time: Duration) -> Option<Value> {
     if source.len() > MAX_TEXT || !has_known_cost(source, variables) {
         return None;
     }

@@ -8,4 +8,5 @@ mod sprig;
 mod variables;
 
 pub use class::{Class, Part, Topology};
+pub use go_template::GoTime;
 pub use patching::{Patched, Source, patch};

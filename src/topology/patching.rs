@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::class::{Class, Part, Topology};
 use super::size::{Room, size_of_json};
-use super::{go_template, variables};
+use super::{GoTime, variables};
 use crate::judge::STAND_IN;
 use crate::lenient::items;
 
@@ -44,15 +44,15 @@ pub fn patch(
     (kind, spec): (&str, &Value),
     member: Option<(&Topology, &Value)>,
     forced: Option<usize>,
-    deadline: Instant,
+    (deadline, go_time): (Instant, &GoTime),
 ) -> Option<Patched> {
-    let object = json!({"spec": spec});
+    let mut room = Room::new();
+    let object = json!({"spec": room.copy(spec)?});
     let sources = json!({"spec": sources_of(spec, None, "spec", true)});
     let mut patched = Patched { object, sources, gaps: Vec::new(), has_extension: false, enabled: Vec::new() };
     let (given, invented) = (variables::of(class, part, member, false)?, variables::of(class, part, member, true)?);
-    let mut room = Room::new();
     for (index, patch) in items(&class.spec["patches"]).enumerate() {
-        if patched.gaps.len() > MAX_GAPS {
+        if Instant::now() > deadline || patched.gaps.len() > MAX_GAPS {
             return None;
         }
         let variables = if forced == Some(index) { &invented } else { &given };
@@ -60,7 +60,7 @@ pub fn patch(
             let is_guess = member.is_none_or(|(it, _)| it.has_unfilled_variables())
                 || forced == Some(index)
                 || source.contains(".builtin");
-            go_template::render(source, variables, is_guess, deadline.checked_duration_since(Instant::now())?)
+            go_time.render(source, variables, is_guess)
         };
         let source = |field: &str| Source { patch: Some(index), field: format!("spec.patches[{index}].{field}") };
         let is_its_own = |(_, it): &(_, &Value)| part.is_selected(&it["selector"], kind);
@@ -73,6 +73,7 @@ pub fn patch(
         let condition = patch["enabledIf"].as_str().filter(|it| !it.is_empty() && forced != Some(index));
         let is_on = condition.map_or(Some(true), |condition| Some(render(condition)? == true));
         match is_on {
+            None if go_time.is_used_up() => return None,
             Some(false) => continue,
             Some(true) => patched.enabled.push(index),
             None => patched.gaps.push((source("enabledIf"), "bootcheck cannot evaluate its condition")),
@@ -105,6 +106,7 @@ pub fn patch(
                         apply(&mut patched.sources, op, path, sources);
                         (!is_applied && op != "remove").then_some("its path does not fit the template")
                     }
+                    None if field == "valueFrom.template" && go_time.is_used_up() => return None,
                     None => {
                         patched.forget(op, path);
                         is_on.map(|_| "bootcheck cannot evaluate its value")

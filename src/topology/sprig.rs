@@ -21,6 +21,7 @@ const MAX_DEPTH: usize = 32;
 /// Of a compiled regular expression. A search may take a step for each 32 bytes of it and each byte of the text.
 const MAX_REGEX: usize = 16 << 10;
 const REGEX_STEPS: usize = MAX_REGEX / 32;
+const MAX_REGEX_WORK: usize = 16 << 20;
 
 static COMPARISON: Pattern = Pattern::new(|| pattern(r"([<>=!~^]*)\s*v?([0-9*xX][^\s,]*)"));
 /// A verb of `printf` that pads by an argument, or to 100 characters or more.
@@ -86,9 +87,8 @@ functions! {
     "regexMatch" [Text(regex), Text(text)], work text.len() * REGEX_STEPS => {
         Some(compiled(regex, text)?.is_match(text.as_bytes()))
     };
-    // Each match starts another search.
-    "regexReplaceAll" [Text(regex), Text(text), Text(new)], work text.len().pow(2) * (REGEX_STEPS / 2 + new.len()) => {
-        String::from_utf8(compiled(regex, text)?.replace_all(text.as_bytes(), new.as_bytes()).into_owned()).ok()
+    "regexReplaceAll" [Text(regex), Text(text), Text(new)], work 2 * (text.len() + 1) * new.len() => {
+        replaced(&compiled(regex, text)?, text, new)
     };
     "semverCompare" [Text(constraint), Text(version)] => satisfies(version, constraint);
     "list" all => Some(Array(all.to_vec()));
@@ -174,6 +174,15 @@ fn items_of(list: &Value) -> &[Value] {
 fn indented(text: &str, width: &Value) -> Option<String> {
     let indent = " ".repeat(u8::try_from(integer(width)).ok()?.into());
     Some(format!("{indent}{}", text.replace('\n', &format!("\n{indent}"))))
+}
+
+/// Each match starts another search, which may read the whole text.
+fn replaced(regex: &Regex, text: &str, new: &str) -> Option<String> {
+    let searches = (MAX_REGEX_WORK / (REGEX_STEPS * (text.len() + 1))).checked_sub(1)?;
+    if regex.find_iter(text.as_bytes()).nth(searches).is_some() {
+        return None;
+    }
+    String::from_utf8(regex.replace_all(text.as_bytes(), new.as_bytes()).into_owned()).ok()
 }
 
 /// Only for ASCII, where a byte is a character and the classes are small.

@@ -92,6 +92,15 @@ pub fn path_in_rules(plane: &ControlPlane) -> String {
     rules(plane)["webhooks"][0]["clientConfig"]["service"]["path"].as_str().unwrap_or_default().to_owned()
 }
 
+pub fn remove_path(plane: &ControlPlane) {
+    let mut rules = rules(plane);
+    for webhook in rules["webhooks"].as_array_mut().unwrap() {
+        webhook["clientConfig"]["service"]["path"].take();
+    }
+    rules["metadata"]["resourceVersion"].take();
+    plane.kubectl(&["replace", "-f", "-"], &rules.to_string()).succeeded();
+}
+
 #[test]
 fn the_chart_s_install_answers_only_the_api_server_and_says_when_it_cannot() {
     let plane = ControlPlane::start(|_| true);
@@ -111,19 +120,18 @@ fn the_chart_s_install_answers_only_the_api_server_and_says_when_it_cannot() {
     let secret = path.strip_prefix("/validate/").unwrap();
     assert!(secret.len() == 32 && !webhook.process.log().contains(secret) && !webhook.metrics().contains(secret));
 
-    // An upgrade and a restart keep it. A tool that replaces the rules whole makes the server write another.
+    // An upgrade keeps it. A restart brings another, as does a tool that replaces the rules whole.
     release.helm(&["upgrade", "bootcheck", "chart", "--reuse-values"]).succeeded();
     assert!(!release.helm(&["get", "manifest", "bootcheck"]).succeeded().contains(secret));
+    assert_eq!(path_in_rules(&plane), path);
     drop(webhook);
     let webhook = release.run_webhook();
-    assert_eq!(path_in_rules(&plane), path);
-    let mut without_path = rules(&plane);
-    for webhook in without_path["webhooks"].as_array_mut().unwrap() {
-        webhook["clientConfig"]["service"]["path"].take();
-    }
-    without_path["metadata"]["resourceVersion"].take();
-    plane.kubectl(&["replace", "-f", "-"], &without_path.to_string()).succeeded();
-    eventually("a new path", || Some(path_in_rules(&plane)).filter(|new| new.len() == path.len() && *new != path));
+    let wait_for_other = |old: &str| {
+        eventually("a new path", || Some(path_in_rules(&plane)).filter(|new| new.len() == old.len() && new != old))
+    };
+    let path = wait_for_other(&path);
+    remove_path(&plane);
+    wait_for_other(&path);
     wait_for_rules(&namespace);
 
     let account = format!("--as=system:serviceaccount:{HOME}:bootcheck");
@@ -140,7 +148,16 @@ fn the_chart_s_install_answers_only_the_api_server_and_says_when_it_cannot() {
     }
 
     assert_eq!(webhook.metric("webhook_path", "unknown"), 0.0);
+    // As a site's own policy might.
+    let deny_all = json!({"spec": {"validations": [{"expression": "false"}]}}).to_string();
+    let patch = ["patch", "validatingadmissionpolicy", "bootcheck-secret-path", "--type=merge", "-p", &deny_all];
+    plane.kubectl(&patch, "").succeeded();
+    eventually("the metric", || {
+        remove_path(&plane);
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        (path_in_rules(&plane).is_empty() && webhook.metric("webhook_path", "unknown") == 1.0).then_some(())
+    });
+    assert_says(path_check(), "fail path The rules have no secret path");
     plane.kubectl(&["delete", "clusterrolebinding", "bootcheck-secret-path"], "").succeeded();
-    eventually("the metric", || (webhook.metric("webhook_path", "unknown") == 1.0).then_some(()));
     assert_says(path_check(), "fail path The webhook may not get validatingwebhookconfigurations");
 }

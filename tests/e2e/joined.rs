@@ -2,7 +2,7 @@
 
 use bootcheck_testbed::azure::{Azure, put_for};
 use bootcheck_testbed::servers::{Gate, Server, update_of};
-use bootcheck_testbed::{Account, Fixture, Namespace, eventually};
+use bootcheck_testbed::{Account, ApiProxy, Fixture, Namespace, eventually};
 use serde_json::{Value, json};
 
 use crate::{assert_gate_refused, assert_says, audit, gate_for, hand_made, pool, verdict_of};
@@ -71,6 +71,16 @@ fn the_proof_outlives_its_machines_and_every_process() {
     let response = replica(&namespace).review(&update_of(&new.cut_at(0).secret, &new.secret, true));
     assert_eq!(response["allowed"], true, "{response}");
     assert_says(&response["warnings"], PROOF);
+    // No read comes within this one's deadline, so the first answer cannot know.
+    let proxy = ApiProxy::to(namespace.plane.port);
+    let kubeconfig = namespace.plane.kubeconfig_through(Account::Webhook, proxy.port);
+    let slow = Server::unregistered_webhook(&kubeconfig, &["--deadline=1s", "--namespaces", &namespace.name]);
+    slow.wait_for_watches(7);
+    proxy.delay(std::time::Duration::from_secs(2));
+    let retry = || slow.review(&update_of(&new.cut_at(0).secret, &new.secret, true));
+    assert_says(&retry()["status"]["message"], "a retry may pass");
+    eventually("the retry to pass", || (retry()["allowed"] == true).then_some(()));
+
     let gate = Gate::start(&namespace.plane.kubeconfig(Account::Gate), &azure, &[]);
     assert_eq!(gate.put(&put_for(&namespace, &new, "md-new", new.payload())).status, 200);
     assert_eq!(verdict_of(&audit(&namespace, &[]), "md-new"), format!("warn: {CODE}"));
@@ -78,9 +88,14 @@ fn the_proof_outlives_its_machines_and_every_process() {
 }
 
 #[test]
-fn a_pool_s_nodes_prove_only_the_version_and_image_that_they_run() {
+fn a_pool_s_nodes_prove_only_the_version_image_and_config_that_they_were_made_with() {
     let (namespace, azure) = (Namespace::new("joined-pools"), Azure::accepting());
-    let rows = [("upgraded", "v1.33.1", true), ("reimaged", "v1.34.3", false), ("current", "v1.34.3", true)];
+    let rows = [
+        ("upgraded", "v1.33.1", true),
+        ("reimaged", "v1.34.3", false),
+        ("edited", "v1.34.3", true),
+        ("current", "v1.34.3", true),
+    ];
     let pools = rows.map(|(name, version, has_image)| {
         let mut fixture = pool(name);
         // Each has a payload of its own.
@@ -91,13 +106,21 @@ fn a_pool_s_nodes_prove_only_the_version_and_image_that_they_run() {
         let status = json!({"nodeRef": {"name": "a"}, "version": version, "latestModelApplied": has_image});
         let path = format!("{}/virtualMachines/0", namespace.vm_path(name, true));
         namespace.add_instance(&fixture, &format!("{name}-0"), &path, status);
-        namespace.give_node(&fixture);
         fixture
     });
+    // The API server's times are in whole seconds.
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    namespace.patch(&pools[2].config, &json!({"spec": {"verbosity": 2}})).succeeded();
+    // The bootstrap controller's own edit changes only the token.
+    let discovery = json!({"discovery": {"bootstrapToken": {"token": "second.0123456789abcdef"}}});
+    namespace.patch(&pools[3].config, &json!({"spec": {"joinConfiguration": discovery}})).succeeded();
+    pools.iter().for_each(|pool| namespace.give_node(pool));
     let gate = gate_for(&namespace, &azure);
-    let [upgraded, reimaged, current] = pools.map(|it| gate.put(&put_for(&namespace, &it, it.name(), it.payload())));
+    let [upgraded, reimaged, edited, current] =
+        pools.map(|it| gate.put(&put_for(&namespace, &it, it.name(), it.payload())));
     assert_gate_refused(&upgraded, CODE);
     assert_gate_refused(&reimaged, CODE);
+    assert_gate_refused(&edited, CODE);
     assert_eq!(current.status, 200, "{current:?}");
 }
 

@@ -9,7 +9,7 @@ use bootcheck_testbed::{ControlPlane, Namespace, eventually, manifest, repositor
 use serde_json::{Value, json};
 
 use crate::chart::{HOME, Release};
-use crate::forgery::path_in_rules;
+use crate::forgery::{path_in_rules, remove_path};
 use crate::{assert_says, worker};
 
 fn released(version: &str) -> PathBuf {
@@ -99,6 +99,11 @@ fn the_path_stays_plain_until_the_last_replica_of_0_2_0_is_gone() {
     wait_for_rules(&namespace);
     assert_eq!((path_in_rules(&plane).as_str(), webhook.metric("webhook_path", "plain")), ("/validate", 1.0));
     assert_says(release.doctor(&[]).1.join("\n"), "warn path The webhook answers anyone until");
+
+    // As `kubectl apply` does.
+    remove_path(&plane);
+    eventually("the plain path again", || (path_in_rules(&plane) == "/validate").then_some(()));
+    wait_for_rules(&namespace);
 
     set_updated_replicas(2);
     let broken = namespace.prepare(worker("node").cut_at(0));

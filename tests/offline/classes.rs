@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bootcheck::model::Identity;
-use bootcheck::topology::{Class, Topology, patch};
+use bootcheck::topology::{Class, GoTime, Topology, patch};
 use serde_json::{Value, json};
 
 use crate::{check, summary};
@@ -103,7 +103,8 @@ fn rendered(template: &str) -> Option<Value> {
     let topology = Topology::new(Identity::named("Cluster", "east"), cluster_spec(json!([]))).unwrap();
     let part = &class.parts()[0];
     let (member, deadline) = (Some((&topology, topology.members(part)[0])), Instant::now() + Duration::from_secs(600));
-    let mut patched = patch((&class, part), ("KubeadmConfigTemplate", &json!({})), member, None, deadline)?;
+    let mut patched =
+        patch((&class, part), ("KubeadmConfigTemplate", &json!({})), member, None, (deadline, &GoTime::default()))?;
     patched.gaps.is_empty().then(|| patched.object["spec"]["a"].take())
 }
 
@@ -128,6 +129,7 @@ fn templates_render_as_go_s_do_with_sprig() {
         ),
         (r#"{{ printf "%s-%03d" (trimAll "-" "-a-") 7 }}{{/* " */}}{{ "}}" | len }}"#.to_owned(), json!("a-0072")),
         ("{{ range .hosts -}}\n {{ . }} {{- end }}".to_owned(), json!("ab")),
+        (format!(r#"{{{{ regexReplaceAll "^.*/" "{}name" "" }}}}"#, "/subscriptions/".repeat(20)), json!("name")),
         (version(">= 1.29.0-0, < v1.34"), json!(true)),
         (version("1.32.x || >1.33.4"), json!(false)),
         (version("!=1.33.4"), json!(false)),

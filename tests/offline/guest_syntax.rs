@@ -162,3 +162,21 @@ fn a_fault_after_rendering_is_an_error_only_if_the_vm_s_data_cannot_mend_it() {
     assert_eq!(templated("a: \x1b\n{% if v1.distro == 'ubuntu' %}\nc: d\n{% endif %}"), "error syntax-invalid");
     assert_eq!(templated("a: {{ nope }}"), "warning template-alters-text");
 }
+
+#[test]
+fn everyday_templates_are_run_and_those_of_unknown_cost_are_not() {
+    let templated = |body: &str| judged(format!("## template: jinja\n#cloud-config\n{body}\n"), Linux);
+    for text in [
+        "{{ 1024 * 4 }} {{ 7 % 2 }}",
+        "{{ v1.local_hostname | replace('-', v1.instance_id) | upper }}",
+        "{% for k, v in {'a': 'b'} | items %}{{ k }}{{ v }}{% endfor %}",
+        "{% for b in [{'c': 1}, {'c': 2}, {'c': 3}, {'c': 4}, {'c': 5}, {'c': 6}, {'c': 7}] %}{{ b.c }}{% endfor %}",
+        "{{ ['b', 'c', 'd', 'e', 'f', 'g'] | join(' && systemctl restart ') }}",
+        "{% for b in range(3) %}{{ loop.index }}{% endfor %}",
+    ] {
+        assert_eq!(templated(&format!("a: x{text}")), "", "{text}");
+    }
+    for text in ["{{ 'x' * 9 }}", "{{ 9 * 9 | string }}", "{% set b = ['x'] %}{{ b.0 * 9 }}", "{{ range(101) }}"] {
+        assert_eq!(templated(&format!("a: x{text}")), "warning unverified", "{text}");
+    }
+}

@@ -106,3 +106,22 @@ fn what_is_not_for_jinja_or_not_for_azure_or_not_filled_in_draws_nothing() {
         .replace("spec:\n", "spec:\n  machineTemplate: {infrastructureRef: {kind: AWSMachineTemplate, name: a}}\n");
     assert!(bootcheck(&["check"], on_aws).stderr.contains("nothing to check"));
 }
+
+#[test]
+fn a_costly_file_hides_no_fault_and_what_is_not_rendered_is_said() {
+    let content = bootcheck_testbed::to_base64(crate::gzip("a line\n".repeat(75_000)));
+    let flags = json!([{"name": "azure-container-registry-config", "value": "/a"}]);
+    let config = json!({
+        "files": [{"path": "/a", "encoding": "gzip+base64", "content": content}],
+        "joinConfiguration": {"nodeRegistration": {"kubeletExtraArgs": flags}},
+    });
+    let control_plane = |config: serde_json::Value| {
+        let spec = json!({"version": "v1.34.0", "kubeadmConfigSpec": config});
+        json!({"apiVersion": "controlplane.cluster.x-k8s.io/v1beta2", "kind": "KubeadmControlPlane", "metadata": {"name": "a"}, "spec": spec}).to_string()
+    };
+    assert_eq!(summary(&check(control_plane(config))), "error flag-removed");
+    assert_eq!(
+        summary(&check(control_plane(json!({"preKubeadmCommands": ["echo {{ 'x' * 9 }}"]})))),
+        "warning unverified"
+    );
+}

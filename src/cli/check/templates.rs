@@ -12,7 +12,7 @@ use crate::files::{Entry, SavedFile};
 use crate::finding::{Code, CodeSet, Finding};
 use crate::judge::Guest;
 use crate::model::{ByName, Identity, Near, Origin, Reference, Rollout, Template, Use, kind};
-use crate::topology::{Class, Topology};
+use crate::topology::{Class, GoTime, Topology};
 
 type Lines = HashMap<String, FieldLines>;
 
@@ -160,6 +160,7 @@ impl Templates {
                 _ => {}
             }
         }
+        let go_time = GoTime::default();
         for (origin, saved @ SavedClass { class, .. }) in self.classes.iter() {
             let (namespace, near, here) =
                 (&class.id.namespace, manifests.fleet.near(*origin), &files[origin.file].name);
@@ -183,6 +184,7 @@ impl Templates {
                 class,
                 clusters: clusters.get(&key(*origin, &class.id)).map_or(&[], Vec::as_slice),
                 spec_of: &|named| self.specs.get(&named.kind, namespace, &named.name, near),
+                go_time: &go_time,
                 asked: Use { guest: manifests.guest, version: manifests.rules.kubernetes_version },
             });
             findings.dedup();

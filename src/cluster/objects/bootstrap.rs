@@ -32,7 +32,7 @@ pub fn secret(object: &Object) -> Option<Secret> {
         id: object.identity(),
         resource_version: object.metadata.resource_version.clone().unwrap_or_default(),
         created: object.created(),
-        data_written: object.data_written(),
+        data_written: object.content_written(),
         cluster: object.label(CLUSTER_LABEL),
         ignored: object.ignored(),
         rendered_by,
@@ -50,6 +50,8 @@ pub fn config(object: &Object) -> Option<Config> {
         uid: object.uid(),
         machine: owning_machine(object),
         declared: Declared::of(provider, &object.spec()),
+        created: object.created(),
+        written: object.content_written(),
         missing_source: super::progress::missing_source(object),
         ignored: object.ignored(),
     })

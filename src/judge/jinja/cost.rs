@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use super::token::Token::{self, End, Float, Integer, Name, Operator, Text};
 
 /// A value's weight is at least its size in memory, and at least the length of its printed form.
-const MAX_WEIGHT: usize = 32 << 10;
+const MAX_WEIGHT: usize = 256 << 10;
 /// That of a number, or of a value of the VM's.
 const ATOM: usize = 32;
 /// A list prints its strings with escapes, of up to this many bytes for one.
@@ -17,8 +17,10 @@ const ESCAPED: usize = 6;
 pub const MAX_RANGE: usize = 100;
 
 /// Each gives a result that is no larger than its operands together.
-const OPERATORS: [&str; 16] = ["+", "-", "/", "//", "~", "==", "!=", "<", ">", "<=", ">=", "=", ".", ":", "|", ","];
-const SAME_SIZE_FILTERS: [&str; 9] = ["count", "d", "default", "first", "int", "last", "length", "string", "trim"];
+const OPERATORS: [&str; 17] =
+    ["+", "-", "/", "//", "%", "~", "==", "!=", "<", ">", "<=", ">=", "=", ".", ":", "|", ","];
+const SAME_SIZE_FILTERS: [&str; 10] =
+    ["count", "d", "default", "first", "int", "items", "last", "length", "string", "trim"];
 /// A letter's other case can take three times the bytes.
 const CASE_FILTERS: [&str; 4] = ["capitalize", "lower", "title", "upper"];
 /// These may repeat an argument once for each character or item.
@@ -46,8 +48,10 @@ impl<'a> Cost<'a> {
         match tokens {
             [Name("if" | "elif" | "else" | "endif" | "endfor"), rest @ ..] => self.add(&[], rest),
             [Name("set"), Name(name), Operator("="), rest @ ..] => self.add(&[name], rest),
-            [Name("for"), Name(name), Name("in"), rest @ ..] if !rest.contains(&Name("recursive")) => {
-                self.add(&[name, "loop"], rest);
+            _ if tokens.contains(&Name("recursive")) => self.is_unknown = true,
+            [Name("for"), Name(name), Name("in"), rest @ ..] => self.add(&[name, "loop"], rest),
+            [Name("for"), Name(key), Operator(","), Name(value), Name("in"), rest @ ..] => {
+                self.add(&[key, value, "loop"], rest);
             }
             _ => self.is_unknown = true,
         }
@@ -74,13 +78,10 @@ impl<'a> Cost<'a> {
         for (index, &token) in tokens.iter().enumerate() {
             let weight = match (previous, token) {
                 (Operator("|"), Name(filter)) => {
-                    growth = growth.checked_mul(growth_of(filter, &tokens[index + 1..])?)?;
+                    growth = growth.checked_mul(self.growth_of(filter, &tokens[index + 1..])?)?;
                     ATOM
                 }
-                (_, Name(name)) => {
-                    let least = if name == "range" { MAX_RANGE * ATOM } else { ATOM };
-                    self.variables.get(name).map_or(least, |weight| least.max(*weight))
-                }
+                (_, Name(name)) => self.weight_of_name(name),
                 (_, Text(text)) => ATOM + text.len(),
                 (_, Integer | Float) => ATOM,
                 (_, Operator(bracket @ ("(" | "[" | "{"))) => {
@@ -90,6 +91,7 @@ impl<'a> Cost<'a> {
                 (_, Operator(")" | "]" | "}")) => brackets.pop().map(|_| 0)?,
                 // It makes a list with no brackets.
                 (_, Operator(",")) if brackets.is_empty() => return None,
+                (Integer | Float, Operator("*")) if is_between_numbers(tokens, index) => 0,
                 (_, Operator(operator)) if OPERATORS.contains(&operator) => 0,
                 _ => return None,
             };
@@ -99,27 +101,43 @@ impl<'a> Cost<'a> {
         }
         sum.checked_mul(growth)
     }
+
+    fn weight_of_name(&self, name: &str) -> usize {
+        let least = if name == "range" { MAX_RANGE * ATOM * ESCAPED } else { ATOM };
+        self.variables.get(name).map_or(least, |weight| least.max(*weight))
+    }
+
+    /// `rest` is what follows the filter's name.
+    fn growth_of(&self, filter: &str, rest: &[Token]) -> Option<usize> {
+        let arguments = match rest {
+            [Operator("("), rest @ ..] => &rest[..rest.iter().position(|token| *token == Operator(")"))?],
+            _ => &[],
+        };
+        if REPEATING_FILTERS.contains(&filter) {
+            let length = |token: &Token| match token {
+                Text(text) => Some(text.len()),
+                Name(name) => Some(self.weight_of_name(name)),
+                Operator("," | ".") => Some(0),
+                _ => None,
+            };
+            return arguments.iter().map(length).sum::<Option<usize>>().map(|length| length + 1);
+        }
+        if CASE_FILTERS.contains(&filter) {
+            return Some(3);
+        }
+        if filter == "tojson" && arguments.is_empty() {
+            return Some(ESCAPED);
+        }
+        // With an argument, `trim` compares each character with each of the argument's.
+        (SAME_SIZE_FILTERS.contains(&filter) && (filter != "trim" || arguments.is_empty())).then_some(1)
+    }
 }
 
-/// `rest` is what follows the filter's name.
-fn growth_of(filter: &str, rest: &[Token]) -> Option<usize> {
-    let arguments = match rest {
-        [Operator("("), rest @ ..] => &rest[..rest.iter().position(|token| *token == Operator(")"))?],
-        _ => &[],
-    };
-    if REPEATING_FILTERS.contains(&filter) {
-        let length = |token: &Token| match token {
-            Text(text) => Some(text.len()),
-            Operator(",") => Some(0),
-            _ => None,
-        };
-        return arguments.iter().map(length).sum::<Option<usize>>().map(|length| length + 1);
-    }
-    if CASE_FILTERS.contains(&filter) {
-        return Some(3);
-    }
-    // With an argument, `trim` compares each character with each of the argument's.
-    (SAME_SIZE_FILTERS.contains(&filter) && (filter != "trim" || arguments.is_empty())).then_some(1)
+/// Whether the operator at `index` stands between two numbers. With anything else, `*` repeats it.
+fn is_between_numbers(tokens: &[Token], index: usize) -> bool {
+    let is_item_of_list = index >= 2 && tokens[index - 2] == Operator(".");
+    let is_changed = matches!(tokens.get(index + 2), Some(Operator("|" | "[" | "." | "(")));
+    matches!(tokens.get(index + 1), Some(Integer | Float)) && !is_item_of_list && !is_changed
 }
 
 /// Whether the round bracket that `rest` follows has a comma of its own.

@@ -23,6 +23,8 @@ pub enum Fault {
     Invalid { reason: &'static str, offset: usize },
     /// Beyond our bounds or our knowledge of the VM, which says nothing about the template.
     TooComplex,
+    /// We do not run it, since we cannot tell beforehand what that would take.
+    UnknownCost,
 }
 
 /// A fault within one tag, before its offset is known.

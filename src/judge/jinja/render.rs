@@ -26,7 +26,7 @@ const FUEL: usize = 50_000;
 /// The work that one instruction is, in bytes of plain text.
 const COST_OF_STEP: usize = 64;
 /// Going through this much of a value's weight is as much work as one byte of plain text.
-const WEIGHT_FOR_A_BYTE: usize = 16;
+const WEIGHT_FOR_A_BYTE: usize = 32;
 
 pub struct Rendered {
     pub text: String,
@@ -44,7 +44,7 @@ impl Template<'_> {
         if self.is_flat {
             return Ok(self.substitute(stand_in));
         }
-        let heaviest = self.heaviest_value().ok_or(Fault::TooComplex)?;
+        let heaviest = self.heaviest_value().ok_or(Fault::UnknownCost)?;
         let cost_of_step = COST_OF_STEP.max(heaviest / WEIGHT_FOR_A_BYTE);
         let fuel = FUEL.min(*budget / cost_of_step);
         let rendered = self.evaluate(stand_in, fuel);

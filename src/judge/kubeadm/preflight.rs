@@ -11,12 +11,13 @@ use super::{ConfigSpec, Renderer, estimate, variables};
 use crate::finding::{Code, Finding};
 use crate::judge::ignition::container_linux;
 use crate::judge::jinja::STAND_IN;
+use crate::judge::template::NOT_RUN;
 use crate::judge::{Declared, Guest, Input, KubernetesVersion, PROVIDERS, judge, judge_quickly};
 use crate::text::encode_base64;
 
 /// The guest stops at the first fault, so each pass leaves out a faulty field to find the next.
 const MAX_PASSES: usize = 10;
-/// Passes that take more than a little work, for one config. Later faults show once the first are mended.
+/// Passes that take more than a little work, for one payload. Later faults show once the first are mended.
 const MAX_COSTLY_PASSES: usize = 1;
 const ADDITIONAL_CONFIG: &str = "ignition.containerLinuxConfig.additionalConfig";
 
@@ -95,6 +96,7 @@ impl Preflight<'_> {
         };
         let joins = init.is_none() || spec.join_configuration.is_some();
         for verb in init.into_iter().chain(joins.then_some(Verb::Join)) {
+            self.costly_passes = 0;
             if spec.is_ignition() { self.ignition(verb) } else { self.cloud_config(sections, verb) }
         }
     }
@@ -111,7 +113,12 @@ impl Preflight<'_> {
             (self.costly_passes <= MAX_COSTLY_PASSES).then(|| judge(input))
         });
         let mut findings = judgement.unwrap_or_default().findings;
-        findings.retain(|finding| !matches!(finding.code(), Code::NearLimit | Code::TooLarge | Code::Unverified));
+        findings.retain(|finding| match finding.code() {
+            Code::NearLimit | Code::TooLarge => false,
+            // Many sound configs use what only the VM can evaluate.
+            Code::Unverified => finding.fault.rule == NOT_RUN,
+            _ => true,
+        });
         findings
     }
 

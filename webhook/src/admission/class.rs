@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use bootcheck::analysis::{CLASS_OVER_LIMIT, Inputs, Waivers, predict_class};
+use bootcheck::analysis::{CLASS_OVER_LIMIT, Waivers, predict_class_alone};
 use bootcheck::cluster::{Object, objects};
 use bootcheck::finding::{Code, CodeSet, Finding, Waiver};
-use bootcheck::model::Use;
 use bootcheck::topology::Class;
 
 use super::outcome::Outcome;
@@ -25,8 +24,7 @@ impl ClassWrite {
     /// Its templates draw their own warnings when they are written.
     pub async fn judge(&self, lowered: CodeSet) -> Outcome {
         let class = Arc::clone(&self.class);
-        let work =
-            move || predict_class(&Inputs { class: &class, clusters: &[], spec_of: &|_| None, asked: Use::default() });
+        let work = move || predict_class_alone(&class);
         let findings = match costly::judge_template(work).await {
             Ok(predictions) => predictions.into_iter().map(|it| it.finding).filter(is_worth_a_warning).collect(),
             Err(not_judged) => vec![*not_judged],

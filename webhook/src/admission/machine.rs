@@ -58,7 +58,7 @@ impl MachineWrite {
         let facts = objects.facts(secret.as_ref());
         let judged = interruption.in_time(async {
             let mut findings = match facts.data() {
-                Some(_) => lookups.examine(&facts, Moment::Releasing).await.findings,
+                Some(_) => lookups.examine_by_last_seen(&facts, Moment::Releasing).await.findings,
                 None => lookups.refusals().of_stored(&facts),
             };
             if let Some(payload) = facts.payload().filter(|_| !has_error(&findings)) {

@@ -241,12 +241,14 @@ impl SecretWrite {
             if users.is_empty() {
                 return Outcome::of(self.suspicions(lookups).await);
             }
-            let mut examined = self.examine(&users, lookups).await;
-            for (objects, examination) in users.iter().zip(&mut examined) {
+            let mut examined = Vec::new();
+            for objects in &users {
                 let facts = objects.facts(Some(&self.secret));
+                let mut examination = lookups.examine_by_last_seen(&facts, Moment::Writing).await;
                 if let Some(payload) = facts.payload().filter(|_| examination.faults.is_empty()) {
                     examination.findings.extend(lookups.refusals().of_bytes(&facts, payload.fingerprint()));
                 }
+                examined.push(examination);
             }
             self.outcome(&users, examined, lookups).await
         });

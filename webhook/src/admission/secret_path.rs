@@ -4,7 +4,7 @@
 //! own webhook rules, as cert-manager writes the CA bundle there, and answers only at the paths that those rules name.
 //! The rules are the one place where the path is kept, so all replicas agree and no manifest holds it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -29,7 +29,9 @@ const READ_EVERY: Duration = Duration::from_secs(5);
 const PAUSE_BETWEEN_READS: Duration = Duration::from_millis(100);
 const LONGEST_WAIT_FOR_READ: Duration = Duration::from_secs(2);
 /// An API server goes on using a path for a moment after the rules have changed.
-const GRACE: Duration = Duration::from_secs(10);
+const GRACE: Duration = Duration::from_secs(20);
+/// A path that has leaked is of no use for long.
+const PATH_LIFETIME: Duration = Duration::from_secs(3_600);
 const FLAG: &str = "--secret-path-in=";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,8 +70,10 @@ impl Route {
 #[derive(Default)]
 struct Allowed {
     now: HashSet<String>,
-    earlier: HashSet<String>,
-    changed: Option<Instant>,
+    /// When `now` was last changed.
+    since: Option<Instant>,
+    /// Each with when it left the rules.
+    retired: HashMap<String, Instant>,
 }
 
 fn digest(path: &str) -> String {
@@ -122,8 +126,8 @@ impl SecretPaths {
     }
 }
 
-/// What the metric says of one route.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What the metric says of one route. Ordered from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum PathState {
     Secret,
     /// The rules name the path that anyone knows.
@@ -135,17 +139,24 @@ pub enum PathState {
 impl Rules {
     fn allows(&self, path: &str) -> bool {
         let (digest, allowed) = (digest(path), self.allowed.lock().unwrap_or_else(PoisonError::into_inner));
-        let is_in_grace = allowed.changed.is_some_and(|changed| changed.elapsed() < GRACE);
-        allowed.now.contains(&digest) || (is_in_grace && allowed.earlier.contains(&digest))
+        allowed.now.contains(&digest) || allowed.retired.get(&digest).is_some_and(|left| left.elapsed() < GRACE)
     }
 
-    fn allow(&self, paths: &[String]) {
+    fn allow(&self, paths: &[String], state: PathState) {
+        metrics::set_path_state(self.route.plain_path(), state);
         let digests: HashSet<_> = paths.iter().map(|path| digest(path)).collect();
         let mut allowed = self.allowed.lock().unwrap_or_else(PoisonError::into_inner);
         if allowed.now != digests {
-            allowed.earlier = std::mem::replace(&mut allowed.now, digests);
-            allowed.changed = Some(Instant::now());
+            let earlier = std::mem::replace(&mut allowed.now, digests);
+            allowed.retired.retain(|_, left| left.elapsed() < GRACE);
+            allowed.retired.extend(earlier.into_iter().map(|digest| (digest, Instant::now())));
+            allowed.since = Some(Instant::now());
         }
+    }
+
+    fn is_path_old(&self) -> bool {
+        let since = self.allowed.lock().unwrap_or_else(PoisonError::into_inner).since;
+        since.is_some_and(|since| since.elapsed() > PATH_LIFETIME)
     }
 
     async fn read_now(&self) {
@@ -165,27 +176,23 @@ impl Rules {
     }
 
     async fn keep_reading(self: Arc<Self>) {
-        let mut last_cause = String::new();
+        let (mut last_cause, mut has_written) = (String::new(), false);
         loop {
             drop(timeout(READ_EVERY, self.wants_read.notified()).await);
             let began = Instant::now();
-            let cause = match self.read_and_secure().await {
-                // Another replica wrote first.
+            let outcome = match self.read(has_written).await {
+                Ok(Some((rules, path))) => {
+                    self.write(rules, path).await.map(|state| has_written |= state == PathState::Secret)
+                }
+                other => other.map(drop),
+            };
+            let cause = match outcome {
+                // Another writer came between.
                 Err(error) if error.is(StatusCode::CONFLICT) => {
                     self.wants_read.notify_one();
                     continue;
                 }
-                Err(error) => {
-                    // An outage leaves what we know in force. A lost permission does not pass by itself.
-                    if error.is(StatusCode::FORBIDDEN) {
-                        metrics::set_path_state(self.route.plain_path(), PathState::Unknown);
-                    }
-                    error.to_string()
-                }
-                Ok(state) => {
-                    metrics::set_path_state(self.route.plain_path(), state);
-                    String::new()
-                }
+                outcome => outcome.err().map(|error| error.to_string()).unwrap_or_default(),
             };
             if !cause.is_empty() && cause != last_cause {
                 tracing::warn!(error = cause, "cannot keep a secret path in the webhook rules");
@@ -196,36 +203,62 @@ impl Rules {
         }
     }
 
-    async fn read_and_secure(&self) -> Result<PathState, ApiError> {
-        let Some(mut rules) = self.api.read(&self.objects(), &self.release, &GetParams::default()).await? else {
-            self.allow(&[]);
-            return Ok(PathState::Unknown);
-        };
-        let paths = paths_in(&rules.data);
-        let is_secret = |path: &&String| Route::before_secret(path) == Some(self.route);
-        if paths.iter().all(|path| is_secret(&path)) {
-            self.allow(&paths);
-            return Ok(PathState::Secret);
+    /// Takes the paths that the rules name. Gives the rules and a path if that is to be written into them.
+    async fn read(&self, has_written: bool) -> Result<Option<(DynamicObject, String)>, ApiError> {
+        let read = self.api.read(&self.objects(), &self.release, &GetParams::default()).await;
+        // An outage leaves what we know in force. A lost permission does not pass by itself.
+        if read.as_ref().is_err_and(|error| error.is(StatusCode::FORBIDDEN)) {
+            metrics::set_path_state(self.route.plain_path(), PathState::Unknown);
         }
-        // An earlier release's replicas answer only at the plain path, which its rules name.
-        if paths.iter().all(|path| path == self.route.plain_path()) {
-            self.allow(&paths);
-            if !self.is_rolled_out(&rules.data).await? {
-                return Ok(PathState::Plain);
+        let Some(rules) = read? else {
+            self.allow(&[], PathState::Unknown);
+            return Ok(None);
+        };
+        let mut paths = paths_in(&rules.data);
+        let states: Vec<_> = paths.iter().map(|path| self.state_of(path)).collect();
+        let worst = states.iter().copied().max().unwrap_or(PathState::Unknown);
+        paths.retain(|path| self.state_of(path) != PathState::Unknown);
+        self.allow(&paths, worst);
+
+        // The API server's errors quote the path while no replica answers, so each process begins with a new one.
+        if worst == PathState::Secret && has_written && !self.is_path_old() {
+            return Ok(None);
+        }
+        // An earlier release's replicas answer only at the plain path. A secret one shows that they have gone.
+        let may_have_earlier_replicas = match worst {
+            PathState::Plain => !states.contains(&PathState::Secret) && !self.is_rolled_out(&rules.data).await?,
+            PathState::Unknown if !has_written && !states.contains(&PathState::Secret) => {
+                self.is_rolled_out(&rules.data).await.is_ok_and(|is_rolled_out| !is_rolled_out)
             }
-        }
-        let path = match paths.iter().find(is_secret) {
-            Some(path) => path.clone(),
-            None => format!("{}/{}", self.route.plain_path(), random_word().ok_or(ApiError::Malformed)?),
+            _ => false,
         };
+        if may_have_earlier_replicas {
+            return Ok((worst == PathState::Unknown).then(|| (rules, self.route.plain_path().to_owned())));
+        }
+        Ok(Some((rules, format!("{}/{}", self.route.plain_path(), random_word().ok_or(ApiError::Malformed)?))))
+    }
+
+    async fn write(&self, mut rules: DynamicObject, path: String) -> Result<PathState, ApiError> {
         let webhooks = rules.data["webhooks"].as_array_mut().into_iter().flatten();
         for service in webhooks.filter_map(|webhook| webhook.pointer_mut("/clientConfig/service")) {
             service["path"] = json!(path);
         }
         self.api.write(&self.objects(), &rules).await?;
-        self.allow(&[path]);
-        tracing::info!(route = self.route.plain_path(), "wrote a secret path into the webhook rules");
-        Ok(PathState::Secret)
+        let state = self.state_of(&path);
+        self.allow(&[path], state);
+        let is_secret = state == PathState::Secret;
+        tracing::info!(route = self.route.plain_path(), is_secret, "wrote a path into the webhook rules");
+        Ok(state)
+    }
+
+    fn state_of(&self, path: &str) -> PathState {
+        if Route::before_secret(path) == Some(self.route) {
+            PathState::Secret
+        } else if path == self.route.plain_path() {
+            PathState::Plain
+        } else {
+            PathState::Unknown
+        }
     }
 
     /// Whether all the replicas behind the rules know about secret paths.

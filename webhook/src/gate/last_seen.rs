@@ -58,7 +58,9 @@ async fn against_last_seen(
             let examination = match submission::examine_unreadable(request) {
                 Some(examination) => examination,
                 None => {
-                    lookups.examine(&Facts { source: Source::Secret(&as_stored), ..facts }, Moment::Releasing).await
+                    lookups
+                        .examine_by_last_seen(&Facts { source: Source::Secret(&as_stored), ..facts }, Moment::Releasing)
+                        .await
                 }
             };
             examination.findings.into_iter().map(|finding| finding.about(submission::subject(request))).collect()

@@ -1,7 +1,6 @@
 //! Finds out whether a payload has made a node, and notes those that do.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use bootcheck::cluster::api::{ApiError, Query};
 use bootcheck::cluster::{self, objects};
@@ -10,12 +9,15 @@ use bootcheck::model::joined::digests_of;
 use bootcheck::model::{Facts, Instance, Joined, Machine, Origin, kind};
 use futures_util::future::join_all;
 use moka::sync::Cache;
+use tokio::sync::Semaphore;
 
 use super::{Also, Found, Freshness, Key, Links, Lookups, ReadCache};
 
 /// The joined machines that are read for one review. The machines of one set mostly share their payload.
 const MAX_CANDIDATES: usize = 12;
 const MAX_FROM_ONE_SET: usize = 4;
+
+static LATE_SEARCHES: Semaphore = Semaphore::const_new(8);
 
 pub struct JoinedCaches {
     by_digest: Cache<String, Joined>,
@@ -24,10 +26,7 @@ pub struct JoinedCaches {
 
 impl Default for JoinedCaches {
     fn default() -> Self {
-        Self {
-            by_digest: Cache::builder().max_capacity(1_024).time_to_live(Duration::from_secs(3_600)).build(),
-            by_machine: ReadCache::new("joined", |_| 0),
-        }
+        Self { by_digest: Cache::builder().max_capacity(4_096).build(), by_machine: ReadCache::new("joined", |_| 0) }
     }
 }
 
@@ -43,17 +42,32 @@ impl Lookups {
             return Ok(Some(twin));
         }
         let (Some(machine), Some(digests)) = (facts.machine, digests_of(facts, payload)) else { return Ok(None) };
-        let candidates = self.candidates(machine).await?;
-        let reads = candidates.iter().map(|links| self.joined_by(links, Freshness::cached()));
-        let (recorded, existing) = tokio::join!(cluster::joined::read(&self.live_api, machine), join_all(reads));
+        self.search(machine, &digests).await
+    }
 
-        if let Some(twin) = recorded.iter().flatten().find(|joined| joined.has_one_of(&digests)) {
+    /// For a request that had no time to look, so that its retry finds the answer at hand.
+    pub fn find_twin_later(&self, facts: &Facts) {
+        let digests = facts.payload().and_then(|payload| digests_of(facts, payload));
+        let (Some(machine), Some(digests)) = (facts.machine.cloned(), digests) else { return };
+        let Ok(turn) = LATE_SEARCHES.try_acquire() else { return };
+        let lookups = self.clone();
+        tokio::spawn(async move {
+            drop(lookups.search(&machine, &digests).await);
+            drop(turn);
+        });
+    }
+
+    async fn search(&self, machine: &Machine, digests: &[String]) -> Result<Option<Joined>, ApiError> {
+        let recorded = cluster::joined::read(&self.live_api, machine).await;
+        if let Some(twin) = recorded.iter().flatten().find(|joined| joined.has_one_of(digests)) {
             self.remember(twin);
             return Ok(Some(twin.clone()));
         }
+        let candidates = self.candidates(machine).await?;
+        let existing = join_all(candidates.iter().map(|links| self.joined_by(links, Freshness::cached()))).await;
         for (links, read) in candidates.into_iter().zip(&existing) {
             let mut joined = read.iter().flatten().flat_map(|joined| joined.as_ref());
-            if let Some(twin) = joined.find(|joined| joined.has_one_of(&digests)) {
+            if let Some(twin) = joined.find(|joined| joined.has_one_of(digests)) {
                 self.remember(twin);
                 // The record lacks it.
                 self.index.note_newly_joined(links);

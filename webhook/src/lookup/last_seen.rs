@@ -82,8 +82,10 @@ impl Refusals {
         self.0.invalidate(&(secret.id.namespace.clone(), secret.id.name.clone()));
     }
 
+    /// Without the guest rules' errors, which the bytes show by themselves, and which a node may have disproved since.
     pub fn of_bytes(&self, facts: &Facts, bytes: &Fingerprint) -> Vec<Finding> {
-        self.errors(facts, |refusal| refusal.bytes.as_ref() == Some(bytes))
+        let errors = self.errors(facts, |refusal| refusal.bytes.as_ref() == Some(bytes));
+        errors.into_iter().filter(|error| !error.is_about_guest()).collect()
     }
 
     /// For a Secret that cannot be read now.

@@ -150,6 +150,15 @@ impl Lookups {
         Ok(self.examine(facts, moment).await)
     }
 
+    /// As `examine_to_refuse`, for when there is no time to read. The look for a joined machine goes on by itself.
+    pub async fn examine_by_last_seen(&self, facts: &Facts<'_>, moment: Moment) -> Examination {
+        let examination = self.examine(facts, moment).await;
+        if examination.has_guest_fault() {
+            self.find_twin_later(facts);
+        }
+        examination
+    }
+
     pub async fn read<T>(
         &self,
         (kind, namespace, name): (Kind, &str, &str),
