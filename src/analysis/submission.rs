@@ -65,10 +65,12 @@ pub fn finding(
             return Some(finding.with_remedy("Nothing needs to change, unless the machine needs the new bytes."));
         }
         Comparison::Outdated => {
-            let predicate = format!("was not forwarded: it carried {sent} just after {secret} was rewritten");
+            let predicate =
+                format!("carries {sent}, which {secret} most likely held until it was rewritten a moment ago");
             let finding = Finding::warning(Code::SubmittedDiffers, "outdated", predicate);
             return Some(
-                finding.with_remedy("Nothing needs to change. The controller reads the Secret again when it retries."),
+                finding
+                    .with_remedy("Nothing needs to change. The controller reads the Secret again if it has to retry."),
             );
         }
         Comparison::Empty => format!("has empty customData, but {contrast}"),

@@ -47,8 +47,10 @@ pub struct AuditArgs {
 
 pub async fn run(args: AuditArgs, format: Format) -> anyhow::Result<ExitCode> {
     let arm = args.azure.connect(args.live.request_timeout)?;
-    let (api, progress) = (args.live.api().await?.within(args.scope.clone()), progress()?);
     let is_for_many = args.all_namespaces || (!args.scope.namespaces.is_empty() && args.live.namespace.is_none());
+    // One namespace that is asked for is audited, whatever the lists say.
+    let scope = if is_for_many { args.scope.clone() } else { Scope::default() };
+    let (api, progress) = (args.live.api().await?.within(scope), progress()?);
     let namespace = (!is_for_many).then(|| args.live.namespace.as_deref().unwrap_or(api.default_namespace()));
     let assessments = audit(&args, &api, namespace, arm.as_ref(), &progress).await;
     progress.finish_and_clear();

@@ -162,3 +162,10 @@ fn publishing_keeps_one_report_a_namespace_and_needs_its_own_permission() {
     publish().succeeded();
     assert_eq!(reports().iter().map(|report| &report["summary"]["fail"]).collect::<Vec<_>>(), [&json!(0)]);
 }
+
+#[test]
+fn the_one_namespace_that_is_asked_for_is_read_whatever_the_lists_say() {
+    let namespace = Namespace::new("audit-excluded");
+    namespace.install(worker("node"));
+    assert_eq!(verdict_of(&audit(&namespace, &["--exclude-namespaces=audit-excluded"]), "node"), "pass:");
+}

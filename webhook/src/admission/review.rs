@@ -109,7 +109,7 @@ impl fmt::Display for Review {
             Self::Secret(write) => write.secret.id.fmt(f),
             Self::Machine(write) => write.machine.id.fmt(f),
             Self::Template(write) => write.id.fmt(f),
-            Self::Class(write) => write.class.id.fmt(f),
+            Self::Class(write) => write.object.identity().fmt(f),
             Self::Other | Self::Unreadable => f.write_str("another object"),
         }
     }

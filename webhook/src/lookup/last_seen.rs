@@ -79,7 +79,11 @@ impl Refusals {
     }
 
     pub fn forget(&self, secret: &Secret) {
-        self.0.invalidate(&(secret.id.namespace.clone(), secret.id.name.clone()));
+        let key = (secret.id.namespace.clone(), secret.id.name.clone());
+        // Every sound write comes here, and looking is cheaper than removing.
+        if self.0.contains_key(&key) {
+            self.0.invalidate(&key);
+        }
     }
 
     /// Without the guest rules' errors, which the bytes show by themselves, and which a node may have disproved since.

@@ -84,7 +84,10 @@ pub fn hostile() {
     let payloads = bombs::payloads()
         .into_iter()
         .map(|(name, payload, expected)| (name, bombs::rewrite(&fixture, &payload), expected));
-    let inputs: Vec<_> = payloads.chain(bombs::bodies()).collect();
+    let classes = bombs::classes().into_iter().map(|(name, class)| {
+        (name, review_of(&namespace.adopt(class), true).to_string().into_bytes(), "\"allowed\":true")
+    });
+    let inputs: Vec<_> = payloads.chain(classes).chain(bombs::bodies()).collect();
     let timed = |(name, body, expected): &(&'static str, Vec<u8>, &str)| {
         let began = Instant::now();
         let reply = webhook.post(body);
