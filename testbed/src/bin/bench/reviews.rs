@@ -41,8 +41,9 @@ pub fn measure(peer: Option<&Target>) {
     for (file, count) in [("windows-worker", 15_000), ("linux-init", 10_000), ("linux-near-limit", 4_000)] {
         let fixture = namespace.prepare(Fixture::load(&format!("sound/{file}")));
         // Only a comparison with the config can refuse this one.
-        let demanding = namespace.prepare(Fixture::load(&format!("sound/{file}")).named(&format!("{file}-more")));
-        namespace.plane.patch(&demanding.config, json!({"spec": {"bootCommands": ["more"]}}));
+        let mut demanding = Fixture::load(&format!("sound/{file}")).named(&format!("{file}-more"));
+        demanding.config["spec"]["bootCommands"] = json!(["more"]);
+        let demanding = namespace.prepare(demanding);
         assert_eq!(webhook.review(&review_of(&demanding.secret, true))["allowed"], false, "the config is not compared");
 
         let (review, misses) =
