@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 [[ $# -gt 0 ]] || set -- $(cargo fuzz list)
 
 mkdir -p fuzz/corpus/{cloud_config,template,payload,manifest,evidence,request,shell,jinja_cost,class_cost}
-for file in tests/corpus/{sound,broken}/*.yaml tests/cases/guest/{doomed,sound}/*.yaml; do
+for file in tests/corpus/{sound,broken}/*.yaml tests/cases/guest/{doomed/*,sound}/*.yaml; do
   name=$(basename "$file" .yaml)
   cp "$file" fuzz/corpus/manifest
   sed -nE 's/^  (value|userData): ([A-Za-z0-9+/=]+)$/\2/p' "$file" | base64 --decode > "fuzz/corpus/payload/$name"
@@ -14,7 +14,7 @@ done
 for folder in tests/cases/repos/*/; do
   find "$folder" -name '*.yaml' -exec sed '1i ---' --separate {} + > "fuzz/corpus/manifest/$(basename "$folder")"
 done
-find tests/cases/causes -name '*.log' -exec cp --backup=numbered {} fuzz/corpus/evidence \;
+find tests/cases/{causes,logs} -name '*.log' -exec cp --backup=numbered {} fuzz/corpus/evidence \;
 cp scripts/*.sh fuzz/corpus/shell
 cp tests/corpus/evidence/* fuzz/corpus/evidence
 for file in tests/corpus/wire/put-*.json; do

@@ -1,8 +1,10 @@
 //! One machine of the corpus with its infrastructure object, config and Secret.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
-use crate::{from_base64, manifest, to_base64};
+use crate::{from_base64, repository, to_base64, yaml_documents};
 
 /// A part that the corpus file lacks is null.
 #[derive(Clone, Debug)]
@@ -16,7 +18,17 @@ pub struct Fixture {
 impl Fixture {
     /// `file` is such as `sound/linux-worker`.
     pub fn load(file: &str) -> Self {
-        let objects = manifest(&format!("tests/corpus/{file}.yaml"));
+        Self::from_file(&repository(&format!("tests/corpus/{file}.yaml")))
+    }
+
+    /// `file` is under `tests/cases/guest`, such as `doomed/kubeadm-unreached/shell-apostrophe`.
+    pub fn guest_case(file: &str) -> Self {
+        Self::from_file(&repository(&format!("tests/cases/guest/{file}.yaml")))
+    }
+
+    pub fn from_file(path: &Path) -> Self {
+        let text = std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        let objects = yaml_documents(&text);
         let find = |kinds: &[&str]| {
             objects.iter().find(|object| kinds.iter().any(|kind| object["kind"] == *kind)).cloned().unwrap_or_default()
         };

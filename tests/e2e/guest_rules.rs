@@ -11,7 +11,7 @@ use crate::{assert_gate_refused, assert_says, audit, guarded, pool, verdict_of};
 const WARN: &str = "--guest-rules=warn";
 
 fn case(file: &str, name: &str) -> Fixture {
-    Fixture::load(&format!("../cases/guest/{file}")).named(name)
+    Fixture::guest_case(file).named(name)
 }
 
 fn object(namespace: &Namespace, group: &str, kind: &str, name: &str, spec: Value) -> Value {
@@ -49,7 +49,7 @@ fn events_on(namespace: &Namespace, kind: &str) -> Vec<Value> {
 fn set_to_warn_they_leave_an_event_a_record_and_would_refuse() {
     let (namespace, azure) = (Namespace::new("guest-warn"), Azure::accepting());
     let webhook = Server::webhook(&namespace, &[WARN]);
-    let fixture = namespace.prepare(case("doomed/shell-apostrophe", "node"));
+    let fixture = namespace.prepare(case("doomed/kubeadm-unreached/shell-apostrophe", "node"));
     let says = ["[kubeadm-unreached]", "preKubeadmCommands[0]", "Enforcing the guest rules would refuse this."];
     namespace.write("create", &fixture.secret).warned(&says);
     namespace.release(&fixture).warned(&says);
@@ -65,7 +65,10 @@ fn set_to_warn_they_leave_an_event_a_record_and_would_refuse() {
     assert_eq!(gate.server.metric("decisions_total", "would-refuse"), 1.0);
     // The older rules refuse all the same.
     namespace
-        .write("create", &namespace.prepare(case("doomed/shell-apostrophe", "cut").cut_at(300)).secret)
+        .write(
+            "create",
+            &namespace.prepare(case("doomed/kubeadm-unreached/shell-apostrophe", "cut").cut_at(300)).secret,
+        )
         .refused("truncated");
 }
 
@@ -73,7 +76,10 @@ fn set_to_warn_they_leave_an_event_a_record_and_would_refuse() {
 fn by_default_they_refuse_by_the_machine_s_version_unless_their_code_is_lowered() {
     let (namespace, azure) = (Namespace::new("guest-enforce"), Azure::accepting());
     let stored = |file, name| namespace.install(case(file, name));
-    let (removed, lowered) = (stored("doomed/kubelet-acr-flag-1-30", "a"), stored("doomed/files-owner-integer", "b"));
+    let (removed, lowered) = (
+        stored("doomed/flag-removed/kubelet-acr-flag-1-30", "a"),
+        stored("doomed/file-unwritable/files-owner-integer", "b"),
+    );
     let flags = ["--warn-only=file-unwritable"];
     let gate = Gate::start(&namespace.plane.kubeconfig(Account::Gate), &azure, &flags);
     let put = |fixture: &Fixture| gate.put(&put_for(&namespace, fixture, fixture.name(), fixture.payload()));
@@ -86,10 +92,11 @@ fn by_default_they_refuse_by_the_machine_s_version_unless_their_code_is_lowered(
     assert_eq!(case("sound/kubelet-acr-flag-1-29", "c").payload(), removed.payload());
     create("sound/kubelet-acr-flag-1-29", "c").passed();
     assert_says(
-        create("doomed/kubelet-acr-flag-1-30", "d").refused("flag-removed"),
+        create("doomed/flag-removed/kubelet-acr-flag-1-30", "d").refused("flag-removed"),
         "--azure-container-registry-config",
     );
-    create("doomed/files-owner-integer", "e").warned(&["[file-unwritable]", "--warn-only makes this a warning"]);
+    create("doomed/file-unwritable/files-owner-integer", "e")
+        .warned(&["[file-unwritable]", "--warn-only makes this a warning"]);
     assert_eq!(namespace.record("e", |status| status["admitted"].is_object())["status"]["verdict"], "warn");
     assert_eq!(verdict_of(&audit(&namespace, &["--warn-only=file-unwritable"]), "e"), "warn: file-unwritable");
 }
@@ -99,7 +106,7 @@ fn warn_mode_refuses_nothing_even_with_the_guest_rules_enforced() {
     let namespace = Namespace::new("guest-mode");
     let _webhook = Server::webhook(&namespace, &["--mode=warn"]);
     namespace
-        .write("create", &namespace.prepare(case("doomed/shell-exit-zero", "node")).secret)
+        .write("create", &namespace.prepare(case("doomed/kubeadm-unreached/shell-exit-zero", "node")).secret)
         .warned(&["[kubeadm-unreached]"]);
 }
 

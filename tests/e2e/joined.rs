@@ -12,7 +12,7 @@ const PROOF: &str = "A machine with the same payload, version and image has join
 
 /// It stands for a payload about which a guest rule is wrong.
 fn suspect(name: &str) -> Fixture {
-    Fixture::load("../cases/guest/doomed/shell-apostrophe").named(name)
+    Fixture::guest_case("doomed/kubeadm-unreached/shell-apostrophe").named(name)
 }
 
 fn replica(namespace: &Namespace) -> Server {

@@ -6,7 +6,7 @@ use std::process::Command;
 use bootcheck::finding::{Cause, Code};
 use bootcheck_testbed::consoles::FAILED_JOIN;
 use bootcheck_testbed::process::{run, scratch, scratch_file};
-use bootcheck_testbed::{Fixture, manifest, repository, to_base64};
+use bootcheck_testbed::{Fixture, repository, to_base64};
 use serde_json::{Value, json};
 
 use crate::{bootcheck, gzip, only_result, summary};
@@ -25,18 +25,10 @@ fn diagnose(files: &[&str]) -> Value {
     only_result(&bootcheck(&args, stuck_worker().manifest()))
 }
 
-fn signatures() -> Vec<Value> {
-    serde_json::from_value(manifest("tests/cases/signatures.yaml").remove(0)).unwrap()
-}
-
-#[test]
-fn each_signature_gives_its_cause_and_its_line_and_noise_gives_none() {
-    for row in signatures() {
-        let file = scratch_file("log", row["log"].as_str().unwrap());
-        let cause = only_result(&bootcheck(&["diagnose", "-o", "json", "-e", &file], ""))["cause"].take();
-        let shown = if cause.is_null() { Value::Null } else { json!([cause["code"], cause["location"]["line"]]) };
-        assert_eq!(shown, row["shows"], "{}", row["log"]);
-    }
+fn logs() -> Vec<String> {
+    let entries = walkdir::WalkDir::new(repository("tests/cases/logs")).into_iter().map(Result::unwrap);
+    let paths = entries.map(|entry| entry.path().display().to_string());
+    paths.filter(|path| path.ends_with(".log")).collect()
 }
 
 #[test]
@@ -46,7 +38,7 @@ fn more_evidence_never_widens_the_suspects() {
     };
     let timeout = scratch_file("error", "ERROR CODE: OSProvisioningTimedOut");
     let (copy, join) = (scratch_file("copy", stuck_worker().payload()), scratch_file("console", FAILED_JOIN));
-    let logs: Vec<_> = signatures().iter().map(|row| scratch_file("log", row["log"].as_str().unwrap())).collect();
+    let logs = logs();
     for known in [&[][..], &[&*timeout], &[&*copy], &[&*join]] {
         let before = suspects(known);
         for more in logs.iter().chain([&timeout, &copy]) {

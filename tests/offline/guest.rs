@@ -9,78 +9,6 @@ use serde_json::{Value, json};
 
 use crate::{bootcheck, check, only_result, summary};
 
-fn case(name: &str) -> Fixture {
-    Fixture::load(&format!("../cases/guest/{name}"))
-}
-
-fn cases() -> Vec<(String, Fixture)> {
-    let mut all = Vec::new();
-    for label in ["doomed", "doubtful", "sound"] {
-        for entry in std::fs::read_dir(repository(&format!("tests/cases/guest/{label}"))).unwrap() {
-            let name = format!("{label}/{}", entry.unwrap().path().file_stem().unwrap().to_str().unwrap());
-            all.push((name.clone(), case(&name)));
-        }
-    }
-    assert!(all.len() > 70);
-    all
-}
-
-/// By the last that is the start of a case's name.
-const CODES: [(&str, &str); 20] = [
-    ("apiserver", "flag-removed"),
-    ("etcd", "kubeadm-config-invalid"),
-    ("files", "file-unwritable"),
-    ("guest", "part-skipped"),
-    ("guest-nested", "metadata-undefined"),
-    ("guest-question", "yaml-unloadable"),
-    ("guest-tab", "syntax-invalid"),
-    ("ignition", "ignition-invalid"),
-    ("kubeadm", "kubeadm-config-invalid"),
-    ("kubelet", "flag-removed"),
-    ("kubelet-label", "flag-invalid"),
-    ("kubelet-taint", "flag-invalid"),
-    ("pem", "pem-cut"),
-    ("render", "content-swallowed"),
-    ("render-folded", "kubeadm-unreached"),
-    ("shell", "kubeadm-unreached"),
-    ("shell-bash", "bash-only"),
-    ("shell-here-string", "bash-only"),
-    ("sound/", ""),
-    ("sound/guest-mime-open-boundary", "truncated"),
-];
-
-fn expected_of(name: &str) -> String {
-    let (label, stem) = name.split_once('/').unwrap();
-    let key = if label == "sound" { name } else { stem };
-    let (_, code) = CODES.iter().rfind(|(start, _)| key.starts_with(start)).unwrap();
-    if code.is_empty() {
-        String::new()
-    } else {
-        format!("{} {code}", if label == "doomed" { "error" } else { "warning" })
-    }
-}
-
-#[test]
-fn each_case_gets_its_verdict_for_its_reason() {
-    for (name, fixture) in cases() {
-        let found = summary(&check(fixture.manifest()));
-        assert_eq!(found.split(", ").next().unwrap(), expected_of(&name), "{name}");
-    }
-}
-
-#[test]
-fn the_config_alone_shows_what_its_payload_shows() {
-    // The controller adds a control plane's certificates.
-    for (name, mut fixture) in
-        cases().into_iter().filter(|(name, it)| !it.config.is_null() && !name.contains("doomed/pem"))
-    {
-        fixture.secret = Value::Null;
-        fixture.machine["spec"]["bootstrap"]["dataSecretName"].take();
-        let found = summary(&check(fixture.manifest()));
-        assert_eq!(found.split(", ").next().unwrap(), expected_of(&name), "{name}");
-    }
-}
-
 fn payload_of(row: &Value) -> Option<String> {
     if let Some(parts) = row["parts"].as_array() {
         let part =
@@ -163,27 +91,35 @@ fn each_rule_finds_its_faults_and_passes_their_near_misses() {
 #[test]
 fn a_finding_names_the_field_and_quotes_nothing_of_it() {
     for (name, field, text) in [
-        ("shell-exec-bash", "preKubeadmCommands[1]", "exec bash"),
-        ("files-parent-of-config", "files[0]", "x=1"),
-        ("render-endraw-ends-last-file", "files[0]", "crictl"),
-        ("kubeadm-token-short", "joinConfiguration.discovery.bootstrapToken.token", "0123456789abcde"),
-        ("kubelet-label-bad-key", "joinConfiguration.nodeRegistration.kubeletExtraArgs", "pool:gpu"),
+        ("doomed/kubeadm-unreached/shell-exec-bash", "preKubeadmCommands[1]", "exec bash"),
+        ("doomed/file-unwritable/files-parent-of-config", "files[0]", "x=1"),
+        ("doomed/content-swallowed/render-endraw-ends-last-file", "files[0]", "crictl"),
+        (
+            "doomed/kubeadm-config-invalid/kubeadm-token-short",
+            "joinConfiguration.discovery.bootstrapToken.token",
+            "0123456789abcde",
+        ),
+        (
+            "doomed/flag-invalid/kubelet-label-bad-key",
+            "joinConfiguration.nodeRegistration.kubeletExtraArgs",
+            "pool:gpu",
+        ),
     ] {
-        let result = check(case(&format!("doomed/{name}")).manifest());
+        let result = check(Fixture::guest_case(name).manifest());
         assert_eq!(result["findings"][0]["field"], field);
         assert!(
             result["findings"][0]["message"].as_str().unwrap().contains(field) && !result.to_string().contains(text)
         );
     }
     // A control plane's certificates come before its declared files.
-    let fixture = case("sound/apiserver-cloud-provider-1-32");
+    let fixture = Fixture::guest_case("sound/apiserver-cloud-provider-1-32");
     let broken = fixture.text().replace("azure.json\n    owner: root:root", "azure.json\n    owner: 1000");
     assert_eq!(check(fixture.with_payload(broken).manifest())["findings"][0]["field"], "files[0]");
 }
 
 #[test]
 fn kubeadm_s_certificates_and_keys_must_load() {
-    let fixture = case("sound/apiserver-cloud-provider-1-32");
+    let fixture = Fixture::guest_case("sound/apiserver-cloud-provider-1-32");
     let text = fixture.text();
     let without_lines = |file: &str, lines: std::ops::Range<usize>| {
         let (before, after) = text.split_at(text.find(&format!("pki/{file}\n")).unwrap());
@@ -203,7 +139,7 @@ fn kubeadm_s_certificates_and_keys_must_load() {
 
 #[test]
 fn a_node_that_joined_with_these_bytes_disproves_a_rule() {
-    let mut fixture = case("doomed/shell-apostrophe");
+    let mut fixture = Fixture::guest_case("doomed/kubeadm-unreached/shell-apostrophe");
     fixture.machine["status"] = json!({"nodeRef": {"name": "node"}});
     let result = check(fixture.manifest());
     assert_eq!(summary(&result), "warning kubeadm-unreached");
@@ -222,7 +158,7 @@ fn a_guest_rule_makes_no_other_error_certain_when_the_guest_is_unknown() {
 #[test]
 fn the_flags_ask_for_another_version_lower_a_code_and_fail_on_a_warning() {
     let run = |name: &str, args: &[&str]| {
-        let output = bootcheck(&[&["check", "-o", "json", "-"], args].concat(), case(name).manifest());
+        let output = bootcheck(&[&["check", "-o", "json", "-"], args].concat(), Fixture::guest_case(name).manifest());
         (summary(&only_result(&output)), output.status)
     };
     let sound = "sound/kubelet-acr-flag-1-29";
@@ -230,7 +166,10 @@ fn the_flags_ask_for_another_version_lower_a_code_and_fail_on_a_warning() {
     assert_eq!(run(sound, &["--kubernetes-version", "1.30"]), ("error flag-removed".into(), 1));
     let lowered = ["--kubernetes-version", "v1.30.3", "--warn-only", "empty,flag-removed"];
     assert_eq!(run(sound, &lowered), ("warning flag-removed".into(), 0));
-    assert_eq!(run("doubtful/shell-reboot", &["--fail-on", "warning"]), ("warning kubeadm-unreached".into(), 1));
+    assert_eq!(
+        run("doubtful/kubeadm-unreached/shell-reboot", &["--fail-on", "warning"]),
+        ("warning kubeadm-unreached".into(), 1)
+    );
     for (flag, hint) in
         [("--warn-only=flag-remove", "bootcheck explain"), ("--kubernetes-version=latest", "such as 1.34")]
     {

@@ -20,7 +20,7 @@ fn main() {
     let (demo, azure) = (Namespace::new("demo"), Azure::accepting());
     let worker = Fixture::load("sound/windows-worker");
     let slipped = demo.install(worker.cut_before("users:").named("before-install"));
-    let suspect = Fixture::load("../cases/guest/doomed/shell-apostrophe");
+    let suspect = Fixture::guest_case("doomed/kubeadm-unreached/shell-apostrophe");
     let on_own_image = |name: &str| {
         let mut machine = demo.in_set(suspect.clone().named(name));
         machine.infra["spec"]["image"] = serde_json::json!({"id": "/images/runs-kubeadm-by-itself"});

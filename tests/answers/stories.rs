@@ -1,0 +1,102 @@
+//! A folder of saved objects and logs, or a repository, with the command that a user would run on it.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::Path;
+
+use bootcheck_testbed::Output;
+use bootcheck_testbed::process::{program, run, scratch};
+use jiff::Timestamp;
+use regex::bytes::RegexBuilder;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{NO_CAUSE, assert_snapshot, expected_code};
+
+pub const EXPECTATIONS: &str = "expect.json";
+
+/// `diagnose` counts a machine's wait up to the time of its file, so a snapshot needs that time fixed.
+const USUAL_SAVE_TIME: &str = "2026-12-25T05:00:00Z";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Expected {
+    args: Vec<String>,
+    why: String,
+    /// When the files were saved.
+    mtime: Option<Timestamp>,
+    exit: Option<i32>,
+    suspects: Option<BTreeSet<String>>,
+    /// Patterns that the answer must match.
+    #[serde(default)]
+    says: Vec<String>,
+    /// Patterns that it must not.
+    #[serde(default)]
+    never: Vec<String>,
+}
+
+pub fn check(story: &Path) {
+    assert_snapshot(story, &checked_answer(story));
+}
+
+pub fn check_cause(story: &Path) {
+    let output = checked_answer(story);
+    let results = results(&output);
+    let mut causes: BTreeSet<&str> = results.iter().filter_map(|result| result["cause"]["code"].as_str()).collect();
+    if causes.is_empty() {
+        causes.insert(NO_CAUSE);
+    }
+    assert_eq!(causes, BTreeSet::from([expected_code(story)]), "{}", output.stdout);
+    assert_snapshot(story, &output);
+}
+
+/// Runs the story's command, and holds the answer to its `expect.json`.
+fn checked_answer(story: &Path) -> Output {
+    let expected: Expected = serde_json::from_slice(&fs::read(story.join(EXPECTATIONS)).unwrap()).unwrap();
+    let saved = expected.mtime.unwrap_or(USUAL_SAVE_TIME.parse().unwrap());
+    let folder = scratch("story");
+    copy_files(story, &folder, saved);
+    let output = run(program("bootcheck").args(&expected.args).args(["-o", "json"]).current_dir(folder), "");
+
+    let context = format!("{}\n{}", expected.why, output.stdout);
+    if let Some(exit) = expected.exit {
+        assert_eq!(output.status, exit, "{context}");
+    }
+    if let Some(stages) = expected.suspects {
+        assert_eq!(suspects(&output), stages, "{context}");
+    }
+    for pattern in &expected.says {
+        assert!(says(&output, pattern), "the answer lacks {pattern}: {context}");
+    }
+    for pattern in &expected.never {
+        assert!(!says(&output, pattern), "the answer has {pattern}: {context}");
+    }
+    output
+}
+
+fn copy_files(from: &Path, to: &Path, saved: Timestamp) {
+    for entry in walkdir::WalkDir::new(from).into_iter().map(Result::unwrap) {
+        let target = to.join(entry.path().strip_prefix(from).unwrap());
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(target).unwrap();
+        } else if entry.file_name() != EXPECTATIONS {
+            fs::copy(entry.path(), &target).unwrap();
+            File::open(target).unwrap().set_modified(saved.into()).unwrap();
+        }
+    }
+}
+
+fn results(output: &Output) -> Vec<Value> {
+    serde_json::from_value(output.json()["results"].take()).unwrap()
+}
+
+fn suspects(output: &Output) -> BTreeSet<String> {
+    let results = results(output);
+    let lists = results.iter().filter_map(|result| result["diagnosis"]["suspects"].as_array());
+    lists.flatten().map(|stage| stage.as_str().unwrap().to_owned()).collect()
+}
+
+fn says(output: &Output, pattern: &str) -> bool {
+    let regex = RegexBuilder::new(pattern).unicode(false).case_insensitive(true).build().unwrap();
+    regex.is_match(output.stdout.as_bytes())
+}
