@@ -17,7 +17,7 @@ const NO_CAUSE: &str = "no-cause";
 
 fn main() -> std::process::ExitCode {
     let mut tests = Vec::new();
-    tests.extend(each("blame", is_story, stories::check));
+    tests.extend(each("blame", is_story, stories::check_cause));
     tests.extend(each("repos", is_story, stories::check));
     tests.extend(each("causes", is_story, stories::check_cause));
     tests.extend(each("logs", is_log, logs::check));
