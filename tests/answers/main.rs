@@ -9,6 +9,7 @@ mod stories;
 
 use std::path::{Path, PathBuf};
 
+use bootcheck::finding::Cause;
 use bootcheck_testbed::{Output, repository};
 use libtest_mimic::{Arguments, Trial};
 
@@ -16,7 +17,10 @@ use libtest_mimic::{Arguments, Trial};
 const NO_CAUSE: &str = "no-cause";
 
 fn main() -> std::process::ExitCode {
-    let mut tests = Vec::new();
+    let mut tests = vec![Trial::test("every cause has a case", || {
+        every_cause_has_a_case();
+        Ok(())
+    })];
     tests.extend(each("blame", is_story, stories::check_cause));
     tests.extend(each("repos", is_story, stories::check));
     tests.extend(each("causes", is_story, stories::check_cause));
@@ -25,6 +29,16 @@ fn main() -> std::process::ExitCode {
     tests.extend(each("guest/doubtful", is_manifest, payloads::check_doubtful));
     tests.extend(each("guest/sound", is_manifest, payloads::check_sound));
     libtest_mimic::run(&Arguments::from_args(), tests).exit_code()
+}
+
+fn every_cause_has_a_case() {
+    let has_case = |cause: &Cause| {
+        let folders = ["blame", "causes", "logs"].map(|kind| format!("tests/cases/{kind}/{}", cause.as_str()));
+        folders.iter().any(|folder| repository(folder).is_dir())
+    };
+    let without_case: Vec<Cause> = Cause::ALL.iter().copied().filter(|cause| !has_case(cause)).collect();
+    // Only a live cluster or Azure can show these, so their tests are in `tests/e2e`.
+    assert_eq!(without_case, [Cause::NoSecret, Cause::LeftoverVm]);
 }
 
 fn is_story(path: &Path) -> bool {

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::Path;
 
-use bootcheck_testbed::Output;
 use bootcheck_testbed::process::{program, run, scratch};
+use bootcheck_testbed::{Fixture, Output};
 use jiff::Timestamp;
 use regex::bytes::RegexBuilder;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{NO_CAUSE, assert_snapshot, expected_code};
 
@@ -23,6 +23,8 @@ const USUAL_SAVE_TIME: &str = "2026-12-25T05:00:00Z";
 struct Expected {
     args: Vec<String>,
     why: String,
+    /// In place of an `objects.yaml` of the story's own.
+    objects: Option<Objects>,
     /// When the files were saved.
     mtime: Option<Timestamp>,
     exit: Option<i32>,
@@ -33,6 +35,39 @@ struct Expected {
     /// Patterns that it must not.
     #[serde(default)]
     never: Vec<String>,
+}
+
+/// A machine of `tests/corpus`, and a JSON merge patch for each of its objects that the story changes.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Objects {
+    base: String,
+    created: Timestamp,
+    machine: Option<Value>,
+    infra: Option<Value>,
+    config: Option<Value>,
+    secret: Option<Value>,
+}
+
+impl Objects {
+    fn manifest(&self) -> String {
+        let mut fixture = Fixture::load(&self.base);
+        for object in fixture.objects() {
+            object["metadata"]["creationTimestamp"] = json!(self.created);
+        }
+        let patches = [
+            (&mut fixture.machine, &self.machine),
+            (&mut fixture.infra, &self.infra),
+            (&mut fixture.config, &self.config),
+            (&mut fixture.secret, &self.secret),
+        ];
+        for (object, patch) in patches {
+            if let Some(patch) = patch {
+                json_patch::merge(object, patch);
+            }
+        }
+        fixture.manifest()
+    }
 }
 
 pub fn check(story: &Path) {
@@ -56,6 +91,11 @@ fn checked_answer(story: &Path) -> Output {
     let saved = expected.mtime.unwrap_or(USUAL_SAVE_TIME.parse().unwrap());
     let folder = scratch("story");
     copy_files(story, &folder, saved);
+    if let Some(objects) = &expected.objects {
+        let path = folder.join("objects.yaml");
+        fs::write(&path, objects.manifest()).unwrap();
+        set_save_time(&path, saved);
+    }
     let output = run(program("bootcheck").args(&expected.args).args(["-o", "json"]).current_dir(folder), "");
 
     let context = format!("{}\n{}", expected.why, output.stdout);
@@ -81,9 +121,13 @@ fn copy_files(from: &Path, to: &Path, saved: Timestamp) {
             fs::create_dir_all(target).unwrap();
         } else if entry.file_name() != EXPECTATIONS {
             fs::copy(entry.path(), &target).unwrap();
-            File::open(target).unwrap().set_modified(saved.into()).unwrap();
+            set_save_time(&target, saved);
         }
     }
+}
+
+fn set_save_time(file: &Path, saved: Timestamp) {
+    File::open(file).unwrap().set_modified(saved.into()).unwrap();
 }
 
 fn results(output: &Output) -> Vec<Value> {

@@ -132,6 +132,8 @@ fn it_finds_stuck_and_failed_machines_only_after_the_set_time() {
         verdicts(&["--stuck-after=0s"]),
         ["fail: never-submitted", "fail: never-joined", early[2], early[3], "pass:", "fail: secret-missing", "pass:"]
     );
+    let late = audit(&namespace, &["--stuck-after=0s"]);
+    assert_eq!(result_of(&late, "no-secret")["cause"]["code"], "no-secret");
     namespace.plane.patch(&namespace.cluster, json!({"spec": {"paused": true}}));
     assert_eq!(verdicts(&["--stuck-after=0s"]), early);
 }

@@ -61,6 +61,7 @@ fn it_follows_pages_waits_when_throttled_and_only_reads() {
         ["pass:", "fail: provisioning-failed", "fail: vm-leftover"]
     );
     assert_says(result_of(&output, "failed"), "OSProvisioningTimedOut");
+    assert_eq!(result_of(&output, "leftover")["cause"]["code"], "leftover-vm");
 
     let reads: Vec<_> = azure.seen().into_iter().filter(|seen| seen.host.starts_with("management")).collect();
     assert!(
