@@ -140,17 +140,10 @@ async fn audit(
         let predictions = predict(&template, &args.rules.asked(uses)).into_iter();
         assessments.push(args.rules.assess_template(&template, predictions.map(|it| it.finding).collect()));
     });
-    match listed.await {
-        // A role of an earlier release does not allow it, and its audit must still pass.
-        Err(error) if error.is(http::StatusCode::FORBIDDEN) && args.rules.kubernetes_version.is_none() => {
-            progress.suspend(|| note(&format!("Templates were not judged: {error}")));
-        }
-        Err(error) => {
-            let subject = Identity::named(kind::KUBEADM_TEMPLATE.name, "*");
-            let subject = Identity { namespace: namespace.unwrap_or_default().to_owned(), ..subject };
-            assessments.push(Assessment::new(subject, Waivers::default(), vec![Finding::not_read("Templates", error)]));
-        }
-        Ok(()) => {}
+    if let Err(error) = listed.await {
+        let subject = Identity::named(kind::KUBEADM_TEMPLATE.name, "*");
+        let subject = Identity { namespace: namespace.unwrap_or_default().to_owned(), ..subject };
+        assessments.push(Assessment::new(subject, Waivers::default(), vec![Finding::not_read("Templates", error)]));
     }
     assessments.extend(survey.unlisted.iter().map(|(kind, error)| {
         let subject =

@@ -99,8 +99,6 @@ pub async fn survey(
     let listed = join_all(needed.iter().map(|kind| list(*kind))).await;
     for (kind, listed) in needed.into_iter().zip(listed) {
         match listed {
-            // The role of an earlier release does not allow it, and a pool is judged without its instances then.
-            Err(error) if kind == kind::POOL_MACHINE && error.is(http::StatusCode::FORBIDDEN) => {}
             Err(error) => survey.gaps.push((kind, None, error)),
             Ok(forbidden) => {
                 survey.gaps.extend(forbidden.into_iter().map(|(namespace, it)| (kind, Some(namespace), it)))

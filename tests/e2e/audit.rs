@@ -74,9 +74,10 @@ fn it_walks_pages_namespaces_and_clusters() {
 fn what_cannot_be_read_is_unknown_and_never_a_pass() {
     let namespace = Namespace::new("audit-denied");
     namespace.install(worker("node"));
+    namespace.install(pool("pool"));
     for args in [
         "create serviceaccount reader",
-        "create role reader --verb=list --resource=machines.cluster.x-k8s.io",
+        "create role reader --verb=list --resource=machines.cluster.x-k8s.io,machinepools.cluster.x-k8s.io",
         "create rolebinding reader --role=reader --serviceaccount=audit-denied:reader",
     ] {
         namespace.kubectl(&args.split(' ').collect::<Vec<_>>(), "").succeeded();
@@ -92,6 +93,10 @@ fn what_cannot_be_read_is_unknown_and_never_a_pass() {
         &result["findings"][0]["message"],
         "Secret audit-denied/node could not be read: the API server answered 403",
     );
+    let templates = result_of(&output, "*");
+    assert_eq!(templates["verdict"], "unknown");
+    assert_says(&templates["findings"][0]["message"], "Templates could not be read: the API server answered 403");
+    assert_says(&result_of(&output, "pool")["findings"], "azuremachinepoolmachines");
 
     let output =
         audit(&namespace, &["--kubeconfig", &plane.kubeconfig_with("none", bootcheck_testbed::process::free_port())]);

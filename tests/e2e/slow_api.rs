@@ -180,14 +180,20 @@ fn kinds_that_come_later_are_watched_and_a_role_without_watch_still_refuses() {
     plane.install_group("machine.openshift.io");
     webhook.wait_for_watches(7);
 
-    plane.kubectl(&["replace", "-f", "-"], include_str!("../roles/0.1.0.yaml")).succeeded();
+    for name in ["bootcheck", "bootcheck-gate"] {
+        let mut role = plane.kubectl(&["get", "clusterrole", name, "-o", "json"], "").json();
+        for rule in role["rules"].as_array_mut().unwrap() {
+            rule["verbs"].as_array_mut().unwrap().retain(|verb| verb != "watch");
+        }
+        plane.kubectl(&["replace", "-f", "-"], &role.to_string()).succeeded();
+    }
     let is_forbidden = || {
         plane
             .kubectl(&["auth", "can-i", "watch", "clusters", "--as=system:serviceaccount:capz-system:capz-manager"], "")
             .status
             == 1
     };
-    eventually("the old roles", || is_forbidden().then_some(()));
+    eventually("the roles without watch", || is_forbidden().then_some(()));
     let (webhook, gate) = (Server::webhook(&namespace, &[]), crate::gate_for(&namespace, &azure));
     namespace.write("create", &namespace.prepare(worker("cut")).cut_before("users:").secret).refused("truncated");
     let sound = namespace.install(windows("demo-md-win-aaaaa-x7k2p"));

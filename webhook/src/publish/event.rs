@@ -87,11 +87,7 @@ impl ForDeployment {
         let namespace = &self.machine.namespace;
         let read = async |kind: Kind, name: &Option<String>| -> Result<Option<Object>, ApiError> {
             let Some(name) = name else { return Ok(None) };
-            match api.get(kind, namespace, name).await {
-                // The role of an earlier release does not allow it.
-                Err(error) if error.is(http::StatusCode::FORBIDDEN) => Ok(None),
-                other => other,
-            }
+            api.get(kind, namespace, name).await
         };
         // The set names the template that was used, also when the deployment has moved on.
         let set = read(kind::MACHINE_SET, &self.set).await?;
