@@ -119,9 +119,11 @@ async fn audit(
         }
     })
     .await;
+    let of_machines = joined.len();
     for (index, secret) in undecided {
         let facts = facts_of(index);
-        let joined = [facts.joined, &joined].concat();
+        joined.truncate(of_machines);
+        joined.extend_from_slice(facts.joined);
         let (assessment, tokens) = assess(index, &Facts { source: Source::Secret(&secret), joined: &joined, ..facts });
         assessments[index] = assessment;
         needed_tokens.extend(tokens);

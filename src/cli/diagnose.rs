@@ -19,7 +19,7 @@ use crate::cluster::survey::{self, Survey};
 use crate::cluster::{objects, workload};
 use crate::files::{self, Loaded, SavedFile, evidence};
 use crate::model::evidence::Evidence;
-use crate::model::{Facts, Fleet, Identity, Instance, Joined, Machine, MachineKind, Origin, Source, kind};
+use crate::model::{Facts, Fleet, Identity, Instance, Machine, MachineKind, Origin, Source, kind};
 use crate::text::shell_word;
 
 #[derive(clap::Args)]
@@ -99,11 +99,13 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         let (origin, machine) = &fleet.machines[index];
         Some(fleet.facts(*origin, machine).payload()?.fingerprint().bytes)
     });
-    let all_facts = fleet.machines.iter().map(|(origin, machine)| fleet.facts(*origin, machine));
-    let joined: Vec<_> = all_facts.filter_map(|facts| Joined::of(&facts)).collect();
+    let mut joined = fleet.joined_machines();
+    let of_machines = joined.len();
     for &(origin, machine) in &machines {
         let mut facts = fleet.facts(origin, machine);
-        let joined = [facts.joined, &joined].concat();
+        // Only the record's part differs between machines. A copy of the rest for each would be quadratic.
+        joined.truncate(of_machines);
+        joined.extend_from_slice(facts.joined);
         facts.joined = &joined;
         let mut now = Some(Timestamp::now());
         if let Some(file) = saved_files.get(origin.file) {

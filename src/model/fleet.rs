@@ -95,6 +95,11 @@ impl Fleet {
         }
     }
 
+    /// Those whose stored payload has made a node.
+    pub fn joined_machines(&self) -> Vec<Joined> {
+        self.machines.iter().filter_map(|(origin, machine)| Joined::of(&self.facts(*origin, machine))).collect()
+    }
+
     /// An OpenShift Machine names its subscription only once it has a VM, but its siblings share it.
     pub fn subscription_of_siblings(&self, machine: &Machine) -> Option<String> {
         let siblings = self

@@ -68,8 +68,7 @@ impl Manifests {
         let folder = |file: &SavedFile| Path::new(&file.name).parent().unwrap_or(Path::new("")).to_owned();
         self.fleet.folders = files.iter().map(folder).collect();
         self.withhold_kustomize_patches(files);
-        let all_facts = self.fleet.machines.iter().map(|(origin, machine)| self.fleet.facts(*origin, machine));
-        self.joined = all_facts.filter_map(|facts| Joined::of(&facts)).collect();
+        self.joined = self.fleet.joined_machines();
         self.joined.extend(self.fleet.records.iter().flat_map(|(_, record)| record.status.joined.clone()));
         let (mut assessments, mut used, mut referred) = (Vec::new(), Used::new(), self.of_rollouts.clone());
         for (origin, machine) in &self.fleet.machines {
