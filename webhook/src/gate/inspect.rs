@@ -218,8 +218,10 @@ async fn as_sent(request: &VmRequest, facts: &Facts<'_>, lookups: &Lookups) -> R
     if !examination.has_guest_fault() {
         return Ok(examination);
     }
-    let joined = Vec::from_iter(lookups.find_twin(facts, &request.payload()).await?);
-    Ok(by_itself(request, &Facts { joined: &joined, ..*facts }, lookups.verdicts()).await)
+    Ok(match lookups.find_twin(facts, &request.payload()).await? {
+        Some(twin) => by_itself(request, &Facts { joined: &[twin], ..*facts }, lookups.verdicts()).await,
+        None => examination,
+    })
 }
 
 fn examine(request: &VmRequest, facts: &Facts, judgement: &Judgement) -> Examination {

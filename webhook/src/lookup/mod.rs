@@ -146,8 +146,10 @@ impl Lookups {
     pub async fn examine_to_refuse(&self, facts: &Facts<'_>, moment: Moment) -> Result<Examination, ApiError> {
         let examination = self.examine(facts, moment).await;
         let Some(payload) = facts.payload().filter(|_| examination.has_guest_fault()) else { return Ok(examination) };
-        Box::pin(self.find_twin(facts, payload)).await?;
-        Ok(self.examine(facts, moment).await)
+        Ok(match Box::pin(self.find_twin(facts, payload)).await? {
+            Some(twin) => self.examine(&Facts { joined: &[twin], ..*facts }, moment).await,
+            None => examination,
+        })
     }
 
     /// As `examine_to_refuse`, for when there is no time to read. The look for a joined machine goes on by itself.
