@@ -99,15 +99,14 @@ impl Refusal {
         }
         // A refused rewrite leaves the machine as it was, and a later write may have passed already.
         let is_refused_as_stored = machine.secret_name().is_none() && stored == self.fingerprint.as_ref();
+        let mut saved = Ok(());
         if machine.custom_data().is_none() && (secret.is_none() || is_refused_as_stored) {
             let mut update = Update::begin(&lookups.api, &machine).await?;
             update.status.note_refusal(self.fingerprint.clone(), &findings);
-            let saved = update.save(&lookups.api, &machine).await;
-            publisher.announce(&machine, true, Decision::Refused, &findings);
-            return saved;
+            saved = update.save(&lookups.api, &machine).await;
         }
         publisher.announce(&machine, true, Decision::Refused, &findings);
-        Ok(())
+        saved
     }
 
     /// Whether its controller is a set that exists, and that gives its machines this Secret.
