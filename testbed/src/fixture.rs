@@ -1,10 +1,8 @@
 //! One machine of the corpus with its infrastructure object, config and Secret.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
-use crate::{from_base64, repository, to_base64, yaml_documents};
+use crate::{from_base64, manifest, to_base64};
 
 /// A part that the corpus file lacks is null.
 #[derive(Clone, Debug)]
@@ -18,17 +16,16 @@ pub struct Fixture {
 impl Fixture {
     /// `file` is such as `sound/linux-worker`.
     pub fn load(file: &str) -> Self {
-        Self::from_file(&repository(&format!("tests/corpus/{file}.yaml")))
+        Self::from_file(&format!("tests/corpus/{file}.yaml"))
     }
 
     /// `file` is under `tests/cases/guest`, such as `doomed/kubeadm-unreached/shell-apostrophe`.
     pub fn guest_case(file: &str) -> Self {
-        Self::from_file(&repository(&format!("tests/cases/guest/{file}.yaml")))
+        Self::from_file(&format!("tests/cases/guest/{file}.yaml"))
     }
 
-    pub fn from_file(path: &Path) -> Self {
-        let text = std::fs::read_to_string(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        let objects = yaml_documents(&text);
+    pub fn from_file(path: &str) -> Self {
+        let objects = manifest(path);
         let find = |kinds: &[&str]| {
             objects.iter().find(|object| kinds.iter().any(|kind| object["kind"] == *kind)).cloned().unwrap_or_default()
         };

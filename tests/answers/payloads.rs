@@ -21,7 +21,7 @@ pub fn check_sound(case: &Path) {
 }
 
 fn check(case: &Path, expected: Option<String>) {
-    let mut fixture = Fixture::from_file(case);
+    let mut fixture = Fixture::from_file(case.to_str().unwrap());
     let output = run_check(&fixture);
     assert_eq!(first_finding(&output), expected, "{}", output.stdout);
     assert_snapshot(case, &output);
