@@ -5,9 +5,14 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use regex::Regex;
+use sha2::{Digest, Sha256};
 use thousands::Separable;
 
 pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+
+pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
 
 /// `2048` as `2,048`.
 pub fn grouped(number: usize) -> String {

@@ -6,8 +6,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::api::GetParams;
 
 use super::api::{Api, ApiError};
-use crate::judge::Payload;
 use crate::model::Identity;
+use crate::text::sha256_hex;
 
 const MAX_MESSAGE: usize = 1_024;
 
@@ -22,8 +22,8 @@ pub struct Warning {
 impl Warning {
     /// Warnings about one kind of object that agree in `sameness` are repeats.
     pub fn new(about: Identity, reason: &'static str, sameness: &str, message: &str) -> Self {
-        let hash = Payload::new(format!("{} {} {sameness}", about.kind, about.namespace));
-        let name = format!("bootcheck.{:.24}", hash.fingerprint().sha256);
+        let hash = sha256_hex(format!("{} {} {sameness}", about.kind, about.namespace));
+        let name = format!("bootcheck.{hash:.24}");
         Self { name, about, reason, message: message.chars().take(MAX_MESSAGE).collect() }
     }
 

@@ -4,9 +4,8 @@ use std::fmt;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use crate::text::{encode_base64, escaped, grouped};
+use crate::text::{encode_base64, escaped, grouped, sha256_hex};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fingerprint {
@@ -30,7 +29,7 @@ pub struct Payload {
 impl Payload {
     pub fn new(bytes: impl Into<Bytes>) -> Self {
         let bytes = bytes.into();
-        let fingerprint = Fingerprint { bytes: bytes.len(), sha256: hex::encode(Sha256::digest(&bytes)) };
+        let fingerprint = Fingerprint { bytes: bytes.len(), sha256: sha256_hex(&bytes) };
         Self { bytes, fingerprint }
     }
 
@@ -45,7 +44,7 @@ impl Payload {
 
     /// What CAPZ puts in a scale set's `capz-custom-data-hash` tag: the hash of the base64 text.
     pub fn capz_hash(&self) -> String {
-        hex::encode(Sha256::digest(encode_base64(&self.bytes)))
+        sha256_hex(encode_base64(&self.bytes))
     }
 
     /// Whether `other` is the fingerprint of a shorter start of these bytes.

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 
 use super::azure::{ResourceId, Vm};
 use super::{MachineKind, Owner, Progress, Reference};
-use crate::judge::{Guest, KubernetesVersion, Payload};
+use crate::judge::{Guest, KubernetesVersion};
+use crate::text::sha256_hex;
 
 /// Settings in which a stuck machine may differ from its healthy siblings, each with its name.
 pub type Hardware = Vec<(&'static str, String)>;
@@ -15,7 +16,7 @@ pub struct ImageId(u64);
 
 impl ImageId {
     pub fn of(reference: String) -> Self {
-        Self(u64::from_str_radix(&Payload::new(reference).fingerprint().sha256[..16], 16).unwrap_or_default())
+        Self(u64::from_str_radix(&sha256_hex(reference)[..16], 16).unwrap_or_default())
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use super::{Facts, Instance, Machine};
 use crate::judge::Payload;
 use crate::judge::kubeadm::with_same_join_token;
+use crate::text::sha256_hex;
 
 const MAX_FOR_ROLLOUT: usize = 4;
 const MAX_FOR_CLUSTER: usize = 256;
@@ -59,8 +60,7 @@ impl Joined {
     pub fn record_name(machine: &Machine) -> String {
         let cluster = machine.cluster.as_deref().unwrap_or_default();
         let letters: String = cluster.chars().filter(|c| matches!(c, 'a'..='z' | '0'..='9' | '-')).take(63).collect();
-        let hash = Payload::new(cluster.to_owned());
-        format!("joined-{letters}-{:.8}", hash.fingerprint().sha256)
+        format!("joined-{letters}-{:.8}", sha256_hex(cluster))
     }
 }
 
@@ -76,7 +76,7 @@ pub fn digests_of(facts: &Facts, payload: &Payload) -> Option<Vec<String>> {
     let image = facts.infra.map(|infra| infra.image).or(machine.image())?;
     let release = machine.release().unwrap_or_default();
     let setting = format!("{}\n{release}\n{image}\n{}\n", machine.id.namespace, facts.guest().map_or(9, |it| it as u8));
-    let digest = |bytes: &[u8]| Payload::new([setting.as_bytes(), bytes].concat()).fingerprint().sha256.clone();
+    let digest = |bytes: &[u8]| sha256_hex([setting.as_bytes(), bytes].concat());
 
     let with_name = with_same_join_token(payload.expose());
     let own_names = [Some(&machine.id.name), machine.infra().map(|it| &it.name), machine.config().map(|it| &it.name)];

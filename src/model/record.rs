@@ -9,8 +9,9 @@ use serde_json::{Map, Value};
 use super::kind::group_of;
 use super::{Diagnosed, Joined, Machine, MachineKind, Owner};
 use crate::finding::{Code, Finding, IGNORE_ANNOTATION, Severity, Topic, Verdict};
-use crate::judge::{Fingerprint, Payload};
+use crate::judge::Fingerprint;
 use crate::lenient::or_default;
+use crate::text::sha256_hex;
 
 /// How long replaced bytes may still be on their way to Azure. CAPZ holds a Secret for one reconcile.
 pub const REWRITE_GRACE: SignedDuration = SignedDuration::from_mins(10);
@@ -235,7 +236,7 @@ impl Record {
     /// A Machine's record has the Machine's name, and other kinds add a suffix. So the pool `x` and the
     /// Machine `x.pool` want one name, and whichever comes second takes the other name.
     pub fn names_for(kind: MachineKind, name: &str) -> Vec<String> {
-        let hash = |text: String| Payload::new(text).fingerprint().sha256[..16].to_owned();
+        let hash = |text: String| sha256_hex(text)[..16].to_owned();
         let start = name.get(..200).unwrap_or(name).trim_end_matches(['.', '-']);
         let suffix = suffix_of(kind);
         let usual = if name.len() + suffix.len() > 253 {

@@ -10,8 +10,7 @@ use semver::{Version, VersionReq};
 use serde_json::json;
 
 use super::size::NODE;
-use crate::judge::Payload;
-use crate::text::{Pattern, decode_base64, encode_base64, pattern};
+use crate::text::{Pattern, decode_base64, encode_base64, pattern, sha256_hex};
 
 /// Of a function's arguments together, and of its result. A whole payload is no larger.
 pub const MAX_VALUE: usize = 64 << 10;
@@ -83,7 +82,7 @@ functions! {
     "nindent" [width, Text(text)], work text.lines().count() * 256 => Some(format!("\n{}", indented(text, width)?));
     "b64enc" [Text(text)] => Some(encode_base64(text.as_bytes()));
     "b64dec" [Text(text)] => String::from_utf8(decode_base64(text.as_bytes())?).ok();
-    "sha256sum" [Text(text)] => Some(Payload::new(text.clone()).fingerprint().sha256.clone());
+    "sha256sum" [Text(text)] => Some(sha256_hex(text));
     "regexMatch" [Text(regex), Text(text)], work text.len() * REGEX_STEPS => {
         Some(compiled(regex, text)?.is_match(text.as_bytes()))
     };

@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use bootcheck::cluster::api::{Api, ApiError};
-use bootcheck::judge::Payload;
 use bootcheck::lenient::{items, text};
 use bootcheck::outbound::tls_provider;
+use bootcheck::text::sha256_hex;
 use futures_util::StreamExt;
 use http::StatusCode;
 use kube::api::{DynamicObject, GetParams};
@@ -76,10 +76,6 @@ struct Allowed {
     retired: HashMap<String, Instant>,
 }
 
-fn digest(path: &str) -> String {
-    Payload::new(path.to_owned()).fingerprint().sha256.clone()
-}
-
 /// The rules of one route.
 struct Rules {
     api: Api,
@@ -138,13 +134,13 @@ pub enum PathState {
 
 impl Rules {
     fn allows(&self, path: &str) -> bool {
-        let (digest, allowed) = (digest(path), self.allowed.lock().unwrap_or_else(PoisonError::into_inner));
+        let (digest, allowed) = (sha256_hex(path), self.allowed.lock().unwrap_or_else(PoisonError::into_inner));
         allowed.now.contains(&digest) || allowed.retired.get(&digest).is_some_and(|left| left.elapsed() < GRACE)
     }
 
     fn allow(&self, paths: &[String], state: PathState) {
         metrics::set_path_state(self.route.plain_path(), state);
-        let digests: HashSet<_> = paths.iter().map(|path| digest(path)).collect();
+        let digests: HashSet<_> = paths.iter().map(sha256_hex).collect();
         let mut allowed = self.allowed.lock().unwrap_or_else(PoisonError::into_inner);
         if allowed.now != digests {
             let earlier = std::mem::replace(&mut allowed.now, digests);
