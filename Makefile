@@ -1,4 +1,4 @@
-.PHONY: demo test bench dist lint packaging alerts differential fuzz manifests tools
+.PHONY: demo test accept bench dist lint packaging alerts differential fuzz manifests tools
 
 VENV := target/venv
 PYTHON_PACKAGES := PyYAML==6.0.3 Jinja2==3.1.6 types-PyYAML ruff mypy
@@ -10,6 +10,10 @@ demo: tools
 test: tools
 	@for tool in helm promtool; do scripts/find-tool.sh $$tool > /dev/null || exit 1; done
 	cargo test --locked
+
+# Rewrites the cases' snapshots, and the files that are made from the rules and the causes. Read the diff.
+accept:
+	INSTA_UPDATE=always INSTA_OUTPUT=none cargo test --locked --test answers
 
 # The programs are those of `make dist`.
 bench: export RUSTFLAGS = -C target-feature=+crt-static

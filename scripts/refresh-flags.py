@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the table of which Kubernetes release takes which flag: `src/judge/node/flags.txt`.
+"""Prints the table of which Kubernetes release takes which flag: `src/model/flags.txt`.
 
 Each folder holds one release's kubelet, kube-apiserver, kube-controller-manager and kube-scheduler.
 Their help leaves out hidden flags, so a flag that leaves the help is tried until a release exits on it.

@@ -6,13 +6,13 @@
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
 #[doc(hidden)]
-pub mod analysis;
-#[doc(hidden)]
 pub mod azure;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
 pub mod cluster;
+#[doc(hidden)]
+pub mod diagnose;
 #[doc(hidden)]
 pub mod files;
 #[doc(hidden)]
@@ -26,8 +26,12 @@ pub mod model;
 #[doc(hidden)]
 pub mod outbound;
 #[doc(hidden)]
-pub mod text;
+pub mod payload;
 #[doc(hidden)]
-pub mod topology;
-
-mod signatures;
+pub mod predict;
+#[doc(hidden)]
+pub mod rules;
+#[doc(hidden)]
+pub mod syntax;
+#[doc(hidden)]
+pub mod text;

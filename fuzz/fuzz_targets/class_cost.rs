@@ -1,9 +1,9 @@
 //! ClusterClasses with generated Go templates that build large values.
 #![no_main]
 
-use bootcheck::analysis::predict_class_alone;
+use bootcheck::judge::predict_class_alone;
 use bootcheck::model::Identity;
-use bootcheck::topology::Class;
+use bootcheck::predict::topology::Class;
 use bootcheck_fuzz::grammar::GO;
 use serde_json::json;
 

@@ -1,7 +1,8 @@
 //! YAML, commands and file bodies, as both guests read them.
 #![no_main]
 
-use bootcheck::judge::{Input, judge};
+use bootcheck::judge::judge;
+use bootcheck::model::Input;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));
 

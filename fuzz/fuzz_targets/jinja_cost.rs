@@ -1,7 +1,8 @@
 //! Generated jinja templates that build large values.
 #![no_main]
 
-use bootcheck::judge::{Input, judge};
+use bootcheck::judge::judge;
+use bootcheck::model::Input;
 use bootcheck_fuzz::grammar::JINJA;
 
 libfuzzer_sys::fuzz_target!(|choices: &[u8]| {

@@ -1,9 +1,10 @@
 //! Saved manifests, the objects in them, and the payloads predicted from configs.
 #![no_main]
 
-use bootcheck::analysis::{Context, assess, predict, predict_class_alone};
 use bootcheck::cluster::objects;
+use bootcheck::diagnose::{Context, assess};
 use bootcheck::files::manifest;
+use bootcheck::judge::{predict, predict_class_alone};
 use bootcheck::model::{Fleet, Origin, Use};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));

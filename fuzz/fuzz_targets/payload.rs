@@ -3,11 +3,15 @@
 
 use std::sync::LazyLock;
 
-use bootcheck::judge::{Declared, Guest, Input, PROVIDERS, judge, kubeadm};
+use bootcheck::judge::judge;
+use bootcheck::model::Input;
+use bootcheck::payload::kubeadm;
+use bootcheck::payload::{Declared, Guest, PROVIDERS};
+use bootcheck::predict::declared_by;
 
 static DECLARED: LazyLock<Option<Declared>> = LazyLock::new(|| {
     let spec = serde_json::json!({"format": "ignition", "files": [{"path": "/a", "content": "b"}], "postKubeadmCommands": ["c"]});
-    Declared::of(&PROVIDERS[0], &serde_json::from_value(spec).ok()?)
+    declared_by(&PROVIDERS[0], &serde_json::from_value(spec).ok()?)
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));

@@ -1,7 +1,9 @@
 //! Scripts, as dash and bash parse them, with a kubeadm command after them.
 #![no_main]
 
-use bootcheck::judge::{Guest, Input, judge};
+use bootcheck::judge::judge;
+use bootcheck::model::Input;
+use bootcheck::payload::Guest;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));
 

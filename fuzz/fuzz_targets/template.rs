@@ -1,7 +1,8 @@
 //! The jinja recogniser and both ways of rendering.
 #![no_main]
 
-use bootcheck::judge::{Input, judge};
+use bootcheck::judge::judge;
+use bootcheck::model::Input;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));
 

@@ -10,6 +10,7 @@ use super::resource_manager::{ArmError, ResourceManager};
 use crate::finding::Finding;
 use crate::model::azure::Vm;
 use crate::outbound::BoxError;
+use crate::rules::limits::not_checked::not_read;
 use crate::text::{escaped, shell_word};
 
 /// The first boot is at the start.
@@ -52,7 +53,7 @@ impl ConsoleError {
             Self::Storage(_) | Self::StorageUnreachable => "Allow this address in the storage account's firewall and in any proxy.".to_owned(),
             Self::ForeignHost | Self::Other(_) => "Take the log from the Azure portal, and give it to --evidence.".to_owned(),
         };
-        Finding::not_read(name_of(vm), self).with_remedy(remedy)
+        not_read(name_of(vm), self).with_remedy(remedy)
     }
 }
 

@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::resource_manager::{ArmError, ResourceManager};
 use super::view::View;
-use crate::analysis::AzureLookup;
+use crate::diagnose::AzureLookup;
 use crate::model::azure::{Resource, ResourceId, VmFailure};
 use crate::model::{Facts, Fleet, MachineKind};
 

@@ -4,6 +4,7 @@ pub mod args;
 pub mod cloud;
 pub mod console;
 pub mod errors;
+pub mod evidence;
 pub mod request;
 pub mod resource_manager;
 

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::judge::Guest;
 use crate::lenient::{Lenient, List, Text};
 use crate::model::Data;
+use crate::payload::Guest;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::profile::VmProfile;
-use crate::judge::{Guest, Payload};
 use crate::lenient::{Lenient, Text};
 use crate::model::Data;
 use crate::model::azure::{ResourceId, VmRequest};
+use crate::payload::{Guest, Payload};
 use crate::text::decode_base64;
 
 const CAPZ_TAG: &str = "sigs.k8s.io_cluster-api-provider-azure_cluster_";

@@ -8,18 +8,23 @@ use anyhow::Context as _;
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 
+use super::args::{LiveArgs, RuleArgs};
+use super::assessments::{JoinProofs, assess_surveyed};
 use super::report::{self, Columns, Format};
-use super::{LiveArgs, RuleArgs, assess_surveyed, note};
-use crate::analysis::tokens;
-use crate::analysis::{Assessment, Context, Rerun, Siblings, Waivers, predict};
+use super::stderr::note;
 use crate::azure::args::AzureArgs;
 use crate::azure::inventory;
 use crate::azure::resource_manager::ResourceManager;
 use crate::cluster::api::Api;
 use crate::cluster::scope::Scope;
-use crate::cluster::{survey, workload};
+use crate::cluster::survey::{self, Survey};
+use crate::cluster::workload;
+use crate::diagnose::tokens;
+use crate::diagnose::{Assessment, AzureLookup, Clock, Context, Rerun, Siblings};
 use crate::finding::Finding;
-use crate::model::{Facts, Identity, Joined, Machine, Origin, Source, kind};
+use crate::judge::{Waivers, predict};
+use crate::model::{Facts, Identity, Machine, Origin, Source, kind, proof};
+use crate::rules::limits::not_checked::not_read;
 
 #[derive(clap::Args)]
 pub struct AuditArgs {
@@ -50,7 +55,8 @@ pub async fn run(args: AuditArgs, format: Format) -> anyhow::Result<ExitCode> {
     let is_for_many = args.all_namespaces || (!args.scope.namespaces.is_empty() && args.live.namespace.is_none());
     // One namespace that is asked for is audited, whatever the lists say.
     let scope = if is_for_many { args.scope.clone() } else { Scope::default() };
-    let (api, progress) = (args.live.api().await?.within(scope), progress()?);
+    let api = args.live.api().await?.within(scope);
+    let progress = progress()?;
     let namespace = (!is_for_many).then(|| args.live.namespace.as_deref().unwrap_or(api.default_namespace()));
     let assessments = audit(&args, &api, namespace, arm.as_ref(), &progress).await;
     progress.finish_and_clear();
@@ -77,89 +83,144 @@ async fn audit(
     progress: &ProgressBar,
 ) -> anyhow::Result<Vec<Assessment>> {
     let survey = survey::survey(api, namespace, args.cluster.as_deref(), progress).await?;
-    let fleet = &survey.fleet;
-    let machines: Vec<&Machine> = fleet.machines.iter().map(|(_, machine)| machine).collect();
     let mut in_azure = HashMap::new();
     if let Some(arm) = arm {
         progress.set_message("reading Azure");
-        in_azure = inventory::look_up(arm, fleet, args.azure.azure_subscription.as_deref()).await;
+        in_azure = inventory::look_up(arm, &survey.fleet, args.azure.azure_subscription.as_deref()).await;
     }
-
-    let connection = args.live.connection_flags();
-    let rerun = Rerun { connection: &connection, ..Rerun::default() };
-    let clock = Some(args.live.clock_at(Timestamp::now()));
-    let (mut assessments, mut needed_tokens) = (vec![Assessment::default(); machines.len()], Vec::new());
-    let facts_of = |index: usize| Facts {
-        assumed_version: args.rules.kubernetes_version,
-        ..fleet.facts(Origin::default(), machines[index])
+    let audit = Audit {
+        args,
+        api,
+        namespace,
+        progress,
+        survey: &survey,
+        machines: survey.fleet.machines.iter().map(|(_, machine)| machine).collect(),
+        in_azure,
+        clock: args.live.clock_at(Timestamp::now()),
+        connection_flags: args.live.connection_flags(),
     };
-    let assess = |index: usize, facts: &Facts| {
-        let warn_only = args.rules.warn_only;
-        let context = Context { clock, in_azure: in_azure.get(&index), warn_only, rerun, ..Context::default() };
-        let mut assessment = assess_surveyed(&survey, facts, machines[index], context);
-        let tokens = if args.tokens { tokens::needed(facts, &mut assessment) } else { Vec::new() };
-        (assessment, tokens.into_iter().map(move |token| (index, token)))
-    };
-    let (mut joined, mut undecided) = (Vec::new(), Vec::new());
-    // Each Secret is judged as it arrives and then dropped, so that memory does not grow with payloads.
-    survey::secrets(api, namespace, &machines, progress, |index, source| {
-        let facts = Facts { source, ..facts_of(index) };
-        let (assessment, tokens) = assess(index, &facts);
-        let mut of_guest = assessment.findings().iter().filter(|finding| finding.is_about_guest()).peekable();
-        if of_guest.peek().is_some() {
-            joined.extend(Joined::of(&facts));
-        }
-        match facts.secret() {
-            // A machine that comes later may have joined with the same payload.
-            Some(secret) if of_guest.any(Finding::is_error) => undecided.push((index, secret.clone())),
-            _ => {
-                assessments[index] = assessment;
-                needed_tokens.extend(tokens);
-            }
-        }
-    })
-    .await;
-    let of_machines = joined.len();
-    for (index, secret) in undecided {
-        let facts = facts_of(index);
-        joined.truncate(of_machines);
-        joined.extend_from_slice(facts.joined);
-        let (assessment, tokens) = assess(index, &Facts { source: Source::Secret(&secret), joined: &joined, ..facts });
-        assessments[index] = assessment;
-        needed_tokens.extend(tokens);
-    }
-
-    progress.set_message("looking up join tokens");
-    for (index, finding) in workload::look_up_tokens(api, &machines, needed_tokens, args.live.request_timeout).await {
-        assessments[index].add(finding);
-    }
-    let siblings = Siblings::of(fleet, |index| assessments[index].chain.stored()?.seen.bytes);
-    for (machine, assessment) in machines.iter().zip(&mut assessments) {
-        siblings.compare(&fleet.facts(Origin::default(), machine), assessment);
-    }
-    progress.set_message("judging templates");
-    let listed = survey::templates(api, namespace, args.cluster.as_deref(), |template, uses| {
-        let predictions = predict(&template, &args.rules.asked(uses)).into_iter();
-        assessments.push(args.rules.assess_template(&template, predictions.map(|it| it.finding).collect()));
-    });
-    if let Err(error) = listed.await {
-        let subject = Identity::named(kind::KUBEADM_TEMPLATE.name, "*");
-        let subject = Identity { namespace: namespace.unwrap_or_default().to_owned(), ..subject };
-        assessments.push(Assessment::new(subject, Waivers::default(), vec![Finding::not_read("Templates", error)]));
-    }
-    assessments.extend(survey.unlisted.iter().map(|(kind, error)| {
-        let subject =
-            Identity { namespace: namespace.unwrap_or_default().to_owned(), ..Identity::named(kind.name, "*") };
-        let finding = Finding::not_read(format!("{}s of {}", kind.name, kind.group), error);
-        Assessment::new(subject, Waivers::default(), vec![finding])
-    }));
-    assessments.extend(survey.forbidden.iter().map(|(name, error)| {
-        let subject = Identity::named("Namespace", name);
-        let remedy = "If it is gone, take it out of --namespaces or the chart's values. If not, apply its roles.";
-        let finding = Finding::not_read(format!("The machines of {subject}"), error).with_remedy(remedy);
-        Assessment::new(subject, Waivers::default(), vec![finding])
-    }));
+    let mut assessments = audit.of_machines().await;
+    audit.compare_siblings(&mut assessments);
+    audit.add_templates(&mut assessments).await;
+    audit.add_gaps(&mut assessments);
     Ok(assessments)
+}
+
+/// One run, once all but the Secrets and the templates has been read. A machine is known by its index.
+struct Audit<'a> {
+    args: &'a AuditArgs,
+    api: &'a Api,
+    namespace: Option<&'a str>,
+    progress: &'a ProgressBar,
+    survey: &'a Survey,
+    machines: Vec<&'a Machine>,
+    in_azure: HashMap<usize, AzureLookup>,
+    clock: Clock,
+    connection_flags: String,
+}
+
+impl Audit<'_> {
+    fn facts(&self, index: usize) -> Facts<'_> {
+        Facts {
+            assumed_version: self.args.rules.kubernetes_version,
+            ..self.survey.fleet.facts(Origin::default(), self.machines[index])
+        }
+    }
+
+    fn assess(&self, index: usize, facts: &Facts) -> Assessment {
+        let context = Context {
+            clock: Some(self.clock),
+            in_azure: self.in_azure.get(&index),
+            warn_only: self.args.rules.warn_only.clone(),
+            rerun: Rerun { connection: &self.connection_flags, ..Rerun::default() },
+            ..Context::default()
+        };
+        assess_surveyed(self.survey, facts, self.machines[index], context)
+    }
+
+    async fn of_machines(&self) -> Vec<Assessment> {
+        let mut assessments = vec![Assessment::default(); self.machines.len()];
+        let mut needed_tokens = Vec::new();
+        let mut keep = |index: usize, facts: &Facts, mut assessment: Assessment| {
+            if self.args.tokens {
+                let needed = tokens::needed(facts, &mut assessment);
+                needed_tokens.extend(needed.into_iter().map(|token| (index, token)));
+            }
+            assessments[index] = assessment;
+        };
+
+        let mut joined = Vec::new();
+        let mut undecided = Vec::new();
+        // Each Secret is judged as it arrives and then dropped, so that memory does not grow with payloads.
+        let on_secret = |index, source: Source| {
+            let facts = Facts { source, ..self.facts(index) };
+            let assessment = self.assess(index, &facts);
+            let about_guest = || assessment.findings().iter().filter(|finding| finding.is_about_guest());
+            if about_guest().next().is_some() {
+                joined.extend(proof::joined(&facts));
+            }
+            match facts.secret() {
+                // A machine that comes later may have joined with the same payload.
+                Some(secret) if about_guest().any(Finding::is_error) => undecided.push((index, secret.clone())),
+                _ => keep(index, &facts, assessment),
+            }
+        };
+        survey::secrets(self.api, self.namespace, &self.machines, self.progress, on_secret).await;
+
+        let mut proofs = JoinProofs::new(joined);
+        for (index, secret) in undecided {
+            let facts = self.facts(index);
+            let facts = Facts { source: Source::Secret(&secret), joined: proofs.with(facts.joined), ..facts };
+            keep(index, &facts, self.assess(index, &facts));
+        }
+
+        self.progress.set_message("looking up join tokens");
+        let timeout = self.args.live.request_timeout;
+        for (index, finding) in workload::look_up_tokens(self.api, &self.machines, needed_tokens, timeout).await {
+            assessments[index].add(finding);
+        }
+        assessments
+    }
+
+    fn compare_siblings(&self, assessments: &mut [Assessment]) {
+        let fleet = &self.survey.fleet;
+        let siblings = Siblings::of(fleet, |index| assessments[index].chain.stored()?.seen.bytes);
+        for (machine, assessment) in self.machines.iter().zip(assessments) {
+            siblings.compare(&fleet.facts(Origin::default(), machine), assessment);
+        }
+    }
+
+    async fn add_templates(&self, assessments: &mut Vec<Assessment>) {
+        self.progress.set_message("judging templates");
+        let rules = &self.args.rules;
+        let listed = survey::templates(self.api, self.namespace, self.args.cluster.as_deref(), |template, uses| {
+            let predictions = predict(&template, &rules.asked(uses));
+            let findings = predictions.into_iter().map(|prediction| prediction.finding).collect();
+            assessments.push(rules.assess_template(&template, findings));
+        });
+        if let Err(error) = listed.await {
+            assessments.push(self.of_whole_kind(kind::KUBEADM_TEMPLATE.name, not_read("Templates", error)));
+        }
+    }
+
+    /// A result for each kind and each namespace that could not be read.
+    fn add_gaps(&self, assessments: &mut Vec<Assessment>) {
+        for (kind, error) in &self.survey.unlisted {
+            let finding = not_read(format!("{}s of {}", kind.name, kind.group), error);
+            assessments.push(self.of_whole_kind(kind.name, finding));
+        }
+        for (name, error) in &self.survey.forbidden {
+            let subject = Identity::named("Namespace", name);
+            let remedy = "If it is gone, take it out of --namespaces or the chart's values. If not, apply its roles.";
+            let finding = not_read(format!("The machines of {subject}"), error).with_remedy(remedy);
+            assessments.push(Assessment::new(subject, Waivers::default(), vec![finding]));
+        }
+    }
+
+    fn of_whole_kind(&self, kind: &str, finding: Finding) -> Assessment {
+        let namespace = self.namespace.unwrap_or_default().to_owned();
+        Assessment::new(Identity { namespace, ..Identity::named(kind, "*") }, Waivers::default(), vec![finding])
+    }
 }
 
 /// Drawn on stderr, and only when that is a terminal.

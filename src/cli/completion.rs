@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Command;
 use clap_complete::Shell;
 
-use crate::finding::Code;
+use crate::rules;
 
 pub fn for_shell(shell: Shell, mut command: Command) -> ExitCode {
     // The generator panics if it cannot write.
@@ -36,7 +36,7 @@ pub fn for_kubectl(mut root: Command) -> ExitCode {
         None if typed.starts_with('-') => {
             command.get_arguments().filter_map(|flag| Some(format!("--{}", flag.get_long()?))).collect()
         }
-        None if command.get_name() == "explain" => Code::ALL.iter().map(Code::to_string).collect(),
+        None if command.get_name() == "explain" => rules::all().map(|rule| rule.code.to_owned()).collect(),
         None => command.get_subcommands().map(|subcommand| subcommand.get_name().to_owned()).collect(),
     };
     let directive = if candidates.is_empty() { OFFER_FILES } else { OFFER_NO_FILES };

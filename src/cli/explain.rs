@@ -3,41 +3,51 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use anyhow::bail;
 use serde_json::json;
 
 use super::report::Format;
-use crate::finding::{Cause, Code};
+use crate::diagnose::causes;
+use crate::finding::{Cause, Rule};
+use crate::rules;
 
-pub fn run(name: Option<&str>, format: Format) -> anyhow::Result<ExitCode> {
-    let (codes, causes) = match name.map(|name| name.trim_matches(['[', ']'])) {
-        Some(name) => (Vec::from_iter(Code::parse(name)), Vec::from_iter(Cause::parse(name))),
-        None => (Code::ALL.to_vec(), Cause::ALL.to_vec()),
-    };
-    if let (Some(name), [], []) = (name, &codes[..], &causes[..]) {
-        anyhow::bail!("there is no code `{name}`; `bootcheck explain` lists them");
-    }
-    let text = match (format, &codes[..], &causes[..]) {
-        (Format::Sarif | Format::Github, ..) => anyhow::bail!("explain prints text or json"),
-        (Format::Json, ..) => {
-            let of_code = |code: &Code| json!({"code": code, "summary": code.summary(), "detail": code.detail(), "remedy": code.remedy()});
-            let of_cause = |cause: &Cause| json!({"code": cause.as_str(), "summary": cause.clause(), "party": cause.party().as_str(), "remedy": cause.remedy()});
-            let codes: Vec<_> = codes.iter().map(of_code).collect();
-            let causes: Vec<_> = causes.iter().map(of_cause).collect();
-            format!("{:#}\n", json!({"schemaVersion": 1, "codes": codes, "causes": causes}))
-        }
-        (Format::Text, [code], []) => {
-            format!("{code}: {}\n\n{}\n\nRemedy: {}\n", code.summary(), code.detail(), code.remedy())
-        }
-        (Format::Text, [], [cause]) => {
-            let what = format!("A machine has no node, and {}. {}", cause.clause(), cause.party().sentence());
-            format!("{}: {}\n\nRemedy: {}\n", cause.as_str(), what.trim_end(), cause.remedy())
-        }
-        (Format::Text, ..) => {
-            let codes: String = codes.iter().map(|code| format!("{code:<23}{}\n", code.summary())).collect();
-            let causes: String = causes.iter().map(|it| format!("{:<27} {}\n", it.as_str(), it.clause())).collect();
-            format!("{codes}\nCauses of a missing node:\n{causes}")
-        }
+pub fn run(code: Option<&str>, format: Format) -> anyhow::Result<ExitCode> {
+    // A code is often pasted with the brackets that a message puts around it.
+    let code = code.map(|code| code.trim_matches(['[', ']']));
+    let rules: Vec<_> = code.map_or_else(|| rules::all().collect(), |code| Vec::from_iter(rules::by_code(code)));
+    let causes: Vec<_> = code.map_or_else(|| causes::all().collect(), |code| Vec::from_iter(causes::by_code(code)));
+    let text = match (format, &rules[..], &causes[..]) {
+        (_, [], []) => bail!("there is no code `{}`; `bootcheck explain` lists them", code.unwrap_or_default()),
+        (Format::Sarif | Format::Github, ..) => bail!("explain prints text or json"),
+        (Format::Json, ..) => as_json(&rules, &causes),
+        (Format::Text, [rule], []) => describe_rule(rule),
+        (Format::Text, [], [cause]) => describe_cause(cause),
+        (Format::Text, ..) => list(&rules, &causes),
     };
     drop(std::io::stdout().write_all(text.as_bytes()));
     Ok(ExitCode::SUCCESS)
+}
+
+fn as_json(rules: &[&Rule], causes: &[&Cause]) -> String {
+    let of_rule = |rule: &&Rule| json!({"code": rule.code, "summary": rule.summary, "detail": rule.detail, "remedy": rule.remedy});
+    let of_cause = |cause: &&Cause| json!({"code": cause.code, "summary": cause.summary, "party": cause.party.as_str(), "remedy": cause.remedy});
+    let codes: Vec<_> = rules.iter().map(of_rule).collect();
+    let causes: Vec<_> = causes.iter().map(of_cause).collect();
+    format!("{:#}\n", json!({"schemaVersion": 1, "codes": codes, "causes": causes}))
+}
+
+fn describe_rule(rule: &Rule) -> String {
+    let confirmed = rule.confirmed_by.map(|by| format!("Confirmed by: {by}.\n\n")).unwrap_or_default();
+    format!("{}: {}\n\n{}\n\n{confirmed}Remedy: {}\n", rule.code, rule.summary, rule.detail, rule.remedy)
+}
+
+fn describe_cause(cause: &Cause) -> String {
+    let what = format!("{}. {}", cause.summary, cause.party.sentence());
+    format!("{}: A cause of a missing node\n\n{}\n\nRemedy: {}\n", cause.code, what.trim_end(), cause.remedy)
+}
+
+fn list(rules: &[&Rule], causes: &[&Cause]) -> String {
+    let rules: String = rules.iter().map(|rule| format!("{:<27} {}\n", rule.code, rule.summary)).collect();
+    let causes: String = causes.iter().map(|cause| format!("{:<27} {}\n", cause.code, cause.summary)).collect();
+    format!("{rules}\nCauses of a missing node:\n{causes}")
 }

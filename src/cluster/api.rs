@@ -18,6 +18,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::discovery::Discovery;
+pub use super::error::ApiError;
 use super::scope::Scope;
 use super::{Object, connect};
 use crate::model::kind::Kind;
@@ -27,49 +28,6 @@ const LARGEST_PAGE: u32 = 750;
 const PAGE_BYTES: usize = 3 << 20;
 /// A list expires when etcd compacts, which is minutes apart.
 const MAX_LIST_RESTARTS: usize = 3;
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum ApiError {
-    #[error("the API server cannot be reached ({0})")]
-    Unreachable(String),
-    #[error("the API server did not answer in time")]
-    TimedOut,
-    #[error("the API server answered {status}: {message}")]
-    Refused { status: StatusCode, message: String },
-    #[error("the API server's answer could not be read")]
-    Malformed,
-    #[error("the cluster has no {0} resource; its CRD is not installed")]
-    NotServed(&'static str),
-}
-
-impl ApiError {
-    pub fn is(&self, wanted: StatusCode) -> bool {
-        matches!(self, Self::Refused { status, .. } if *status == wanted)
-    }
-
-    /// One that another attempt may get past.
-    pub fn conflict(message: &str) -> Self {
-        Self::Refused { status: StatusCode::CONFLICT, message: message.to_owned() }
-    }
-
-    pub fn of_status(answer: &kube::core::Status) -> Self {
-        let status = StatusCode::from_u16(answer.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        // A 5xx may quote the object, and an answer that is no Status may be a proxy's page.
-        let is_safe = status.is_client_error() && !answer.reason.contains(' ');
-        let message = if is_safe { answer.message.chars().take(300).collect() } else { "see its log".to_owned() };
-        Self::Refused { status, message }
-    }
-}
-
-impl From<kube::Error> for ApiError {
-    fn from(error: kube::Error) -> Self {
-        match error {
-            kube::Error::Api(status) => Self::of_status(&status),
-            kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => Self::Malformed,
-            other => Self::Unreachable(connect::cause_of(&other)),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Default)]
 pub struct Query<'a> {

@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::{Event, Secret};
 use kube::core::ApiResource;
 use kube::discovery::ApiGroup;
 
-use super::api::ApiError;
+use super::error::ApiError;
 use crate::model::kind::{self, Kind};
 
 /// A provider may be installed at any moment.

@@ -3,6 +3,7 @@
 pub mod api;
 pub mod connect;
 mod discovery;
+mod error;
 pub mod events;
 pub mod joined;
 pub mod lease;

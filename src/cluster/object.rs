@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::finding::{CodeSet, IGNORE_ANNOTATION};
+use crate::finding::{IGNORE_ANNOTATION, RuleSet};
 use crate::lenient::{Lenient, Text};
 use crate::model::kind::{Kind, group_of};
 use crate::model::{Identity, Owner, SecretKey};
@@ -200,8 +200,8 @@ impl Object {
         self.label("velero.io/restore-name").is_some()
     }
 
-    pub fn ignored(&self) -> CodeSet {
-        self.annotation(IGNORE_ANNOTATION).map(CodeSet::parse).unwrap_or_default()
+    pub fn ignored(&self) -> RuleSet {
+        self.annotation(IGNORE_ANNOTATION).map(crate::rules::named_in_annotation).unwrap_or_default()
     }
 
     pub fn owners(&self) -> impl Iterator<Item = Owner> {

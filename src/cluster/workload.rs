@@ -12,9 +12,11 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 
 use super::api::{Api, ApiError};
 use super::survey;
-use crate::analysis::tokens::{self, NeededToken, TokenState};
 use crate::finding::Finding;
 use crate::model::Machine;
+use crate::model::token::{NeededToken, TokenState};
+use crate::rules::limits::not_checked::not_read;
+use crate::rules::machine::token_expired;
 
 async fn secret(api: &Api, namespace: &str, name: &str) -> Result<Option<Secret>, ApiError> {
     api.read(&api.typed(namespace), name, &GetParams::default()).await
@@ -81,14 +83,12 @@ pub async fn look_up_tokens(
             match state {
                 Ok(state) => {
                     findings.extend(
-                        tokens::finding(&token, machines[index], &state, Timestamp::now()).map(|it| (index, it)),
+                        token_expired::of_token(&token, machines[index], &state, Timestamp::now())
+                            .map(|it| (index, it)),
                     );
                 }
                 Err(cause) => {
-                    findings.push((
-                        index,
-                        Finding::not_read(format!("Join token {} in cluster {cluster}", token.id), &cause),
-                    ));
+                    findings.push((index, not_read(format!("Join token {} in cluster {cluster}", token.id), &cause)));
                     // The next lookup would fail alike, and perhaps as slowly.
                     workload = Err(cause);
                 }

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::manifest::{self, Content, Entry};
 use super::triage::{self, Name, Skip};
 use super::{archive, display_name, read_limited};
-use crate::judge::{Header, Payload};
+use crate::payload::{Header, Payload};
 use crate::text::contains;
 
 const VERSION_CONTROL: [&str; 4] = [".git", ".hg", ".jj", ".svn"];

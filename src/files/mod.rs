@@ -15,9 +15,10 @@ pub use manifest::Entry;
 pub use triage::Skip;
 
 use crate::cluster::{Object, objects};
-use crate::judge::kubeadm::variables::fill;
-use crate::judge::{Payload, STAND_IN};
 use crate::model::{Data, Fleet, Origin, SecretKey};
+use crate::payload::Payload;
+use crate::syntax::STAND_IN;
+use crate::syntax::variables::fill;
 
 const MAX_FILE: u64 = 64 << 20;
 const TOO_LARGE: &str = "it is larger than 64 MiB, the limit for one file; split it";

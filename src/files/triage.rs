@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::manifest;
-use crate::judge::kubeadm::variables::fill;
-use crate::judge::{self, Header};
+use crate::payload::{Header, has_known_header};
+use crate::syntax::variables::fill;
 use crate::text::{Pattern, contains, decode_saved, pattern};
 
 const MANIFESTS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
@@ -91,8 +91,7 @@ impl Name {
 
 /// Scripts and gzip are too common to be taken for payloads unasked.
 pub fn is_plain_payload(bytes: &[u8]) -> bool {
-    judge::has_known_header(bytes)
-        && !matches!(Header::of(bytes), Some(Header::Shebang | Header::Gzip | Header::Include))
+    has_known_header(bytes) && !matches!(Header::of(bytes), Some(Header::Shebang | Header::Gzip | Header::Include))
 }
 
 pub fn makes_machines(bytes: &[u8]) -> bool {

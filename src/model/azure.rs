@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::Data;
-use crate::judge::{Guest, Payload};
+use crate::payload::{Guest, Payload};
 
 /// Windows limits computer names, so CAPZ shortens long ones. Two names can shorten to one.
 pub fn name_on_windows(name: &str, is_scale_set: bool) -> String {

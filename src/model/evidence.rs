@@ -1,8 +1,8 @@
 //! What one file of evidence proves.
 
 use super::azure::VmFailure;
-use crate::finding::Cause;
-use crate::judge::{Fingerprint, Guest, Payload};
+use crate::finding::{Cause, Explanation, Location};
+use crate::payload::{Fingerprint, Guest, Payload};
 
 /// What the guest got. Ordered from the weakest knowledge to the strongest.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,7 +42,7 @@ impl Received {
 /// A line that shows a cause.
 #[derive(Clone, Debug)]
 pub struct Sign {
-    pub cause: Cause,
+    pub cause: &'static Cause,
     pub line: usize,
     /// A flag, a check or a code that we know.
     pub detail: Option<String>,
@@ -61,6 +61,7 @@ pub struct Evidence {
     pub proof_of_delivery: Option<&'static str>,
     /// The line on which kubeadm or the kubelet says that the node has joined.
     pub success: Option<usize>,
+    /// It can fail after the kubelet has registered, since it adds a control plane's etcd member then.
     pub has_kubeadm_failed: bool,
     pub signs: Vec<Sign>,
     pub vm_failures: Vec<VmFailure>,
@@ -70,6 +71,15 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    pub fn of_node(sign: Option<Sign>) -> Self {
+        Self { is_from_node: true, signs: Vec::from_iter(sign), ..Self::default() }
+    }
+
+    pub fn explanation(&self, sign: &Sign) -> Explanation {
+        let location = Some(Location { file: self.file.clone(), line: sign.line });
+        Explanation { location, ..Explanation::new(sign.cause, sign.detail.as_deref()) }
+    }
+
     pub fn is_copy(&self) -> bool {
         matches!(self.received, Some(Received::Copy(_)))
     }

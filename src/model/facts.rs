@@ -6,7 +6,8 @@ use super::{
     AzureCluster, Cluster, Config, Data, Infra, Instance, Joined, Machine, Origin, Platform, Progress, Record, Secret,
     SecretKey,
 };
-use crate::judge::{Guest, Input, KubernetesVersion, Payload};
+use super::{Input, KubernetesVersion};
+use crate::payload::{Guest, Payload};
 use crate::text::escaped;
 
 #[derive(Clone, Copy, Default)]
@@ -84,6 +85,11 @@ impl<'a> Facts<'a> {
 
     pub fn payload(&self) -> Option<&'a Payload> {
         self.data()?.payload()
+    }
+
+    /// Whether its machine has no payload, and names neither a Secret nor a config that will write one.
+    pub fn names_no_secret(&self) -> bool {
+        self.data().is_none() && self.machine.is_some_and(|machine| machine.expected_secret().is_none())
     }
 
     /// What holds the payload, as the subject of a sentence.

@@ -97,7 +97,10 @@ impl Fleet {
 
     /// Those whose stored payload has made a node.
     pub fn joined_machines(&self) -> Vec<Joined> {
-        self.machines.iter().filter_map(|(origin, machine)| Joined::of(&self.facts(*origin, machine))).collect()
+        self.machines
+            .iter()
+            .filter_map(|(origin, machine)| super::proof::joined(&self.facts(*origin, machine)))
+            .collect()
     }
 
     /// An OpenShift Machine names its subscription only once it has a VM, but its siblings share it.

@@ -1,6 +1,6 @@
 //! The kinds that bootcheck reads. Their versions are discovered.
 
-use crate::judge::Provider;
+use crate::payload::Provider;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Kind {

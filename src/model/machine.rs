@@ -4,8 +4,9 @@ use jiff::Timestamp;
 
 use super::kind::{self, CAPI, Kind, OPENSHIFT, SERVICE_OPERATOR};
 use super::{Data, Hardware, Identity, ImageId, Owner, Progress, Reference, SecretKey};
-use crate::finding::CodeSet;
-use crate::judge::{Guest, KubernetesVersion, Provider};
+use crate::finding::RuleSet;
+use crate::model::KubernetesVersion;
+use crate::payload::{Guest, Provider};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum MachineKind {
@@ -71,7 +72,7 @@ pub struct Machine {
     pub controller: Option<Owner>,
     /// What it shares with machines made from the same template.
     pub family: Option<String>,
-    pub ignored: CodeSet,
+    pub ignored: RuleSet,
     pub created: Option<Timestamp>,
     pub is_deleting: bool,
     pub is_paused: bool,

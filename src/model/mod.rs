@@ -1,31 +1,46 @@
-//! Plain facts about machines. The sources fill these in, and the analysis reads them. No I/O.
+//! Plain facts about machines. The sources fill these in, and the rules read them. No I/O.
 
 pub mod azure;
 pub mod azure_codes;
 mod by_name;
+pub mod config_spec;
+mod data;
 mod diagnosed;
 pub mod evidence;
 mod facts;
+pub mod flags;
 mod fleet;
+mod hardware;
+pub mod history;
 mod identity;
 mod infra;
-pub mod joined;
+mod input;
+mod joined;
 pub mod kind;
 mod machine;
 mod progress;
+pub mod proof;
 pub mod record;
+mod renderer;
 mod secret;
 mod template;
+pub mod token;
+mod version;
 
 pub use by_name::{ByName, Near, Origin};
+pub use data::{Data, SecretKey};
 pub use diagnosed::Diagnosed;
 pub use facts::{Facts, Source};
 pub use fleet::Fleet;
+pub use hardware::{Hardware, ImageId};
 pub use identity::{CLUSTER_LABEL, Identity, Owner, Reference};
-pub use infra::{AzureCluster, Cluster, Hardware, ImageId, Infra, Instance};
+pub use infra::{AzureCluster, Cluster, Infra, Instance};
+pub use input::{Input, InputKey};
 pub use joined::Joined;
 pub use machine::{Machine, MachineKind, Platform};
 pub use progress::{FailureEvent, Progress};
 pub use record::Record;
-pub use secret::{Config, Data, Secret, SecretKey};
-pub use template::{Rollout, Rollouts, Template, Use};
+pub use renderer::Renderer;
+pub use secret::{Config, Secret};
+pub use template::{Role, Rollout, Rollouts, Template, Use};
+pub use version::KubernetesVersion;

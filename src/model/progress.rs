@@ -23,7 +23,7 @@ pub struct Progress {
     /// A health check has given up waiting for its node.
     pub is_unhealthy: bool,
     /// What its controller's messages say, besides Azure's codes.
-    pub causes: Vec<Cause>,
+    pub causes: Vec<&'static Cause>,
     /// The innermost Azure error codes in its conditions.
     pub azure_codes: Vec<String>,
     /// When its data or its VM became ready, whichever was later.

@@ -8,9 +8,9 @@ use serde_json::{Map, Value};
 
 use super::kind::group_of;
 use super::{Diagnosed, Joined, Machine, MachineKind, Owner};
-use crate::finding::{Code, Finding, IGNORE_ANNOTATION, Severity, Topic, Verdict};
-use crate::judge::Fingerprint;
+use crate::finding::{Finding, Rule, Severity, Verdict};
 use crate::lenient::or_default;
+use crate::payload::Fingerprint;
 use crate::text::sha256_hex;
 
 /// How long replaced bytes may still be on their way to Azure. CAPZ holds a Secret for one reconcile.
@@ -91,8 +91,8 @@ impl From<SeenKeys> for Seen {
 }
 
 impl Seen {
-    pub fn new(fingerprint: &Fingerprint, time: Timestamp, fault: Option<Code>) -> Self {
-        Self { fingerprint: fingerprint.clone(), time, fault: fault.map(|code| code.to_string()) }
+    pub fn new(fingerprint: &Fingerprint, time: Timestamp, fault: Option<&Rule>) -> Self {
+        Self { fingerprint: fingerprint.clone(), time, fault: fault.map(|rule| rule.code.to_owned()) }
     }
 }
 
@@ -188,44 +188,30 @@ impl Comparison {
         }
     }
 
-    /// The code for bytes that were lost between the Secret and the request.
-    pub fn loss(self) -> Option<Code> {
-        match self {
-            Self::Same | Self::Earlier | Self::Unknown | Self::Outdated => None,
-            Self::Empty => Some(Code::SubmittedEmpty),
-            Self::Cut => Some(Code::SubmittedTruncated),
-            Self::Other => Some(Code::SubmittedDiffers),
-        }
+    /// Whether bytes were lost between the Secret and the request.
+    pub fn is_loss(self) -> bool {
+        matches!(self, Self::Empty | Self::Cut | Self::Other)
     }
 }
 
-/// What a record's findings say of the bytes at one hop.
-#[derive(Clone, Copy)]
-pub enum Noted {
-    /// Waived or not.
-    Error(Code),
-    /// A warning that they may not run.
-    Doubt,
-    Nothing,
-}
-
-const ADMITTED: &str = "admitted";
-const SUBMITTED: &str = "submitted";
+/// The hops that a finding can be about.
+pub const ADMITTED: &str = "admitted";
+pub const SUBMITTED: &str = "submitted";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct StoredFinding {
-    hop: String,
-    code: String,
+pub struct StoredFinding {
+    pub hop: String,
+    pub code: String,
     severity: String,
-    message: String,
-    remedy: String,
+    pub message: String,
+    pub remedy: String,
     #[serde(flatten)]
     unknown: UnknownKeys,
 }
 
 impl StoredFinding {
-    fn severity(&self) -> Severity {
+    pub fn severity(&self) -> Severity {
         if self.severity == Severity::Error.as_str() { Severity::Error } else { Severity::Warning }
     }
 }
@@ -275,7 +261,7 @@ fn suffix_of(kind: MachineKind) -> &'static str {
     }
 }
 
-/// Reading. Release 0.1.0 wrote no `fault` and no `comparison`, so its findings stand in for them.
+/// Reading.
 impl Status {
     pub fn diagnosis(&self) -> Option<&Diagnosed> {
         self.diagnosis.as_ref()
@@ -286,63 +272,13 @@ impl Status {
         self.replaced_earlier.iter().chain(&self.replaced)
     }
 
-    /// What the webhook said, if its refusal is the last thing that it did.
-    pub fn refusal(&self) -> Vec<Finding> {
-        if self.refused.is_none() && self.admitted.is_some() {
-            return Vec::new();
-        }
-        let errors = self.findings.iter().filter(|it| it.hop == ADMITTED && it.severity() == Severity::Error);
-        // Whatever a later release calls its reason, the Secret is missing because of it.
-        let code = |stored: &StoredFinding| Code::parse(&stored.code).unwrap_or(Code::SecretMissing);
-        errors.map(|stored| Finding::recorded(Severity::Error, code(stored), &stored.message, &stored.remedy)).collect()
+    /// Whether the webhook's refusal is the last thing that it did.
+    pub fn is_refused(&self) -> bool {
+        self.refused.is_some()
     }
 
-    pub fn noted_at_admission(&self) -> Noted {
-        if self.refused.is_none() { self.noted_at(ADMITTED) } else { Noted::Nothing }
-    }
-
-    pub fn noted_at_submission(&self) -> Noted {
-        self.noted_at(SUBMITTED)
-    }
-
-    pub fn comparison(&self) -> Option<Comparison> {
-        let submitted = self.submitted.as_ref()?;
-        if submitted.comparison().is_some() {
-            return submitted.comparison();
-        }
-        let was_found = |code: Code| self.findings.iter().any(|it| it.hop == SUBMITTED && it.code == code.as_str());
-        let mut known =
-            self.replaced().map(|replaced| &replaced.seen).chain(self.admitted.as_ref().map(|admitted| &admitted.seen));
-        match Comparison::ALL.into_iter().find(|comparison| comparison.loss().is_some_and(was_found)) {
-            Some(Comparison::Other) if known.any(|seen| seen.fingerprint == submitted.seen.fingerprint) => {
-                Some(Comparison::Earlier)
-            }
-            None if matches!(self.noted_at(SUBMITTED), Noted::Error(_)) => Some(Comparison::Same),
-            loss => loss,
-        }
-    }
-
-    /// How many of its findings this release cannot read.
-    pub fn unknown_findings(&self) -> usize {
-        let is_known =
-            |it: &StoredFinding| [ADMITTED, SUBMITTED].contains(&&*it.hop) && Code::parse(&it.code).is_some();
-        self.findings.iter().filter(|stored| !is_known(stored)).count()
-    }
-
-    fn noted_at(&self, hop: &str) -> Noted {
-        let mut noted = Noted::Nothing;
-        for stored in self.findings.iter().filter(|stored| stored.hop == hop) {
-            match Code::parse(&stored.code).filter(|code| matches!(code.topic(), Topic::Payload | Topic::Guest)) {
-                Some(code) if stored.severity() == Severity::Error || stored.message.contains(IGNORE_ANNOTATION) => {
-                    return Noted::Error(code);
-                }
-                Some(Code::Truncated | Code::TemplateInvalid | Code::SyntaxInvalid | Code::EncodingInvalid) => {
-                    noted = Noted::Doubt;
-                }
-                _ => {}
-            }
-        }
-        noted
+    pub fn findings(&self) -> &[StoredFinding] {
+        &self.findings
     }
 }
 
@@ -358,7 +294,8 @@ impl Status {
                 admitted.unknown = earlier.unknown;
             }
         }
-        (self.admitted, self.refused) = (Some(admitted), None);
+        self.admitted = Some(admitted);
+        self.refused = None;
         self.set_findings(ADMITTED, findings);
     }
 
@@ -370,7 +307,8 @@ impl Status {
         if self.replaced().any(is_noted) {
             return;
         }
-        let (now, mut all) = (seen.time, std::mem::take(&mut self.replaced_earlier));
+        let now = seen.time;
+        let mut all = std::mem::take(&mut self.replaced_earlier);
         let unknown = self.replaced.as_ref().map(|last| last.unknown.clone()).unwrap_or_default();
         all.extend(self.replaced.take());
         all.retain(|known| !is_pool || now.duration_since(known.seen.time) < REWRITE_GRACE);
@@ -476,7 +414,7 @@ impl Status {
     }
 
     fn set_verdict(&mut self) {
-        let verdicts = self.findings.iter().map(|stored| Verdict::of_one(stored.severity(), Code::parse(&stored.code)));
+        let verdicts = self.findings.iter().map(|stored| Verdict::of_finding(stored.severity(), &stored.code));
         let verdicts = verdicts.chain(self.diagnosis.as_ref().map(|_| Verdict::Fail));
         self.verdict = Some(verdicts.min().unwrap_or(Verdict::Pass).as_str().to_owned());
     }

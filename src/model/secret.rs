@@ -2,50 +2,9 @@
 
 use jiff::Timestamp;
 
-use super::{Identity, MachineKind, Owner};
-use crate::finding::CodeSet;
-use crate::judge::{Declared, Fingerprint, Header, Payload, Provider, has_known_header};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum SecretKey {
-    /// Read by CAPZ.
-    Value,
-    /// Read by OpenShift's Machine API.
-    UserData,
-}
-
-impl SecretKey {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Value => "value",
-            Self::UserData => "userData",
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Data {
-    Missing,
-    NotBase64,
-    /// must-gather keeps only the length of a value.
-    Redacted(usize),
-    /// What a file holds in its place, such as "a variable".
-    Withheld(&'static str),
-    Bytes(Payload),
-}
-
-impl Data {
-    pub fn from_base64(text: &str) -> Self {
-        crate::text::decode_base64(text.as_bytes()).map_or(Self::NotBase64, |bytes| Self::Bytes(Payload::new(bytes)))
-    }
-
-    pub fn payload(&self) -> Option<&Payload> {
-        match self {
-            Self::Bytes(payload) => Some(payload),
-            _ => None,
-        }
-    }
-}
+use super::{Data, Identity, MachineKind, Owner, SecretKey};
+use crate::finding::RuleSet;
+use crate::payload::{Declared, Fingerprint, Header, Payload, Provider, has_known_header};
 
 #[derive(Clone, Debug)]
 pub struct Secret {
@@ -55,7 +14,7 @@ pub struct Secret {
     /// When whoever wrote its data last wrote to it, to the second.
     pub data_written: Option<Timestamp>,
     pub cluster: Option<String>,
-    pub ignored: CodeSet,
+    pub ignored: RuleSet,
     /// The config that stores its payload here, if it is of a provider that we know.
     pub rendered_by: Option<(&'static Provider, Owner)>,
     pub has_owner: bool,
@@ -73,7 +32,7 @@ impl Secret {
             created: None,
             data_written: None,
             cluster: None,
-            ignored: CodeSet::default(),
+            ignored: RuleSet::default(),
             rendered_by: None,
             has_owner: false,
             value: data(SecretKey::Value),
@@ -135,5 +94,5 @@ pub struct Config {
     pub written: Option<Timestamp>,
     /// The Secret that its controller cannot find for a file.
     pub missing_source: Option<String>,
-    pub ignored: CodeSet,
+    pub ignored: RuleSet,
 }

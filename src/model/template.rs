@@ -4,10 +4,19 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Identity, Reference};
-use crate::finding::CodeSet;
-use crate::judge::kubeadm::{ConfigSpec, Renderer, Role};
-use crate::judge::{Guest, KubernetesVersion};
+use super::config_spec::ConfigSpec;
+use super::{Identity, KubernetesVersion, Reference, Renderer};
+use crate::finding::RuleSet;
+use crate::payload::Guest;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Worker,
+    /// Its first node runs `kubeadm init`, and the others join.
+    ControlPlane {
+        has_first_node: bool,
+    },
+}
 
 pub struct Template {
     pub id: Identity,
@@ -18,7 +27,7 @@ pub struct Template {
     pub role: Role,
     /// It is from a file, and no API server has held it, so `${NAME}` is yet to be filled in.
     pub has_variables: bool,
-    pub ignored: CodeSet,
+    pub ignored: RuleSet,
 }
 
 impl Template {
@@ -48,7 +57,7 @@ impl Template {
         let spec = renderer.read(path.split('.').skip(1).fold(spec, |it, key| &it[key]));
         let role =
             if id.kind.contains("ControlPlane") { Role::ControlPlane { has_first_node: false } } else { Role::Worker };
-        Some(Self { id, path, renderer, spec, role, has_variables: false, ignored: CodeSet::default() })
+        Some(Self { id, path, renderer, spec, role, has_variables: false, ignored: RuleSet::default() })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Inputs that are small on the wire and huge once read, each with a part of the answer it should get.
+//! ClassInputs that are small on the wire and huge once read, each with a part of the answer it should get.
 
 use std::io::Write;
 

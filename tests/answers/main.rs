@@ -5,11 +5,12 @@
 
 mod logs;
 mod payloads;
+mod registry;
+mod rows;
 mod stories;
 
 use std::path::{Path, PathBuf};
 
-use bootcheck::finding::Cause;
 use bootcheck_testbed::{Output, repository};
 use libtest_mimic::{Arguments, Trial};
 
@@ -17,10 +18,8 @@ use libtest_mimic::{Arguments, Trial};
 const NO_CAUSE: &str = "no-cause";
 
 fn main() -> std::process::ExitCode {
-    let mut tests = vec![Trial::test("every cause has a case", || {
-        every_cause_has_a_case();
-        Ok(())
-    })];
+    let mut tests = registry::tests();
+    tests.extend(rows::tests());
     tests.extend(each("blame", is_story, stories::check_cause));
     tests.extend(each("repos", is_story, stories::check));
     tests.extend(each("causes", is_story, stories::check_cause));
@@ -31,14 +30,12 @@ fn main() -> std::process::ExitCode {
     libtest_mimic::run(&Arguments::from_args(), tests).exit_code()
 }
 
-fn every_cause_has_a_case() {
-    let has_case = |cause: &Cause| {
-        let folders = ["blame", "causes", "logs"].map(|kind| format!("tests/cases/{kind}/{}", cause.as_str()));
-        folders.iter().any(|folder| repository(folder).is_dir())
-    };
-    let without_case: Vec<Cause> = Cause::ALL.iter().copied().filter(|cause| !has_case(cause)).collect();
-    // Only a live cluster or Azure can show these, so their tests are in `tests/e2e`.
-    assert_eq!(without_case, [Cause::NoSecret, Cause::LeftoverVm]);
+/// A test that fails by a panic, as a `#[test]` does.
+fn test(name: String, check: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, move || {
+        check();
+        Ok(())
+    })
 }
 
 fn is_story(path: &Path) -> bool {
@@ -63,10 +60,7 @@ fn each(folder: &str, is_case: fn(&Path) -> bool, check: fn(&Path)) -> Vec<Trial
 
     let test_of = |case: PathBuf| {
         let name = case.strip_prefix(&root).unwrap().display().to_string();
-        Trial::test(name, move || {
-            check(&case);
-            Ok(())
-        })
+        test(name, move || check(&case))
     };
     cases.into_iter().map(test_of).collect()
 }

@@ -124,7 +124,7 @@ fn a_scale_set_s_tag_is_its_submitted_hop_and_may_lag() {
     let output = audit_azure(&namespace, &azure, &[]);
     assert_eq!(
         ["current", "lagging", "emptied"].map(|name| verdict_of(&output, name)),
-        ["pass:", "pass:", "fail: provisioning-failed submitted-empty"]
+        ["pass:", "pass:", "fail: submitted-empty provisioning-failed"]
     );
     assert_eq!(result_of(&output, "current")["hops"]["submitted"]["sha256"], sha256(current.payload()));
     let lagging = result_of(&output, "lagging");

@@ -133,7 +133,7 @@ fn a_new_version_is_checked_against_the_template_at_once() {
                 .patch(rollout, &if rollout == &control_plane { spec } else { json!({"spec": {"template": spec}}) })
         };
         set_version("v1.29.5").passed();
-        set_version("v1.30.3").warned(&["[flag-removed]", template, "exits in Kubernetes 1.30"]);
+        set_version("v1.30.3").warned(&["[flag-removed]", template, "Kubernetes 1.30 no longer has"]);
         assert_says(&events_on(&namespace, rollout["kind"].as_str().unwrap())[0]["message"], "[flag-removed]");
     }
 }
@@ -144,7 +144,7 @@ fn an_edit_of_only_these_sections_reaches_the_webhook() {
     let broken = "{{.Name}}";
     let additional = json!({"containerLinuxConfig": {"additionalConfig": "variant: flatcar"}});
     for (name, start, edit, says) in [
-        ("a", json!({"verbosity": 1}), json!({"ntp": {"servers": [broken]}}), ".ntp "),
+        ("a", json!({"verbosity": 1}), json!({"ntp": {"servers": [broken]}}), ".ntp)"),
         (
             "b",
             json!({"verbosity": 1}),
@@ -156,7 +156,7 @@ fn an_edit_of_only_these_sections_reaches_the_webhook() {
             "d",
             json!({"verbosity": 1}),
             json!({"joinConfiguration": {"nodeRegistration": {"name": broken}}}),
-            ".nodeRegistration.name ",
+            ".nodeRegistration.name)",
         ),
     ] {
         let template =
@@ -213,5 +213,6 @@ fn a_cluster_class_draws_a_warning_for_its_patches() {
         namespace.write("create --dry-run=server", &namespace.adopt(class))
     };
     class("cluster-class").passed();
-    class("cluster-class-go-template-in-value").warned(&["[template-invalid] Patch clusterName (spec.patches[1]"]);
+    class("cluster-class-go-template-in-value")
+        .warned(&["[template-invalid]", "(Patch clusterName at spec.patches[1]"]);
 }

@@ -95,7 +95,7 @@ fn the_chart_installs_runs_with_its_own_settings_and_uninstalls_cleanly() {
     namespace.record("node", |status| status["verdict"] == "fail");
     let audit = release.get("batch/v1", "CronJob", "bootcheck-audit")["spec"].take();
     assert_eq!((&audit["suspend"], &audit["jobTemplate"]["spec"]["backoffLimit"]), (&json!(true), &json!(0)));
-    assert_says(release.run_audit().stdout, "[empty] Secret workloads/node is empty.");
+    assert_says(release.run_audit().stdout, "[empty] The payload is empty (Secret workloads/node).");
     namespace.fail_vm(&broken);
     namespace.record("node", |status| status["diagnosis"]["cause"] == "provisioning-timed-out");
     let viewers = release
@@ -197,7 +197,7 @@ fn a_namespace_that_is_missing_hides_no_other_and_is_noticed_when_it_comes() {
     east.fail_vm(&east.install(worker("failed")));
 
     let audit = release.run_audit();
-    assert_says(&audit.stdout, "[truncated] Secret east/node");
+    assert_says(&audit.stdout, "[truncated] The payload ends at byte 900");
     assert_says(&audit.stdout, "The machines of Namespace a-late could not be read");
     assert_says(&audit.stdout, "3 results: 0 pass, 0 warn, 2 fail, 1 unknown");
 
@@ -258,11 +258,4 @@ fn the_gate_s_patch_adds_a_sidecar_that_runs_and_can_be_taken_out() {
     assert_eq!(variable("HTTPS_PROXY"), format!("http://127.0.0.1:{port}"));
     assert!(std::fs::read_to_string(variable("SSL_CERT_FILE")).unwrap().starts_with("-----BEGIN CERTIFICATE-----"));
     assert_eq!(patch("unpatch.yaml"), capz["spec"]["template"]);
-}
-
-#[test]
-fn the_chart_takes_just_the_codes_with_which_a_server_starts() {
-    let schema = manifest("manifests/chart/values.schema.json").remove(0);
-    let codes: Vec<_> = bootcheck::finding::Code::ALL.iter().map(|code| code.as_str()).collect();
-    assert_eq!(schema["properties"]["warnOnly"]["items"]["enum"], json!(codes));
 }

@@ -45,7 +45,7 @@ fn a_failure_shows_in_kubectl_a_later_console_sharpens_it_and_the_node_clears_it
     assert_eq!(record["status"]["diagnosis"]["evidence"], "serial console of failing, line 3");
     assert_says(namespace.kubectl(&["get", "bootstraprecords"], "").succeeded(), "join-token-expired");
     let described = namespace.kubectl(&["describe", "machines.cluster.x-k8s.io", "failing"], "");
-    assert_says(described.succeeded(), "[join-token-expired] Azure reports OSProvisioningTimedOut. The cause is that");
+    assert_says(described.succeeded(), "[join-token-expired] Azure reports OSProvisioningTimedOut. The join token had");
     let labels = r#"state="failed",cause="join-token-expired",azure_code="OSProvisioningTimedOut""#;
     assert_eq!([labels, ""].map(|label| monitor.metric("machines_without_node", label)), [1.0, 1.0]);
 

@@ -25,7 +25,7 @@ fn retries_on_two_replicas_leave_one_event_on_the_machine_and_one_on_its_set() {
     assert_eq!(events, [r#""Machine" "Warning" 2"#, r#""MachineSet" "Warning" 2"#]);
     assert_says(
         namespace.kubectl(&["describe", "machines.cluster.x-k8s.io", "node"], "").stdout,
-        "[empty] Secret events/node is empty.",
+        "[empty] The payload is empty (Secret events/node).",
     );
     let table = namespace.kubectl(&["get", "bootstraprecords", "--no-headers"], "").stdout;
     assert_eq!(table.split_whitespace().take(3).collect::<Vec<_>>(), ["node", "fail", "empty"]);

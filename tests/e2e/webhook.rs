@@ -49,7 +49,7 @@ fn a_broken_rendered_secret_is_refused_until_its_config_is_mended() {
     let broken = namespace.prepare(Fixture::load("broken/go-template"));
     assert_says(
         namespace.write("create", &broken.secret).refused("template-invalid"),
-        "Do so in KubeadmConfig bad-go-template; the controller tries again",
+        "Do so in KubeadmConfig bad-go-template. The controller tries again",
     );
     namespace.record(broken.name(), |status| status["verdict"] == "fail" && status["refused"]["bytes"] == 1211);
     let fix = |text: &str| text.replace("{{.Name}}", "{{ '{{.Name}}' }}");
@@ -87,7 +87,7 @@ fn the_machine_s_own_guest_decides_and_an_unknown_one_gets_the_benefit_of_the_do
     let on_windows = namespace.prepare(Fixture::load("broken/gzip-on-windows"));
     namespace.write("create", &on_windows.secret).refused("encoding-invalid");
     namespace.plane.delete(&on_windows.infra);
-    namespace.write("create", &on_windows.secret).warned(&["would fail on Windows"]);
+    namespace.write("create", &on_windows.secret).warned(&["That is so only on Windows"]);
     namespace.write("create", &namespace.prepare(Fixture::load("sound/gzip-on-linux")).secret).passed();
     let unknown_format = namespace.prepare(hand_made("own-agent").with_payload("not for cloud-init\n"));
     namespace.write("create", &unknown_format.secret).passed();
@@ -108,7 +108,7 @@ fn a_stored_secret_that_slipped_by_holds_its_machine_or_pool_back() {
     let _webhook = Server::webhook(&namespace, &[]);
     assert_says(
         namespace.release(&broken).refused("template-invalid"),
-        "then delete the Machine; deleting alone repeats the fault",
+        "Do so in the template of KubeadmConfig bad-go-template, then delete the Machine.",
     );
     for fixture in [&cut_pool, &mid_line, &mid_word] {
         namespace.release(fixture).refused("truncated");
@@ -222,9 +222,11 @@ fn applying_a_template_that_will_break_warns_and_names_the_field() {
     for (object, path) in
         [(&config, "spec"), (&template, "spec.template.spec"), (&control_plane, "spec.kubeadmConfigSpec")]
     {
-        namespace
-            .write("apply", object)
-            .warned(&[&format!("[template-invalid] {path}.preKubeadmCommands[0] "), "{{ '{{.Name}}' }}"]);
+        namespace.write("apply", object).warned(&[
+            "[template-invalid]",
+            &format!("({path}.preKubeadmCommands[0])"),
+            "{{ '{{.Name}}' }}",
+        ]);
     }
     namespace.patch(&config, &json!({"spec": {"preKubeadmCommands": ["echo fine"]}})).passed();
     namespace

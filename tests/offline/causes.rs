@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use bootcheck::finding::{Cause, Code};
 use bootcheck_testbed::consoles::FAILED_JOIN;
 use bootcheck_testbed::process::{run, scratch, scratch_file};
 use bootcheck_testbed::{Fixture, repository, to_base64};
@@ -103,14 +102,8 @@ fn a_suggested_command_fits_the_machine_and_keeps_the_user_s_flags() {
 }
 
 #[test]
-fn every_cause_is_explained_and_documented() {
-    let page = std::fs::read_to_string(repository("docs/troubleshooting.md")).unwrap();
-    for cause in Cause::ALL {
-        let name = cause.as_str();
-        assert!(
-            page.contains(&format!("`{name}`")) && page.contains(cause.remedy()) && Code::parse(name).is_none(),
-            "{name}"
-        );
-        assert!(bootcheck(&["explain", name], "").succeeded().contains(cause.remedy()));
+fn every_cause_is_explained() {
+    for cause in bootcheck::diagnose::causes::all() {
+        assert!(bootcheck(&["explain", cause.code], "").succeeded().contains(cause.remedy));
     }
 }

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use bootcheck::model::Identity;
-use bootcheck::topology::{Class, GoTime, Topology, patch};
+use bootcheck::predict::topology::{Class, Patcher, Topology};
+use bootcheck::syntax::go_template::GoTime;
 use serde_json::{Value, json};
 
 use crate::{check, summary};
@@ -102,9 +103,15 @@ fn rendered(template: &str) -> Option<Value> {
     let class = Class { id: Identity::default(), spec: class_spec(patches), has_variables: false };
     let topology = Topology::new(Identity::named("Cluster", "east"), cluster_spec(json!([]))).unwrap();
     let part = &class.parts()[0];
-    let (member, deadline) = (Some((&topology, topology.members(part)[0])), Instant::now() + Duration::from_secs(600));
-    let mut patched =
-        patch((&class, part), ("KubeadmConfigTemplate", &json!({})), member, None, (deadline, &GoTime::default()))?;
+    let patcher = Patcher {
+        class: &class,
+        part,
+        member: Some(topology.members(part)[0]),
+        forced: None,
+        deadline: Instant::now() + Duration::from_secs(600),
+        go_time: &GoTime::default(),
+    };
+    let mut patched = patcher.patch("KubeadmConfigTemplate", &json!({}))?;
     patched.gaps.is_empty().then(|| patched.object["spec"]["a"].take())
 }
 
@@ -177,7 +184,7 @@ fn a_cluster_whose_class_is_in_another_namespace_is_not_passed_in_silence() {
         object("ClusterClass", "one", class_spec(json!([]))) + &object("Cluster", "other", cluster_spec(json!([])));
     let output = crate::bootcheck(&["check"], &input);
     assert!(
-        output.stdout.contains("ClusterClass a was not judged for this, because the files have none in its namespace"),
+        output.stdout.contains("ClusterClass a was not judged, because the files have none in its namespace"),
         "{output:?}"
     );
 }

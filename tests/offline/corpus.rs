@@ -1,7 +1,9 @@
 //! Every file of the corpus gets its verdict, and no cut of a rendered payload passes.
 
-use bootcheck::finding::Code;
-use bootcheck::judge::{Declared, Guest, Input, Provider, judge};
+use bootcheck::judge::judge;
+use bootcheck::model::Input;
+use bootcheck::payload::{Guest, Provider};
+use bootcheck::predict::declared_by;
 use bootcheck_testbed::{Fixture, repository};
 use serde_json::json;
 
@@ -53,7 +55,7 @@ fn broken_files_fail_with_their_code() {
 
 fn assert_every_cut_is_an_error(name: &str, fixture: &Fixture) {
     let provider = Provider::of_kind("KubeadmConfig").unwrap();
-    let declared = Declared::of(provider, &serde_json::from_value(fixture.config["spec"].clone()).unwrap());
+    let declared = declared_by(provider, &serde_json::from_value(fixture.config["spec"].clone()).unwrap());
     let guest = if fixture.infra["spec"]["osDisk"]["osType"] == "Windows" { Guest::Windows } else { Guest::Linux };
     let payload = fixture.payload();
     for length in 0..=payload.len() {
@@ -62,10 +64,10 @@ fn assert_every_cut_is_an_error(name: &str, fixture: &Fixture) {
             declared: declared.as_ref(),
             ..Input::new(&payload[..length], Some(guest))
         };
-        let findings = judge(input).findings;
+        let findings = judge(input).findings();
         let error = findings.iter().find(|finding| finding.is_error()).map(|finding| finding.code());
         if length < payload.trim_ascii_end().len() {
-            assert!(matches!(error, Some(Code::Truncated | Code::Empty)), "{name} cut at {length}: {findings:?}")
+            assert!(matches!(error, Some("truncated" | "empty")), "{name} cut at {length}: {findings:?}")
         } else {
             assert_eq!(error, None, "{name} cut at {length} loses only white space")
         }
@@ -122,8 +124,8 @@ fn a_cut_says_where_it_is_and_what_is_missing() {
     let result = check(Fixture::load("sound/windows-worker").cut_at(1_100).manifest());
     assert_eq!(
         result["findings"][0]["message"],
-        "Secret default/windows-worker ends at byte 1,100, inside file C:/prepare-node.ps1; the kubeadm command, \
-         1 declared file, 2 declared commands and 1 declared user are missing."
+        "The payload ends at byte 1,100, inside file C:/prepare-node.ps1, and lacks the kubeadm command, \
+         1 declared file, 2 declared commands and 1 declared user (Secret default/windows-worker)."
     );
 }
 
@@ -134,7 +136,7 @@ fn an_ignition_payload_is_compared_with_its_config() {
     let result = check(fixture.manifest());
     assert_eq!(
         result["findings"][0]["message"],
-        "Secret default/flatcar-worker is whole JSON, but 1 declared command is missing."
+        "The Ignition config lacks 1 declared command (Secret default/flatcar-worker)."
     );
 }
 

@@ -351,9 +351,11 @@ fn whatever_is_skipped_in_a_folder_is_named() {
     std::fs::write(folder.join("notes.md"), "").unwrap();
 
     let output = crate::bootcheck(&["diagnose", "--evidence", folder.to_str().unwrap()], "");
-    for said in
-        ["huge.log: it is larger than 64 MiB", "cut.log.gz: it is gzip that is cut", "link.log: it is not a plain file"]
-    {
+    for said in [
+        "huge.log could not be read: it is larger than 64 MiB",
+        "cut.log.gz could not be read: it is gzip that is cut",
+        "link.log could not be read: it is not a plain file",
+    ] {
         assert!(output.stdout.contains(said), "{said}: {output:?}");
     }
     assert!(["other.log", "notes.md"].iter().all(|name| output.stderr.contains(name)), "{output:?}");

@@ -1,7 +1,8 @@
 //! Each format as each guest reads it.
 
-use bootcheck::judge::Guest::{Linux, PowerShell, Windows};
-use bootcheck::judge::{Input, judge};
+use bootcheck::judge::judge;
+use bootcheck::model::Input;
+use bootcheck::payload::Guest::{Linux, PowerShell, Windows};
 use bootcheck_testbed::{sha256, to_base64};
 use serde_json::{Value, json};
 
@@ -110,16 +111,19 @@ fn with_the_guest_unknown_an_error_must_be_one_for_both() {
 
 #[test]
 fn layers_that_the_guest_does_not_undo_are_named() {
-    let message = |bytes: &[u8]| judge(Input::new(bytes, Some(Linux))).findings[0].to_string();
+    let message = |bytes: &[u8]| judge(Input::new(bytes, Some(Linux))).findings()[0].to_string();
     for (bytes, expected) in [
         (to_base64(CONFIG).into_bytes(), "[encoding-invalid] The payload is base64-encoded twice"),
         (to_base64(gzip(CONFIG)).into_bytes(), "[encoding-invalid] The payload is base64-encoded twice"),
-        (utf16(CONFIG), "[encoding-invalid] The payload is UTF-16"),
-        (utf16(CONFIG).split_off(2), "[encoding-invalid] The payload is UTF-16"),
-        (format!("\u{FEFF}{CONFIG}").into_bytes(), "[header-unrecognized] The payload begins with a byte-order mark"),
+        (utf16(CONFIG), "[encoding-invalid] The text is UTF-16"),
+        (utf16(CONFIG).split_off(2), "[encoding-invalid] The text is UTF-16"),
+        (
+            format!("\u{FEFF}{CONFIG}").into_bytes(),
+            "[header-unrecognized] The guest misses the header, because a byte-order",
+        ),
         (gzip(gzip(CONFIG)), "[encoding-invalid] The payload is compressed twice"),
         (gzip(ignition("3.2.0", json!({}))), "[encoding-invalid] The payload is a compressed Ignition config"),
-        ([CONFIG.as_bytes(), b"- caf\xE9\n"].concat(), "[encoding-invalid] The payload is not UTF-8"),
+        ([CONFIG.as_bytes(), b"- caf\xE9\n"].concat(), "[encoding-invalid] The text is not UTF-8"),
     ] {
         assert!(message(&bytes).starts_with(expected), "{}", message(&bytes));
     }
@@ -209,7 +213,7 @@ fn ignition_configs_are_judged_with_those_nested_in_them() {
             (&ignition("2.2.0", json!({"append": [{"source": "https://example.com/worker"}]})), ""),
             (&ignition("3.3.0", compressed(&gzip(&inner))), ""),
             (&ignition("3.3.0", compressed(&gzip(&inner)[..30])), "error file-corrupt"),
-            (&ignition("3.0.0", compressed(&gzip(&inner))), "error syntax-invalid"),
+            (&ignition("3.0.0", compressed(&gzip(&inner))), "error syntax-invalid, warning ignition-invalid"),
             (&ignition("3.4.0", json!({"merge": [{"source": inline(&inner.as_bytes()[..40])}]})), "error truncated"),
             (&ignition("3.4.0", json!({"merge": [{"source": inline(br#"{"ignition": {"version": "3.4.0"}}"#)}]})), ""),
             (&ignition("3.9.0", json!({})), "warning config-invalid"),

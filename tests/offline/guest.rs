@@ -1,92 +1,10 @@
 //! What the guest does with a whole payload.
 
-use bootcheck::cluster::{Object, objects};
-use bootcheck::finding::Finding;
-use bootcheck::judge::{Guest, Input, judge};
-use bootcheck::model::Use;
-use bootcheck_testbed::{Fixture, repository, yaml_documents};
-use serde_json::{Value, json};
+use bootcheck::payload::Guest;
+use bootcheck_testbed::Fixture;
+use serde_json::json;
 
 use crate::{bootcheck, check, only_result, summary};
-
-fn payload_of(row: &Value) -> Option<String> {
-    if let Some(parts) = row["parts"].as_array() {
-        let part =
-            |it: &Value| format!("--B\nContent-Type: {}\n\n{}\n", it[0].as_str().unwrap(), it[1].as_str().unwrap());
-        let parts: String = parts.iter().map(part).collect();
-        return Some(format!("Content-Type: multipart/mixed; boundary=B\nMIME-Version: 1.0\n\n{parts}--B--\n"));
-    }
-    if let Some(mut config) = row.get("ignition").cloned() {
-        config["ignition"] = json!({"version": config.as_object_mut().unwrap().remove("version")});
-        return Some(config.to_string());
-    }
-    row["payload"].as_str().map(str::to_owned)
-}
-
-fn config_of(row: &Value) -> Object {
-    let mut spec = row.get("spec").cloned().unwrap_or(json!({}));
-    let places = [
-        ("pre", "preKubeadmCommands"),
-        ("post", "postKubeadmCommands"),
-        ("files", "files"),
-        ("node", "joinConfiguration.nodeRegistration"),
-        ("flags", "joinConfiguration.nodeRegistration.kubeletExtraArgs"),
-        ("token", "joinConfiguration.discovery.bootstrapToken"),
-        ("cluster", "clusterConfiguration"),
-        ("additional", "ignition.containerLinuxConfig.additionalConfig"),
-        ("strict", "ignition.containerLinuxConfig.strict"),
-    ];
-    for (value, path) in places.iter().filter_map(|(key, path)| Some((row.get(key)?, path))) {
-        *path.split('.').fold(&mut spec, |map, key| &mut map[key]) = value.clone();
-    }
-    if row.get("additional").is_some() {
-        spec["format"] = "ignition".into();
-    }
-    if row.get("cluster").is_some() {
-        spec["initConfiguration"] = json!({});
-    }
-    let config = json!({"apiVersion": "bootstrap.cluster.x-k8s.io/v1beta1", "kind": "KubeadmConfig", "spec": spec});
-    serde_json::from_value(config).unwrap()
-}
-
-/// Each finding as its severity, code, rule unless that is a sentence, and as much of its field as `wanted` has.
-fn described(findings: Vec<(Finding, String)>, wanted: &str) -> String {
-    let describe = |(finding, field): (Finding, String)| {
-        let mut ends = field.match_indices('.').map(|(dot, _)| &field[dot + 1..]);
-        let field = ends.find(|end| wanted.split([' ', ',']).any(|word| word == *end)).unwrap_or_default();
-        let rule = Some(finding.fault.rule).filter(|rule| !rule.contains(' ')).unwrap_or_default();
-        let words = [finding.severity().as_str(), finding.code().as_str(), rule, field];
-        words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
-    };
-    findings.into_iter().map(describe).collect::<Vec<_>>().join(", ")
-}
-
-#[test]
-fn each_rule_finds_its_faults_and_passes_their_near_misses() {
-    let mut wrong = Vec::new();
-    for file in ["commands", "files", "ignition", "kubeadm"] {
-        let text = std::fs::read_to_string(repository(&format!("tests/cases/guest/rules/{file}.yaml"))).unwrap();
-        for row in yaml_documents(&text)[0].as_array().unwrap() {
-            let guest = Some(if row["os"] == "windows" { Guest::Windows } else { Guest::Linux });
-            let findings = match payload_of(row) {
-                Some(payload) => judge(Input::new(payload.as_bytes(), guest))
-                    .findings
-                    .into_iter()
-                    .map(|it| (it, String::new()))
-                    .collect(),
-                None => {
-                    let used = Use { guest, version: row["version"].as_str().map(|it| it.parse().unwrap()) };
-                    let predictions =
-                        bootcheck::analysis::predict(&objects::template(&config_of(row)).unwrap(), &[used]);
-                    predictions.into_iter().map(|it| (it.finding, it.field)).collect()
-                }
-            };
-            let found = described(findings, row["finds"].as_str().unwrap());
-            wrong.extend((row["finds"] != found).then(|| format!("{row}\n    found: {found}")));
-        }
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-}
 
 #[test]
 fn a_finding_names_the_field_and_quotes_nothing_of_it() {

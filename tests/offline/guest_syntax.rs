@@ -1,6 +1,6 @@
 //! Where the crates underneath differ from PyYAML and Jinja2. Each verdict here is theirs.
 
-use bootcheck::judge::Guest::{Linux, Windows};
+use bootcheck::payload::Guest::{Linux, Windows};
 
 use crate::judged;
 

@@ -20,7 +20,9 @@ mod usage;
 
 use std::io::Write;
 
-use bootcheck::judge::{Guest, Input, judge};
+use bootcheck::judge::judge;
+use bootcheck::model::Input;
+use bootcheck::payload::Guest;
 use bootcheck_testbed::Output;
 use bootcheck_testbed::process::{program, run};
 use serde_json::Value;
@@ -54,7 +56,7 @@ fn summary(result: &Value) -> String {
 
 /// The `summary` of what the judge finds in a payload of unknown origin.
 fn judged(payload: impl AsRef<[u8]>, guest: impl Into<Option<Guest>>) -> String {
-    summary(&serde_json::json!({"findings": judge(Input::new(payload.as_ref(), guest.into())).findings}))
+    summary(&serde_json::json!({"findings": judge(Input::new(payload.as_ref(), guest.into())).findings()}))
 }
 
 #[track_caller]
@@ -72,4 +74,10 @@ fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 
 fn utf16(text: &str) -> Vec<u8> {
     [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}
+
+/// The field of a template that a message names.
+fn field_in(message: &str) -> &str {
+    let start = message.find("(spec.").unwrap() + 1;
+    message[start..].split([',', ')']).next().unwrap()
 }

@@ -1,9 +1,11 @@
 //! Seeded properties of the judge on damaged payloads.
 
-use bootcheck::analysis::{Moment, examine_stored};
 use bootcheck::finding::has_error;
-use bootcheck::judge::{Guest, Input, judge};
+use bootcheck::judge::judge;
+use bootcheck::judge::{Occasion, examine_stored};
+use bootcheck::model::Input;
 use bootcheck::model::{Fleet, Origin};
+use bootcheck::payload::Guest;
 use bootcheck_testbed::{Fixture, sha256};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -54,7 +56,7 @@ fn edit(spec: &mut Value, (from, to, taken, put): (usize, usize, Index, Index)) 
     spec[list] = json!(items);
 }
 
-fn errors_of(mut fixture: Fixture, record: Option<Value>, moment: Moment) -> usize {
+fn errors_of(mut fixture: Fixture, record: Option<Value>, moment: Occasion) -> usize {
     let mut fleet = Fleet::default();
     for object in fixture.objects().map(Value::take).chain(record) {
         bootcheck::files::add_to(&mut fleet, &serde_json::from_value(object).unwrap(), Origin::default());
@@ -94,11 +96,11 @@ proptest! {
         if switches_format {
             spec["format"] = json!(if spec["format"] == "ignition" { "cloud-config" } else { "ignition" });
         }
-        for moment in [Moment::Releasing, Moment::Reporting] {
+        for moment in [Occasion::BeforeVm, Occasion::Report] {
             prop_assert_eq!(errors_of(fixture.clone(), Some(record_of_whole(&fixture)), moment), 0);
         }
         // The record may be lost, and that must not hold the machine back either.
-        prop_assert_eq!(errors_of(fixture, None, Moment::Releasing), 0);
+        prop_assert_eq!(errors_of(fixture, None, Occasion::BeforeVm), 0);
     }
 }
 
@@ -108,14 +110,14 @@ proptest! {
     #[test]
     fn no_finding_quotes_the_payload_or_admits_an_internal_error(payload in damaged_payloads()) {
         for guest in [Guest::Linux, Guest::Windows, Guest::PowerShell] {
-            let findings = format!("{:?}", judge(Input::new(&payload, Some(guest))).findings);
+            let findings = format!("{:?}", judge(Input::new(&payload, Some(guest))).findings());
             prop_assert!(!findings.contains(MARKER) && !findings.contains("internal error"), "{findings}");
         }
     }
 
     #[test]
     fn an_error_for_an_unknown_guest_is_one_for_each_guest(payload in damaged_payloads()) {
-        let fails = |guest| has_error(&judge(Input::new(&payload, guest)).findings);
+        let fails = |guest| has_error(&judge(Input::new(&payload, guest)).findings());
         prop_assert!(!fails(None) || (fails(Some(Guest::Linux)) && fails(Some(Guest::Windows))));
     }
 }

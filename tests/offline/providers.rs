@@ -162,6 +162,6 @@ fn every_role_may_read_every_provider_s_config() {
         .map(|rule| &rule["resources"])
         .collect();
     let needed: Value =
-        bootcheck::judge::PROVIDERS.iter().map(|provider| format!("{}s", provider.kind.to_lowercase())).collect();
+        bootcheck::payload::PROVIDERS.iter().map(|provider| format!("{}s", provider.kind.to_lowercase())).collect();
     assert_eq!(granted, [&needed; 4]);
 }

@@ -123,8 +123,7 @@ fn sarif_and_annotations_name_the_file_from_the_repository_s_root() {
         assert!(results[0]["message"]["text"].as_str().unwrap().contains("for `{{{{.Name}}}}`"));
     }
     let output = check_in(&folder, &[".", "-o", "github"]);
-    let start =
-        "::error file=clusters/a%2Cb.json,line=1,title=template-invalid in KubeadmConfigTemplate default/a::spec.";
+    let start = "::error file=clusters/a%2Cb.json,line=1,title=template-invalid in KubeadmConfigTemplate default/a::Jinja fails";
     assert!(output.status == 1 && output.stdout.starts_with(start), "{output:?}");
 }
 
@@ -150,7 +149,7 @@ fn other_providers_configs_are_judged_as_they_render_them() {
     let (go, jinja) = (json!(["echo {{.Name}}"]), json!(["echo {{ ds.meta_data[\"local_hostname\"] }}"]));
     let field = |kind: &str, spec: Value| {
         let result = check(object(kind, spec));
-        result["findings"][0]["message"].as_str().map(|it| it.split([' ', ',']).next().unwrap().to_owned())
+        result["findings"][0]["message"].as_str().map(|message| crate::field_in(message).to_owned())
     };
     let expected = |field: &str| Some(field.to_owned());
     assert_eq!(field("RKE2ControlPlane", json!({"postRKE2Commands": go})), expected("spec.postRKE2Commands[0]"));

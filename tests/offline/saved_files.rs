@@ -113,7 +113,8 @@ fn a_file_that_is_missing_or_too_large_is_named_and_the_rest_are_checked() {
     std::fs::File::create(&large).unwrap().set_len(65 << 20).unwrap();
     let output = bootcheck(&["check", "absent.yaml", large.to_str().unwrap(), "sound/linux-worker.yaml"], "");
     assert_eq!(output.status, 2);
-    for expected in ["Cannot read absent.yaml: No such file", "larger than 64 MiB", "1 pass, 0 warn, 0 fail, 2 unknown"]
+    for expected in
+        ["absent.yaml could not be read: No such file", "larger than 64 MiB", "1 pass, 0 warn, 0 fail, 2 unknown"]
     {
         assert!(output.stdout.contains(expected), "{output:?}");
     }

@@ -37,7 +37,7 @@ fn each_faulty_field_is_named_with_its_file_line_and_fix() {
         .unwrap()
         .iter()
         .map(|finding| {
-            let field = finding["message"].as_str().unwrap().split([' ', ',']).next().unwrap();
+            let field = crate::field_in(finding["message"].as_str().unwrap());
             (
                 field.trim_start_matches("spec.kubeadmConfigSpec."),
                 finding["code"].as_str().unwrap(),

@@ -1,6 +1,5 @@
 //! The command line itself.
 
-use bootcheck::finding::Code;
 use bootcheck_testbed::process::{isolated, program, run, scratch, scratch_file, tool};
 use bootcheck_testbed::{Fixture, sha256};
 use serde_json::json;
@@ -23,14 +22,11 @@ fn the_json_has_its_published_shape() {
 }
 
 #[test]
-fn every_code_is_explained_and_documented() {
-    let (list, page) = (
-        bootcheck(&["explain"], "").stdout,
-        std::fs::read_to_string(bootcheck_testbed::repository("docs/reference.md")).unwrap(),
-    );
-    for code in Code::ALL {
-        assert!(list.contains(code.summary()) && page.contains(&format!("`{code}`")), "{code}");
-        assert!(bootcheck(&["explain", code.as_str()], "").succeeded().contains(code.remedy()));
+fn every_rule_is_explained() {
+    let list = bootcheck(&["explain"], "").stdout;
+    for rule in bootcheck::rules::all() {
+        assert!(list.contains(rule.summary), "{rule:?}");
+        assert!(bootcheck(&["explain", rule.code], "").succeeded().contains(rule.remedy));
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use bootcheck::finding::{Code, Finding};
+use bootcheck::finding::Finding;
+use bootcheck::rules::limits::unverified;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
@@ -21,11 +22,8 @@ pub async fn judge_payload<T: Send + 'static>(work: impl FnOnce() -> T + Send + 
 pub async fn judge_template<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Box<Finding>> {
     let judged =
         async { run(timeout(LONGEST_WAIT_OF_TEMPLATE, TEMPLATE_TURNS.acquire()).await.ok()?.ok()?, work).await };
-    judged.await.ok_or_else(|| {
-        let finding =
-            Finding::warning(Code::Unverified, "busy", "was not judged, because bootcheck is busy with others");
-        Box::new(finding.about("The template").with_remedy("Run `bootcheck check` on it."))
-    })
+    let busy = || unverified::not_judged("The template", "bootcheck is busy with others");
+    judged.await.ok_or_else(|| Box::new(busy().with_remedy("Run `bootcheck check` on it.")))
 }
 
 async fn run<T: Send + 'static>(

@@ -1,6 +1,6 @@
 //! Turns findings into an answer. The mode is applied here and nowhere else.
 
-use bootcheck::finding::{Code, CodeSet, Finding, has_error};
+use bootcheck::finding::{Finding, NOT_CHECKED, RuleSet, has_error};
 
 /// A refusal lands in a condition and an event, where more would not be read.
 const MAX_REASONS: usize = 3;
@@ -13,7 +13,7 @@ pub enum Mode {
     Warn,
 }
 
-#[derive(Clone, Copy, Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 pub struct Policy {
     /// What to do with a payload that has an error
     #[arg(long, default_value = "enforce")]
@@ -22,12 +22,12 @@ pub struct Policy {
     #[arg(long, value_name = "MODE", default_value = "enforce")]
     pub guest_rules: Mode,
     /// Treat these codes' errors as warnings
-    #[arg(long, value_name = "CODE,…", default_value = "", hide_default_value = true, value_parser = CodeSet::parse_known)]
-    pub warn_only: CodeSet,
+    #[arg(long, value_name = "CODE,…", default_value = "", hide_default_value = true, value_parser = bootcheck::rules::named_in_flag)]
+    pub warn_only: RuleSet,
 }
 
 impl Policy {
-    fn refuses(self, finding: &Finding) -> bool {
+    fn refuses(&self, finding: &Finding) -> bool {
         finding.is_error()
             && self.mode == Mode::Enforce
             && (self.guest_rules == Mode::Enforce || !finding.is_about_guest())
@@ -46,12 +46,12 @@ pub enum Decision {
 }
 
 impl Decision {
-    pub fn of(findings: &[Finding], policy: Policy) -> Self {
+    pub fn of(findings: &[Finding], policy: &Policy) -> Self {
         if findings.iter().any(|finding| policy.refuses(finding)) {
             Self::Refused
         } else if has_error(findings) {
             Self::WouldRefuse
-        } else if findings.iter().any(|finding| finding.code() == Code::NotChecked) {
+        } else if findings.iter().any(|finding| finding.code() == NOT_CHECKED) {
             Self::Unchecked
         } else if findings.is_empty() {
             Self::Admitted
@@ -82,16 +82,17 @@ impl Decision {
         let reasons =
             errors.map(|error| format!("[{}] {} {} {}", error.code(), error.message(), outcome(error), error.remedy));
         // A refusal shows no warnings, and these say what it could not take into account.
-        let gaps = findings.iter().filter(|finding| self == Self::Refused && finding.code() == Code::NotChecked);
+        let gaps = findings.iter().filter(|finding| self == Self::Refused && finding.code() == NOT_CHECKED);
         reasons.chain(gaps.map(|gap| format!("{} {}", gap.message(), gap.remedy))).collect()
     }
 
     /// Counts and logs the decision about `subject`.
     pub fn note(self, source: &'static str, subject: &dyn std::fmt::Display, findings: &[Finding]) {
-        let worst = findings.iter().min_by_key(|finding| (finding.severity(), finding.code() != Code::NotChecked));
-        crate::metrics::count_decision(source, self, worst.map(Finding::code));
-        let (decision, code, reason) =
-            (self.as_str(), worst.map(|it| it.code().as_str()), || worst.map(Finding::message));
+        let worst = findings.iter().min_by_key(|finding| (finding.severity(), finding.code() != NOT_CHECKED));
+        let decision = self.as_str();
+        let code = worst.map(Finding::code);
+        let reason = || worst.map(Finding::message);
+        crate::metrics::count_decision(source, decision, code);
         // The writer and the record get an admission's warnings. CAPZ hears nothing of the gate's.
         if self == Self::Admitted || (self == Self::Warned && source != "gate") || source == "dry-run" {
             tracing::debug!(source, %subject, decision, code, reason = reason(), "decided");
@@ -99,11 +100,4 @@ impl Decision {
             tracing::info!(source, %subject, decision, code, reason = reason(), "decided");
         }
     }
-}
-
-/// Our own inability is never the payload's fault.
-pub fn unchecked(cause: impl std::fmt::Display) -> Finding {
-    Finding::warning(Code::NotChecked, "not-read", format!("could not check this, because {cause}"))
-        .about("bootcheck")
-        .with_remedy("Run `bootcheck audit` once it can.")
 }

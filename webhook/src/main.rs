@@ -3,6 +3,7 @@
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
 mod admission;
+mod args;
 mod costly;
 mod decision;
 mod gate;
@@ -15,16 +16,9 @@ mod publish;
 mod server;
 mod watch;
 
-use std::net::SocketAddr;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use bootcheck::cluster::api::Api;
-use bootcheck::cluster::connect::ClusterArgs;
-use bootcheck::cluster::scope::Scope;
-use bootcheck::text::parse_duration;
 use clap::Parser;
-use decision::Policy;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -42,50 +36,6 @@ enum Cli {
     Gate(gate::GateArgs),
     /// Say why a machine has no node: in its record, in an event and in a metric
     Monitor(monitor::MonitorArgs),
-}
-
-#[derive(clap::Args)]
-struct CommonArgs {
-    #[command(flatten)]
-    policy: Policy,
-    /// How long a decision may wait for the API server
-    #[arg(long, value_name = "DURATION", default_value = "3s", value_parser = parse_duration)]
-    deadline: Duration,
-    /// How long to go on serving after SIGTERM, while traffic moves elsewhere
-    #[arg(long, value_name = "DURATION", default_value = "1s", value_parser = parse_duration)]
-    shutdown_delay: Duration,
-    #[command(flatten)]
-    process: ProcessArgs,
-}
-
-#[derive(clap::Args)]
-struct ProcessArgs {
-    /// Where to serve /metrics, /healthz and /readyz, over plain HTTP
-    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
-    metrics_listen: Option<SocketAddr>,
-    /// error, warn, info or debug. No level logs a payload
-    #[arg(long, value_name = "LEVEL", default_value = "info")]
-    log_level: LevelFilter,
-    #[command(flatten)]
-    cluster: ClusterArgs,
-    #[command(flatten)]
-    scope: Scope,
-}
-
-impl ProcessArgs {
-    async fn api(&self, concurrency: usize, timeout: Duration) -> anyhow::Result<Api> {
-        Ok(Api::new(self.cluster.config().await?, concurrency, timeout)?.within(self.scope.clone()))
-    }
-}
-
-/// Also takes `:8443` and `localhost:8443`, as Go programs do.
-fn parse_address(text: &str) -> Result<SocketAddr, String> {
-    let spelled_out = match text.rsplit_once(':') {
-        Some(("", port)) => format!("0.0.0.0:{port}"),
-        Some(("localhost", port)) => format!("127.0.0.1:{port}"),
-        _ => text.to_owned(),
-    };
-    spelled_out.parse().map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8443".to_owned())
 }
 
 fn main() -> ExitCode {

@@ -3,16 +3,12 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use bootcheck::finding::Code;
 use bootcheck::model::kind::Kind;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
-
-use crate::admission::PathState;
-use crate::decision::Decision;
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
@@ -126,8 +122,8 @@ pub fn render(component: &'static str, is_ready: bool) -> String {
     text
 }
 
-pub fn count_decision(source: &'static str, decision: Decision, code: Option<Code>) {
-    let labels = [("source", source), ("decision", decision.as_str()), ("code", code.map_or("none", Code::as_str))];
+pub fn count_decision(source: &'static str, decision: &'static str, code: Option<&'static str>) {
+    let labels = [("source", source), ("decision", decision), ("code", code.unwrap_or("none"))];
     METRICS.decisions.get_or_create(&labels).inc();
 }
 
@@ -145,6 +141,16 @@ pub fn observe_payload(bytes: usize) {
 
 pub fn set_certificate_expiry(seconds: i64) {
     METRICS.certificate_expiry.get_or_create(&[]).set(seconds);
+}
+
+/// What the metric says of one route. Ordered from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PathState {
+    Secret,
+    /// The rules name the path that anyone knows.
+    Plain,
+    /// The API server is shut out: the rules are missing or name no path, or we cannot read them.
+    Unknown,
 }
 
 pub fn set_path_state(route: &'static str, state: PathState) {

@@ -3,21 +3,27 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::templates::Templates;
-use crate::analysis::{Assessment, Context, assess, source_in_files};
-use crate::cli::RuleArgs;
+use super::classes::Classes;
+use super::saved::{Saved, SavedTemplate};
+use super::scene::{Scene, Used, key};
+use super::templates;
+use crate::cli::args::RuleArgs;
 use crate::cluster::objects;
+use crate::diagnose::{Assessment, Context, assess, source_in_files};
 use crate::files::{self, Entry, SavedFile};
 use crate::finding::{Finding, Verdict};
-use crate::judge::kubeadm::variables::fill;
-use crate::judge::{Guest, Payload, STAND_IN};
-use crate::model::{Data, Facts, Fleet, Identity, Joined, Machine, Origin, Secret, SecretKey, Source, Use, kind};
+use crate::model::{
+    Config, Data, Facts, Fleet, Identity, Joined, Machine, Origin, Reference, Secret, SecretKey, Source, Use, kind,
+};
+use crate::payload::{Guest, Payload};
+use crate::syntax::STAND_IN;
+use crate::syntax::variables::fill;
 
 pub struct Manifests {
-    pub guest: Option<Guest>,
-    pub rules: RuleArgs,
-    pub fleet: Fleet,
-    templates: Templates,
+    guest: Option<Guest>,
+    rules: RuleArgs,
+    fleet: Fleet,
+    saved: Saved,
     /// The machines in the files that have their node.
     joined: Vec<Joined>,
     /// The Secrets that have `${NAME}` in their `stringData`.
@@ -26,20 +32,13 @@ pub struct Manifests {
     of_rollouts: HashSet<(String, String)>,
 }
 
-/// The objects that some result has spoken for. Several may share a line.
-pub type Used<'a> = HashSet<(Origin, &'a str, &'a str)>;
-
-pub fn key(origin: Origin, id: &Identity) -> (Origin, &str, &str) {
-    (origin, &id.kind, &id.name)
-}
-
 impl Manifests {
     pub fn new(guest: Option<Guest>, rules: RuleArgs) -> Self {
         Self {
             guest,
             rules,
             fleet: Fleet::default(),
-            templates: Templates::default(),
+            saved: Saved::default(),
             joined: Vec::new(),
             with_variables: HashSet::new(),
             of_rollouts: HashSet::new(),
@@ -47,7 +46,8 @@ impl Manifests {
     }
 
     pub fn add(&mut self, entry: Entry, file: usize) {
-        let (origin, object) = (Origin { file, line: entry.line }, &entry.object);
+        let origin = Origin { file, line: entry.line };
+        let object = &entry.object;
         let mut values =
             [SecretKey::Value, SecretKey::UserData].into_iter().filter_map(|key| object.written_value(key));
         if object.uid().is_empty() && values.any(|value| value.contains("${")) {
@@ -55,53 +55,79 @@ impl Manifests {
         }
         self.of_rollouts.extend(objects::secret_of_rollout(object).map(|name| (object.namespace().to_owned(), name)));
         files::add_to(&mut self.fleet, object, origin);
-        self.templates.add(entry, origin);
+        self.saved.add(entry, origin);
     }
 
     pub fn forget_file(&mut self, file: usize) {
         self.fleet.forget_file(file);
-        self.templates.forget_file(file);
+        self.saved.forget_file(file);
     }
 
-    /// One for each machine and class, and for each Secret and config that none of those uses. Also the files that were used.
+    /// A result for each machine and class, and for each Secret and config that none of those uses.
+    /// Also gives the files that were used.
     pub fn assess(mut self, files: &[SavedFile]) -> (Vec<(Origin, Assessment)>, Vec<usize>) {
         let folder = |file: &SavedFile| Path::new(&file.name).parent().unwrap_or(Path::new("")).to_owned();
         self.fleet.folders = files.iter().map(folder).collect();
         self.withhold_kustomize_patches(files);
         self.joined = self.fleet.joined_machines();
         self.joined.extend(self.fleet.records.iter().flat_map(|(_, record)| record.status.joined.clone()));
-        let (mut assessments, mut used, mut referred) = (Vec::new(), Used::new(), self.of_rollouts.clone());
+
+        let scene = Scene { fleet: &self.fleet, files, rules: &self.rules, guest: self.guest };
+        let mut used = Used::new();
+        let mut assessments = self.assess_machines(scene, &mut used);
+        assessments.extend(self.assess_other_secrets(scene, &mut used));
+        assessments.extend(Classes { saved: &self.saved, scene, used: &mut used }.assess());
+        assessments.extend(templates::assess(&self.saved, scene, &mut used));
+        (assessments, used.into_iter().map(|(origin, ..)| origin.file).collect())
+    }
+
+    fn assess_machines<'a>(&'a self, scene: Scene, used: &mut Used<'a>) -> Vec<(Origin, Assessment)> {
+        let mut assessments = Vec::new();
         for (origin, machine) in &self.fleet.machines {
-            let namespace = &machine.id.namespace;
-            used.extend(self.fleet.secret_of(*origin, machine).map(|(place, secret)| key(*place, &secret.id)));
-            let config = machine.config().and_then(|it| self.templates.find(it, namespace, self.fleet.near(*origin)));
-            used.extend(config.map(|(place, it)| key(*place, &it.template.id)));
+            if let Some((place, secret)) = self.fleet.secret_of(*origin, machine) {
+                used.insert(key(*place, &secret.id));
+            }
+            if let Some((place, config)) = self.template_of(*origin, machine) {
+                used.insert(key(*place, &config.template.id));
+            }
             if machine.is_azure {
-                referred.extend(machine.expected_secret().map(|name| (namespace.clone(), name)));
-                assessments.push((*origin, self.of_machine(*origin, machine, files)));
+                assessments.push((*origin, self.of_machine(*origin, machine, scene)));
             }
         }
+        assessments
+    }
+
+    fn template_of(&self, origin: Origin, machine: &Machine) -> Option<&(Origin, SavedTemplate)> {
+        self.saved.template(machine.config()?, &machine.id.namespace, self.fleet.near(origin))
+    }
+
+    fn assess_other_secrets<'a>(&'a self, scene: Scene, used: &mut Used<'a>) -> Vec<(Origin, Assessment)> {
+        let mut referred = self.of_rollouts.clone();
+        for (_, machine) in self.fleet.machines.iter().filter(|(_, machine)| machine.is_azure) {
+            referred.extend(machine.expected_secret().map(|name| (machine.id.namespace.clone(), name)));
+        }
+        let mut assessments = Vec::new();
         for (origin, secret) in self.fleet.secrets.iter() {
-            let (namespace, near) = (&secret.id.namespace, self.fleet.near(*origin));
-            let is_wanted = referred.contains(&(namespace.clone(), secret.id.name.clone()))
-                || if files[origin.file].is_named {
-                    secret.is_meant_for_bootstrap()
-                } else {
-                    secret.is_plainly_bootstrap()
-                };
-            if !is_wanted || used.contains(&key(*origin, &secret.id)) {
+            let namespace = &secret.id.namespace;
+            let is_referred = referred.contains(&(namespace.clone(), secret.id.name.clone()));
+            // A file that the user named gets the benefit of the doubt. One that was found in a folder does not.
+            let is_named = scene.files[origin.file].is_named;
+            let is_bootstrap =
+                || if is_named { secret.is_meant_for_bootstrap() } else { secret.is_plainly_bootstrap() };
+            if used.contains(&key(*origin, &secret.id)) || !(is_referred || is_bootstrap()) {
                 continue;
             }
             let owner = secret.rendered_by.as_ref().map(|(_, owner)| owner.identity_in(namespace).reference());
-            let config = owner.as_ref().and_then(|it| self.fleet.configs.find(&it.kind, namespace, &it.name, near));
-            let config = config.filter(|(place, _)| self.is_secret_of(*place, *origin, secret));
-            let template = owner.filter(|_| config.is_some()).and_then(|it| self.templates.find(&it, namespace, near));
-            used.extend(template.map(|(place, it)| key(*place, &it.template.id)));
-            let facts = Facts { source: Source::Secret(secret), config: config.map(|(_, it)| it), ..Facts::default() };
-            assessments.push((*origin, self.of_secret_at(*origin, &secret.id, facts, None, files)));
+            let config = owner.as_ref().and_then(|owner| self.config_that_wrote(secret, *origin, owner, *origin));
+            if let Some(owner) = owner.filter(|_| config.is_some())
+                && let Some((place, saved)) = self.saved.template(&owner, namespace, self.fleet.near(*origin))
+            {
+                used.insert(key(*place, &saved.template.id));
+            }
+            let facts = Facts { source: Source::Secret(secret), config, ..Facts::default() };
+            assessments.push((*origin, self.of_secret_at(*origin, &secret.id, facts, None, scene.files)));
         }
-        assessments.extend(self.templates.assess(&self, files, &mut used));
-        (assessments, used.into_iter().map(|(origin, ..)| origin.file).collect())
+        assessments
     }
 
     /// A Secret with no payload, beside a kustomization, may only add to a namesake that has one.
@@ -115,39 +141,39 @@ impl Manifests {
             secrets.iter().filter(|(_, it)| !is_bare(it)).map(|(_, it)| it.id.name.clone()).collect();
         for (origin, secret) in secrets.iter_mut() {
             if is_bare(secret) && whole.contains(&secret.id.name) && overlays.contains(&folders[origin.file]) {
-                (secret.value, secret.user_data) =
-                    (Data::Withheld("a kustomize patch"), Data::Withheld("a kustomize patch"));
+                secret.value = Data::Withheld("a kustomize patch");
+                secret.user_data = secret.value.clone();
             }
         }
     }
 
-    /// A config in another folder may have its own Secret of this name, and then says nothing of this one.
-    fn is_secret_of(&self, config: Origin, origin: Origin, Secret { id, .. }: &Secret) -> bool {
-        let own = self.fleet.secrets.find(&id.kind, &id.namespace, &id.name, self.fleet.near(config));
-        own.is_some_and(|(place, _)| *place == origin)
+    /// The config of this name that is nearest to `from`, unless it has a nearer Secret than the one at `place`.
+    fn config_that_wrote(&self, secret: &Secret, place: Origin, named: &Reference, from: Origin) -> Option<&Config> {
+        let Identity { kind, namespace, name, .. } = &secret.id;
+        let (origin, config) = self.fleet.configs.find(&named.kind, namespace, &named.name, self.fleet.near(from))?;
+        let (nearest, _) = self.fleet.secrets.find(kind, namespace, name, self.fleet.near(*origin))?;
+        (*nearest == place).then_some(config)
     }
 
-    fn of_machine(&self, origin: Origin, machine: &Machine, files: &[SavedFile]) -> Assessment {
-        let (namespace, near) = (&machine.id.namespace, self.fleet.near(origin));
+    fn of_machine(&self, origin: Origin, machine: &Machine, scene: Scene) -> Assessment {
+        let namespace = &machine.id.namespace;
         let mut facts = Facts { assumed_guest: self.guest, joined: &self.joined, ..self.fleet.facts(origin, machine) };
         if let Some((place, secret)) = self.fleet.secret_of(origin, machine) {
-            let config = machine.config().and_then(|it| self.fleet.configs.find(&it.kind, namespace, &it.name, near));
-            facts.config =
-                facts.config.filter(|_| config.is_some_and(|(it, _)| self.is_secret_of(*it, *place, secret)));
-            return self.of_secret_at(*place, &machine.id, facts, None, files);
+            let writer = machine.config().and_then(|named| self.config_that_wrote(secret, *place, named, origin));
+            facts.config = facts.config.filter(|_| writer.is_some());
+            return self.of_secret_at(*place, &machine.id, facts, None, scene.files);
         }
         // Manifests that have yet to be applied must bring the Secret that they name.
         let is_manifest = !facts.progress().any(|progress| progress.has_status);
-        let rivals =
-            self.fleet.secrets.all(kind::SECRET.name, namespace, &machine.expected_secret().unwrap_or_default());
-        facts.source = match rivals {
+        let secret_name = machine.expected_secret().unwrap_or_default();
+        facts.source = match self.fleet.secrets.all(kind::SECRET.name, namespace, &secret_name) {
             [] => source_in_files(&facts, is_manifest || self.fleet.has_secrets_in(namespace)),
             _ => Source::Ambiguous,
         };
-        let config = machine.config().and_then(|it| self.templates.find(it, namespace, near));
         let uses = vec![Use { guest: facts.guest(), version: machine.version() }];
-        let predicted = config.map(|(place, config)| config.predict(*place, uses, self, files));
-        self.of_secret_at(origin, &machine.id, facts, predicted.as_deref(), files)
+        let config = self.template_of(origin, machine);
+        let predicted = config.map(|(place, config)| templates::findings_in(config, *place, uses, scene));
+        self.of_secret_at(origin, &machine.id, facts, predicted.as_deref(), scene.files)
     }
 
     /// `place` is the Secret's, or else the machine's.
@@ -167,16 +193,19 @@ impl Manifests {
                     Secret { value: change(&secret.value), user_data: change(&secret.user_data), ..secret.clone() };
                 self.assess_one(id.clone(), Facts { source: Source::Secret(&secret), ..facts }, predicted)
             };
-            let other = with(filled);
-            if other.verdict() > assessment.verdict() {
-                assessment = other;
+            let with_stand_ins = with(filled);
+            // Verdicts are ordered from the worst to the best.
+            if with_stand_ins.verdict() > assessment.verdict() {
+                assessment = with_stand_ins;
                 assessment.notes.push(
                     "It was judged with stand-ins for its variables, so its length and hash will differ.".to_owned(),
                 );
             }
             if assessment.findings().iter().any(|it| it.is_error() && !it.is_about_guest()) {
-                assessment =
-                    Some(with(withheld_if_shapeless)).filter(|it| it.verdict() > Verdict::Fail).unwrap_or(assessment);
+                let unjudged = with(withheld_if_shapeless);
+                if unjudged.verdict() != Verdict::Fail {
+                    assessment = unjudged;
+                }
             }
         }
         assessment.locate(&files[place.file].name, |_| place.line);
@@ -185,7 +214,7 @@ impl Manifests {
 
     pub fn assess_one(&self, subject: Identity, facts: Facts, predicted: Option<&[Finding]>) -> Assessment {
         let facts = Facts { assumed_guest: self.guest, assumed_version: self.rules.kubernetes_version, ..facts };
-        assess(subject, &facts, &Context { predicted, warn_only: self.rules.warn_only, ..Context::default() })
+        assess(subject, &facts, &Context { predicted, warn_only: self.rules.warn_only.clone(), ..Context::default() })
     }
 }
 

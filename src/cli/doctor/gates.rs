@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::check::{Check, Outcome};
 use super::installation::{Installation, container_of, flag, is_rolling_out};
 use super::parts::TO_REPORT;
-use super::{Check, Outcome};
 use crate::cluster::api::ApiError;
 use crate::cluster::pods::{self, GATE, NOT_ADDED, gate_of};
 use crate::finding::Verdict::{self, Fail, Pass, Warn};

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde_json::json;
 
+use super::check::{Check, Outcome};
 use super::installation::{Installation, container_of, flag, is_rolling_out};
-use super::{Check, Outcome};
 use crate::cluster::api::ApiError;
 use crate::finding::Verdict::{Fail, Pass, Warn};
 use crate::lenient::{items, text};

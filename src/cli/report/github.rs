@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
+use super::account::Account;
 use super::paths::in_repository;
-use super::{Account, Results, worst_first};
+use super::results::{Results, worst_first};
 use crate::text::escaped;
 
 const PROPERTY: &AsciiSet = &CONTROLS.add(b'%').add(b':').add(b',');

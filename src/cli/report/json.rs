@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::{Account, Hops, Results, Streamed, worst_first};
-use crate::analysis::{Assessment, Diagnosis};
+use super::account::Account;
+use super::results::{Hops, Results, Streamed, worst_first};
+use crate::diagnose::{Assessment, Diagnosis};
 use crate::finding::{Explanation, Finding, Verdict};
-use crate::judge::Completeness;
+use crate::payload::Completeness;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

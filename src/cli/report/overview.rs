@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Results;
-use crate::finding::{Code, Verdict};
-use crate::judge::Completeness;
+use super::results::Results;
+use crate::finding::Verdict;
+use crate::payload::Completeness;
 
 #[derive(Default)]
 pub struct Overview {
     pub count: usize,
     /// Worst first.
     pub verdicts: BTreeMap<Verdict, usize>,
-    pub codes: BTreeSet<Code>,
+    pub codes: BTreeSet<&'static str>,
     /// Of the results that do not fail.
     pub completeness: BTreeSet<Completeness>,
     pub is_diagnosis: bool,

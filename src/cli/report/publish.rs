@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use kube::api::{ApiResource, DynamicObject};
 use serde_json::{Value, json};
 
-use crate::analysis::Assessment;
 use crate::cluster::api::{Api, ApiError, Query};
-use crate::finding::{Finding, Verdict};
+use crate::diagnose::Assessment;
+use crate::finding::Verdict;
 use crate::model::{CLUSTER_LABEL, kind};
 
 const NAME: &str = "bootcheck";
@@ -68,18 +68,17 @@ fn result_name(verdict: Verdict) -> &'static str {
 
 /// The summary counts every machine. The results list findings, worst first, up to the cap.
 fn report(namespace: &str, cluster: Option<&str>, assessments: &[&Assessment], now: Timestamp) -> Value {
-    let verdict = |finding: &Finding| Verdict::of(std::slice::from_ref(finding));
     let mut findings: Vec<_> = assessments
         .iter()
         .flat_map(|assessment| assessment.findings().iter().map(|finding| (&assessment.subject, finding)))
         .collect();
-    findings.sort_by_key(|(_, finding)| verdict(finding));
+    findings.sort_by_key(|(_, finding)| finding.verdict());
     let results = findings.iter().take(MAX_RESULTS).map(|(subject, finding)| {
         json!({
             "source": NAME,
             "policy": "bootstrap-data",
             "rule": finding.code(),
-            "result": result_name(verdict(finding)),
+            "result": result_name(finding.verdict()),
             "severity": if finding.is_error() { "high" } else { "low" },
             "scored": true,
             "timestamp": {"seconds": now.as_second(), "nanos": 0},
@@ -114,14 +113,14 @@ fn report(namespace: &str, cluster: Option<&str>, assessments: &[&Assessment], n
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::finding::Code;
     use crate::model::Identity;
+    use crate::rules::payload::{empty, near_limit};
 
     #[test]
     fn the_cap_drops_warnings_before_errors_and_the_summary_counts_all() {
         let assessment = |finding| Assessment::new(Identity::named("Machine", "m"), Default::default(), vec![finding]);
-        let mut assessments = vec![assessment(Finding::warning(Code::NearLimit, "", "")); 250];
-        assessments.push(assessment(Finding::error(Code::Empty, "", "")));
+        let mut assessments = vec![assessment(near_limit::RULE.warning("", "")); 250];
+        assessments.push(assessment(empty::RULE.error("", "")));
         let report = report("default", None, &assessments.iter().collect::<Vec<_>>(), Timestamp::UNIX_EPOCH);
         assert_eq!(report["results"].as_array().unwrap().len(), 200);
         assert_eq!(report["results"][0]["rule"], "empty");

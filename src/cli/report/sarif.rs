@@ -4,10 +4,12 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::overview::Overview;
 use super::paths::in_repository;
-use super::{Overview, Results, Streamed};
-use crate::analysis::Assessment;
+use super::results::{Results, Streamed};
+use crate::diagnose::Assessment;
 use crate::finding::Finding;
+use crate::rules;
 
 const URI_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -26,12 +28,12 @@ struct Run<R> {
 }
 
 pub fn log<'a>(results: Results<'a>, overview: &Overview) -> impl Serialize + use<'a> {
-    let rules = overview.codes.iter().map(|code| {
+    let rules = rules::all().filter(|rule| overview.codes.contains(rule.code)).map(|rule| {
         json!({
-            "id": code,
-            "shortDescription": message(code.summary()),
-            "fullDescription": message(code.detail()),
-            "help": message(code.remedy()),
+            "id": rule.code,
+            "shortDescription": message(rule.summary),
+            "fullDescription": message(rule.detail),
+            "help": message(rule.remedy),
         })
     });
     let driver = json!({"name": "bootcheck", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>()});

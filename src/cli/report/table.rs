@@ -4,10 +4,11 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Columns, Hops, Overview, Results, worst_first};
-use crate::analysis::{Assessment, Diagnosis, Observation};
-use crate::finding::{Depth, Location, Verdict};
-use crate::judge::Completeness;
+use super::overview::Overview;
+use super::results::{Columns, Hops, Results, worst_first};
+use crate::diagnose::{Assessment, Diagnosis, Observation};
+use crate::finding::{Depth, Explanation, Finding, Location, Verdict};
+use crate::payload::Completeness;
 use crate::text::{counted, escaped, grouped};
 
 const NOT_OBSERVED: &str = "not observed";
@@ -69,39 +70,55 @@ fn completeness(assessment: &Assessment) -> &'static str {
     }
 }
 
-fn write_table(out: &mut impl Write, results: Results, columns: Columns) -> io::Result<()> {
-    const HEADING: [&str; 7] = ["NAMESPACE", "KIND", "NAME", "STORED", "ADMITTED", "SUBMITTED", "WHOLE"];
-    let row = |assessment: &Assessment| {
-        let (id, hops) = (&assessment.subject, Hops::of(assessment));
-        [
-            if id.namespace.is_empty() { "-".to_owned() } else { escaped(&id.namespace) },
-            escaped(&id.kind),
-            escaped(&id.name),
-            if hops.stored.is_some() { hop(hops.stored) } else { "-".to_owned() },
-            hop(hops.admitted),
-            hop(hops.submitted),
-            completeness(assessment).to_owned(),
-        ]
-    };
-    // A column that keeps no width is left out.
-    let mut widths = [0; HEADING.len()];
-    for cells in results().map(|assessment| row(&assessment)) {
-        for (column, cell) in cells.iter().enumerate() {
-            if widths[column] > 0 || cell != NOT_OBSERVED || column < 3 || columns == Columns::All {
-                let is_hop = matches!(HEADING[column], "ADMITTED" | "SUBMITTED");
-                let least = if is_hop { NOT_OBSERVED.len() } else { HEADING[column].len() };
-                widths[column] = widths[column].max(cell.chars().count()).max(least);
+const HEADINGS: [&str; 7] = ["NAMESPACE", "KIND", "NAME", "STORED", "ADMITTED", "SUBMITTED", "WHOLE"];
+
+fn cells_of(assessment: &Assessment) -> [String; HEADINGS.len()] {
+    let id = &assessment.subject;
+    let hops = Hops::of(assessment);
+    [
+        if id.namespace.is_empty() { "-".to_owned() } else { escaped(&id.namespace) },
+        escaped(&id.kind),
+        escaped(&id.name),
+        if hops.stored.is_some() { hop(hops.stored) } else { "-".to_owned() },
+        hop(hops.admitted),
+        hop(hops.submitted),
+        completeness(assessment).to_owned(),
+    ]
+}
+
+/// `None` for a column that is left out.
+fn column_widths(results: Results, columns: Columns) -> [Option<usize>; HEADINGS.len()] {
+    let mut widths = [None; HEADINGS.len()];
+    for assessment in results() {
+        for ((cell, heading), width) in cells_of(&assessment).iter().zip(HEADINGS).zip(&mut widths) {
+            let is_hop = matches!(heading, "ADMITTED" | "SUBMITTED");
+            if is_hop && cell == NOT_OBSERVED && columns == Columns::Observed {
+                continue;
             }
+            let least = if is_hop { NOT_OBSERVED.len() } else { heading.len() };
+            *width = Some(width.unwrap_or(least).max(cell.chars().count()));
         }
     }
-    let padded = |cells: &[String]| -> String {
-        let shown = cells.iter().zip(widths).filter(|(_, width)| *width > 0);
-        shown.map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.chars().count()))).collect()
+    widths
+}
+
+fn write_table(out: &mut impl Write, results: Results, columns: Columns) -> io::Result<()> {
+    let widths = column_widths(results, columns);
+    let padded = |cells: &[String]| {
+        let mut line = String::new();
+        for (cell, width) in cells.iter().zip(widths) {
+            if let Some(width) = width {
+                line += cell;
+                line += &" ".repeat(width + 2 - cell.chars().count());
+            }
+        }
+        line
     };
-    writeln!(out, "{BOLD}{}VERDICT{BOLD:#}", padded(&HEADING.map(str::to_owned)))?;
+    writeln!(out, "{BOLD}{}VERDICT{BOLD:#}", padded(&HEADINGS.map(str::to_owned)))?;
     for assessment in results() {
-        let style = colour(assessment.verdict());
-        writeln!(out, "{}{style}{}{style:#}", padded(&row(&assessment)), assessment.verdict().as_str())?;
+        let verdict = assessment.verdict();
+        let style = colour(verdict);
+        writeln!(out, "{}{style}{}{style:#}", padded(&cells_of(&assessment)), verdict.as_str())?;
     }
     writeln!(out)
 }
@@ -111,29 +128,34 @@ fn write_details(out: &mut impl Write, assessment: &Assessment, notes: &[&String
     if let Some(diagnosis) = &assessment.diagnosis {
         write_diagnosis(out, &Hops::of(assessment), diagnosis)?;
     }
+    // A cause that only says where to look adds nothing to the findings.
     let cause =
-        assessment.cause.as_deref().filter(|it| it.cause.depth() != Depth::Unexplained || it.location.is_some());
-    if let Some(cause) = cause {
-        writeln!(
-            out,
-            "  {}{BOLD}cause{BOLD:#} [{}] {}",
-            place(cause.location.as_ref()),
-            cause.cause.as_str(),
-            escaped(&cause.message())
-        )?;
-        writeln!(out, "    {}", cause.cause.remedy())?;
+        assessment.cause.as_deref().filter(|found| found.cause.depth != Depth::Unexplained || found.location.is_some());
+    if let Some(found) = cause {
+        let place = place(found.location.as_ref());
+        writeln!(out, "  {place}{BOLD}cause{BOLD:#} [{}] {}", found.cause.code, escaped(&found.message()))?;
+        writeln!(out, "    {}", found.cause.remedy)?;
     }
     for finding in worst_first(assessment) {
-        let style = colour(if finding.is_error() { Verdict::Fail } else { Verdict::Warn });
-        let place = place(finding.location.as_ref());
-        let (severity, message) = (finding.severity().as_str(), escaped(&finding.message()));
-        writeln!(out, "  {place}{style}{severity}{style:#} [{}] {message}", finding.code())?;
-        if cause.is_none_or(|it| it.cause.remedy() != finding.remedy) {
-            writeln!(out, "    {}", escaped(&finding.remedy))?;
-        }
+        write_finding(out, finding, cause)?;
     }
     notes.iter().try_for_each(|note| writeln!(out, "  note: {}", escaped(note)))?;
     writeln!(out)
+}
+
+/// Leaves out what the cause above it has said.
+fn write_finding(out: &mut impl Write, finding: &Finding, cause: Option<&Explanation>) -> io::Result<()> {
+    let style = colour(if finding.is_error() { Verdict::Fail } else { Verdict::Warn });
+    let heading = format!("{style}{}{style:#} [{}]", finding.severity().as_str(), finding.code());
+    let is_same_line = cause.is_some_and(|found| found.location.is_some() && found.location == finding.location);
+    if is_same_line && finding.is_error() {
+        return writeln!(out, "  {heading} {}.", finding.rule().summary);
+    }
+    writeln!(out, "  {}{heading} {}", place(finding.location.as_ref()), escaped(&finding.message()))?;
+    if cause.is_none_or(|found| found.cause.remedy != finding.remedy) {
+        writeln!(out, "    {}", escaped(&finding.remedy))?;
+    }
+    Ok(())
 }
 
 fn place(location: Option<&Location>) -> String {

@@ -3,13 +3,14 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{ObjectRef, Templated, owning_machine};
+use super::shapes::{ObjectRef, Templated, owning_machine};
 use crate::cluster::Object;
-use crate::judge::kubeadm::Role;
-use crate::judge::{Declared, Payload, Provider};
 use crate::lenient::{Lenient, Text};
+use crate::model::Role;
 use crate::model::kind::{self, BOOTSTRAP, CONTROL_PLANE, group_of};
 use crate::model::{CLUSTER_LABEL, Config, Data, Rollout, Secret, Template};
+use crate::payload::{Payload, Provider};
+use crate::predict::declared_by;
 
 const CONTROL_PLANE_LABEL: &str = "cluster.x-k8s.io/control-plane";
 
@@ -49,7 +50,7 @@ pub fn config(object: &Object) -> Option<Config> {
         name: object.name().to_owned(),
         uid: object.uid(),
         machine: owning_machine(object),
-        declared: Declared::of(provider, &object.spec()),
+        declared: declared_by(provider, &object.spec()),
         created: object.created(),
         written: object.content_written(),
         missing_source: super::progress::missing_source(object),

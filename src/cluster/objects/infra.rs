@@ -4,13 +4,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::progress::progress;
-use super::{ObjectRef, Templated, owning_machine};
+use super::shapes::{ObjectRef, Templated, owning_machine};
 use crate::azure::profile::OsDisk;
 use crate::cluster::Object;
-use crate::judge::Guest;
 use crate::lenient::{Lenient, List, Text};
 use crate::model::azure::{Vm, name_on_windows};
 use crate::model::{AzureCluster, CLUSTER_LABEL, Cluster, Hardware, ImageId, Infra, Instance, MachineKind, kind};
+use crate::payload::Guest;
 
 /// What CAPZ and OpenShift both say of a VM. Most of it is only compared, so it may have any shape.
 #[derive(Default, Deserialize)]

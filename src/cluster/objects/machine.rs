@@ -4,12 +4,12 @@ use serde::Deserialize;
 
 use super::infra::VmSpec;
 use super::progress::progress;
-use super::{ObjectRef, Templated};
+use super::shapes::{ObjectRef, Templated};
 use crate::azure::profile::VmProfile;
 use crate::cluster::Object;
-use crate::judge::Guest;
 use crate::lenient::{Lenient, Text};
 use crate::model::{CLUSTER_LABEL, Data, Machine, MachineKind, Platform, Rollout, kind};
+use crate::payload::Guest;
 
 const DEPLOYMENT_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 
@@ -34,7 +34,7 @@ struct Bootstrap {
 #[serde(default, rename_all = "camelCase")]
 struct PoolSpec {
     cluster_name: Text,
-    template: Lenient<super::WithSpec<ClusterApiSpec>>,
+    template: Lenient<super::shapes::WithSpec<ClusterApiSpec>>,
 }
 
 #[derive(Default, Deserialize)]

@@ -4,13 +4,13 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::ObjectRef;
+use super::shapes::ObjectRef;
 use crate::azure::errors;
 use crate::cluster::Object;
-use crate::finding::Cause;
+use crate::diagnose::causes::vm::vm_failed;
+use crate::diagnose::logs::controllers;
 use crate::lenient::{Lenient, List, Text};
 use crate::model::{FailureEvent, Progress, azure_codes};
-use crate::signatures::controllers;
 
 /// Conditions that turn true when the data is there, and when the VM is.
 const HAS_DATA: [&str; 2] = ["BootstrapConfigReady", "BootstrapReady"];
@@ -110,7 +110,7 @@ pub(super) fn progress(object: &Object) -> Progress {
         is_creating: has_state("Creating") || unmet().any(|it| *it.kind == "VMRunning" && *it.reason == "Creating"),
         nodes: status.node_refs.len() + usize::from(status.node_ref.name.get().is_some()),
         replicas: *spec.replicas,
-        vm_failed: has_state("Failed") || causes.contains(&Cause::VmFailed),
+        vm_failed: has_state("Failed") || causes.contains(&vm_failed::CAUSE),
         is_given_up: *status.phase == "Failed" || parts.iter().any(|part| part.failure_message.get().is_some()),
         is_unhealthy: unmet().any(|it| *it.kind == "HealthCheckSucceeded" && *it.reason == "NodeStartupTimeout"),
         causes,

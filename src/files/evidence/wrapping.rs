@@ -5,20 +5,30 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
-use super::recognise;
+use super::recognise::recognise;
+use crate::diagnose::logs::{Log, controllers};
 use crate::files::archive::{self, Member};
 use crate::files::{MAX_FILE, TOO_LARGE, display_name, read_limited};
-use crate::judge::{Header, Payload};
 use crate::model::evidence::Evidence;
-use crate::signatures::{Log, controllers};
+use crate::payload::{Header, Payload};
 use crate::text::{decode_base64, decode_saved};
 
 const MAX_LAYERS: usize = 3;
 const MAX_FILES: usize = 200;
 /// Of an archive's files, only these are the data. cloud-init keeps others that look like it.
 const COPIES: [&str; 3] = ["user-data.txt", "customdata.bin", "ovf-env.xml"];
-const NOT_EVIDENCE: &str =
-    "it is not a node's or a controller's log, a copy of the data, an Azure error or `az vm show` output";
+
+#[derive(Debug, thiserror::Error)]
+enum Unusable {
+    #[error("it is not a node's or a controller's log, a copy of the data, an Azure error or `az vm show` output")]
+    NotEvidence,
+    #[error("it is empty; if it is the node's copy of the data, name it CustomData.bin or user-data.txt")]
+    Empty,
+    #[error("it is gzip that is cut or corrupt")]
+    BadGzip,
+    #[error("{TOO_LARGE}")]
+    TooLarge,
+}
 
 /// What the paths hold, and what became of the rest of their files.
 #[derive(Default)]
@@ -37,14 +47,17 @@ impl Gathered {
             self.add_members(path, stored)
         } else {
             let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-            let evidence = read_limited(path).and_then(|bytes| unwrap(&file_name, &bytes, stored, MAX_LAYERS));
+            let evidence = read_limited(path)
+                .and_then(|bytes| unwrap(&file_name, &bytes, stored, MAX_LAYERS).map_err(|why| why.to_string()));
             evidence.map(|evidence| self.evidence.push(Evidence { file: display_name(path), ..evidence }))
         };
         self.unread.extend(outcome.err().map(|cause| (display_name(path), cause)));
     }
 
     fn add_members(&mut self, path: &Path, stored: &[&Payload]) -> Result<(), String> {
-        let (earlier, earlier_unread, mut others) = (self.evidence.len(), self.unread.len(), Vec::new());
+        let earlier = self.evidence.len();
+        let earlier_unread = self.unread.len();
+        let mut others = Vec::new();
         let is_wanted = |name: &str| {
             let is_wanted = is_copy(name) || is_log(name);
             others.extend((!is_wanted).then(|| name.to_owned()));
@@ -79,8 +92,8 @@ impl Gathered {
         };
         match evidence {
             Ok(evidence) => self.evidence.push(Evidence { file: name, ..evidence }),
-            Err(cause) if cause == NOT_EVIDENCE => self.left_alone.push(name),
-            Err(cause) => self.unread.push((name, cause)),
+            Err(Unusable::NotEvidence) => self.left_alone.push(name),
+            Err(why) => self.unread.push((name, why.to_string())),
         }
     }
 
@@ -127,7 +140,7 @@ fn of_controller(bytes: &[u8]) -> Evidence {
     Evidence { signs, ..Evidence::default() }
 }
 
-fn unwrap(file_name: &str, bytes: &[u8], stored: &[&Payload], layers: usize) -> Result<Evidence, String> {
+fn unwrap(file_name: &str, bytes: &[u8], stored: &[&Payload], layers: usize) -> Result<Evidence, Unusable> {
     let is_gzip = |bytes: &[u8]| Header::of(bytes) == Some(Header::Gzip);
     // The Secret itself may hold gzip, or base64 by mistake.
     let is_as_stored = stored.iter().any(|stored| stored.expose().starts_with(bytes));
@@ -136,9 +149,9 @@ fn unwrap(file_name: &str, bytes: &[u8], stored: &[&Payload], layers: usize) -> 
         let unpacked = MultiGzDecoder::new(bytes).take(MAX_FILE + 1).read_to_end(&mut inner);
         let is_gzip_stored = stored.iter().any(|stored| is_gzip(stored.expose()));
         let evidence = match unpacked {
-            Ok(length) if length as u64 > MAX_FILE => Err(TOO_LARGE.to_owned()),
+            Ok(length) if length as u64 > MAX_FILE => Err(Unusable::TooLarge),
             Ok(_) => unwrap(file_name, &inner, stored, layers - 1),
-            Err(_) => Err("it is gzip that is cut or corrupt".to_owned()),
+            Err(_) => Err(Unusable::BadGzip),
         };
         let is_log = evidence.as_ref().is_ok_and(|it| !it.is_copy());
         if is_log || !is_gzip_stored || stored.iter().any(|stored| stored.expose() == inner) {
@@ -151,12 +164,6 @@ fn unwrap(file_name: &str, bytes: &[u8], stored: &[&Payload], layers: usize) -> 
     {
         return Ok(evidence);
     }
-    recognise(file_name, bytes, stored).ok_or_else(|| {
-        let cause = if bytes.is_empty() {
-            "it is empty; if it is the node's copy of the data, name it CustomData.bin or user-data.txt"
-        } else {
-            NOT_EVIDENCE
-        };
-        cause.to_owned()
-    })
+    let why_not = if bytes.is_empty() { Unusable::Empty } else { Unusable::NotEvidence };
+    recognise(file_name, bytes, stored).ok_or(why_not)
 }

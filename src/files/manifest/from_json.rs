@@ -5,12 +5,12 @@ use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
-use super::{
+use super::entry::{
     Entry, ItemType, MAX_LIST_DEPTH, MAX_VALUES, Place, TOO_MANY_VALUES, hand_over, has_config, item_type,
     not_an_object,
 };
-use crate::judge::yaml::{self, Dialect};
 use crate::lenient::{Text, for_each_item};
+use crate::syntax::yaml::{self, Dialect};
 use crate::text::line_at;
 
 pub fn check_syntax(text: &str) -> Result<(), String> {

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::{
+use super::entry::{
     Entry, ItemType, MAX_LIST_DEPTH, MAX_VALUES, Place, TOO_MANY_VALUES, hand_over, item_type, may_matter,
     not_an_object,
 };
-use crate::judge::yaml::{self, Fault, JsonBudget, Next, Node, Piece, Value};
+use crate::syntax::yaml::{self, JsonBudget, LoadError, Next, Node, Piece, Value};
 
 /// A list whose items name no kind is held whole, since its own kind may come last.
 const MAX_HELD_NODES: usize = 3_000_000;
@@ -24,8 +24,10 @@ pub fn read(text: &str, take: &mut dyn FnMut(Entry)) -> Result<(), String> {
     });
     outcome?;
     loaded.map_err(|fault| match fault {
-        Fault::Invalid { reason, line, .. } => format!("line {line}: the manifest is not valid YAML, because {reason}"),
-        Fault::TooComplex => "the manifest's YAML nests too deeply, or one document has too many nodes".to_owned(),
+        LoadError::Invalid { reason, line, .. } => {
+            format!("line {line}: the manifest is not valid YAML, because {reason}")
+        }
+        LoadError::TooComplex => "the manifest's YAML nests too deeply, or one document has too many nodes".to_owned(),
     })
 }
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use bootcheck::analysis::{CLASS_OVER_LIMIT, Waivers, predict_class_alone};
 use bootcheck::cluster::{Object, objects};
-use bootcheck::finding::{Code, CodeSet, Finding, Waiver};
+use bootcheck::finding::{RuleSet, Waiver};
+use bootcheck::judge::{Waivers, predict_class_alone};
 use bootcheck::model::kind;
-use bootcheck::topology::Class;
+use bootcheck::predict::topology::Class;
 
 use super::outcome::Outcome;
 use crate::costly;
@@ -22,21 +22,17 @@ impl ClassWrite {
     }
 
     /// Its templates draw their own warnings when they are written.
-    pub async fn judge(&self, lowered: CodeSet) -> Outcome {
+    pub async fn judge(&self, lowered: RuleSet) -> Outcome {
         let object = Arc::clone(&self.object);
         let work = move || objects::class(&object).filter(Class::is_on_azure).map(|class| predict_class_alone(&class));
         let findings = match costly::judge_template(work).await {
             Ok(predictions) => {
-                predictions.into_iter().flatten().map(|it| it.finding).filter(is_worth_a_warning).collect()
+                // What such a patch gives is judged when it is rendered.
+                predictions.into_iter().flatten().filter(|found| !found.is_gap).map(|found| found.finding).collect()
             }
             Err(not_judged) => vec![*not_judged],
         };
         let waivers = Waivers { ignored: self.object.ignored(), lowered, ..Waivers::all(Waiver::Template) };
         Outcome::of(waivers.apply(findings))
     }
-}
-
-/// Many sound classes have a patch that we cannot evaluate. What it gives is judged when it is rendered.
-fn is_worth_a_warning(finding: &Finding) -> bool {
-    finding.code() != Code::Unverified || finding.fault.rule == CLASS_OVER_LIMIT
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use bootcheck::analysis::{Moment, Request, Waivers};
 use bootcheck::cluster::api::ApiError;
 use bootcheck::finding::{Finding, has_error};
-use bootcheck::judge::Payload;
+use bootcheck::judge::{Occasion, Request, Waivers};
 use bootcheck::model::{Facts, Machine};
+use bootcheck::payload::Payload;
 
 use super::outcome::Outcome;
-use crate::lookup::{Also, Freshness, Interruption, Links, Lookups, Objects};
+use crate::lookup::{Freshness, Interruption, Links, Lookups, Objects, Wanted};
 use crate::publish::{Admission, RefusedWrite};
 
 pub struct MachineWrite {
@@ -20,27 +20,27 @@ pub struct MachineWrite {
 
 impl MachineWrite {
     pub async fn judge(&self, lookups: &Lookups) -> Result<Outcome, ApiError> {
-        let (machine, links, cached) = (&self.machine, Links::of(&self.machine), Freshness::cached());
-        let secret = lookups.secret(&links.namespace, machine.secret_name(), cached.live());
-        let objects = async {
-            match lookups.index.guest_of(&links) {
-                Some(guest) => {
-                    Ok(Objects { config: lookups.linked_config(&links, cached).await?, guest, ..Objects::default() })
-                }
-                None => lookups.linked(&links, Also::default(), cached).await,
-            }
+        let links = Links::of(&self.machine);
+        let cached = Freshness::cached();
+        let secret = lookups.secret(&links.namespace, self.machine.secret_name(), cached.made_live());
+        let around = async {
+            let Some(guest) = lookups.index.guest_of(&links) else {
+                return lookups.read_around(&links, Wanted::default(), cached).await;
+            };
+            Ok(Objects { config: lookups.linked_config(&links, cached).await?, guest, ..Objects::default() })
         };
-        let (secret, mut objects) = tokio::try_join!(secret, objects)?;
-        objects.machine = Some(Arc::clone(machine));
-        let mut examination = lookups.examine(&objects.facts(secret.as_ref()), Moment::Releasing).await;
+        let (secret, around) = tokio::try_join!(secret, around)?;
+        let mut objects = Objects { machine: Some(Arc::clone(&self.machine)), secret, ..around };
+        let mut examination = lookups.examine(&objects.facts(), Occasion::BeforeVm).await;
         // A refusal rests on live reads, and the record may show that a seeming cut is a changed config.
         if !examination.faults.is_empty() || examination.may_predate_config {
-            let also = Also { cluster: self.request == Request::Create, record: true };
-            objects = Objects { machine: objects.machine, ..lookups.linked(&links, also, cached.live()).await? };
-            examination = lookups.examine_to_refuse(&objects.facts(secret.as_ref()), Moment::Releasing).await?;
+            let wanted = Wanted { cluster: self.request == Request::Create, record: true, secret: false };
+            let around = lookups.read_around(&links, wanted, cached.made_live()).await?;
+            objects = Objects { machine: objects.machine, secret: objects.secret, ..around };
+            examination = lookups.examine_to_refuse(&objects.facts(), Occasion::BeforeVm).await?;
         }
 
-        let facts = objects.facts(secret.as_ref());
+        let facts = objects.facts();
         let findings = self.waivers(&facts, lookups).await.apply(examination.findings);
         let fingerprint = facts.payload().map(Payload::fingerprint);
         lookups.refusals().note(&facts, fingerprint, true, &findings);
@@ -54,16 +54,13 @@ impl MachineWrite {
     /// Also says whether there was time to judge its payload.
     pub async fn judge_by_last_seen(&self, lookups: &Lookups, interruption: &Interruption) -> (Outcome, bool) {
         let secret = interruption.secret(lookups, &self.machine.id.namespace, self.machine.secret_name()).await;
-        let objects = lookups.index.last_seen_around(Arc::clone(&self.machine));
-        let facts = objects.facts(secret.as_ref());
+        let objects = Objects { secret, ..lookups.index.last_seen_around(Arc::clone(&self.machine)) };
+        let facts = objects.facts();
         let judged = interruption.in_time(async {
-            let mut findings = match facts.data() {
-                Some(_) => lookups.examine_by_last_seen(&facts, Moment::Releasing).await.findings,
+            let findings = match facts.data() {
+                Some(_) => lookups.examine_by_last_seen(&facts, Occasion::BeforeVm).await.findings,
                 None => lookups.refusals().of_stored(&facts),
             };
-            if let Some(payload) = facts.payload().filter(|_| !has_error(&findings)) {
-                findings.extend(lookups.refusals().of_bytes(&facts, payload.fingerprint()));
-            }
             self.waivers(&facts, lookups).await.apply(findings)
         });
         let findings = judged.await;
@@ -72,11 +69,11 @@ impl MachineWrite {
     }
 
     async fn waivers(&self, facts: &Facts<'_>, lookups: &Lookups) -> Waivers {
-        let mut waivers = Waivers::for_request(facts, self.request).lowering(lookups.warn_only);
+        let mut waivers = Waivers::for_request(facts, self.request).lowering(&lookups.warn_only);
         // Naming another Secret is always new, but a payload in the spec is rewritten in place.
         if let Some(old) = self.old.as_deref().filter(|old| old.custom_data().is_some()) {
             waivers.old_faults =
-                lookups.examine(&Facts { machine: Some(old), ..*facts }, Moment::Releasing).await.faults;
+                lookups.examine(&Facts { machine: Some(old), ..*facts }, Occasion::BeforeVm).await.faults;
         }
         waivers
     }

@@ -7,6 +7,7 @@ mod review;
 mod secret;
 mod secret_path;
 mod template;
+mod upgrade;
 mod wire;
 
 use std::net::SocketAddr;
@@ -21,16 +22,16 @@ use http::{Method, Request, Response, StatusCode};
 use http_body_util::Full;
 use hyper::body::Incoming;
 use review::Review;
-pub use secret_path::PathState;
 use secret_path::{Route, SecretPaths};
 
+use crate::args::{CommonArgs, parse_address};
 use crate::decision::{Decision, Policy};
 use crate::index::start_watching;
 use crate::lookup::{Interruption, Lookups};
 use crate::publish::{Caller, Publisher};
 use crate::server::tls::{self, TlsArgs};
 use crate::server::{self, Lifecycle, body, plain};
-use crate::{CommonArgs, inject, metrics, parse_address};
+use crate::{inject, metrics};
 
 const API_CONCURRENCY: usize = 64;
 /// Within a pod's 30 seconds of grace.
@@ -65,7 +66,8 @@ struct Webhook {
 }
 
 pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
-    let (common, lifecycle) = (args.common, Lifecycle::new()?);
+    let common = args.common;
+    let lifecycle = Lifecycle::new()?;
     let client_name: Arc<Option<String>> = Arc::new(args.tls.client_name.clone());
     let has_client_certificates = args.tls.client_ca.is_some();
     let tls_config = args.tls.watch()?;
@@ -77,7 +79,7 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
         None => None,
     };
     metrics::set_gate_enabled(args.inject_gate.is_some());
-    let lookups = Lookups::new(api, common.policy.warn_only);
+    let lookups = Lookups::new(api, common.policy.warn_only.clone());
     let machines = MachineKind::ALL.into_iter().filter(|kind| kind.secret_key().is_some()).map(MachineKind::kind);
     let watched: Vec<_> = machines.chain([kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER]).collect();
     start_watching(&lookups.index, &lookups.api, &watched);
@@ -85,7 +87,7 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
     let webhook = Arc::new(Webhook {
         lookups,
         publisher: publisher.clone(),
-        policy: common.policy,
+        policy: common.policy.clone(),
         deadline: common.deadline,
         gate: args.inject_gate,
         secret_paths,
@@ -111,7 +113,8 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
 
 impl Webhook {
     async fn answer(&self, request: Request<Incoming>) -> Response<Full<Bytes>> {
-        let (began, path) = (Instant::now(), request.uri().path());
+        let began = Instant::now();
+        let path = request.uri().path();
         if let Some(paths) = &self.secret_paths
             && !paths.allows(path).await
         {
@@ -159,17 +162,20 @@ impl Webhook {
 
         let lookups = self.lookups.for_request();
         let judged = tokio::time::timeout_at((began + deadline).into(), review.judge(&lookups)).await;
-        let outcome = match judged.unwrap_or(Err(ApiError::TimedOut)) {
+        let mut outcome = match judged.unwrap_or(Err(ApiError::TimedOut)) {
             Ok(outcome) => outcome,
             Err(cause) => {
                 Box::pin(review.judge_by_last_seen(&lookups, &Interruption::new(cause, began, deadline))).await
             }
         };
-        let decision = Decision::of(&outcome.findings, self.policy);
+        let decision = Decision::of(&outcome.findings, &self.policy);
         let answer = wire::answer(&uid, decision, &outcome.findings);
         // A dry run holds no machine back, so no alert may count it.
         decision.note(if is_dry_run { "dry-run" } else { review.source() }, &review, &outcome.findings);
         if !is_dry_run {
+            if let Some(upgrade) = outcome.upgrade.take() {
+                upgrade::announce(upgrade, &self.publisher);
+            }
             outcome.publish(decision, caller, &self.publisher);
         }
         metrics::observe_duration(review.source(), began.elapsed());

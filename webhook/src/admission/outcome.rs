@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use bootcheck::finding::{Finding, has_error};
-use bootcheck::judge::Fingerprint;
-use bootcheck::model::Machine;
+use bootcheck::model::{Identity, KubernetesVersion, Machine};
+use bootcheck::payload::Fingerprint;
 
-use super::template::Upgrade;
 use crate::decision::Decision;
 use crate::publish::{Admission, Caller, Change, Publisher, Refusal, RefusedWrite};
 
@@ -18,6 +17,13 @@ pub struct Outcome {
     /// A controller may be the writer, and then nobody reads the warnings.
     pub upgrade: Option<Upgrade>,
     faulted: Vec<Faulted>,
+}
+
+/// A rollout that is said to change to a version which its template does not fit.
+#[derive(Clone)]
+pub struct Upgrade {
+    pub rollout: Identity,
+    pub version: Option<KubernetesVersion>,
 }
 
 /// A machine whose payload has an error.
@@ -61,9 +67,6 @@ impl Outcome {
     }
 
     pub fn publish(self, decision: Decision, caller: Caller, publisher: &Publisher) {
-        if let Some(upgrade) = self.upgrade {
-            upgrade.announce(publisher);
-        }
         if decision == Decision::Refused {
             for Faulted { machine, write, fingerprint, findings } in self.faulted {
                 publisher.refuse(Refusal { write, caller, machine, fingerprint, findings });

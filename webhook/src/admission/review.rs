@@ -3,10 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use bootcheck::analysis::Request;
 use bootcheck::cluster::api::ApiError;
 use bootcheck::cluster::scope::Scope;
 use bootcheck::cluster::{Object, objects};
+use bootcheck::judge::Request;
+use bootcheck::rules::limits::not_checked::gave_up;
 
 use super::class::ClassWrite;
 use super::machine::MachineWrite;
@@ -14,7 +15,6 @@ use super::outcome::Outcome;
 use super::secret::SecretWrite;
 use super::template::TemplateWrite;
 use super::wire;
-use crate::decision::unchecked;
 use crate::lookup::{Interruption, Lookups};
 use crate::publish::Caller;
 
@@ -83,10 +83,10 @@ impl Review {
         let findings = match self {
             Self::Secret(write) => return write.judge(lookups).await,
             Self::Machine(write) => return Box::pin(write.judge(lookups)).await,
-            Self::Class(write) => return Ok(Box::pin(write.judge(lookups.warn_only)).await),
+            Self::Class(write) => return Ok(Box::pin(write.judge(lookups.warn_only.clone())).await),
             Self::Template(write) => return Box::pin(write.judge(lookups)).await,
             Self::Other => Vec::new(),
-            Self::Unreadable => vec![unchecked("the object is too complex or is not of the expected form")],
+            Self::Unreadable => vec![gave_up("the object is too complex or is not of the expected form")],
         };
         Ok(Outcome::of(findings))
     }

@@ -1,22 +1,23 @@
 //! A write to a Secret that may be bootstrap data.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use bootcheck::analysis::{Examination, Moment, Request, Waivers};
 use bootcheck::cluster::api::ApiError;
-use bootcheck::finding::{Code, Finding, Waiver, has_error};
-use bootcheck::judge::{self, Guest, Input, Payload};
+use bootcheck::finding::{Finding, Rule, Waiver, has_error};
+use bootcheck::judge::{Examination, Occasion, Request, Waivers};
+use bootcheck::model::Input;
 use bootcheck::model::{Data, Facts, Machine, Secret, SecretKey, Source};
+use bootcheck::payload::{Guest, Payload};
+use bootcheck::payload::{PROVIDERS, has_known_header, is_talos};
+use bootcheck::rules::path::changed_after_release;
 use futures_util::future::try_join_all;
 
 use super::outcome::Outcome;
-use crate::lookup::{Also, Freshness, Interruption, Links, Lookups, Objects};
+use crate::index::View;
+use crate::lookup::{Clue, Freshness, Interruption, Links, Lookups, Objects, Wanted};
 use crate::metrics;
 use crate::publish::{Admission, RefusedWrite};
 
-/// Of the machines that share a Secret, those that still need it come first.
-const MAX_MACHINES: usize = 8;
 /// How long an answer waits for the read that confirms what a rewrite replaces.
 const WAIT_FOR_OLD: Duration = Duration::from_millis(250);
 
@@ -54,19 +55,20 @@ impl SecretWrite {
     async fn is_old_stored(&self, lookups: &Lookups) -> bool {
         let Some(old) = self.old.as_ref().filter(|_| !self.trusts_old) else { return true };
         let id = &self.secret.id;
-        let read = lookups.secret(&id.namespace, Some(&id.name), Freshness::cached().live());
+        let read = lookups.secret(&id.namespace, Some(&id.name), Freshness::live());
         let stored = tokio::time::timeout(WAIT_FOR_OLD, read).await;
         matches!(stored, Ok(Ok(Some(stored))) if stored.has_same_data(old))
     }
 
     /// With the index this takes at most two rounds of reads: one that may admit, and one that may refuse.
     async fn judge_new(&self, lookups: &Lookups) -> Result<Outcome, ApiError> {
-        let (need, cached) = (self.need(lookups).await, Freshness::cached());
+        let need = self.need(lookups).await;
+        let cached = Freshness::cached();
         if need == Need::Nothing {
             let payload = self.secret.data(SecretKey::Value).payload().filter(|payload| looks_like_payload(payload));
             return Ok(Outcome::admitting(payload.map(|payload| self.admission(Some(payload), None))));
         }
-        let known = lookups.index.of_secret(&self.secret.id.namespace, &self.secret.id.name, MAX_MACHINES);
+        let known = lookups.indexed(Clue::Secret(&self.secret), View::Current);
         if need == Need::Cached
             && let Some(users) = self.users_from_caches(&known, lookups, cached).await?
         {
@@ -76,10 +78,10 @@ impl SecretWrite {
             }
         }
         // Boxed, so that the future of an admission stays small.
-        Box::pin(self.judge_live(known, lookups, cached.live())).await
+        Box::pin(self.judge_live(&known, lookups, cached.made_live())).await
     }
 
-    async fn judge_live(&self, known: Vec<Links>, lookups: &Lookups, live: Freshness) -> Result<Outcome, ApiError> {
+    async fn judge_live(&self, known: &[Links], lookups: &Lookups, live: Freshness) -> Result<Outcome, ApiError> {
         let id = &self.secret.id;
         let stored = lookups.secret(&id.namespace, self.old.is_none().then_some(&id.name), live);
         let (stored, users) = tokio::try_join!(stored, self.users(known, lookups, live))?;
@@ -87,8 +89,8 @@ impl SecretWrite {
         if stored.is_some() {
             return Ok(Outcome::default());
         }
-        let all_facts: Vec<_> = users.iter().map(|objects| objects.facts(Some(&self.secret))).collect();
-        let examined = all_facts.iter().map(|facts| lookups.examine_to_refuse(facts, Moment::Writing));
+        let all_facts: Vec<_> = users.iter().map(|objects| objects.facts_with(&self.secret)).collect();
+        let examined = all_facts.iter().map(|facts| lookups.examine_to_refuse(facts, Occasion::SecretWrite));
         Ok(self.outcome(&users, try_join_all(examined).await?, lookups).await)
     }
 
@@ -106,7 +108,7 @@ impl SecretWrite {
         let mut findings = Vec::new();
         for guest in [Guest::Linux, Guest::Windows] {
             let judgement = lookups.verdicts().judge(payload, Input::new(payload.expose(), Some(guest))).await;
-            findings.extend(judgement.findings.iter().cloned());
+            findings.extend(judgement.findings());
         }
         let has_user_data = *secret.data(SecretKey::UserData) != Data::Missing;
         let replaces_payload = self.old.as_ref().is_some_and(|old| {
@@ -114,7 +116,7 @@ impl SecretWrite {
             old.likely_key() == SecretKey::UserData || old_payload.into_iter().chain([payload]).any(looks_like_payload)
         });
         // A Secret that has lost its owner is still compared with its config.
-        let may_be_rendered = judge::PROVIDERS.iter().any(|provider| provider.could_have_written(payload.expose()));
+        let may_be_rendered = PROVIDERS.iter().any(|provider| provider.could_have_written(payload.expose()));
         if has_user_data || replaces_payload || may_be_rendered || has_error(&findings) {
             Need::Live
         } else if looks_like_payload(payload) && !findings.is_empty() {
@@ -149,37 +151,24 @@ impl SecretWrite {
             Objects { guest: guest.flatten(), version: known.first().and_then(Links::version), ..Objects::default() };
         // Most faults show without the config, and then a round is saved.
         if secret.rendered_by.is_some() && !lookups.has_config_of(secret) {
-            let alone = lookups.examine(&objects.facts(Some(secret)), Moment::Writing).await;
+            let alone = lookups.examine(&objects.facts_with(secret), Occasion::SecretWrite).await;
             if !alone.faults.is_empty() {
                 return Ok(None);
             }
         }
         if guest.is_none() {
-            return Box::pin(self.users(known.to_vec(), lookups, cached)).await.map(Some);
+            return Box::pin(self.users(known, lookups, cached)).await.map(Some);
         }
         objects.config = lookups.config_of(secret, cached).await?;
         Ok(Some(vec![objects]))
     }
 
     /// The Azure machines that the Secret is for. Empty if it is not bootstrap data for Azure.
-    async fn users(
-        &self,
-        known: Vec<Links>,
-        lookups: &Lookups,
-        freshness: Freshness,
-    ) -> Result<Vec<Objects>, ApiError> {
+    async fn users(&self, known: &[Links], lookups: &Lookups, freshness: Freshness) -> Result<Vec<Objects>, ApiError> {
         let secret = &self.secret;
-        let also = Also { cluster: self.request == Request::Create && freshness.is_live(), record: false };
-        let read_all = async |all: Vec<Links>| {
-            let reads = all.iter().map(|links| lookups.machine_with_objects(links, also, freshness));
-            let mut users: Vec<_> = try_join_all(reads).await?.into_iter().flatten().collect();
-            users.retain(|objects| self.is_for(objects));
-            Ok::<_, ApiError>(users)
-        };
-        let mut users = read_all(known).await?;
-        if users.is_empty() {
-            users = read_all(lookups.search_for_machines(secret, MAX_MACHINES, freshness).await?).await?;
-        }
+        let wanted = Wanted { cluster: self.request == Request::Create && freshness.is_live(), ..Wanted::default() };
+        let mut users = lookups.find(Clue::Secret(secret), known, wanted, freshness).await?;
+        // A rendered Secret is judged even before its machine exists, unless its cluster is elsewhere.
         if users.is_empty() && secret.rendered_by.is_some() {
             let cluster = lookups.cluster(&secret.id.namespace, secret.cluster.as_deref(), freshness);
             let (config, cluster) = tokio::try_join!(lookups.config_of(secret, freshness), cluster)?;
@@ -190,19 +179,10 @@ impl SecretWrite {
         Ok(users)
     }
 
-    /// Whether the machine names this Secret, or the config that rendered it.
-    fn is_for(&self, objects: &Objects) -> bool {
-        let renderer = self.secret.rendered_by.as_ref().map(|(_, owner)| &owner.name);
-        objects.machine.as_ref().is_some_and(|machine| {
-            machine.expected_secret().as_ref() == Some(&self.secret.id.name)
-                || (renderer.is_some() && machine.config().map(|config| &config.name) == renderer)
-        })
-    }
-
     async fn examine(&self, users: &[Objects], lookups: &Lookups) -> Vec<Examination> {
         let mut examined = Vec::new();
         for objects in users {
-            examined.push(lookups.examine(&objects.facts(Some(&self.secret)), Moment::Writing).await);
+            examined.push(lookups.examine(&objects.facts_with(&self.secret), Occasion::SecretWrite).await);
         }
         examined
     }
@@ -210,17 +190,17 @@ impl SecretWrite {
     async fn outcome(&self, users: &[Objects], examined: Vec<Examination>, lookups: &Lookups) -> Outcome {
         let mut outcome = Outcome::default();
         for (objects, examination) in users.iter().zip(examined) {
-            let facts = objects.facts(Some(&self.secret));
-            let (mut waivers, mut old_fault) =
-                (Waivers::for_request(&facts, self.request).lowering(lookups.warn_only), None);
+            let facts = objects.facts_with(&self.secret);
+            let mut waivers = Waivers::for_request(&facts, self.request).lowering(&lookups.warn_only);
+            let mut old_fault = None;
             let old = self.old.as_ref().map(|old| Facts { source: Source::Secret(old), ..facts });
             if let Some(old) = &old {
-                waivers.old_faults = lookups.examine(old, Moment::Writing).await.faults;
-                old_fault = lookups.examine(old, Moment::Releasing).await.first_fault();
+                waivers.old_faults = lookups.examine(old, Occasion::SecretWrite).await.faults;
+                old_fault = lookups.examine(old, Occasion::BeforeVm).await.first_fault();
             }
             let mut findings = waivers.apply(examination.findings);
             if !has_error(&findings) && facts.is_single() && old.is_some_and(|old| old.data() != facts.data()) {
-                findings.push(rewrite_warning(&facts));
+                findings.push(changed_after_release::of_write(&facts));
             }
             let fingerprint = facts.payload().map(Payload::fingerprint);
             if has_error(&findings) {
@@ -243,12 +223,8 @@ impl SecretWrite {
             }
             let mut examined = Vec::new();
             for objects in &users {
-                let facts = objects.facts(Some(&self.secret));
-                let mut examination = lookups.examine_by_last_seen(&facts, Moment::Writing).await;
-                if let Some(payload) = facts.payload().filter(|_| examination.faults.is_empty()) {
-                    examination.findings.extend(lookups.refusals().of_bytes(&facts, payload.fingerprint()));
-                }
-                examined.push(examination);
+                examined
+                    .push(lookups.examine_by_last_seen(&objects.facts_with(&self.secret), Occasion::SecretWrite).await);
             }
             self.outcome(&users, examined, lookups).await
         });
@@ -265,10 +241,11 @@ impl SecretWrite {
 
     /// As `users`, from what the watches last showed. Empty if that does not show that a VM will get these bytes.
     fn last_seen_users(&self, lookups: &Lookups) -> Vec<Objects> {
-        let (secret, index) = (&self.secret, &lookups.index);
-        let known = index.last_seen_of_secret(&secret.id.namespace, &secret.id.name, MAX_MACHINES);
-        if known.is_empty() && secret.rendered_by.is_some() {
-            let cluster = secret.cluster.as_ref().and_then(|name| index.last_seen_cluster(&secret.id.namespace, name));
+        let secret = &self.secret;
+        let mut users = lookups.find_last_seen(Clue::Secret(secret));
+        if users.is_empty() && secret.rendered_by.is_some() {
+            let cluster =
+                secret.cluster.as_ref().and_then(|name| lookups.index.last_seen_cluster(&secret.id.namespace, name));
             let on_azure = cluster.filter(|cluster| cluster.infra.as_ref().is_some_and(|infra| infra.is_azure()));
             return Vec::from_iter(on_azure.map(|cluster| Objects { cluster: Some(cluster), ..Objects::default() }));
         }
@@ -278,8 +255,10 @@ impl SecretWrite {
             let is_create_of_rendered = self.old.is_none() && secret.rendered_by.is_some();
             is_create_of_rendered && !machine.kind.is_single() && machine.secret_name().is_some()
         };
-        let machines = known.iter().map(Links::machine).filter(|machine| machine.is_azure && !is_rotation(machine));
-        machines.map(|machine| index.last_seen_around(Arc::new(machine))).collect()
+        users.retain(|objects| {
+            objects.machine.as_ref().is_some_and(|machine| machine.is_azure && !is_rotation(machine))
+        });
+        users
     }
 
     /// The errors that the payload shows by itself, as warnings.
@@ -288,7 +267,7 @@ impl SecretWrite {
             return Vec::new();
         }
         let facts = Facts { source: Source::Secret(&self.secret), ..Facts::default() };
-        let mut findings = lookups.examine(&facts, Moment::Written).await.findings;
+        let mut findings = lookups.examine(&facts, Occasion::AfterSecretWrite).await.findings;
         findings.retain(Finding::is_error);
         Waivers::all(Waiver::NotConfirmed).apply(findings)
     }
@@ -306,7 +285,7 @@ impl SecretWrite {
         }
     }
 
-    fn admission(&self, payload: Option<&Payload>, old_fault: Option<Code>) -> Admission {
+    fn admission(&self, payload: Option<&Payload>, old_fault: Option<&'static Rule>) -> Admission {
         payload.inspect(|payload| metrics::observe_payload(payload.fingerprint().bytes));
         let replaced =
             self.old.as_ref().and_then(|old| old.data(old.likely_key()).payload()).filter(|old| Some(*old) != payload);
@@ -319,13 +298,6 @@ impl SecretWrite {
     }
 }
 
-fn rewrite_warning(facts: &Facts) -> Finding {
-    let predicate = "is rewritten, and a VM that was already created keeps the earlier bytes";
-    Finding::warning(Code::ChangedAfterRelease, "rewritten", predicate)
-        .about(facts.holder())
-        .with_remedy("Replace the machine if its VM exists and needs the new ones.")
-}
-
 fn looks_like_payload(payload: &Payload) -> bool {
-    judge::has_known_header(payload.expose()) || judge::is_talos(payload.expose())
+    has_known_header(payload.expose()) || is_talos(payload.expose())
 }

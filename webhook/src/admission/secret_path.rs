@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
-use crate::metrics;
+use crate::metrics::{self, PathState};
 
 /// For when the watch is down, and for the end of a rollout.
 const READ_EVERY: Duration = Duration::from_secs(5);
@@ -120,16 +120,6 @@ impl SecretPaths {
         }
         rules.allows(path)
     }
-}
-
-/// What the metric says of one route. Ordered from best to worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum PathState {
-    Secret,
-    /// The rules name the path that anyone knows.
-    Plain,
-    /// The API server is shut out: the rules are missing or name no path, or we cannot read them.
-    Unknown,
 }
 
 impl Rules {

@@ -2,23 +2,22 @@
 
 use std::sync::Arc;
 
-use bootcheck::analysis::{Waivers, predict};
 use bootcheck::cluster::api::ApiError;
 use bootcheck::cluster::{Object, objects};
 use bootcheck::finding::Waiver;
-use bootcheck::judge::{Guest, KubernetesVersion};
-use bootcheck::model::{Identity, MachineKind, Reference, Rollout, Template, Use, kind};
+use bootcheck::judge::{Waivers, predict};
+use bootcheck::model::{Identity, Reference, Rollout, Template, Use, kind};
+use bootcheck::payload::Guest;
 
-use super::outcome::Outcome;
+use super::outcome::{Outcome, Upgrade};
 use crate::costly;
 use crate::lookup::{Freshness, Lookups};
-use crate::publish::{Attempt, Publisher};
 
 pub struct TemplateWrite {
     pub id: Identity,
     /// A control plane is both.
     template: Option<Arc<Template>>,
-    rollout: Option<Rollout>,
+    pub rollout: Option<Rollout>,
     is_upgrade: bool,
 }
 
@@ -45,8 +44,11 @@ impl TemplateWrite {
             (template, _) => (template.clone(), None),
         };
         let Some(template) = template else { return Ok(Outcome::default()) };
-        let waivers =
-            Waivers { ignored: template.ignored, lowered: lookups.warn_only, ..Waivers::all(Waiver::Template) };
+        let waivers = Waivers {
+            ignored: template.ignored.clone(),
+            lowered: lookups.warn_only.clone(),
+            ..Waivers::all(Waiver::Template)
+        };
         let named = self.template.is_none().then(|| template.id.to_string());
         let used = Use { guest, version: self.rollout.as_ref().and_then(|rollout| rollout.version) };
         // A template is judged once for each faulty field, and nothing waits for it but the one who applies it.
@@ -54,45 +56,15 @@ impl TemplateWrite {
             Ok(predictions) => predictions,
             Err(not_judged) => return Ok(Outcome::of(vec![*not_judged])),
         };
-        let findings = predictions.into_iter().map(|it| match &named {
-            Some(template) => {
-                it.finding.about(format!("In {template}, {} gives a payload that", bootcheck::text::escaped(&it.field)))
-            }
-            None => it.finding,
+        let findings = predictions.into_iter().map(|found| match &named {
+            Some(template) => found.finding.held_by(format!("{template}, {}", bootcheck::text::escaped(&found.field))),
+            None => found.finding,
         });
         let mut outcome = Outcome::of(waivers.apply(findings.collect()));
         if self.is_upgrade && outcome.findings.iter().any(|finding| finding.waiver == Some(Waiver::Template)) {
             outcome.upgrade = Some(Upgrade { rollout: self.id.clone(), version: used.version });
         }
         Ok(outcome)
-    }
-}
-
-/// A rollout that is said to change to a version which its template does not fit.
-#[derive(Clone)]
-pub struct Upgrade {
-    rollout: Identity,
-    version: Option<KubernetesVersion>,
-}
-
-impl Upgrade {
-    /// The event says what the stored rollout shows, whatever the review said.
-    pub fn announce(self, publisher: &Publisher) {
-        let own = publisher.clone();
-        publisher.once_stored(move || self.clone().announce_if_stored(own.clone()));
-    }
-
-    async fn announce_if_stored(self, publisher: Publisher) -> Result<Attempt, ApiError> {
-        let (id, lookups) = (&self.rollout, publisher.lookups());
-        let kinds = [kind::MACHINE_DEPLOYMENT, MachineKind::MachinePool.kind(), kind::KUBEADM_CONTROL_PLANE];
-        let Some(kind) = kinds.into_iter().find(|kind| kind.name == id.kind) else { return Ok(Attempt::Done) };
-        let stored = lookups.api.get(kind, &id.namespace, &id.name).await?;
-        let has_version = |write: &TemplateWrite| write.rollout.as_ref().is_some_and(|it| it.version == self.version);
-        let Some(write) = stored.and_then(|object| TemplateWrite::of(&object, None)).filter(has_version) else {
-            return Ok(Attempt::NotStoredYet);
-        };
-        publisher.announce_upgrade(write.id.clone(), &write.judge(lookups).await?.findings);
-        Ok(Attempt::Done)
     }
 }
 
@@ -105,7 +77,7 @@ async fn read(rollout: &Rollout, lookups: &Lookups) -> Result<(Option<Arc<Templa
     };
     let (template_kind, template) = object(Some(&rollout.template), [kind::KUBEADM_TEMPLATE, kind::KUBEADM_CONFIG]);
     let (infra_kind, infra) = object(rollout.infra.as_ref(), [kind::AZURE_MACHINE_TEMPLATE, kind::AZURE_MACHINE_POOL]);
-    let (namespace, live) = (rollout.id.namespace.as_str(), Freshness::cached().live());
+    let (namespace, live) = (rollout.id.namespace.as_str(), Freshness::live());
     let (template, guest) = tokio::try_join!(
         lookups.read((template_kind, namespace, &template), live, objects::template),
         lookups.read((infra_kind, namespace, &infra), live, objects::guest_of_machines),

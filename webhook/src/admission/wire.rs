@@ -1,7 +1,7 @@
 //! AdmissionReview on the wire. No I/O.
 
 use bootcheck::cluster::Object;
-use bootcheck::finding::{Code, Finding};
+use bootcheck::finding::{Finding, NOT_CHECKED};
 use bootcheck::text::counted;
 use serde::Deserialize;
 use serde_json::json;
@@ -58,7 +58,7 @@ pub fn answer(uid: &str, decision: Decision, findings: &[Finding]) -> String {
         Decision::WouldRefuse => warnings = decision.explain(findings),
         _ => {}
     }
-    let is_in_refusal = |finding: &Finding| decision == Decision::Refused && finding.code() == Code::NotChecked;
+    let is_in_refusal = |finding: &Finding| decision == Decision::Refused && finding.code() == NOT_CHECKED;
     warnings.extend(findings.iter().filter(|it| !it.is_error() && !is_in_refusal(it)).map(Finding::to_string));
     if !warnings.is_empty() {
         response["warnings"] = json!(within_limit(warnings));

@@ -1,14 +1,14 @@
 //! Decrypted requests to Resource Manager: inspects those that create VMs, and passes all on unchanged.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bootcheck::analysis::Waivers;
 use bootcheck::azure::request;
 use bootcheck::cluster::api::ApiError;
 use bootcheck::finding::{Finding, has_error};
+use bootcheck::judge::Waivers;
 use bootcheck::model::azure::{ResourceId, VmRequest};
 use bootcheck::outbound::HttpsClient;
+use bootcheck::rules::limits::not_checked::gave_up;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
 use http_body_util::{Either, Full};
@@ -17,10 +17,9 @@ use serde_json::json;
 
 use super::inspect::{self, Inspection};
 use super::last_seen;
-use super::locate::Locator;
 use super::submission::Submission;
-use crate::decision::{Decision, Mode, Policy, unchecked};
-use crate::lookup::{Interruption, Verdicts};
+use crate::decision::{Decision, Mode, Policy};
+use crate::lookup::{Interruption, Lookups, Verdicts};
 use crate::metrics;
 use crate::publish::Publisher;
 use crate::server::{self, body};
@@ -34,7 +33,7 @@ type Passed = Either<Incoming, Full<Bytes>>;
 pub struct Forwarder {
     pub client: HttpsClient<Passed>,
     /// `None` when no API server is configured.
-    pub cluster: Option<(Arc<Locator>, Publisher)>,
+    pub cluster: Option<(Lookups, Publisher)>,
     /// For when there is none.
     pub verdicts: Verdicts,
     pub policy: Policy,
@@ -57,14 +56,14 @@ impl Forwarder {
         };
         let is_readable = !body::has_too_many_values(&bytes);
         if !is_readable {
-            Decision::Unchecked.note(SOURCE, &resource, &[unchecked("the request is too complex")]);
+            Decision::Unchecked.note(SOURCE, &resource, &[gave_up("the request is too complex")]);
         }
         let vm = if is_readable { request::parse(resource, &bytes) } else { None };
         let request = Request::from_parts(head, Either::Right(Full::from(bytes)));
         let Some(vm) = vm else { return self.send(host, request).await.unwrap_or_else(|failure| failure.answer) };
 
         let (inspection, is_checked) = self.inspect(&vm).await;
-        let decision = match Decision::of(&inspection.findings, self.policy) {
+        let decision = match Decision::of(&inspection.findings, &self.policy) {
             _ if inspection.must_be_repeated && self.policy.mode == Mode::Enforce => Decision::Refused,
             decision => decision,
         };
@@ -95,12 +94,16 @@ impl Forwarder {
 
     /// Also says whether the check is complete.
     async fn inspect(&self, vm: &VmRequest) -> (Inspection, bool) {
-        let Some((locator, _)) = &self.cluster else {
-            let (why, waivers) = ("the gate has no access to an API server", Waivers::default());
-            return (inspect::alone(vm, &self.verdicts, why, waivers.lowering(self.policy.warn_only)).await, true);
+        let Some((lookups, _)) = &self.cluster else {
+            let waivers = Waivers::default().lowering(&self.policy.warn_only);
+            return (
+                inspect::alone(vm, &self.verdicts, "the gate has no access to an API server", waivers).await,
+                true,
+            );
         };
-        let (began, lookups) = (Instant::now(), locator.lookups.for_request());
-        let inspection = inspect::inspect(vm, locator, &lookups, jiff::Timestamp::now());
+        let began = Instant::now();
+        let lookups = lookups.for_request();
+        let inspection = inspect::inspect(vm, &lookups, jiff::Timestamp::now());
         match tokio::time::timeout(self.deadline, inspection).await.unwrap_or(Err(ApiError::TimedOut)) {
             Ok(inspection) => (inspection, true),
             Err(cause) => {

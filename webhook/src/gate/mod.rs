@@ -4,7 +4,6 @@ mod authority;
 mod forward;
 mod inspect;
 mod last_seen;
-mod locate;
 mod submission;
 
 use std::net::SocketAddr;
@@ -22,13 +21,12 @@ use http::{Method, Request, Response, StatusCode, Uri};
 use http_body_util::Full;
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
-use locate::Locator;
 
+use crate::args::{CommonArgs, parse_address};
 use crate::index::start_watching;
 use crate::lookup::{Lookups, Verdicts};
 use crate::publish::Publisher;
 use crate::server::{self, Lifecycle, Shutdown, Slot, plain, tls};
-use crate::{CommonArgs, parse_address};
 
 const API_CONCURRENCY: usize = 64;
 const API_TIMEOUT: Duration = Duration::from_secs(10);
@@ -67,7 +65,9 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         args.listen.ip().is_loopback(),
         "--listen must be a loopback address, or the gate would be an open proxy"
     );
-    let (common, lifecycle, dialer) = (args.common, Lifecycle::new()?, Dialer::from_environment());
+    let common = args.common;
+    let lifecycle = Lifecycle::new()?;
+    let dialer = Dialer::from_environment();
     let hosts = Cloud::ALL.map(|cloud| cloud.resource_manager().to_owned());
     let hosts: Vec<_> =
         hosts.into_iter().chain(args.resource_manager_host.iter().map(|it| it.to_lowercase())).collect();
@@ -79,19 +79,19 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         .await
         .inspect_err(|error| tracing::error!(error = format!("{error:#}"), "payloads will be judged alone"))
         .ok()
-        .map(|api| Lookups::new(api, common.policy.warn_only));
+        .map(|api| Lookups::new(api, common.policy.warn_only.clone()));
     if let Some(Lookups { index, api, .. }) = &lookups {
         let machines = [MachineKind::Machine, MachineKind::MachinePool, MachineKind::OpenShiftMachine];
         let around = [kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER, kind::AZURE_CLUSTER];
         start_watching(index, api, &[&machines.map(MachineKind::kind)[..], &around].concat());
     }
     let publisher = lookups.as_ref().map(Publisher::new);
-    let cluster = lookups.map(|lookups| Arc::new(Locator::new(lookups))).zip(publisher.clone());
+    let cluster = lookups.zip(publisher.clone());
     let forwarder = Forwarder {
         client: dialer.clone().https_client()?,
         cluster,
         verdicts: Verdicts::default(),
-        policy: common.policy,
+        policy: common.policy.clone(),
         deadline: common.deadline,
     };
     let gate = Arc::new(Gate { tls: authority.server_config(&hosts)?, hosts, dialer, forwarder });

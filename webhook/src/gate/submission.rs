@@ -3,22 +3,22 @@
 use std::sync::Arc;
 
 use bootcheck::finding::Waiver;
-use bootcheck::judge::kubeadm::join_token_id;
 use bootcheck::model::azure::VmRequest;
 use bootcheck::model::record::{Seen, Submitted};
+use bootcheck::payload::kubeadm::join_token_id;
 use http::StatusCode;
 use jiff::Timestamp;
 
 use super::inspect::{Inspection, inspect};
-use super::locate::Locator;
 use crate::decision::Decision;
+use crate::lookup::Lookups;
 use crate::publish::{Answer, Attempt, Change, Publisher};
 
 /// Writes its record when it is dropped.
 pub struct Submission(Option<Pending>);
 
 struct Pending {
-    locator: Arc<Locator>,
+    lookups: Lookups,
     publisher: Publisher,
     request: VmRequest,
     /// `None` if it could not be made in time.
@@ -30,15 +30,15 @@ struct Pending {
 
 impl Submission {
     pub fn new(
-        cluster: Option<(Arc<Locator>, Publisher)>,
+        cluster: Option<(Lookups, Publisher)>,
         request: VmRequest,
         inspection: Option<Inspection>,
         decision: Decision,
     ) -> Self {
-        let (time, answer) =
-            (Timestamp::now(), if decision == Decision::Refused { Answer::Refused } else { Answer::Unknown });
-        Self(cluster.map(|(locator, publisher)| Pending {
-            locator,
+        let time = Timestamp::now();
+        let answer = if decision == Decision::Refused { Answer::Refused } else { Answer::Unknown };
+        Self(cluster.map(|(lookups, publisher)| Pending {
+            lookups,
             publisher,
             request,
             inspection,
@@ -68,11 +68,10 @@ impl Drop for Submission {
             return pending.publish(inspection);
         }
         let (publisher, pending) = (pending.publisher.clone(), Arc::new(pending));
-        publisher.check_later(pending.request.payload().fingerprint().bytes, move || {
+        publisher.check_later(pending.request.payload().fingerprint().bytes, move |_| {
             let pending = Arc::clone(&pending);
             async move {
-                let mut inspection =
-                    inspect(&pending.request, &pending.locator, &pending.locator.lookups, pending.time).await?;
+                let mut inspection = inspect(&pending.request, &pending.lookups, pending.time).await?;
                 // The VM that exists by now was made from this very request.
                 for finding in &mut inspection.findings {
                     finding.waiver.take_if(|waiver| *waiver == Waiver::VmExists);

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
 use bootcheck::cluster::{Object, objects};
-use bootcheck::judge::Guest;
 use bootcheck::model::azure::VmRequest;
 use bootcheck::model::kind::{self, Kind};
-use bootcheck::model::{AzureCluster, Cluster, ImageId, Machine, Platform};
+use bootcheck::model::{AzureCluster, Cluster, ImageId, Machine, MachineKind, Platform};
+use bootcheck::payload::Guest;
 
 use crate::lookup::Links;
 use crate::watch::Change;
@@ -15,10 +15,12 @@ use crate::watch::Change;
 /// A digest of a kind, a namespace and a name, which is far smaller than they are.
 type Key = u64;
 
+/// How much of the index to believe.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum View {
     /// Only kinds whose watch is up and has listed them all.
     Current,
+    /// Also those whose watch is down.
     LastSeen,
 }
 
@@ -49,49 +51,49 @@ pub struct Tables {
 
 /// Reading.
 impl Tables {
-    pub fn has(&self, kind: Kind, state: State) -> bool {
-        state == State::LastSeen || self.current.contains(&kind)
+    pub fn has(&self, kind: Kind, view: View) -> bool {
+        view == View::LastSeen || self.current.contains(&kind)
     }
 
     pub fn machines(&self) -> impl Iterator<Item = &Links> {
         self.machines.values().map(Box::as_ref)
     }
 
-    pub fn of_secret(&self, namespace: &str, name: &str, limit: usize, state: State) -> Vec<Links> {
-        let machines = self.machines_of(self.key(kind::SECRET, namespace, name), state);
+    pub fn of_secret(&self, namespace: &str, name: &str, limit: usize, view: View) -> Vec<Links> {
+        let machines = self.machines_of(self.key(kind::SECRET, namespace, name), view);
         Links::most_needy(machines.filter(|links| !links.is_settled()), limit).into_iter().cloned().collect()
     }
 
-    pub fn of_vm(&self, request: &VmRequest, state: State) -> Vec<Links> {
-        let (resource, kind) = (&request.resource, super::maker_of(request));
-        if !self.has(kind, state) {
+    pub fn of_vm(&self, request: &VmRequest, view: View) -> Vec<Links> {
+        let (resource, kind) = (&request.resource, maker_of(request));
+        if !self.has(kind, view) {
             return Vec::new();
         }
         if request.is_openshift {
             // A Machine need not state its resource group.
             let names = [resource.group.as_str(), ""].map(|group| self.key(kind, group, &resource.name));
-            return names.into_iter().flat_map(|name| self.machines_of(name, state)).cloned().collect();
+            return names.into_iter().flat_map(|name| self.machines_of(name, view)).cloned().collect();
         }
         let is_its_cluster = |links: &&Links| {
             let is_tagged = request.cluster.as_deref().is_none_or(|tagged| links.cluster.as_deref() == Some(tagged));
-            is_tagged && self.azure_cluster_of(links, state).is_some_and(|cluster| cluster.may_hold(resource))
+            is_tagged && self.azure_cluster_of(links, view).is_some_and(|cluster| cluster.may_hold(resource))
         };
         let infra = self.referrers_of(self.key(kind, "", &resource.name));
-        infra.flat_map(|infra| self.machines_of(infra, state)).filter(is_its_cluster).cloned().collect()
+        infra.flat_map(|infra| self.machines_of(infra, view)).filter(is_its_cluster).cloned().collect()
     }
 
-    pub fn infra_of(&self, links: &Links, state: State) -> Option<&KnownInfra> {
-        self.infra.get(&self.infra_key(links)?).filter(|_| self.has(links.kind.infra_kind(), state))
+    pub fn infra_of(&self, links: &Links, view: View) -> Option<&KnownInfra> {
+        self.infra.get(&self.infra_key(links)?).filter(|_| self.has(links.kind.infra_kind(), view))
     }
 
-    pub fn cluster(&self, namespace: &str, name: &str, state: State) -> Option<&Cluster> {
-        self.clusters.get(&self.key(kind::CLUSTER, namespace, name)).filter(|_| self.has(kind::CLUSTER, state))
+    pub fn cluster(&self, namespace: &str, name: &str, view: View) -> Option<&Cluster> {
+        self.clusters.get(&self.key(kind::CLUSTER, namespace, name)).filter(|_| self.has(kind::CLUSTER, view))
     }
 
-    fn azure_cluster_of(&self, links: &Links, state: State) -> Option<&AzureCluster> {
-        let infra = self.cluster(&links.namespace, links.cluster.as_deref()?, state)?.infra.as_ref()?;
+    fn azure_cluster_of(&self, links: &Links, view: View) -> Option<&AzureCluster> {
+        let infra = self.cluster(&links.namespace, links.cluster.as_deref()?, view)?.infra.as_ref()?;
         let found = self.azure_clusters.get(&self.key(kind::AZURE_CLUSTER, &links.namespace, &infra.name));
-        found.filter(|_| self.has(kind::AZURE_CLUSTER, state))
+        found.filter(|_| self.has(kind::AZURE_CLUSTER, view))
     }
 
     fn key(&self, kind: Kind, namespace: &str, name: &str) -> Key {
@@ -106,9 +108,9 @@ impl Tables {
         self.references.range((target, Key::MIN)..=(target, Key::MAX)).map(|(_, referrer)| *referrer)
     }
 
-    fn machines_of(&self, target: Key, state: State) -> impl Iterator<Item = &Links> {
+    fn machines_of(&self, target: Key, view: View) -> impl Iterator<Item = &Links> {
         let machines = self.referrers_of(target).filter_map(|key| self.machines.get(&key));
-        machines.map(Box::as_ref).filter(move |links| self.has(links.kind.kind(), state))
+        machines.map(Box::as_ref).filter(move |links| self.has(links.kind.kind(), view))
     }
 
     fn targets_of(&self, links: &Links) -> impl Iterator<Item = Key> + use<> {
@@ -203,5 +205,16 @@ impl Tables {
     pub fn take_newly_joined(&mut self) -> Option<Links> {
         let (set, _) = self.newly_joined.iter().find(|(_, links)| self.current.contains(&links.kind.kind()))?;
         self.newly_joined.remove(&set.clone())
+    }
+}
+
+/// The kind whose objects make the VM or scale set of this request.
+fn maker_of(request: &VmRequest) -> kind::Kind {
+    if request.is_openshift {
+        MachineKind::OpenShiftMachine.kind()
+    } else if request.resource.is_scale_set {
+        kind::AZURE_MACHINE_POOL
+    } else {
+        kind::AZURE_MACHINE
     }
 }

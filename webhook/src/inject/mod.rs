@@ -1,6 +1,7 @@
 //! `/mutate`: adds the gate to a controller's Pod. Whatever goes wrong, the Pod is let through as it is.
 
 mod pod;
+mod settings;
 mod upstream;
 
 use bootcheck::cluster::pods::NOT_ADDED;
@@ -9,37 +10,14 @@ use bytes::Bytes;
 use http::{Response, StatusCode};
 use http_body_util::Full;
 use hyper::body::Incoming;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+use settings::Controller;
+pub use settings::Settings;
 
 use crate::metrics;
 use crate::server::{self, body, plain};
 
-#[derive(Clone, Deserialize)]
-pub struct Settings {
-    /// All of the gate's container that does not depend on the pod.
-    container: Map<String, Value>,
-    /// Where it listens, on loopback.
-    port: u16,
-    /// Those that it decrypts besides Azure's own.
-    hosts: Vec<String>,
-    controllers: Vec<Controller>,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Controller {
-    namespace: String,
-    pod_labels: Map<String, Value>,
-    container: String,
-    pull_secrets: Vec<Value>,
-}
-
 impl Settings {
-    pub fn parse(json: &str) -> serde_json::Result<Self> {
-        serde_json::from_str(json)
-    }
-
     /// Repeats the chart's filter, so that the answer is right even where the filter is absent.
     fn patch_for(&self, request: &Value) -> Option<Result<json_patch::Patch, &'static str>> {
         let pod = Some(&request["object"]).filter(|it| it["kind"] == "Pod" && request["operation"] == "CREATE")?;

@@ -5,7 +5,8 @@ use bootcheck::cluster::pods::{GATE, gate_of};
 use bootcheck::lenient::{items, text};
 use serde_json::{Value, json};
 
-use super::{Controller, Settings, upstream};
+use super::settings::{Controller, Settings};
+use super::upstream;
 
 const CA_FOLDER: &str = "/etc/bootcheck";
 const STATE_FOLDER: &str = "/var/lib/bootcheck";

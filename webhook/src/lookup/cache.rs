@@ -29,7 +29,12 @@ impl Freshness {
     }
 
     /// Good enough to refuse.
-    pub fn live(self) -> Self {
+    pub fn live() -> Self {
+        Self::cached().made_live()
+    }
+
+    /// Live since the same moment, so that reads which have begun since then are shared.
+    pub fn made_live(self) -> Self {
         Self { takes_cached: false, ..self }
     }
 
@@ -39,9 +44,9 @@ impl Freshness {
 }
 
 pub type Found<V> = Result<Option<Arc<V>>, ApiError>;
-type Slot<V> = Arc<Mutex<Option<Reading<V>>>>;
+type Slot<V> = Arc<Mutex<Option<Answer<V>>>>;
 
-struct Reading<V> {
+struct Answer<V> {
     began: Instant,
     /// False if the API server may have answered from its own cache.
     is_live: bool,
@@ -68,7 +73,7 @@ impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Rea
         let (slot, _) = self.slots.get_with_by_ref(&key, || (Slot::default(), ENTRY_BYTES as u32));
         let mut held = slot.lock().await;
         // An absence or a failure is shared only with those who were already waiting.
-        let usable = held.as_ref().filter(|Reading { began, is_live, found }| {
+        let usable = held.as_ref().filter(|Answer { began, is_live, found }| {
             if freshness.takes_cached {
                 *began >= freshness.since || (matches!(found, Ok(Some(_))) && began.elapsed() < LIFETIME)
             } else {
@@ -76,13 +81,13 @@ impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Rea
             }
         });
         crate::metrics::count_cache(self.name, usable.is_some());
-        if let Some(Reading { found, .. }) = usable {
+        if let Some(Answer { found, .. }) = usable {
             return found.clone();
         }
         let began = Instant::now();
         // Boxed, so that the futures of hits stay small.
         let found = Box::pin(read()).await.map(|value| value.map(Arc::new));
-        *held = Some(Reading { began, is_live: freshness.is_live(), found: found.clone() });
+        *held = Some(Answer { began, is_live: freshness.is_live(), found: found.clone() });
         self.keep(key, Arc::clone(&slot), &found);
         found
     }
@@ -94,7 +99,7 @@ impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Rea
     {
         let began = Instant::now();
         let found = Box::pin(read()).await.map(|value| value.map(Arc::new));
-        self.keep(key, Arc::new(Mutex::new(Some(Reading { began, is_live: true, found: found.clone() }))), &found);
+        self.keep(key, Arc::new(Mutex::new(Some(Answer { began, is_live: true, found: found.clone() }))), &found);
         found
     }
 
@@ -127,17 +132,17 @@ mod tests {
 
     #[tokio::test]
     async fn concurrent_readers_share_one_read_and_a_later_live_one_does_not() {
-        let (cache, reads, now) = (ReadCache::new("test", |_| 0), Cell::new(0), Freshness::cached().live());
+        let (cache, reads, now) = (ReadCache::new("test", |_| 0), Cell::new(0), Freshness::live());
         assert_eq!(join_all((0..20).map(|_| get(&cache, now, &reads, true))).await, [Some(1); 20]);
         assert_eq!(get(&cache, Freshness::cached(), &reads, true).await, Some(1));
-        assert_eq!(get(&cache, Freshness::cached().live(), &reads, true).await, Some(2));
+        assert_eq!(get(&cache, Freshness::live(), &reads, true).await, Some(2));
     }
 
     #[tokio::test]
     async fn a_read_that_may_lag_never_serves_as_a_live_one() {
         let (cache, reads, now) = (ReadCache::new("test", |_| 0), Cell::new(0), Freshness::cached());
         assert_eq!(get(&cache, now, &reads, true).await, Some(1));
-        assert_eq!(get(&cache, now.live(), &reads, true).await, Some(2));
+        assert_eq!(get(&cache, now.made_live(), &reads, true).await, Some(2));
     }
 
     #[tokio::test]

@@ -4,14 +4,16 @@ use std::collections::HashMap;
 
 use bootcheck::cluster::api::{ApiError, Query};
 use bootcheck::cluster::{self, objects};
-use bootcheck::judge::Payload;
-use bootcheck::model::joined::digests_of;
+use bootcheck::model::proof::{self, digests_of};
 use bootcheck::model::{Facts, Instance, Joined, Machine, Origin, kind};
+use bootcheck::payload::Payload;
 use futures_util::future::join_all;
-use moka::sync::Cache;
 use tokio::sync::Semaphore;
 
-use super::{Also, Found, Freshness, Key, Links, Lookups, ReadCache};
+use super::cache::{Found, Freshness};
+use super::links::Links;
+use super::lookups::Lookups;
+use super::objects::Wanted;
 
 /// The joined machines that are read for one review. The machines of one set mostly share their payload.
 const MAX_CANDIDATES: usize = 12;
@@ -19,21 +21,10 @@ const MAX_FROM_ONE_SET: usize = 4;
 
 static LATE_SEARCHES: Semaphore = Semaphore::const_new(8);
 
-pub struct JoinedCaches {
-    by_digest: Cache<String, Joined>,
-    by_machine: ReadCache<Key, Option<Joined>>,
-}
-
-impl Default for JoinedCaches {
-    fn default() -> Self {
-        Self { by_digest: Cache::builder().max_capacity(4_096).build(), by_machine: ReadCache::new("joined", |_| 0) }
-    }
-}
-
 impl Lookups {
     /// A machine that joined with this payload, version and image, if this replica has come across one.
     pub(super) fn known_twin(&self, facts: &Facts, payload: &Payload) -> Option<Joined> {
-        digests_of(facts, payload)?.iter().find_map(|digest| self.caches.joined.by_digest.get(digest))
+        digests_of(facts, payload)?.iter().find_map(|digest| self.caches.joined_by_digest.get(digest))
     }
 
     /// Also looks in the cluster's record and among the machines that exist. `known_twin` then has what it finds.
@@ -42,7 +33,7 @@ impl Lookups {
             return Ok(Some(twin));
         }
         let (Some(machine), Some(digests)) = (facts.machine, digests_of(facts, payload)) else { return Ok(None) };
-        self.search(machine, &digests).await
+        self.search_twin(machine, &digests).await
     }
 
     /// For a request that had no time to look, so that its retry finds the answer at hand.
@@ -52,12 +43,12 @@ impl Lookups {
         let Ok(turn) = LATE_SEARCHES.try_acquire() else { return };
         let lookups = self.clone();
         tokio::spawn(async move {
-            drop(lookups.search(&machine, &digests).await);
+            drop(lookups.search_twin(&machine, &digests).await);
             drop(turn);
         });
     }
 
-    async fn search(&self, machine: &Machine, digests: &[String]) -> Result<Option<Joined>, ApiError> {
+    async fn search_twin(&self, machine: &Machine, digests: &[String]) -> Result<Option<Joined>, ApiError> {
         let recorded = cluster::joined::read(&self.live_api, machine).await;
         if let Some(twin) = recorded.iter().flatten().find(|joined| joined.has_one_of(digests)) {
             self.remember(twin);
@@ -100,20 +91,16 @@ impl Lookups {
     async fn joined_by(&self, links: &Links, freshness: Freshness) -> Found<Option<Joined>> {
         let key = (links.kind.kind(), links.namespace.to_string(), links.name.to_string());
         let read = async || Ok(Some(self.read_joined(links).await?.map(|(_, joined)| joined)));
-        self.caches.joined.by_machine.get(key, freshness, read).await
+        self.caches.joined_by_machine.get(key, freshness, read).await
     }
 
     async fn read_joined(&self, links: &Links) -> Result<Option<(Machine, Joined)>, ApiError> {
-        let live = Freshness::cached().live();
-        let (objects, secret, instances) = tokio::try_join!(
-            self.machine_with_objects(links, Also { record: true, cluster: false }, live),
-            self.secret(&links.namespace, links.secret.as_deref(), live),
-            self.instances_of(links),
-        )?;
+        let objects = self.read_machine(links, Wanted::SECRET_AND_RECORD, Freshness::live());
+        let (objects, instances) = tokio::try_join!(objects, self.instances_of(links))?;
         let Some(objects) = objects else { return Ok(None) };
-        let facts = Facts { instances: &instances, ..objects.facts(secret.as_ref()) };
+        let facts = Facts { instances: &instances, ..objects.facts() };
         let machine = facts.machine.filter(|it| it.expected_secret().as_deref() == links.secret.as_deref());
-        Ok(machine.cloned().zip(Joined::of(&facts)))
+        Ok(machine.cloned().zip(proof::joined(&facts)))
     }
 
     async fn instances_of(&self, links: &Links) -> Result<Vec<(Origin, Instance)>, ApiError> {
@@ -128,7 +115,7 @@ impl Lookups {
 
     fn remember(&self, joined: &Joined) {
         for digest in &joined.digests {
-            self.caches.joined.by_digest.insert(digest.clone(), joined.clone());
+            self.caches.joined_by_digest.insert(digest.clone(), joined.clone());
         }
     }
 

@@ -1,8 +1,9 @@
 //! The little that is kept of each machine: the names by which to read its objects, and what may excuse its faults.
 
-use bootcheck::finding::CodeSet;
-use bootcheck::judge::{Guest, KubernetesVersion, Provider};
-use bootcheck::model::{Identity, ImageId, Machine, MachineKind, Platform, Progress, Reference};
+use bootcheck::finding::RuleSet;
+use bootcheck::model::KubernetesVersion;
+use bootcheck::model::{Config, Identity, ImageId, Machine, MachineKind, Platform, Progress, Reference, Secret};
+use bootcheck::payload::{Guest, Provider};
 use jiff::Timestamp;
 
 /// One is kept for every machine, so it is small.
@@ -24,7 +25,7 @@ pub struct Links {
     /// These two are OpenShift's, which has no infrastructure object.
     guest: Option<Guest>,
     image: ImageId,
-    ignored: CodeSet,
+    ignored: RuleSet,
     /// Until then, `secret` is the one that its config is going to write.
     names_secret: bool,
     has_vm: bool,
@@ -48,7 +49,7 @@ impl Links {
             release: machine.release().map(Into::into),
             guest: machine.guest(),
             image: machine.image().unwrap_or_default(),
-            ignored: machine.ignored,
+            ignored: machine.ignored.clone(),
             names_secret: machine.secret_name().is_some(),
             has_vm: machine.kind.is_single() && machine.progress.has_vm,
             is_deleting: machine.is_deleting,
@@ -56,21 +57,15 @@ impl Links {
     }
 
     /// For a machine that has not been read. Cluster API gives its objects one name, unless a person made them.
-    pub fn guessed(
-        kind: MachineKind,
-        namespace: &str,
-        name: &str,
-        config: (&'static Provider, &str),
-        cluster: Option<&str>,
-    ) -> Self {
+    pub fn guessed(kind: MachineKind, name: &str, config: &Config, secret: &Secret) -> Self {
         Self {
             kind,
-            namespace: namespace.into(),
+            namespace: secret.id.namespace.as_str().into(),
             name: name.into(),
             secret: None,
             infra: Some(name.into()),
-            config: Some((config.0, config.1.into())),
-            cluster: cluster.map(Into::into),
+            config: Some((config.provider, config.name.as_str().into())),
+            cluster: secret.cluster.as_deref().map(Into::into),
             controller: None,
             created: None,
             is_azure: true,
@@ -78,7 +73,7 @@ impl Links {
             release: None,
             guest: None,
             image: ImageId::default(),
-            ignored: CodeSet::default(),
+            ignored: RuleSet::default(),
             names_secret: false,
             has_vm: false,
             is_deleting: false,
@@ -116,7 +111,7 @@ impl Links {
             cluster: self.cluster.as_deref().map(str::to_owned),
             controller: None,
             family: None,
-            ignored: self.ignored,
+            ignored: self.ignored.clone(),
             created: self.created,
             is_deleting: self.is_deleting,
             is_paused: false,

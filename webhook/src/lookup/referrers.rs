@@ -5,7 +5,7 @@ use bootcheck::cluster::objects;
 use bootcheck::model::MachineKind;
 use futures_util::future::try_join_all;
 
-use super::Links;
+use super::links::Links;
 
 /// About what the names of one machine take.
 const BYTES_EACH: usize = size_of::<Links>() + 200;

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bootcheck::judge::{self, Input, InputKey, Judgement, Payload};
+use bootcheck::judge::{Judgement, judge, judge_quickly};
+use bootcheck::model::{Input, InputKey};
+use bootcheck::payload::Payload;
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 
@@ -16,7 +18,7 @@ pub struct Verdicts(Cache<InputKey, Arc<Judgement>>);
 
 impl Default for Verdicts {
     fn default() -> Self {
-        let weigh = |_: &InputKey, judgement: &Arc<Judgement>| (ENTRY_BYTES * (1 + judgement.findings.len())) as u32;
+        let weigh = |_: &InputKey, judgement: &Arc<Judgement>| (ENTRY_BYTES * (1 + judgement.count_findings())) as u32;
         let cache = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(CAPACITY_BYTES).weigher(weigh);
         Self(cache.time_to_live(Duration::from_secs(600)).build())
     }
@@ -31,17 +33,16 @@ impl Verdicts {
         if let Some(judgement) = cached {
             return judgement;
         }
-        if let Some(judgement) = judge::judge_quickly(input).map(Arc::new) {
+        if let Some(judgement) = judge_quickly(input).map(Arc::new) {
             self.0.insert(key, Arc::clone(&judgement));
             return judgement;
         }
         let (cache, payload, declared) = (self.0.clone(), payload.clone(), input.declared.cloned());
         let Input { guest, provider, version, .. } = input;
-        let judge = move || {
-            judge::judge(Input { bytes: payload.expose(), guest, provider, version, declared: declared.as_ref() })
-        };
+        let work =
+            move || judge(Input { bytes: payload.expose(), guest, provider, version, declared: declared.as_ref() });
         // Cached on that thread, so that the work is not lost if the review gives up waiting.
-        costly::judge_payload(move || cache.get_with(key, || Arc::new(judge()))).await.unwrap_or_default()
+        costly::judge_payload(move || cache.get_with(key, || Arc::new(work()))).await.unwrap_or_default()
     }
 }
 
@@ -58,10 +59,12 @@ mod tests {
         );
         let verdicts = Verdicts::default();
         for (version, expected) in [("1.29", None), ("1.30", Some("flag-removed")), ("1.29", None)] {
-            let input =
-                Input { version: version.parse().ok(), ..Input::new(payload.expose(), Some(judge::Guest::Linux)) };
+            let input = Input {
+                version: version.parse().ok(),
+                ..Input::new(payload.expose(), Some(bootcheck::payload::Guest::Linux))
+            };
             let judgement = verdicts.judge(&payload, input).await;
-            assert_eq!(judgement.findings.first().map(|finding| finding.code().as_str()), expected, "{version}");
+            assert_eq!(judgement.findings().first().map(|finding| finding.code()), expected, "{version}");
         }
     }
 }

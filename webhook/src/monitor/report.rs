@@ -1,8 +1,8 @@
 //! What the monitor says of a machine, in its record and in events.
 
-use bootcheck::analysis::Assessment;
 use bootcheck::cluster::events::Warning;
-use bootcheck::finding::{Cause, Depth, Finding, Verdict};
+use bootcheck::diagnose::{Assessment, causes};
+use bootcheck::finding::{Cause, Depth, Finding, Trait, Verdict};
 use bootcheck::model::{Diagnosed, Facts, Machine, azure_codes};
 use bootcheck::text::{escaped, listed};
 use jiff::Timestamp;
@@ -17,7 +17,7 @@ pub fn first_instances(facts: &Facts) -> Vec<String> {
 #[derive(Clone)]
 pub struct Report {
     pub state: &'static str,
-    pub cause: Cause,
+    pub cause: &'static Cause,
     pub azure_code: Option<&'static str>,
     pub diagnosed: Diagnosed,
 }
@@ -26,7 +26,8 @@ impl Report {
     /// `None` if nothing is wrong, or all of it is waived. `notes` say what was not read, or add to the cause.
     pub fn of(assessment: &Assessment, facts: &Facts, notes: &[Finding], now: Timestamp) -> Option<Self> {
         let explanation = assessment.cause.as_deref().filter(|_| assessment.verdict() == Verdict::Fail)?;
-        let (cause, state) = (explanation.cause, if assessment.has_failed_for_good() { FAILED } else { "stuck" });
+        let cause = explanation.cause;
+        let state = if assessment.has_failed_for_good { FAILED } else { "stuck" };
         let instances = first_instances(facts);
         let mut names: Vec<_> = instances.iter().map(|name| escaped(name)).collect();
         names.extend((facts.instances_without_node().len() > names.len()).then(|| "more".to_owned()));
@@ -35,14 +36,14 @@ impl Report {
             message.push(format!("Azure reports {code}."));
         }
         message.push(explanation.message());
-        let mut remedy = vec![cause.remedy().to_owned()];
-        if cause.depth() != Depth::Root {
+        let mut remedy = vec![cause.remedy.to_owned()];
+        if cause.depth != Depth::Root {
             remedy.extend(notes.iter().take(2).map(|note| format!("{} {}", note.message(), note.remedy)));
         }
         let diagnosed = Diagnosed {
             state: state.to_owned(),
-            cause: cause.as_str().to_owned(),
-            party: cause.party().as_str().to_owned(),
+            cause: cause.code.to_owned(),
+            party: cause.party.as_str().to_owned(),
             message: message.join(" "),
             remedy: remedy.join(" "),
             evidence: explanation.location.as_ref().map(|it| format!("{}, line {}", it.file, it.line)),
@@ -57,9 +58,11 @@ impl Report {
     /// Keeps an earlier report whose source is gone: a console that we have not read, or an event that has expired.
     pub fn or_earlier(self, earlier: Option<&Diagnosed>, has_console: bool) -> Self {
         let earlier = earlier.filter(|it| it.instances == self.diagnosed.instances && !has_console);
-        let Some((cause, earlier)) = earlier.and_then(|it| Some((Cause::parse(&it.cause)?, it))) else { return self };
+        let Some((cause, earlier)) = earlier.and_then(|it| Some((causes::by_code(&it.cause)?, it))) else {
+            return self;
+        };
         let azure_code = earlier.azure_code.as_deref().and_then(azure_codes::terminal).map(|it| it.code);
-        let is_from_console = earlier.evidence.is_some() && (cause.depth() <= self.cause.depth() || !self.is_final());
+        let is_from_console = earlier.evidence.is_some() && (cause.depth <= self.cause.depth || !self.is_final());
         let has_lost_code = self.state == FAILED && self.azure_code.is_none() && azure_code.is_some();
         if !is_from_console && !has_lost_code {
             return self;
@@ -68,12 +71,9 @@ impl Report {
         Self { cause, azure_code: self.azure_code.or(azure_code), diagnosed, ..self }
     }
 
-    /// Whether no further console could say more. Ignition retries without end, and may get past its fault.
+    /// Whether no further console could say more.
     pub fn is_final(&self) -> bool {
-        use Cause::*;
-        let is_retried =
-            [ConfigServerDns, ConfigServerUnreachable, ConfigServerUntrusted, ConfigServerRefuses, FileNotFetched];
-        self.cause.depth() == Depth::Root && !is_retried.contains(&self.cause)
+        self.cause.depth == Depth::Root && !self.cause.has(Trait::Retried)
     }
 
     fn text(&self, opening: &str) -> String {

@@ -1,8 +1,8 @@
 //! One machine with the objects around it, at one moment.
 
-use bootcheck::analysis::{Assessment, Clock, Context, assess};
-use bootcheck::files::evidence::FromAzure;
-use bootcheck::finding::{CodeSet, Explanation};
+use bootcheck::azure::evidence::FromAzure;
+use bootcheck::diagnose::{Assessment, Clock, Context, assess};
+use bootcheck::finding::{Explanation, RuleSet};
 use bootcheck::model::{
     AzureCluster, Cluster, Diagnosed, Facts, FailureEvent, Fleet, Infra, Instance, Machine, Origin, Record,
 };
@@ -27,20 +27,20 @@ pub struct Snapshot {
     events: Vec<FailureEvent>,
 }
 
-/// What the watched objects alone show. A change in it calls for a closer look.
+/// What the watched objects alone show. A change in them calls for a closer look.
 #[derive(Clone, PartialEq)]
-pub struct Glance {
+pub struct Symptoms {
     pub cause: Option<Explanation>,
     has_failed: bool,
     pub instances: Vec<String>,
     /// The token that a pool which lacks nodes was last sent.
     pub sent_token: Option<String>,
     recorded: Option<Diagnosed>,
-    is_deleted: bool,
+    pub is_deleted: bool,
 }
 
-impl Glance {
-    pub fn needs_a_look(&self) -> bool {
+impl Symptoms {
+    pub fn need_a_look(&self) -> bool {
         self.cause.is_some() || (!self.is_deleted && (self.sent_token.is_some() || self.recorded.is_some()))
     }
 }
@@ -75,6 +75,10 @@ impl Snapshot {
         format!("{}{}", self.machine.id.uid, self.instance.as_deref().unwrap_or_default())
     }
 
+    pub fn lacks_node(&self) -> bool {
+        self.machine.progress.missing_nodes() > 0 || !self.instances.is_empty()
+    }
+
     /// Without the Secret and the config.
     pub fn facts(&self) -> Facts<'_> {
         Facts {
@@ -92,7 +96,13 @@ impl Snapshot {
         self.record.as_ref()?.status.diagnosis()
     }
 
-    pub fn assess(&self, facts: &Facts, mut clock: Clock, azure: Option<&FromAzure>, warn_only: CodeSet) -> Assessment {
+    pub fn assess(
+        &self,
+        facts: &Facts,
+        mut clock: Clock,
+        azure: Option<&FromAzure>,
+        warn_only: &RuleSet,
+    ) -> Assessment {
         if self.is_deleted {
             clock.stuck_after = clock.stuck_after.min(DELETED_FOR_WAITING_AFTER);
         }
@@ -101,20 +111,20 @@ impl Snapshot {
             events: &self.events.iter().collect::<Vec<_>>(),
             in_azure: azure.map(|azure| &azure.lookup).filter(|lookup| lookup.is_ok()),
             evidence: &azure.iter().flat_map(|azure| &azure.consoles).collect::<Vec<_>>(),
-            warn_only,
+            warn_only: warn_only.clone(),
             ..Context::default()
         };
         assess(self.machine.id.clone(), facts, &context)
     }
 
-    pub fn glance(&self, clock: Clock, looks_up_tokens: bool) -> Glance {
+    pub fn symptoms(&self, clock: Clock, looks_up_tokens: bool) -> Symptoms {
         let facts = self.facts();
-        let assessment = self.assess(&facts, clock, None, CodeSet::default());
+        let assessment = self.assess(&facts, clock, None, &RuleSet::default());
         // A move deletes the machines of a paused cluster, which live on elsewhere.
         let is_moved = self.is_deleted && self.cluster.as_ref().is_some_and(|cluster| cluster.is_paused);
         let needs_token = looks_up_tokens && facts.is_pool() && self.machine.progress.missing_nodes() > 0;
-        Glance {
-            has_failed: assessment.has_failed_for_good(),
+        Symptoms {
+            has_failed: assessment.has_failed_for_good,
             cause: assessment.cause.map(|cause| *cause).filter(|_| !is_moved),
             instances: first_instances(&facts),
             sent_token: facts.status().filter(|_| needs_token).and_then(|status| status.sent_token_id.clone()),

@@ -1,10 +1,11 @@
 //! What the watches have shown of the machines and the objects around them. No Secret or config is among it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use bootcheck::cluster::{Object, objects};
 use bootcheck::model::kind::{self, Kind};
-use bootcheck::model::{Fleet, Machine, MachineKind, Origin};
+use bootcheck::model::{Fleet, Machine, MachineKind, Origin, Record};
 
 use super::snapshot::Snapshot;
 use crate::watch::Change;
@@ -31,98 +32,174 @@ pub struct Store {
     watches: HashMap<Kind, Watch>,
     /// By UID.
     machines: HashMap<String, Known>,
+    /// By namespace and name, the UIDs of the machines that have an object of that name.
+    users: HashMap<(String, String), HashSet<String>>,
     fleet: Fleet,
-    /// Deleted since the last sweep, as they were then: their other objects go next.
-    deleted: Vec<Snapshot>,
+    /// By key, as they were when they were deleted. Their other objects go next.
+    deleted: HashMap<String, Arc<Snapshot>>,
 }
 
 struct Known {
     machine: Machine,
     /// False from the start of a new list until it shows the machine again.
     is_listed: bool,
-    is_removed: bool,
-    /// Its deletion has been handed over.
+    /// Its deletion has been handed over. Finalizers may keep it for long after that.
     is_done: bool,
 }
 
+pub enum Lookup {
+    Found(Arc<Snapshot>),
+    /// A watch that it needs is not complete. It is queued again once that is.
+    NotListedYet,
+    Gone,
+}
+
 impl Store {
-    pub fn take(&mut self, kind: Kind, change: Change) {
-        match change {
-            Change::Applied(object) => self.replace(object, true),
-            Change::Deleted(object) => self.replace(object, false),
+    /// Gives the keys of the machines that the change touches.
+    pub fn take(&mut self, kind: Kind, change: Change) -> Vec<String> {
+        let watch = match change {
+            Change::Applied(object) => return self.replace(object, true),
+            Change::Deleted(object) => return self.replace(object, false),
             Change::Listing => self.start_over(kind, Watch::Listing),
             Change::Absent => self.start_over(kind, Watch::Complete),
-            Change::Listed => _ = self.watches.insert(kind, Watch::Complete),
-            Change::Down => _ = self.watches.insert(kind, Watch::Down),
+            Change::Listed => Watch::Complete,
+            Change::Down => Watch::Down,
+        };
+        let earlier = self.watches.insert(kind, watch);
+        if watch == Watch::Listing || earlier == Some(watch) {
+            return Vec::new();
         }
+        let uids: Vec<_> = self.machines.keys().cloned().collect();
+        for uid in &uids {
+            self.note_if_deleted(uid);
+        }
+        uids
     }
 
-    fn start_over(&mut self, kind: Kind, watch: Watch) {
-        self.watches.insert(kind, watch);
+    fn start_over(&mut self, kind: Kind, watch: Watch) -> Watch {
         self.fleet.forget_kind(kind);
-        self.machines.values_mut().filter(|it| it.machine.kind.kind() == kind).for_each(|it| it.is_listed = false);
+        for known in self.machines.values_mut().filter(|known| known.machine.kind.kind() == kind) {
+            known.is_listed = false;
+        }
+        watch
     }
 
-    fn replace(&mut self, object: &Object, exists: bool) {
-        let Some(machine) = objects::machine(object) else {
-            if object.is(kind::POOL_MACHINE) && (object.is_deleting() || !exists) {
-                self.note_deleted_instance(object);
-            }
-            objects::remove_from(&mut self.fleet, object);
-            if exists {
-                objects::add_to(&mut self.fleet, object, Origin::default());
-            }
-            return;
-        };
-        if !machine.is_azure {
-            return;
+    fn replace(&mut self, object: &Object, exists: bool) -> Vec<String> {
+        if let Some(machine) = objects::machine(object) {
+            return if machine.is_azure { vec![self.replace_machine(machine, exists)] } else { Vec::new() };
         }
-        let was_done = self.machines.get(&machine.id.uid).is_some_and(|known| known.is_done);
-        let is_done = was_done || ((machine.is_deleting || !exists) && self.knows_all_of(&machine));
-        if is_done && !was_done {
-            self.deleted.push(Snapshot::of(&self.fleet, &machine, true));
+        let name = objects::name_by_which_used(object);
+        let mut keys =
+            Vec::from_iter(self.users.get(&(object.namespace().to_owned(), name)).into_iter().flatten().cloned());
+        if object.is(kind::POOL_MACHINE) && (object.is_deleting() || !exists) {
+            let instance = self.note_deleted_instance(object, &keys);
+            keys.extend(instance);
         }
-        self.machines.insert(machine.id.uid.clone(), Known { machine, is_listed: true, is_removed: !exists, is_done });
+        objects::remove_from(&mut self.fleet, object);
+        if exists {
+            objects::add_to(&mut self.fleet, object, Origin::default());
+        }
+        keys
     }
 
-    fn note_deleted_instance(&mut self, instance: &Object) {
-        let (namespace, pool) = (instance.namespace(), objects::pool_of(instance).unwrap_or_default());
-        let is_its_pool = |it: &&Machine| {
-            it.kind == MachineKind::MachinePool
-                && it.id.namespace == namespace
-                && it.infra().is_some_and(|it| it.name == pool)
+    fn replace_machine(&mut self, machine: Machine, exists: bool) -> String {
+        let uid = machine.id.uid.clone();
+        let is_done = self.remove_machine(&uid).is_some_and(|earlier| earlier.is_done);
+        for name in names_used_by(&machine) {
+            self.users.entry(name).or_default().insert(uid.clone());
+        }
+        self.machines.insert(uid.clone(), Known { machine, is_listed: exists, is_done });
+        self.note_if_deleted(&uid);
+        if !exists {
+            self.remove_machine(&uid);
+        }
+        uid
+    }
+
+    fn remove_machine(&mut self, uid: &str) -> Option<Known> {
+        let known = self.machines.remove(uid)?;
+        for name in names_used_by(&known.machine) {
+            let Some(users) = self.users.get_mut(&name) else { continue };
+            users.remove(uid);
+            if users.is_empty() {
+                self.users.remove(&name);
+            }
+        }
+        Some(known)
+    }
+
+    /// Keeps a snapshot of a machine that is being deleted, or that a new list no longer shows.
+    fn note_if_deleted(&mut self, uid: &str) {
+        let Some(known) = self.machines.get(uid).filter(|known| self.knows_all_of(&known.machine)) else { return };
+        if !known.is_done && (known.machine.is_deleting || !known.is_listed) {
+            self.deleted.insert(uid.to_owned(), Arc::new(Snapshot::of(&self.fleet, &known.machine, true)));
+        }
+        if !known.is_listed {
+            self.remove_machine(uid);
+        } else if let Some(known) = self.machines.get_mut(uid) {
+            known.is_done |= known.machine.is_deleting;
+        }
+    }
+
+    /// `users` are the UIDs of the machines that have an object of its pool's name. Gives the instance's key.
+    fn note_deleted_instance(&mut self, instance: &Object, users: &[String]) -> Option<String> {
+        let name = objects::pool_of(instance)?;
+        let is_its_pool = |machine: &&Machine| {
+            machine.kind == MachineKind::MachinePool && machine.infra().is_some_and(|infra| infra.name == name)
         };
-        let pool = self.machines.values().map(|known| &known.machine).find(is_its_pool).filter(|it| !it.is_deleting);
-        self.deleted.extend(pool.and_then(|pool| Snapshot::of_deleted_instance(&self.fleet, pool, instance.name())));
+        let pool =
+            users.iter().filter_map(|uid| self.machines.get(uid)).map(|known| &known.machine).find(is_its_pool)?;
+        let snapshot =
+            Snapshot::of_deleted_instance(&self.fleet, pool, instance.name()).filter(|_| !pool.is_deleting)?;
+        let key = snapshot.key();
+        self.deleted.insert(key.clone(), Arc::new(snapshot));
+        Some(key)
     }
 
     /// While a kind is half listed, a machine would seem to lack its objects.
     fn knows_all_of(&self, machine: &Machine) -> bool {
         let watch = |kind: &Kind| self.watches.get(kind).copied().unwrap_or(Watch::Listing);
-        let needed = [machine.kind.kind(), machine.kind.infra_kind(), kind::CLUSTER];
-        let needed = if machine.is_cluster_api() { &needed[..] } else { &needed[..1] };
+        let mut needed = vec![machine.kind.kind()];
+        if machine.is_cluster_api() {
+            needed.extend([machine.kind.infra_kind(), kind::CLUSTER]);
+        }
         needed.iter().all(|kind| watch(kind) == Watch::Complete)
             && OPTIONAL.iter().all(|kind| watch(kind) != Watch::Listing)
     }
 
-    /// The machines that lack a node, that are said to, or that have an open case. A deleted one comes once.
-    pub fn sweep(&mut self, has_case: impl Fn(&str) -> bool) -> Vec<Snapshot> {
-        let (mut snapshots, mut machines) = (std::mem::take(&mut self.deleted), std::mem::take(&mut self.machines));
-        machines.retain(|uid, known| {
-            let (machine, is_gone) = (&known.machine, known.is_removed || !known.is_listed);
-            if !self.knows_all_of(machine) {
-                return !(known.is_removed && (known.is_done || !has_case(uid)));
-            }
-            let facts = self.fleet.facts(Origin::default(), machine);
-            let is_said_to_lack = facts.status().is_some_and(|status| status.diagnosis().is_some());
-            let lacks_node = machine.progress.missing_nodes() > 0 || !facts.instances_without_node().is_empty();
-            if !known.is_done && (lacks_node || is_said_to_lack || has_case(uid)) {
-                known.is_done = is_gone || machine.is_deleting;
-                snapshots.push(Snapshot::of(&self.fleet, machine, known.is_done));
-            }
-            !is_gone
-        });
-        self.machines = machines;
-        snapshots
+    /// Whether the machine is deleted, lacks a node, or is said to. Most machines are none of these.
+    pub fn may_need_case(&self, key: &str) -> bool {
+        let Some(known) = self.machines.get(key).filter(|known| !known.is_done) else {
+            // A machine that is gone is queued too, so that the queue can forget it.
+            return self.deleted.contains_key(key) || !self.machines.contains_key(key);
+        };
+        let facts = self.fleet.facts(Origin::default(), &known.machine);
+        let is_said_to_lack = facts.status().is_some_and(|status| status.diagnosis().is_some());
+        is_said_to_lack || known.machine.progress.missing_nodes() > 0 || !facts.instances_without_node().is_empty()
     }
+
+    pub fn snapshot(&self, key: &str) -> Lookup {
+        if let Some(snapshot) = self.deleted.get(key) {
+            return Lookup::Found(Arc::clone(snapshot));
+        }
+        match self.machines.get(key) {
+            None | Some(Known { is_done: true, .. }) => Lookup::Gone,
+            Some(known) if !self.knows_all_of(&known.machine) => Lookup::NotListedYet,
+            Some(known) => Lookup::Found(Arc::new(Snapshot::of(&self.fleet, &known.machine, false))),
+        }
+    }
+
+    /// For a deletion that has been reported.
+    pub fn forget(&mut self, key: &str) {
+        self.deleted.remove(key);
+    }
+}
+
+/// Each namespace and name under which a watched object may bear on the machine.
+fn names_used_by(machine: &Machine) -> Vec<(String, String)> {
+    let mut names = Record::names_for(machine.kind, &machine.id.name);
+    names.push(machine.id.name.clone());
+    names.extend(machine.infra().map(|infra| infra.name.clone()));
+    names.extend(machine.cluster.clone());
+    names.into_iter().map(|name| (machine.id.namespace.clone(), name)).collect()
 }

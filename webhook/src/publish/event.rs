@@ -32,7 +32,7 @@ impl Notice {
     pub fn new(decision: Decision, findings: &[Finding]) -> Self {
         Self {
             reason: if decision == Decision::Refused { "BootstrapDataRejected" } else { INVALID },
-            codes: findings.iter().filter(|it| it.is_error()).map(|it| it.code().as_str()).collect(),
+            codes: findings.iter().filter(|it| it.is_error()).map(|it| it.code()).collect(),
             message: decision.explain(findings).join(" "),
         }
     }
@@ -108,7 +108,7 @@ impl ForDeployment {
 /// For a rollout whose template does not fit its new version. `None` if nothing would be refused.
 pub fn for_upgrade(rollout: Identity, findings: &[Finding]) -> Option<Warning> {
     let errors: Vec<_> = findings.iter().filter(|finding| finding.waiver == Some(Waiver::Template)).collect();
-    let codes = errors.iter().map(|finding| finding.code().as_str()).collect();
+    let codes = errors.iter().map(|finding| finding.code()).collect();
     let message = errors.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     let sameness = format!("upgrade of {}", rollout.uid);
     (!errors.is_empty()).then(|| Notice { reason: INVALID, codes, message }.warning(rollout, &sameness, ""))

@@ -5,8 +5,6 @@ use std::time::Duration;
 use crate::lookup::Lookups;
 use crate::metrics;
 
-use super::is_final;
-
 const EVERY: Duration = Duration::from_millis(250);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(3);
 
@@ -20,7 +18,7 @@ pub async fn keep_noting(lookups: Lookups) {
             if std::mem::replace(&mut last_cause, error.to_string()) != last_cause {
                 tracing::warn!(%error, "cannot note that a machine has joined");
             }
-            if is_final(&error) {
+            if error.is_final() {
                 metrics::count_dropped_write("record", "api-error");
             } else {
                 lookups.index.note_newly_joined(links);

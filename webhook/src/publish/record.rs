@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use bootcheck::analysis::{Moment, Waivers};
 use bootcheck::cluster::api::ApiError;
 use bootcheck::cluster::records::Update;
-use bootcheck::finding::{Code, Finding};
-use bootcheck::judge::{Fingerprint, Payload};
+use bootcheck::finding::{Finding, Rule};
+use bootcheck::judge::{Occasion, Waivers};
 use bootcheck::model::record::{Admitted, Seen, Submitted};
 use bootcheck::model::{Facts, Machine, MachineKind, Secret};
+use bootcheck::payload::{Fingerprint, Payload};
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Attempt, Publisher};
+use super::queue::{Attempt, Job, Publisher};
 use crate::decision::Decision;
-use crate::lookup::{Also, Freshness, Links, Lookups, Objects};
+use crate::lookup::{Clue, Freshness, Links, Lookups, Objects, Wanted};
 
 /// The API server's times are in whole seconds, and its clock is not ours.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(10);
@@ -47,7 +47,7 @@ impl From<&Links> for MachineRef {
 
 impl MachineRef {
     pub(super) async fn read(&self, lookups: &Lookups) -> Result<Option<Arc<Machine>>, ApiError> {
-        let machine = lookups.machine(self.kind, &self.namespace, &self.name, Freshness::cached().live()).await?;
+        let machine = lookups.machine(self.kind, &self.namespace, &self.name, Freshness::live()).await?;
         Ok(machine.filter(|machine| machine.id.uid == self.uid || self.uid.is_empty()))
     }
 }
@@ -60,7 +60,7 @@ pub enum Admission {
         /// `None` for a Secret that holds no payload.
         fingerprint: Option<Fingerprint>,
         /// What the API server held before, with its fault.
-        replaced: Option<(Fingerprint, Option<Code>)>,
+        replaced: Option<(Fingerprint, Option<&'static Rule>)>,
     },
     /// `fingerprint` is `None` when the Secret could not be read.
     Machine { machine: MachineRef, secret_name: Option<String>, fingerprint: Option<Fingerprint> },
@@ -95,8 +95,22 @@ pub enum Change {
     Submitted { machine: MachineRef, submitted: Submitted, answer: Answer, findings: Vec<Finding> },
 }
 
+impl Publisher {
+    pub fn record(&self, change: Change) {
+        let job = match &change {
+            Change::Admitted { admission, decision, .. } => Job::RecordOnce(self.hash((admission, decision))),
+            Change::Submitted { .. } => Job::Record,
+        };
+        let change = Arc::new(change);
+        self.enqueue(job, move |publisher, freshness| {
+            let change = Arc::clone(&change);
+            async move { change.write(&publisher, freshness).await }
+        });
+    }
+}
+
 impl Change {
-    pub(super) async fn write(&self, publisher: &Publisher, freshness: Freshness) -> Result<Attempt, ApiError> {
+    async fn write(&self, publisher: &Publisher, freshness: Freshness) -> Result<Attempt, ApiError> {
         let lookups = publisher.lookups();
         match self {
             Self::Admitted { admission, time, decision } => {
@@ -126,7 +140,7 @@ impl Change {
 }
 
 async fn secret_of(lookups: &Lookups, machine: &Machine) -> Result<Option<Secret>, ApiError> {
-    lookups.secret(&machine.id.namespace, machine.expected_secret().as_deref(), Freshness::cached().live()).await
+    lookups.secret(&machine.id.namespace, machine.expected_secret().as_deref(), Freshness::live()).await
 }
 
 /// One attempt to record an admission.
@@ -139,7 +153,8 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     async fn write(&self, admission: &Admission) -> Result<Attempt, ApiError> {
-        let (lookups, live) = (self.publisher.lookups(), self.freshness.live());
+        let lookups = self.publisher.lookups();
+        let live = self.freshness.made_live();
         match admission {
             Admission::Secret { namespace, name, fingerprint, replaced } => {
                 let Some(secret) = lookups.secret(namespace, Some(name), live).await? else {
@@ -157,11 +172,16 @@ impl Writer<'_> {
                 // Only a hand-made Secret's machines can change, and only a list finds them all.
                 let freshness = if secret.rendered_by.is_some() { self.freshness } else { live };
                 let mut outcome = Ok(Attempt::Done);
-                for links in lookups.search_for_machines(&secret, usize::MAX, freshness).await? {
+                for links in lookups.search(Clue::Secret(&secret), usize::MAX, freshness).await? {
                     let Some(machine) = MachineRef::from(&links).read(lookups).await? else { continue };
                     if machine.expected_secret().as_ref() == Some(name) {
-                        let noted =
-                            self.note(machine, Some(&secret), fingerprint.as_ref(), replaced.clone(), Moment::Written);
+                        let noted = self.note(
+                            machine,
+                            Some(&secret),
+                            fingerprint.as_ref(),
+                            replaced.clone(),
+                            Occasion::AfterSecretWrite,
+                        );
                         outcome = outcome.and(noted.await.map(|_| Attempt::Done));
                     }
                 }
@@ -173,7 +193,7 @@ impl Writer<'_> {
                     return Ok(Attempt::NotStoredYet);
                 };
                 let secret = secret_of(lookups, &machine).await?;
-                self.note(machine, secret.as_ref(), fingerprint.as_ref(), None, Moment::Reporting).await
+                self.note(machine, secret.as_ref(), fingerprint.as_ref(), None, Occasion::Report).await
             }
         }
     }
@@ -184,7 +204,7 @@ impl Writer<'_> {
         secret: Option<&Secret>,
         fingerprint: Option<&Fingerprint>,
         replaced: Option<Seen>,
-        moment: Moment,
+        occasion: Occasion,
     ) -> Result<Attempt, ApiError> {
         if !machine.is_azure || machine.is_deleting {
             return Ok(Attempt::Done);
@@ -192,17 +212,17 @@ impl Writer<'_> {
         let lookups = self.publisher.lookups();
         // Whether the VM existed at a rewrite decides later which bytes it was given.
         let freshness =
-            if replaced.is_some() || self.may_have_errors() { self.freshness.live() } else { self.freshness };
-        let linked = lookups.linked(&Links::of(&machine), Also::default(), freshness).await?;
+            if replaced.is_some() || self.may_have_errors() { self.freshness.made_live() } else { self.freshness };
+        let linked = lookups.read_around(&Links::of(&machine), Wanted::default(), freshness).await?;
         let mut update = Update::begin(&lookups.api, &machine).await?;
         let objects = Objects { machine: Some(Arc::clone(&machine)), ..linked };
         let record = update.record.clone();
-        let facts = Facts { record: record.as_ref(), ..objects.facts(secret) };
+        let facts = Facts { record: record.as_ref(), source: secret.into(), ..objects.facts() };
         let stored =
             facts.payload().map(Payload::fingerprint).filter(|stored| fingerprint.is_none_or(|it| it == *stored));
         if self.may_have_errors() && facts.data().is_some() && facts.payload().is_none() {
-            let findings = lookups.examine(&facts, moment).await.findings;
-            let findings = Waivers::for_report(&facts).lowering(lookups.warn_only).apply(findings);
+            let findings = lookups.examine(&facts, occasion).await.findings;
+            let findings = Waivers::for_report(&facts).lowering(&lookups.warn_only).apply(findings);
             update.status.note_no_payload(&findings);
             self.announce(&machine, &facts, &findings);
         } else if stored.is_none() && replaced.is_none() {
@@ -220,7 +240,7 @@ impl Writer<'_> {
             update.status.note_rewrite(seen, vm_existed, facts.is_pool());
         }
         if let Some(stored) = stored {
-            let examination = lookups.examine_to_refuse(&facts, moment).await?;
+            let examination = lookups.examine_to_refuse(&facts, occasion).await?;
             let admitted = Admitted {
                 seen: Seen::new(stored, self.time, examination.first_fault()),
                 whole: examination.is_whole,
@@ -228,7 +248,7 @@ impl Writer<'_> {
                 secret_resource_version: secret.map(|secret| secret.resource_version.clone()).unwrap_or_default(),
                 unknown: Default::default(),
             };
-            let findings = Waivers::for_report(&facts).lowering(lookups.warn_only).apply(examination.findings);
+            let findings = Waivers::for_report(&facts).lowering(&lookups.warn_only).apply(examination.findings);
             update.status.note_admission(admitted, &findings);
             // The record that we read may already be of a later Secret than the one we hold.
             let may_be_stale = secret.is_some() && update.record.is_some() && update.has_new_status();

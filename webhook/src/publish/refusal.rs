@@ -4,18 +4,17 @@
 
 use std::sync::Arc;
 
-use bootcheck::analysis::{Moment, Request, Waivers};
 use bootcheck::cluster::api::ApiError;
 use bootcheck::cluster::objects;
 use bootcheck::cluster::records::Update;
 use bootcheck::finding::{Finding, has_error};
-use bootcheck::judge::{Fingerprint, Payload};
+use bootcheck::judge::{Occasion, Request, Waivers};
 use bootcheck::model::{Facts, Machine, MachineKind, kind};
+use bootcheck::payload::{Fingerprint, Payload};
 
-use super::Publisher;
-use super::record::MachineRef;
+use super::queue::{Attempt, Job, Publisher};
 use crate::decision::Decision;
-use crate::lookup::{Also, Freshness, Links, Lookups, Objects};
+use crate::lookup::{Freshness, Links, Lookups, Wanted};
 
 /// Who sent a review.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,9 +47,21 @@ pub struct Refusal {
     pub findings: Vec<Finding>,
 }
 
+impl Publisher {
+    pub fn refuse(&self, refusal: Refusal) {
+        if self.is_news(refusal.sameness()) {
+            let refusal = Arc::new(refusal);
+            self.enqueue(Job::Record, move |publisher, _| {
+                let refusal = Arc::clone(&refusal);
+                async move { refusal.write(&publisher).await.map(|()| Attempt::Done) }
+            });
+        }
+    }
+}
+
 impl Refusal {
     /// Equal for a controller's repeats.
-    pub fn sameness(&self) -> impl std::hash::Hash {
+    fn sameness(&self) -> impl std::hash::Hash {
         let faults: Vec<_> = self.findings.iter().filter(|it| it.is_error()).map(|it| &it.fault).collect();
         // A machine that is never created comes back under a new UID, and from a set under a new name.
         let (machine, is_unborn) = (&self.machine, matches!(self.write, RefusedWrite::MachineCreate));
@@ -59,23 +70,23 @@ impl Refusal {
         (&machine.id.namespace, machine.kind, set.ok_or(own), std::mem::discriminant(&self.write), faults)
     }
 
-    pub(super) async fn write(&self, publisher: &Publisher) -> Result<(), ApiError> {
-        let (lookups, live) = (publisher.lookups(), Freshness::cached().live());
+    async fn write(&self, publisher: &Publisher) -> Result<(), ApiError> {
+        let lookups = publisher.lookups();
         if let RefusedWrite::MachineCreate = self.write {
             if self.caller == Caller::ApiServer || self.is_made_by_its_set(lookups).await? {
                 publisher.announce(&self.machine, false, Decision::Refused, &self.findings);
             }
             return Ok(());
         }
-        let Some(machine) = MachineRef::from(&*self.machine).read(lookups).await? else { return Ok(()) };
-        let (links, is_same_secret) =
-            (Links::of(&machine), machine.expected_secret() == self.machine.expected_secret());
-        let (secret, linked) = tokio::try_join!(
-            lookups.secret(&links.namespace, links.secret.as_deref(), live),
-            lookups.linked(&links, Also { record: true, cluster: false }, live),
-        )?;
-        let objects = Objects { machine: Some(Arc::clone(&machine)), ..linked };
-        let facts = objects.facts(secret.as_ref());
+        let found =
+            lookups.read_machine(&Links::of(&self.machine), Wanted::SECRET_AND_RECORD, Freshness::live()).await?;
+        let objects = found.unwrap_or_default();
+        let facts = objects.facts();
+        // Another machine may have taken its name.
+        let uid = &self.machine.id.uid;
+        let Some(machine) = facts.machine.filter(|machine| uid.is_empty() || machine.id.uid == *uid) else {
+            return Ok(());
+        };
         if facts.has_used_its_payload() {
             return Ok(());
         }
@@ -86,12 +97,12 @@ impl Refusal {
             _ if self.caller == Caller::ApiServer => true,
             // Only one who may read the config knows its UID.
             RefusedWrite::SecretCreate { owner_uid } => {
-                secret.is_none() && facts.config.is_some_and(|config| Some(&config.uid) == owner_uid.as_ref())
+                objects.secret.is_none() && facts.config.is_some_and(|config| Some(&config.uid) == owner_uid.as_ref())
             }
             RefusedWrite::SecretUpdate { old } => old.is_some() && old.as_ref() == stored,
             _ => {
                 findings = judge_stored(lookups, &facts).await?;
-                is_same_secret && has_error(&findings)
+                machine.expected_secret() == self.machine.expected_secret() && has_error(&findings)
             }
         };
         if !is_borne_out {
@@ -100,12 +111,12 @@ impl Refusal {
         // A refused rewrite leaves the machine as it was, and a later write may have passed already.
         let is_refused_as_stored = machine.secret_name().is_none() && stored == self.fingerprint.as_ref();
         let mut saved = Ok(());
-        if machine.custom_data().is_none() && (secret.is_none() || is_refused_as_stored) {
-            let mut update = Update::begin(&lookups.api, &machine).await?;
+        if machine.custom_data().is_none() && (objects.secret.is_none() || is_refused_as_stored) {
+            let mut update = Update::begin(&lookups.api, machine).await?;
             update.status.note_refusal(self.fingerprint.clone(), &findings);
-            saved = update.save(&lookups.api, &machine).await;
+            saved = update.save(&lookups.api, machine).await;
         }
-        publisher.announce(&machine, true, Decision::Refused, &findings);
+        publisher.announce(machine, true, Decision::Refused, &findings);
         saved
     }
 
@@ -121,6 +132,6 @@ impl Refusal {
 }
 
 async fn judge_stored(lookups: &Lookups, facts: &Facts<'_>) -> Result<Vec<Finding>, ApiError> {
-    let examination = lookups.examine_to_refuse(facts, Moment::Releasing).await?;
-    Ok(Waivers::for_request(facts, Request::Update).lowering(lookups.warn_only).apply(examination.findings))
+    let examination = lookups.examine_to_refuse(facts, Occasion::BeforeVm).await?;
+    Ok(Waivers::for_request(facts, Request::Update).lowering(&lookups.warn_only).apply(examination.findings))
 }

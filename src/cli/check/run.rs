@@ -1,0 +1,112 @@
+//! The command, from its flags to its report.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use globset::{Glob, GlobSet};
+
+use super::manifests::Manifests;
+use crate::cli::args::RuleArgs;
+use crate::cli::assessments::unreadable;
+use crate::cli::report::{self, Account, Columns, Fate, Format};
+use crate::diagnose::Assessment;
+use crate::files::{self, Loaded, Skip, triage};
+use crate::model::{Data, Facts, Identity, Origin, Source};
+use crate::payload::Guest;
+
+#[derive(clap::Args)]
+pub struct CheckArgs {
+    /// Files or folders, up to 64 MiB a file; `-` or none for standard input
+    #[arg(value_name = "FILE|DIR|-")]
+    paths: Vec<PathBuf>,
+    /// The guest, where the input does not say [default: an error must be one for both]
+    #[arg(long, ignore_case = true)]
+    os: Option<Os>,
+    /// Leave out the files and folders whose name or path matches; may be repeated
+    #[arg(long, value_name = "GLOB", value_parser = parse_glob)]
+    exclude: Vec<Glob>,
+    /// List every file, with what became of it and why
+    #[arg(long)]
+    list_files: bool,
+    #[command(flatten)]
+    rules: RuleArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Os {
+    Linux,
+    Windows,
+}
+
+pub fn run(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
+    if args.paths.is_empty() {
+        anyhow::ensure!(
+            !std::io::IsTerminal::is_terminal(&std::io::stdin()),
+            "name a file or a folder to check, or pipe one in"
+        );
+        args.paths.push("-".into());
+    }
+    let guest = args.os.map(|os| match os {
+        Os::Linux => Guest::Linux,
+        Os::Windows => Guest::Windows,
+    });
+    let (assessments, mut account) = check(&args, guest)?;
+    account.lists_all = args.list_files;
+    let account = (args.list_files || args.paths.iter().any(|path| path.is_dir())).then_some(&account);
+    // A program that reads the output still gets a document.
+    if assessments.is_empty() && (format != Format::Text || account.is_some()) {
+        report::print_with_files(&assessments, account, format, Columns::Observed)?;
+    }
+    anyhow::ensure!(
+        !assessments.is_empty(),
+        "nothing to check: the input holds no Azure machine, bootstrap Secret, config or payload"
+    );
+    let status = report::print_with_files(&assessments, account, format, Columns::Observed)?;
+    Ok(args.rules.exit_status(status, &assessments))
+}
+
+fn parse_glob(pattern: &str) -> Result<Glob, globset::Error> {
+    Glob::new(pattern.trim_start_matches("./").trim_end_matches('/'))
+}
+
+fn check(args: &CheckArgs, guest: Option<Guest>) -> anyhow::Result<(Vec<Assessment>, Account)> {
+    let mut manifests = Manifests::new(guest, args.rules.clone());
+    let mut assessments = Vec::new();
+    let mut fates = Vec::new();
+    let files = files::load(&args.paths, &GlobSet::new(&args.exclude)?, |file, loaded| {
+        let start = Origin { file: file.index, line: 1 };
+        let fate = match loaded {
+            Loaded::Object(entry) => return manifests.add(*entry, file.index),
+            Loaded::Payload(payload) => {
+                let may_be_template = !file.is_named && triage::may_be_template(payload.expose());
+                let facts = Facts { source: Source::File(&Data::Bytes(payload)), ..Facts::default() };
+                let mut assessment = manifests.assess_one(Identity::named("File", &file.name), facts, None);
+                assessment.locate(&file.name, |line| line.unwrap_or(1));
+                if !may_be_template || assessment.findings().is_empty() {
+                    return assessments.push((start, assessment));
+                }
+                Fate::Skipped(Skip::Template(true))
+            }
+            Loaded::Skipped(skip) => Fate::Skipped(skip),
+            Loaded::Unreadable(cause) => {
+                assessments.push((start, unreadable(&file.name, &cause)));
+                Fate::Unreadable(cause)
+            }
+        };
+        manifests.forget_file(file.index);
+        fates.push((file.index, fate));
+    });
+    let (judged, used) = manifests.assess(&files);
+    assessments.extend(judged);
+    // Unlike `sort_by_key`, this makes no second copy of them.
+    assessments.sort_by_cached_key(|(origin, _)| (origin.file, origin.line));
+
+    let mut files: Vec<_> = files.into_iter().map(|file| (file.name, Fate::Skipped(Skip::NothingToJudge))).collect();
+    for file in assessments.iter().map(|(origin, _)| origin.file).chain(used) {
+        files[file].1 = Fate::Judged;
+    }
+    for (file, fate) in fates {
+        files[file].1 = fate;
+    }
+    Ok((assessments.into_iter().map(|(_, assessment)| assessment).collect(), Account { files, lists_all: false }))
+}

@@ -1,0 +1,118 @@
+//! The diagnosis of each chosen machine, with what Azure and the workload cluster say of it.
+
+use jiff::Timestamp;
+
+use super::args::DiagnoseArgs;
+use super::read::Objects;
+use super::select::instance_named;
+use crate::azure::evidence::{FromAzure, from_azure};
+use crate::azure::resource_manager::ResourceManager;
+use crate::cli::assessments::{JoinProofs, assess_surveyed};
+use crate::cluster::workload;
+use crate::diagnose::{Assessment, Context, ReportedFailures, Rerun, Siblings, diagnosis_of, source_in_files, tokens};
+use crate::model::evidence::Evidence;
+use crate::model::{Facts, Machine, MachineKind, Origin, Source};
+
+pub struct Diagnoser<'a> {
+    pub args: &'a DiagnoseArgs,
+    pub objects: &'a Objects,
+    pub evidence: &'a [Evidence],
+    pub arm: Option<&'a ResourceManager>,
+    pub rerun: Rerun<'a>,
+}
+
+impl Diagnoser<'_> {
+    /// Takes each machine's own failures out of `failures`.
+    pub async fn diagnose(
+        &self,
+        machines: &[(Origin, &Machine)],
+        failures: &mut ReportedFailures,
+    ) -> anyhow::Result<Vec<Assessment>> {
+        let survey = &self.objects.survey;
+        let siblings = Siblings::of(&survey.fleet, |index| {
+            let (origin, machine) = &survey.fleet.machines[index];
+            Some(survey.fleet.facts(*origin, machine).payload()?.fingerprint().bytes)
+        });
+        let mut proofs = JoinProofs::new(survey.fleet.joined_machines());
+        let is_only_subject = machines.len() == 1;
+
+        let mut assessments = Vec::new();
+        for &(origin, machine) in machines {
+            let mut facts = self.facts(origin, machine);
+            facts.joined = proofs.with(facts.joined);
+            let from_azure = self.ask_azure(machine, &facts).await;
+            let consoles = from_azure.iter().flat_map(|answer| &answer.consoles);
+            let evidence: Vec<_> = self.evidence.iter().chain(consoles).collect();
+            let context = Context {
+                clock: self.time_of(origin, &facts).map(|now| self.args.live.clock_at(now)),
+                evidence: &evidence,
+                in_azure: from_azure.as_ref().map(|answer| &answer.lookup),
+                is_only_subject,
+                rerun: self.rerun,
+                reported: &failures.take(&facts, is_only_subject),
+                ..Context::default()
+            };
+            let mut assessment = assess_surveyed(survey, &facts, machine, context);
+            for finding in from_azure.iter().flat_map(|answer| &answer.unread) {
+                assessment.add(finding.clone());
+            }
+            if self.args.tokens {
+                self.look_up_tokens(machine, &facts, &mut assessment).await?;
+            }
+            siblings.compare(&facts, &mut assessment);
+            add_diagnosis(&mut assessment, &facts, &evidence, self.rerun);
+            assessments.push(assessment);
+        }
+        Ok(assessments)
+    }
+
+    fn facts<'a>(&'a self, origin: Origin, machine: &'a Machine) -> Facts<'a> {
+        let fleet = &self.objects.survey.fleet;
+        let mut facts = fleet.facts(origin, machine);
+        if !self.objects.files.is_empty() {
+            facts.source = source_in_files(&facts, fleet.has_secrets_in(&machine.id.namespace));
+        } else if facts.secret().is_none() {
+            facts.source = Source::Missing;
+        }
+        if let Some(instance) = self.args.machine.as_ref().and_then(|name| instance_named(&facts, name)) {
+            facts.instances = std::slice::from_ref(instance);
+        }
+        facts
+    }
+
+    /// When the objects were as they are here. `None` for manifests that were never applied.
+    fn time_of(&self, origin: Origin, facts: &Facts) -> Option<Timestamp> {
+        match self.objects.files.get(origin.file) {
+            Some(file) => facts.progress().any(|progress| progress.has_status).then_some(file.saved),
+            None => Some(Timestamp::now()),
+        }
+    }
+
+    async fn ask_azure(&self, machine: &Machine, facts: &Facts<'_>) -> Option<FromAzure> {
+        // A set has no VM of its own.
+        let arm = self.arm.filter(|_| machine.kind != MachineKind::OpenShiftMachineSet)?;
+        let of_siblings = self.objects.survey.fleet.subscription_of_siblings(machine);
+        let subscription = of_siblings.or(self.args.azure.azure_subscription.clone());
+        Some(from_azure(arm, facts, subscription.as_deref()).await)
+    }
+
+    async fn look_up_tokens(
+        &self,
+        machine: &Machine,
+        facts: &Facts<'_>,
+        assessment: &mut Assessment,
+    ) -> anyhow::Result<()> {
+        let live = &self.args.live;
+        let needed = tokens::needed(facts, assessment).into_iter().map(|token| (0, token)).collect();
+        for (_, finding) in workload::look_up_tokens(&live.api().await?, &[machine], needed, live.request_timeout).await
+        {
+            assessment.add(finding);
+        }
+        Ok(())
+    }
+}
+
+pub fn add_diagnosis(assessment: &mut Assessment, facts: &Facts, evidence: &[&Evidence], rerun: Rerun) {
+    let facts = Facts { assumed_guest: evidence.iter().find_map(|evidence| evidence.guest), ..*facts };
+    assessment.diagnosis = Some(Box::new(diagnosis_of(assessment, &facts, rerun)));
+}

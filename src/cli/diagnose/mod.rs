@@ -1,0 +1,11 @@
+//! `bootcheck diagnose`: why did this machine never join?
+
+mod args;
+mod machine;
+mod read;
+mod run;
+mod select;
+mod unmatched;
+
+pub use args::DiagnoseArgs;
+pub use run::run;

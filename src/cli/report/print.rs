@@ -1,0 +1,70 @@
+//! Prints a report in the form that was asked for.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use super::account::Account;
+use super::overview::Overview;
+use super::results::{Columns, Results};
+use super::safe_json::write_json;
+use super::{github, json, sarif, table};
+use crate::diagnose::Assessment;
+use crate::finding::Verdict;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[value(alias = "table")]
+    Text,
+    Json,
+    Sarif,
+    /// The text, and an annotation for GitHub Actions for each finding
+    Github,
+}
+
+pub fn print(assessments: &[Assessment], format: Format, columns: Columns) -> io::Result<ExitCode> {
+    print_with_files(assessments, None, format, columns)
+}
+
+pub fn print_with_files(
+    assessments: &[Assessment],
+    account: Option<&Account>,
+    format: Format,
+    columns: Columns,
+) -> io::Result<ExitCode> {
+    print_results(&|| Box::new(assessments.iter().map(Cow::Borrowed)), account, format, columns)
+}
+
+/// Prints to stdout, and gives the exit status.
+pub fn print_results<'a>(
+    results: Results<'a>,
+    account: Option<&'a Account>,
+    format: Format,
+    columns: Columns,
+) -> io::Result<ExitCode> {
+    let overview = Overview::of(results);
+    let mut out = io::BufWriter::new(anstream::stdout().lock());
+    let write_text = |out: &mut _| {
+        table::write(out, results, &overview, columns)?;
+        account.map_or(Ok(()), |account| account.write(out))
+    };
+    let written = match format {
+        Format::Text => write_text(&mut out),
+        Format::Github => github::write(&mut out, results, account).and_then(|()| write_text(&mut out)),
+        Format::Json => write_json(&mut out, &json::document(results, account)),
+        Format::Sarif => write_json(&mut out, &sarif::log(results, &overview)),
+    };
+    // A reader that has seen enough, such as `head`, changes nothing about the verdict.
+    match written.and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+        _ => Ok(exit_status(overview.verdicts.keys().next().copied())),
+    }
+}
+
+pub fn exit_status(worst: Option<Verdict>) -> ExitCode {
+    match worst {
+        Some(Verdict::Fail) => ExitCode::from(1),
+        Some(Verdict::Unknown) => ExitCode::from(2),
+        _ => ExitCode::SUCCESS,
+    }
+}

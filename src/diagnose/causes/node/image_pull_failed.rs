@@ -1,0 +1,12 @@
+use crate::finding::{Cause, Depth, Party, Voice};
+
+pub const CAUSE: &Cause = &Cause {
+    code: "image-pull-failed",
+    summary: "The node failed to pull a container image",
+    remedy: "Check its outbound access to the registry, any proxy or mirror, and that the \
+        image's tag exists.",
+    party: Party::Network,
+    depth: Depth::Root,
+    traits: &[],
+    signatures: &[(Voice::Kubeadm, &["[ERROR ImagePull"]), (Voice::Kubeadm, &["failed to pull image"])],
+};

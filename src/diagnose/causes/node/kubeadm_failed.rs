@@ -1,0 +1,11 @@
+use crate::finding::{Cause, Depth, Party};
+
+pub const CAUSE: &Cause = &Cause {
+    code: "kubeadm-failed",
+    summary: "kubeadm ran and failed",
+    remedy: "Read the log at that line and just before it.",
+    party: Party::Unknown,
+    depth: Depth::Unexplained,
+    traits: &[],
+    signatures: &[],
+};

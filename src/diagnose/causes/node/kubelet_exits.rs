@@ -1,0 +1,11 @@
+use crate::finding::{Cause, Depth, Party};
+
+pub const CAUSE: &Cause = &Cause {
+    code: "kubelet-exits",
+    summary: "The kubelet exits with an error",
+    remedy: "Read the log at that line.",
+    party: Party::Unknown,
+    depth: Depth::Unexplained,
+    traits: &[],
+    signatures: &[],
+};

@@ -1,0 +1,15 @@
+use crate::finding::{Cause, Depth, Party, Trait, Voice};
+
+pub const CAUSE: &Cause = &Cause {
+    code: "kubelet-flag",
+    summary: "The kubelet exits at every start, on a flag that it does not accept",
+    remedy: "Remove or fix that flag in the template's kubeletExtraArgs.",
+    party: Party::Cluster,
+    depth: Depth::Root,
+    traits: &[Trait::OutlastsKubeadm],
+    signatures: &[
+        (Voice::KubeletExit, &["failed to parse kubelet flag"]),
+        (Voice::KubeletExit, &["failed to validate kubelet flags"]),
+        (Voice::KubeletExit, &["cloud provider"]),
+    ],
+};

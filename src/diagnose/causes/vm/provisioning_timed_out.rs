@@ -1,0 +1,12 @@
+use crate::finding::{Cause, Depth, Party, Trait, Voice};
+
+pub const CAUSE: &Cause = &Cause {
+    code: "provisioning-timed-out",
+    summary: "The guest never told Azure that it was ready",
+    remedy: "The serial console may show why: run `bootcheck diagnose --azure`. Then delete \
+        the machine, since this does not heal.",
+    party: Party::Unknown,
+    depth: Depth::Symptom,
+    traits: &[Trait::VerdictOnVm],
+    signatures: &[(Voice::Azure, &["OSProvisioningTimedOut"])],
+};

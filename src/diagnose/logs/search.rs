@@ -1,0 +1,136 @@
+//! Searches a log from its end, since a program's last word counts.
+
+use memchr::memmem;
+
+use crate::diagnose::causes;
+use crate::finding::{Cause, Voice};
+use crate::model::evidence::Sign;
+use crate::model::flags::known_flag;
+use crate::text::line_at;
+
+#[derive(Clone, Copy)]
+pub struct Log<'a> {
+    text: &'a str,
+    /// Searches keep to this part, which begins and ends with a line.
+    start: usize,
+    end: usize,
+    /// A line that holds one of these is passed over.
+    skipped: &'static [&'static str],
+}
+
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub text: &'a str,
+    pub offset: usize,
+}
+
+/// A line that shows a cause.
+#[derive(Clone, Copy)]
+pub struct Match<'a> {
+    pub cause: &'static Cause,
+    pub line: Line<'a>,
+}
+
+impl<'a> Log<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, start: 0, end: text.len(), skipped: &[] }
+    }
+
+    /// From this line on, if there is one.
+    pub fn from(self, line: Option<Line>) -> Self {
+        Self { start: line.map_or(self.start, |line| line.offset), ..self }
+    }
+
+    pub fn before(self, line: Line) -> Self {
+        Self { end: line.offset.max(self.start), ..self }
+    }
+
+    pub fn through(self, line: Line) -> Self {
+        Self { end: (line.offset + line.text.len()).max(self.start), ..self }
+    }
+
+    pub fn after(self, line: Option<Line>) -> Self {
+        Self { start: line.map_or(self.start, |line| (line.offset + line.text.len()).min(self.end)), ..self }
+    }
+
+    pub fn without(self, skipped: &'static [&'static str]) -> Self {
+        Self { skipped, ..self }
+    }
+
+    pub fn has_any(self, strings: &[&str]) -> bool {
+        strings.iter().any(|string| self.last(&[string]).is_some())
+    }
+
+    /// The lines that hold all of `strings`, last first. The first string should be the rarest.
+    pub fn lines_with(self, strings: &[&str]) -> impl Iterator<Item = Line<'a>> {
+        let finder = memmem::FinderRev::new(strings.first().copied().unwrap_or("\n"));
+        let mut end = self.end;
+        let candidates = std::iter::from_fn(move || {
+            let at = self.start + finder.rfind(self.text.as_bytes().get(self.start..end)?)?;
+            end = self.text[..at].rfind('\n').map_or(0, |before| before + 1);
+            Some(Line { text: self.text[end..].split('\n').next()?, offset: end })
+        });
+        candidates.filter(move |line| {
+            strings.iter().all(|string| line.text.contains(string))
+                && !self.skipped.iter().any(|it| line.text.contains(it))
+        })
+    }
+
+    pub fn last(self, strings: &[&str]) -> Option<Line<'a>> {
+        self.lines_with(strings).next()
+    }
+
+    /// The last line that holds one of `strings`.
+    pub fn last_of(self, strings: &[&str]) -> Option<Line<'a>> {
+        strings.iter().filter_map(|string| self.last(&[string])).max_by_key(|line| line.offset)
+    }
+
+    /// Of the first cause in the registry that has a signature of this voice here.
+    pub fn first_match(self, voice: Voice) -> Option<Match<'a>> {
+        causes::signatures_of(voice).find_map(|(strings, cause)| Some(Match { cause, line: self.last(strings)? }))
+    }
+
+    pub fn only(self, line: Line) -> Self {
+        Self { start: line.offset, end: line.offset + line.text.len(), ..self }
+    }
+
+    pub fn number_of(self, line: Line) -> usize {
+        line_at(self.text.as_bytes(), line.offset)
+    }
+
+    /// Gives each sign its line's number, in one pass over the log.
+    pub fn numbered(self, mut signs: Vec<(Line, Sign)>) -> Vec<Sign> {
+        signs.sort_by_key(|(line, _)| line.offset);
+        let mut offset = 0;
+        let mut number = 1;
+        for (line, sign) in &mut signs {
+            number += self.text[offset..line.offset].matches('\n').count();
+            offset = line.offset;
+            sign.line = number;
+        }
+        signs.into_iter().map(|(_, sign)| sign).collect()
+    }
+
+    pub fn sign(self, found: Match) -> Sign {
+        Sign { cause: found.cause, line: self.number_of(found.line), detail: None, about: None }
+    }
+}
+
+impl Line<'_> {
+    /// The flag that the line calls unknown or invalid, if it is one that Kubernetes has or had.
+    pub fn known_flag(self) -> Option<String> {
+        let name = self
+            .text
+            .split("--")
+            .skip(1)
+            .take(8)
+            .find_map(|rest| known_flag(rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next()?));
+        name.map(|name| format!("--{name}"))
+    }
+}
+
+/// The length that follows `marker`. `None` for a negative one, which means that it is not known.
+pub fn length_after(line: &str, marker: &str) -> Option<usize> {
+    let rest = line.split_once(marker)?.1.trim_start();
+    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}

@@ -1,0 +1,36 @@
+//! Works out what became of a machine: its chain of hops, what has gone wrong, and the cause.
+//!
+//! Findings are output. Nothing here reads one to decide another.
+
+mod assess;
+mod assessment;
+pub mod causes;
+mod chain;
+mod context;
+mod controller_causes;
+mod delivery;
+mod diagnosis;
+mod explain;
+mod failures;
+mod hops;
+pub mod logs;
+mod next_steps;
+mod recorded;
+mod siblings;
+mod source;
+pub mod submission;
+mod summary;
+mod suspects;
+pub mod tokens;
+mod trouble;
+mod vm;
+
+pub use assess::assess;
+pub use assessment::Assessment;
+pub use chain::Observation;
+pub use context::{AzureLookup, Clock, Context, Rerun};
+pub use diagnosis::Diagnosis;
+pub use failures::{Reported, ReportedFailures};
+pub use siblings::Siblings;
+pub use source::source_in_files;
+pub use summary::diagnosis_of;

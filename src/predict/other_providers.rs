@@ -1,0 +1,49 @@
+//! What RKE2, k3s and MicroK8s write in the place of kubeadm's sections.
+
+use super::documents::scalar;
+use super::layout::{Compare, Section};
+use crate::model::Renderer;
+use crate::model::config_spec::ConfigSpec;
+use crate::payload::declared::Item;
+use crate::payload::kubeadm::SENTINEL;
+
+pub fn sections(renderer: Renderer, spec: &ConfigSpec, of_kubeadm: &[Section]) -> Vec<Section> {
+    let rewritten = |section: &Section| Section { text: text_of(renderer, spec, section), ..section.clone() };
+    let mut sections: Vec<_> = of_kubeadm.iter().map(rewritten).collect();
+    // RKE2 writes this out anew, so only jinja can find fault with it.
+    if let Some(more) = spec.additional_user_data.get() {
+        sections.push(Section {
+            item: Item::Time,
+            field: "additionalUserData".to_owned(),
+            text: format!("final_message: |2\n  {}\n", more.replace('\n', "\n  ")),
+            compare: Compare::Not,
+        });
+    }
+    sections
+}
+
+fn text_of(renderer: Renderer, spec: &ConfigSpec, section: &Section) -> String {
+    if section.is_kubeadm_file() {
+        return "-   path: /etc/provider/config.yaml\n    content: |\n      token: a\n".to_owned();
+    }
+    if section.compare == Compare::KubeadmCommand {
+        return format!("  - /opt/install.sh && echo success > {SENTINEL}\n");
+    }
+    let own = if renderer == Renderer::MicroK8s { as_microk8s_writes(spec, section) } else { None };
+    own.unwrap_or_else(|| section.text.clone())
+}
+
+/// MicroK8s leaves its quoting to a YAML library, where the others use Go's `%q`.
+fn as_microk8s_writes(spec: &ConfigSpec, section: &Section) -> Option<String> {
+    match section.item {
+        Item::Command(number) => {
+            let lists = [&spec.boot_commands, &spec.pre_kubeadm_commands, &spec.post_kubeadm_commands];
+            let command = lists.into_iter().flat_map(|list| list.iter()).nth(number - 1)?.printed()?;
+            Some(format!("  - {}\n", scalar(&command, "    ")))
+        }
+        Item::File(index) if section.is_content() => {
+            Some(format!("    content: {}\n", scalar(&spec.files[index].literal_content()?, "      ")))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,51 @@
+use jiff::Timestamp;
+
+use crate::finding::{Finding, Rule, Severity, Topic};
+use crate::model::Machine;
+use crate::model::token::{NeededToken, TokenState};
+use crate::rules::check::Check;
+
+pub const RULE: &Rule = &Rule {
+    code: "token-expired",
+    topic: Topic::Machine,
+    summary: "The join token is no longer valid",
+    detail: "The token in the payload has expired or is gone from the workload cluster, so \
+        kubeadm join cannot authenticate. It is looked up only with --tokens.",
+    confirmed_by: None,
+    remedy: "Delete the machine to have a new token made. If nodes boot slowly, raise the \
+        bootstrap controller's --bootstrap-token-ttl.",
+};
+
+/// The tokens of a whole cluster are looked up at once, after its machines are assessed.
+pub const CHECKS: &[Check] = &[];
+
+pub fn of_token(token: &NeededToken, machine: &Machine, state: &TokenState, now: Timestamp) -> Option<Finding> {
+    let state = match state {
+        TokenState::Gone => "is gone from the workload cluster".to_owned(),
+        TokenState::Expires(Some(expiry)) if *expiry < now => format!("expired at {expiry:.0}"),
+        TokenState::Expires(_) => return None,
+    };
+    if token.is_sent {
+        return Some(sent_to_scale_set(&token.id, machine, &state));
+    }
+    let finding = RULE.error("stored", format!("Join token {} in the payload of {} {state}", token.id, machine.id));
+    if machine.kind.is_single() {
+        return Some(finding);
+    }
+    Some(finding.with_remedy(
+        "The bootstrap controller should rotate a pool's token. \
+        Look for a refused rotation in the pool's events, then read the controller's log.",
+    ))
+}
+
+fn sent_to_scale_set(id: &str, pool: &Machine, state: &str) -> Finding {
+    // CAPZ sends a fresh token when it scales out, so an old one matters only to instances that are missing.
+    let severity = if pool.progress.missing_nodes() > 0 { Severity::Error } else { Severity::Warning };
+    let what = format!(
+        "Join token {id}, which the scale set of {} was last sent, {state}. Instances that Azure adds or reimages cannot join",
+        pool.id
+    );
+    RULE.finding(severity, "sent", what).with_remedy(
+        "Scale the pool up through Cluster API, which sends the present token, then replace the instances that did not join.",
+    )
+}

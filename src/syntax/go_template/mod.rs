@@ -1,0 +1,7 @@
+//! The Go templates of a ClusterClass's patches, with the functions of Sprig.
+
+mod render;
+pub mod size;
+mod sprig;
+
+pub use render::{GoTime, from_yaml};

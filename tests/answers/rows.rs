@@ -1,0 +1,103 @@
+//! Small cases, one to a row: a fragment of a config or a payload, and what is found in it.
+
+use std::fs;
+
+use bootcheck::cluster::{Object, objects};
+use bootcheck::finding::Finding;
+use bootcheck::judge::{judge, predict};
+use bootcheck::model::{Input, Use};
+use bootcheck::payload::Guest;
+use bootcheck_testbed::{repository, yaml_documents};
+use libtest_mimic::Trial;
+use serde_json::{Value, json};
+
+const FOLDER: &str = "tests/cases/guest/rules";
+
+/// Each row, with its file's name and its number in that file.
+pub fn all() -> Vec<(String, Value)> {
+    let mut rows = Vec::new();
+    for entry in walkdir::WalkDir::new(repository(FOLDER)).min_depth(1).sort_by_file_name() {
+        let entry = entry.unwrap();
+        let documents = yaml_documents(&fs::read_to_string(entry.path()).unwrap());
+        for (index, row) in documents[0].as_array().unwrap().iter().enumerate() {
+            let name = format!("guest/rules/{}#{}", entry.file_name().display(), index + 1);
+            rows.push((name, row.clone()));
+        }
+    }
+    rows
+}
+
+pub fn tests() -> Vec<Trial> {
+    let test_of = |(name, row): (String, Value)| crate::test(name, move || check(&row));
+    all().into_iter().map(test_of).collect()
+}
+
+fn check(row: &Value) {
+    let wanted = row["finds"].as_str().unwrap();
+    let found: Vec<String> = findings_in(row).iter().map(|(finding, field)| describe(finding, field, wanted)).collect();
+    assert_eq!(found.join(", "), wanted, "{row}");
+}
+
+/// Each finding, with the config's field.
+fn findings_in(row: &Value) -> Vec<(Finding, String)> {
+    let guest = Some(if row["os"] == "windows" { Guest::Windows } else { Guest::Linux });
+    if let Some(payload) = payload_of(row) {
+        let findings = judge(Input::new(payload.as_bytes(), guest)).findings();
+        return findings.into_iter().map(|finding| (finding, String::new())).collect();
+    }
+    let version = row["version"].as_str().map(|version| version.parse().unwrap());
+    let template = objects::template(&config_of(row)).unwrap();
+    let predictions = predict(&template, &[Use { guest, version }]);
+    predictions.into_iter().map(|prediction| (prediction.finding, prediction.field)).collect()
+}
+
+/// The finding's severity, code and case, and as much of the end of its field as `wanted` has.
+fn describe(finding: &Finding, field: &str, wanted: &str) -> String {
+    let mut ends = field.match_indices('.').map(|(dot, _)| &field[dot + 1..]);
+    let field = ends.find(|end| wanted.split([' ', ',']).any(|word| word == *end));
+    let mut words = vec![finding.severity().as_str(), finding.code()];
+    // A parser's case is its whole sentence, which would make the row hard to read.
+    words.extend(Some(finding.fault.case).filter(|case| !case.contains(' ')));
+    words.extend(field);
+    words.join(" ")
+}
+
+fn payload_of(row: &Value) -> Option<String> {
+    if let Some(parts) = row["parts"].as_array() {
+        let part =
+            |it: &Value| format!("--B\nContent-Type: {}\n\n{}\n", it[0].as_str().unwrap(), it[1].as_str().unwrap());
+        let parts: String = parts.iter().map(part).collect();
+        return Some(format!("Content-Type: multipart/mixed; boundary=B\nMIME-Version: 1.0\n\n{parts}--B--\n"));
+    }
+    if let Some(mut config) = row.get("ignition").cloned() {
+        config["ignition"] = json!({"version": config.as_object_mut().unwrap().remove("version")});
+        return Some(config.to_string());
+    }
+    row["payload"].as_str().map(str::to_owned)
+}
+
+fn config_of(row: &Value) -> Object {
+    let mut spec = row.get("spec").cloned().unwrap_or(json!({}));
+    let places = [
+        ("pre", "preKubeadmCommands"),
+        ("post", "postKubeadmCommands"),
+        ("files", "files"),
+        ("node", "joinConfiguration.nodeRegistration"),
+        ("flags", "joinConfiguration.nodeRegistration.kubeletExtraArgs"),
+        ("token", "joinConfiguration.discovery.bootstrapToken"),
+        ("cluster", "clusterConfiguration"),
+        ("additional", "ignition.containerLinuxConfig.additionalConfig"),
+        ("strict", "ignition.containerLinuxConfig.strict"),
+    ];
+    for (value, path) in places.iter().filter_map(|(key, path)| Some((row.get(key)?, path))) {
+        *path.split('.').fold(&mut spec, |map, key| &mut map[key]) = value.clone();
+    }
+    if row.get("additional").is_some() {
+        spec["format"] = "ignition".into();
+    }
+    if row.get("cluster").is_some() {
+        spec["initConfiguration"] = json!({});
+    }
+    let config = json!({"apiVersion": "bootstrap.cluster.x-k8s.io/v1beta1", "kind": "KubeadmConfig", "spec": spec});
+    serde_json::from_value(config).unwrap()
+}
