@@ -11,9 +11,10 @@ test: tools
 	@for tool in helm promtool; do scripts/find-tool.sh $$tool > /dev/null || exit 1; done
 	cargo test --locked
 
-# Rewrites the cases' snapshots, and the files that are made from the rules and the causes. Read the diff.
-accept:
+# Rewrites the cases' snapshots, and the files that are made from the registries and the chart. Read the diff.
+accept: tools
 	INSTA_UPDATE=always INSTA_OUTPUT=none cargo test --locked --test answers
+	INSTA_UPDATE=always cargo test --locked --test e2e generated_files
 
 # The programs are those of `make dist`.
 bench: export RUSTFLAGS = -C target-feature=+crt-static

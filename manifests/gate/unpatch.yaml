@@ -1,21 +1,31 @@
+# `make accept` writes this file from the chart.
 # Takes the gate out of CAPZ's pod:
 #   kubectl -n capz-system patch deployment capz-controller-manager --patch-file unpatch.yaml
 spec:
   template:
     metadata:
+      annotations:
+        azure.workload.identity/skip-containers: null
       labels:
         bootcheck.dev/gate: null
     spec:
-      initContainers:
-        - {name: bootcheck-gate, $patch: delete}
       containers:
-        - name: manager
-          env:
-            - {name: HTTPS_PROXY, $patch: delete}
-            - {name: NO_PROXY, $patch: delete}
-            - {name: SSL_CERT_FILE, $patch: delete}
-          volumeMounts:
-            - {mountPath: /etc/bootcheck, $patch: delete}
+      - env:
+        - $patch: delete
+          name: HTTPS_PROXY
+        - $patch: delete
+          name: NO_PROXY
+        - $patch: delete
+          name: SSL_CERT_DIR
+        name: manager
+        volumeMounts:
+        - $patch: delete
+          mountPath: /etc/bootcheck
+      initContainers:
+      - $patch: delete
+        name: bootcheck-gate
       volumes:
-        - {name: bootcheck-state, $patch: delete}
-        - {name: bootcheck-ca, $patch: delete}
+      - $patch: delete
+        name: bootcheck-state
+      - $patch: delete
+        name: bootcheck-ca

@@ -34,6 +34,19 @@ pub fn repository(path: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
 }
 
+/// Fails if the file differs, unless snapshots are being accepted: then it writes the file.
+pub fn assert_generated(file: &str, wanted: &str) {
+    let path = repository(file);
+    if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
+        std::fs::write(&path, wanted).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == wanted, "{file} is out of date; run `make accept`");
+}
+
+pub fn to_yaml(document: &Value) -> String {
+    serde_saphyr::to_string(document).unwrap()
+}
+
 pub fn yaml_documents(text: &str) -> Vec<Value> {
     let documents: Vec<Value> = serde_saphyr::from_multiple(text).expect("valid YAML");
     documents.into_iter().filter(|document| !document.is_null()).collect()

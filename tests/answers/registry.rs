@@ -6,7 +6,7 @@ use std::fs;
 use bootcheck::diagnose::causes;
 use bootcheck::finding::{Cause, Rule, Topic};
 use bootcheck::rules;
-use bootcheck_testbed::repository;
+use bootcheck_testbed::{assert_generated, repository};
 use libtest_mimic::Trial;
 use regex::Regex;
 
@@ -91,15 +91,6 @@ fn each_cause_has_a_case() {
     let without_case: Vec<&str> = causes::all().filter(|cause| !has_case(cause)).map(|cause| cause.code).collect();
     // Only a live cluster or Azure can show these, so their tests are in `tests/e2e`.
     assert_eq!(without_case, ["no-secret", "leftover-vm"], "add a case in tests/cases/logs/CODE");
-}
-
-/// Fails if the file differs, unless snapshots are being accepted: then it writes the file.
-fn assert_generated(file: &str, wanted: &str) {
-    let path = repository(file);
-    if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
-        fs::write(&path, wanted).unwrap();
-    }
-    assert!(fs::read_to_string(path).unwrap() == wanted, "{file} is out of date; run `make accept`");
 }
 
 const SCHEMA: &str = "manifests/chart/values.schema.json";

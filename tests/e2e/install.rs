@@ -1,12 +1,11 @@
-//! The chart, the install file and the gate's patch.
+//! The chart and the install file.
 
 use bootcheck_testbed::azure::{Azure, put_for};
-use bootcheck_testbed::process::{free_port, program, scratch};
-use bootcheck_testbed::servers::{Gate, Server, wait_for_rules};
-use bootcheck_testbed::{ControlPlane, Namespace, eventually, manifest, repository};
+use bootcheck_testbed::servers::{Gate, wait_for_rules};
+use bootcheck_testbed::{ControlPlane, Namespace, eventually, manifest};
 use serde_json::{Value, json};
 
-use crate::chart::{HOME, Release, assert_restricted, render, template};
+use crate::chart::{HOME, Release, render, template};
 use crate::{assert_gate_refused, assert_says, worker};
 
 #[track_caller]
@@ -214,48 +213,4 @@ fn a_namespace_that_is_missing_hides_no_other_and_is_noticed_when_it_comes() {
     east.record("failed", |status| status["diagnosis"]["cause"] == "provisioning-timed-out");
     roles["items"].as_array().unwrap().iter().for_each(|binding| drop(plane.create(&late.adopt(binding.clone()))));
     late.record("failed", |status| status["diagnosis"]["cause"] == "provisioning-timed-out");
-}
-
-#[test]
-fn the_gate_s_patch_adds_a_sidecar_that_runs_and_can_be_taken_out() {
-    let (plane, labels) = (ControlPlane::shared(), json!({"app": "capz"}));
-    let security = json!({"runAsNonRoot": true, "allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"}});
-    let manager = json!({"name": "manager", "image": "capz", "env": [{"name": "KEPT", "value": "1"}], "securityContext": security});
-    let capz = plane.create(&json!({
-        "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "capz-controller-manager", "namespace": "capz-system"},
-        "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": {"serviceAccountName": "capz-manager", "containers": [manager]}}},
-    }));
-    let patch = |file: &str| {
-        let file = format!("--patch-file={}", repository(&format!("manifests/gate/{file}")).display());
-        plane
-            .kubectl(&["patch", "deployment", "capz-controller-manager", "-n", "capz-system", &file, "-o", "json"], "")
-            .json()["spec"]["template"]
-            .take()
-    };
-    let pod = patch("patch.yaml");
-    assert_restricted(plane, "capz-system", &pod);
-    let (sidecar, manager) = (&pod["spec"]["initContainers"][0], &pod["spec"]["containers"][0]);
-    assert_eq!(sidecar["restartPolicy"], "Always");
-    assert!(!manager.to_string().contains("bootcheck-state"), "CAPZ must not mount the CA's key");
-
-    let (root, [port, metrics_port]) = (scratch(""), [free_port(), free_port()]);
-    let here = |text: &Value| {
-        let text = text
-            .as_str()
-            .unwrap()
-            .replace("0.0.0.0:9446", &format!("127.0.0.1:{metrics_port}"))
-            .replace(":3129", &format!(":{port}"));
-        text.replace("/etc/", &format!("{}etc/", root.display())).replace("/var/", &format!("{}var/", root.display()))
-    };
-    let _gate = Server::run(
-        program("bootcheck-webhook").args(sidecar["args"].as_array().unwrap().iter().map(here)),
-        port,
-        metrics_port,
-    );
-    let variable = |name: &str| {
-        here(&manager["env"].as_array().unwrap().iter().find(|variable| variable["name"] == name).unwrap()["value"])
-    };
-    assert_eq!(variable("HTTPS_PROXY"), format!("http://127.0.0.1:{port}"));
-    assert!(std::fs::read_to_string(variable("SSL_CERT_FILE")).unwrap().starts_with("-----BEGIN CERTIFICATE-----"));
-    assert_eq!(patch("unpatch.yaml"), capz["spec"]["template"]);
 }

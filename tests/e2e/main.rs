@@ -9,6 +9,7 @@ mod exemptions;
 mod faults;
 mod forgery;
 mod gate;
+mod gate_by_hand;
 mod guest_rules;
 mod hostile_input;
 mod injection;

@@ -122,7 +122,7 @@ fn layers_that_the_guest_does_not_undo_are_named() {
             "[header-unrecognized] The guest misses the header, because a byte-order",
         ),
         (gzip(gzip(CONFIG)), "[encoding-invalid] The payload is compressed twice"),
-        (gzip(ignition("3.2.0", json!({}))), "[encoding-invalid] The payload is a compressed Ignition config"),
+        (gzip(ignition("3.2.0", json!({}))), "[encoding-invalid] The Ignition config is compressed"),
         ([CONFIG.as_bytes(), b"- caf\xE9\n"].concat(), "[encoding-invalid] The text is not UTF-8"),
     ] {
         assert!(message(&bytes).starts_with(expected), "{}", message(&bytes));
