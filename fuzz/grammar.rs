@@ -142,8 +142,9 @@ impl Grammar {
     pub fn template(&self, bytes: &[u8]) -> String {
         let (mut choices, mut text) = (bytes.iter().map(|byte| usize::from(*byte)), String::new());
         while let Some(choice) = choices.next() {
-            let statement =
-                self.expand("S", 0, &mut choices).repeat([1, 1, 1, 2, 4, 8, 12, 16, 60, 5_000][choice % 10]);
+            let statement = self
+                .expand("S", 0, &mut choices)
+                .repeat([1, 1, 1, 2, 4, 8, 12, 16, 60, 5_000][choice % 10]);
             if text.len() + statement.len() > MAX_LENGTH {
                 break;
             }
@@ -152,10 +153,16 @@ impl Grammar {
         text
     }
 
-    fn expand(&self, rule: &str, depth: usize, choices: &mut impl Iterator<Item = usize>) -> String {
+    fn expand(
+        &self,
+        rule: &str,
+        depth: usize,
+        choices: &mut impl Iterator<Item = usize>,
+    ) -> String {
         let mut text = String::new();
         for symbol in rule.chars() {
-            let mut choose = |rules: &[&'static str]| rules[choices.next().unwrap_or_default() % rules.len()];
+            let mut choose =
+                |rules: &[&'static str]| rules[choices.next().unwrap_or_default() % rules.len()];
             let inner = match symbol {
                 'V' => choose(self.variables),
                 'S' if depth < MAX_DEPTH => choose(self.statements),

@@ -20,7 +20,10 @@ pub fn run(input: &[u8], work: impl Fn(&[u8])) {
     if input.len() % 16 == 3 {
         let (start, rest) = input.split_at(input.len() / 2);
         let (middle, end) = rest.split_at(rest.len().min(1 + usize::from(input[0]) % 32));
-        timed(&[start, &middle.repeat(STRETCHED / middle.len()), end].concat(), &work);
+        timed(
+            &[start, &middle.repeat(STRETCHED / middle.len()), end].concat(),
+            &work,
+        );
     }
 }
 
@@ -32,5 +35,9 @@ pub fn timed(input: &[u8], work: &impl Fn(&[u8])) {
         began.elapsed() > limit
     };
     // Twice, so that a busy machine is not taken for a slow input.
-    assert!(!(is_slow() && is_slow()), "{} bytes took longer than {limit:?}", input.len());
+    assert!(
+        !(is_slow() && is_slow()),
+        "{} bytes took longer than {limit:?}",
+        input.len()
+    );
 }

@@ -14,7 +14,9 @@ pub type Text = Lenient<String>;
 pub type List<T> = Lenient<Vec<Lenient<T>>>;
 
 /// For `deserialize_with`, where a field cannot be wrapped.
-pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged)]
     enum Read<T> {
@@ -63,7 +65,10 @@ pub fn text(value: &Value) -> &str {
 }
 
 /// Hands over the text of each item of a JSON array without collecting them. Anything else has no items.
-pub fn for_each_item<'a, E>(json: &'a str, take: impl FnMut(&'a str) -> Result<(), E>) -> Result<(), E> {
+pub fn for_each_item<'a, E>(
+    json: &'a str,
+    take: impl FnMut(&'a str) -> Result<(), E>,
+) -> Result<(), E> {
     struct Items<F>(F);
     impl<'de, E, F: FnMut(&'de str) -> Result<(), E>> Visitor<'de> for Items<F> {
         type Value = Result<(), E>;
@@ -80,5 +85,7 @@ pub fn for_each_item<'a, E>(json: &'a str, take: impl FnMut(&'a str) -> Result<(
             Ok(outcome)
         }
     }
-    serde_json::Deserializer::from_str(json).deserialize_seq(Items(take)).unwrap_or(Ok(()))
+    serde_json::Deserializer::from_str(json)
+        .deserialize_seq(Items(take))
+        .unwrap_or(Ok(()))
 }

@@ -3,7 +3,10 @@
 //! This crate offers no Rust API. Its modules are public only so that the two programs can share
 //! them, and they change without notice. Build on the commands and their JSON output.
 
-#![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+#![cfg_attr(
+    not(test),
+    warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)
+)]
 
 #[doc(hidden)]
 pub mod azure;

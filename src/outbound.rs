@@ -26,7 +26,10 @@ pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 pub type HttpsClient<B> = Client<HttpsConnector<Dialer>, B>;
 
 /// The one provider of cryptography, which kube uses too.
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds with only a C compiler"
+)]
 pub fn tls_provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
@@ -36,7 +39,8 @@ fn trusted_roots() -> rustls::RootCertStore {
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     if std::env::var_os("SSL_CERT_FILE").is_some() && std::env::var_os("SSL_CERT_DIR").is_none() {
-        let system = rustls_native_certs::load_certs_from_paths(None, Some("/etc/ssl/certs".as_ref()));
+        let system =
+            rustls_native_certs::load_certs_from_paths(None, Some("/etc/ssl/certs".as_ref()));
         roots.add_parsable_certificates(system.certs);
     }
     roots
@@ -58,28 +62,47 @@ impl Dialer {
                 .iter()
                 .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
         };
-        let [proxy, exceptions] = ["HTTPS_PROXY", "NO_PROXY"].map(|name| variable(name).unwrap_or_default().into());
+        let [proxy, exceptions] =
+            ["HTTPS_PROXY", "NO_PROXY"].map(|name| variable(name).unwrap_or_default().into());
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_keepalive(Some(Duration::from_secs(30)));
-        Self { proxy, exceptions, tcp, roots: Arc::default() }
+        Self {
+            proxy,
+            exceptions,
+            tcp,
+            roots: Arc::default(),
+        }
     }
 
     /// The gate takes over a Go program's exceptions, which may begin with `*.` and end in a port.
     fn matcher(&self, port: u16) -> Matcher {
         let suffix = format!(":{port}");
         let entries = self.exceptions.split(',').map(str::trim).map(|entry| {
-            let host = entry.strip_suffix(&suffix).unwrap_or(entry).trim_matches(['[', ']']);
-            if host.starts_with("*.") { &host[1..] } else { host }
+            let host = entry
+                .strip_suffix(&suffix)
+                .unwrap_or(entry)
+                .trim_matches(['[', ']']);
+            if host.starts_with("*.") {
+                &host[1..]
+            } else {
+                host
+            }
         });
-        Matcher::builder().https(&*self.proxy).no(entries.collect::<Vec<_>>().join(",")).build()
+        Matcher::builder()
+            .https(&*self.proxy)
+            .no(entries.collect::<Vec<_>>().join(","))
+            .build()
     }
 
     /// Takes the kinds of proxy that Go does, since the gate takes over a Go program's.
     pub async fn dial(mut self, destination: Uri) -> Result<Stream, BoxError> {
         let connect = async {
-            let Some(proxy) = self.matcher(destination.port_u16().unwrap_or(443)).intercept(&destination) else {
+            let Some(proxy) = self
+                .matcher(destination.port_u16().unwrap_or(443))
+                .intercept(&destination)
+            else {
                 return Ok(Stream::Http(self.tcp.call(destination).await?));
             };
             if let Some("socks5" | "socks5h") = proxy.uri().scheme_str() {
@@ -91,20 +114,29 @@ impl Dialer {
                 }
                 return Ok(Stream::Http(socks.call(destination).await?));
             }
-            let to_proxy = HttpsConnectorBuilder::new().with_tls_config(self.tls()?).https_or_http().enable_http1();
+            let to_proxy = HttpsConnectorBuilder::new()
+                .with_tls_config(self.tls()?)
+                .https_or_http()
+                .enable_http1();
             let mut tunnel = Tunnel::new(proxy.uri().clone(), to_proxy.wrap_connector(self.tcp));
             if let Some(credentials) = proxy.basic_auth() {
                 tunnel = tunnel.with_auth(credentials.clone());
             }
             Ok(tunnel.call(destination).await?)
         };
-        tokio::time::timeout(CONNECT_TIMEOUT, connect).await.map_err(|_| "the connection timed out")?
+        tokio::time::timeout(CONNECT_TIMEOUT, connect)
+            .await
+            .map_err(|_| "the connection timed out")?
     }
 
     fn tls(&self) -> anyhow::Result<rustls::ClientConfig> {
         let roots = Arc::clone(self.roots.get_or_init(|| Arc::new(trusted_roots())));
-        anyhow::ensure!(!roots.is_empty(), "no trusted certificates were found; set SSL_CERT_FILE");
-        let tls = rustls::ClientConfig::builder_with_provider(tls_provider()).with_safe_default_protocol_versions()?;
+        anyhow::ensure!(
+            !roots.is_empty(),
+            "no trusted certificates were found; set SSL_CERT_FILE"
+        );
+        let tls = rustls::ClientConfig::builder_with_provider(tls_provider())
+            .with_safe_default_protocol_versions()?;
         Ok(tls.with_root_certificates(roots).with_no_client_auth())
     }
 
@@ -152,9 +184,14 @@ mod tests {
             ("a.example.com:443", false),
             ("*.ample.com", false),
         ] {
-            let dialer =
-                Dialer { proxy: "http://proxy".into(), exceptions: exceptions.into(), ..Dialer::from_environment() };
-            let proxy = dialer.matcher(6443).intercept(&Uri::from_static("https://a.example.com:6443"));
+            let dialer = Dialer {
+                proxy: "http://proxy".into(),
+                exceptions: exceptions.into(),
+                ..Dialer::from_environment()
+            };
+            let proxy = dialer
+                .matcher(6443)
+                .intercept(&Uri::from_static("https://a.example.com:6443"));
             assert_eq!(proxy.is_none(), is_direct, "{exceptions}");
         }
     }

@@ -21,7 +21,11 @@ pub fn grouped(number: usize) -> String {
 
 /// `1 file`, `2 files`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// `a`, `a and b`, `a, b and c`.
@@ -43,7 +47,10 @@ pub fn is_unsafe_to_show(c: char) -> bool {
 
 /// Text from a cluster or a file, with all that a terminal or a CI runner would act on written as escapes.
 pub fn escaped(text: &str) -> String {
-    let (mut shown, first) = (String::with_capacity(text.len()), text.len() - text.trim_start().len());
+    let (mut shown, first) = (
+        String::with_capacity(text.len()),
+        text.len() - text.trim_start().len(),
+    );
     for (index, c) in text.char_indices() {
         if (index == first && c == ':') || text[index..].starts_with(CI_COMMAND) {
             shown.extend(c.escape_unicode());
@@ -59,7 +66,9 @@ pub fn escaped(text: &str) -> String {
 /// A name as one word of a command that we print.
 pub fn shell_word(name: &str) -> String {
     // Quoting fails only on a NUL, which is an escape by now.
-    shlex::try_quote(&escaped(name)).unwrap_or_default().into_owned()
+    shlex::try_quote(&escaped(name))
+        .unwrap_or_default()
+        .into_owned()
 }
 
 /// The 1-based line that holds the byte at `offset`.
@@ -69,8 +78,13 @@ pub fn line_at(text: &[u8], offset: usize) -> usize {
 
 /// As `split_inclusive('\n')`, but quicker.
 pub fn lines_with_ends(text: &str) -> impl Iterator<Item = &str> {
-    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
-    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end])).filter(|line| !line.is_empty())
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes())
+        .map(|at| at + 1)
+        .chain([text.len()]);
+    ends.scan(0, |start, end| {
+        Some(&text[std::mem::replace(start, end)..end])
+    })
+    .filter(|line| !line.is_empty())
 }
 
 pub fn contains(text: &[u8], needle: &str) -> bool {
@@ -84,7 +98,8 @@ pub fn is_among(word: &str, list: &str) -> bool {
 }
 
 pub fn starts_with_any_case(text: &[u8], prefix: &str) -> bool {
-    text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
+    text.get(..prefix.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
 }
 
 /// Padded standard base64, accepting what Go's decoder accepts: line breaks and spare bits.
@@ -97,7 +112,11 @@ pub fn decode_base64(text: &[u8]) -> Option<Vec<u8>> {
     let engine = base64::engine::GeneralPurpose::new(&base64::alphabet::STANDARD, CONFIG);
 
     engine.decode(text).ok().or_else(|| {
-        let joined: Vec<u8> = text.iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect();
+        let joined: Vec<u8> = text
+            .iter()
+            .copied()
+            .filter(|byte| !b"\r\n".contains(byte))
+            .collect();
         engine.decode(joined).ok()
     })
 }
@@ -113,21 +132,34 @@ pub fn decode_saved(bytes: &[u8]) -> Cow<'_, str> {
 
 /// A flag's value such as `90s`, `20m` or `1h30m`.
 pub fn parse_duration(text: &str) -> Result<std::time::Duration, String> {
-    let signed = if text == "0" { Ok(jiff::SignedDuration::ZERO) } else { text.parse() };
-    let duration =
-        signed.ok().filter(|duration| duration.as_hours() <= 24 * 365).and_then(|duration| duration.try_into().ok());
-    duration.ok_or_else(|| "expected a duration of up to a year, such as 90s, 20m or 1h30m".to_owned())
+    let signed = if text == "0" {
+        Ok(jiff::SignedDuration::ZERO)
+    } else {
+        text.parse()
+    };
+    let duration = signed
+        .ok()
+        .filter(|duration| duration.as_hours() <= 24 * 365)
+        .and_then(|duration| duration.try_into().ok());
+    duration
+        .ok_or_else(|| "expected a duration of up to a year, such as 90s, 20m or 1h30m".to_owned())
 }
 
 /// The innermost error, which is the one that names the cause.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    anyhow::Chain::new(error).last().unwrap_or(error).to_string()
+    anyhow::Chain::new(error)
+        .last()
+        .unwrap_or(error)
+        .to_string()
 }
 
 pub type Pattern = LazyLock<Regex>;
 
 /// Compiles a pattern that is written in this crate.
-#[expect(clippy::expect_used, reason = "the patterns are constants, and tests use each one")]
+#[expect(
+    clippy::expect_used,
+    reason = "the patterns are constants, and tests use each one"
+)]
 pub fn pattern(source: &'static str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
@@ -138,7 +170,10 @@ mod tests {
 
     #[test]
     fn numbers_are_grouped_by_thousands() {
-        assert_eq!([0, 999, 2048, 1_000_000].map(grouped), ["0", "999", "2,048", "1,000,000"]);
+        assert_eq!(
+            [0, 999, 2048, 1_000_000].map(grouped),
+            ["0", "999", "2,048", "1,000,000"]
+        );
     }
 
     #[test]
@@ -149,8 +184,17 @@ mod tests {
 
     #[test]
     fn a_name_stays_one_word_and_cannot_reach_the_terminal() {
-        let names = ["node-1.a", "prod(eu)", "x;touch y;", "a\x1b[2J\n", "\u{202E}b"];
-        assert_eq!(names.map(shell_word)[..3], ["node-1.a", "'prod(eu)'", "'x;touch y;'"]);
+        let names = [
+            "node-1.a",
+            "prod(eu)",
+            "x;touch y;",
+            "a\x1b[2J\n",
+            "\u{202E}b",
+        ];
+        assert_eq!(
+            names.map(shell_word)[..3],
+            ["node-1.a", "'prod(eu)'", "'x;touch y;'"]
+        );
         assert_eq!(names.map(escaped)[3..], [r"a\u{1b}[2J\n", r"\u{202e}b"]);
     }
 }

@@ -17,6 +17,10 @@ fn read(bytes: &[u8]) {
         objects::class(&entry.object).map(|class| predict_class_alone(&class));
     });
     for (origin, machine) in &fleet.machines {
-        assess(machine.id.clone(), &fleet.facts(*origin, machine), &Context::default());
+        assess(
+            machine.id.clone(),
+            &fleet.facts(*origin, machine),
+            &Context::default(),
+        );
     }
 }

@@ -8,5 +8,8 @@ use bootcheck::payload::Guest;
 libfuzzer_sys::fuzz_target!(|input: &[u8]| bootcheck_fuzz::run(input, read));
 
 fn read(body: &[u8]) {
-    judge(Input::new(&[b"#!/bin/sh\n", body, b"\nkubeadm join --config /a\n"].concat(), Some(Guest::Linux)));
+    judge(Input::new(
+        &[b"#!/bin/sh\n", body, b"\nkubeadm join --config /a\n"].concat(),
+        Some(Guest::Linux),
+    ));
 }

@@ -18,7 +18,12 @@ pub struct AzureArgs {
     #[arg(long, value_name = "METHOD", env = "BOOTCHECK_AZURE_AUTH")]
     azure_auth: Option<Method>,
     /// The cloud to read
-    #[arg(long, value_name = "CLOUD", default_value = "public", ignore_case = true)]
+    #[arg(
+        long,
+        value_name = "CLOUD",
+        default_value = "public",
+        ignore_case = true
+    )]
     azure_cloud: Cloud,
     /// For machines whose objects do not name their subscription
     #[arg(long, value_name = "ID", env = "AZURE_SUBSCRIPTION_ID")]
@@ -32,6 +37,7 @@ impl AzureArgs {
             .azure_auth
             .filter(|_| self.azure)
             .map(|method| ResourceManager::new(method, self.azure_cloud, timeout));
-        arm.transpose().context("cannot set up the Azure credential")
+        arm.transpose()
+            .context("cannot set up the Azure credential")
     }
 }

@@ -25,8 +25,14 @@ impl Cloud {
     pub fn blob_hosts(self) -> [&'static str; 2] {
         match self {
             Self::Public => [".blob.core.windows.net", ".blob.storage.azure.net"],
-            Self::Usgovernment => [".blob.core.usgovcloudapi.net", ".blob.storage.usgovcloudapi.net"],
-            Self::China => [".blob.core.chinacloudapi.cn", ".blob.storage.chinacloudapi.cn"],
+            Self::Usgovernment => [
+                ".blob.core.usgovcloudapi.net",
+                ".blob.storage.usgovcloudapi.net",
+            ],
+            Self::China => [
+                ".blob.core.chinacloudapi.cn",
+                ".blob.storage.chinacloudapi.cn",
+            ],
         }
     }
 

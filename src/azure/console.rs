@@ -28,7 +28,9 @@ pub enum ConsoleError {
     Off,
     #[error("the VM has not written to it yet")]
     NotWritten,
-    #[error("Azure's link to it leads to a host that is not Azure's storage, which is not followed")]
+    #[error(
+        "Azure's link to it leads to a host that is not Azure's storage, which is not followed"
+    )]
     ForeignHost,
     #[error("Azure's storage cannot be reached")]
     StorageUnreachable,
@@ -40,7 +42,11 @@ pub enum ConsoleError {
 
 impl ConsoleError {
     pub fn finding(&self, vm: &Vm) -> Finding {
-        let set = if vm.instance.is_some() { "virtualMachineScaleSets/" } else { "" };
+        let set = if vm.instance.is_some() {
+            "virtualMachineScaleSets/"
+        } else {
+            ""
+        };
         let group = shell_word(&vm.resource.group);
         let remedy = match self {
             Self::Forbidden => format!(
@@ -67,41 +73,69 @@ pub async fn read(arm: &ResourceManager, vm: &Vm) -> Result<String, ConsoleError
     struct Links {
         serial_console_log_blob_uri: Option<String>,
     }
-    let instance = vm.instance.as_ref().map(|id| format!("/virtualMachines/{id}")).unwrap_or_default();
-    let path =
-        format!("{}{instance}/retrieveBootDiagnosticsData?sasUriExpirationTimeInMinutes=5", path_of(&vm.resource));
+    let instance = vm
+        .instance
+        .as_ref()
+        .map(|id| format!("/virtualMachines/{id}"))
+        .unwrap_or_default();
+    let path = format!(
+        "{}{instance}/retrieveBootDiagnosticsData?sasUriExpirationTimeInMinutes=5",
+        path_of(&vm.resource)
+    );
     let links: Links = arm.post(&path).await.map_err(|error| match &error {
-        ArmError::Refused { code, .. } if code == "DenyAssignmentAuthorizationFailed" => ConsoleError::DenyAssignment,
+        ArmError::Refused { code, .. } if code == "DenyAssignmentAuthorizationFailed" => {
+            ConsoleError::DenyAssignment
+        }
         ArmError::Refused { status: 403, .. } => ConsoleError::Forbidden,
         ArmError::Throttled => ConsoleError::Throttled,
-        ArmError::Refused { code, .. } if code == "OperationNotAllowed" || code.contains("BootDiagnostics") => {
+        ArmError::Refused { code, .. }
+            if code == "OperationNotAllowed" || code.contains("BootDiagnostics") =>
+        {
             ConsoleError::Off
         }
         _ => ConsoleError::Other(error),
     })?;
-    let url = links.serial_console_log_blob_uri.filter(|url| !url.is_empty()).ok_or(ConsoleError::Off)?;
+    let url = links
+        .serial_console_log_blob_uri
+        .filter(|url| !url.is_empty())
+        .ok_or(ConsoleError::Off)?;
     let is_storage = |uri: &Uri| {
-        let host = uri.authority().map(|it| it.as_str().trim_end_matches(":443").to_lowercase()).unwrap_or_default();
+        let host = uri
+            .authority()
+            .map(|it| it.as_str().trim_end_matches(":443").to_lowercase())
+            .unwrap_or_default();
         uri.scheme_str() == Some("https")
             && !host.contains('@')
             && arm.cloud.blob_hosts().iter().any(|end| host.ends_with(end))
     };
-    let uri = url.parse().ok().filter(is_storage).ok_or(ConsoleError::ForeignHost)?;
-    let answer = timeout(arm.timeout, download(arm, uri)).await.ok().and_then(Result::ok);
+    let uri = url
+        .parse()
+        .ok()
+        .filter(is_storage)
+        .ok_or(ConsoleError::ForeignHost)?;
+    let answer = timeout(arm.timeout, download(arm, uri))
+        .await
+        .ok()
+        .and_then(Result::ok);
     match answer.ok_or(ConsoleError::StorageUnreachable)? {
         // The blob is padded with NULs.
-        (status, bytes) if status.is_success() => Some(String::from_utf8_lossy(&bytes).replace(['\0', '\r'], ""))
-            .filter(|text| !text.trim().is_empty())
-            .ok_or(ConsoleError::NotWritten),
-        (StatusCode::NOT_FOUND | StatusCode::RANGE_NOT_SATISFIABLE, _) => Err(ConsoleError::NotWritten),
+        (status, bytes) if status.is_success() => {
+            Some(String::from_utf8_lossy(&bytes).replace(['\0', '\r'], ""))
+                .filter(|text| !text.trim().is_empty())
+                .ok_or(ConsoleError::NotWritten)
+        }
+        (StatusCode::NOT_FOUND | StatusCode::RANGE_NOT_SATISFIABLE, _) => {
+            Err(ConsoleError::NotWritten)
+        }
         (status, _) => Err(ConsoleError::Storage(status.as_u16())),
     }
 }
 
 /// With no token, since the URL is its own permission.
 async fn download(arm: &ResourceManager, uri: Uri) -> Result<(StatusCode, Vec<u8>), BoxError> {
-    let request =
-        http::Request::get(uri).header(header::RANGE, format!("bytes=0-{}", MAX_BYTES - 1)).body(Full::default())?;
+    let request = http::Request::get(uri)
+        .header(header::RANGE, format!("bytes=0-{}", MAX_BYTES - 1))
+        .body(Full::default())?;
     let (head, mut body) = arm.client.request(request).await?.into_parts();
     let mut bytes = Vec::new();
     while bytes.len() < MAX_BYTES

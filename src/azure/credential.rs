@@ -8,12 +8,14 @@ use azure_core::credentials::TokenCredential;
 use azure_core::error::ErrorKind;
 use azure_core::http::headers::Headers;
 use azure_core::http::{
-    AsyncRawResponse, ClientOptions, ExponentialRetryOptions, HttpClient, Request, RetryOptions, Transport,
+    AsyncRawResponse, ClientOptions, ExponentialRetryOptions, HttpClient, Request, RetryOptions,
+    Transport,
 };
 use azure_identity::{
-    AzureCliCredential, AzureCliCredentialOptions, ClientAssertionCredentialOptions, ClientSecretCredential,
-    ClientSecretCredentialOptions, ManagedIdentityCredential, ManagedIdentityCredentialOptions, UserAssignedId,
-    WorkloadIdentityCredential, WorkloadIdentityCredentialOptions,
+    AzureCliCredential, AzureCliCredentialOptions, ClientAssertionCredentialOptions,
+    ClientSecretCredential, ClientSecretCredentialOptions, ManagedIdentityCredential,
+    ManagedIdentityCredentialOptions, UserAssignedId, WorkloadIdentityCredential,
+    WorkloadIdentityCredentialOptions,
 };
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, Limited};
@@ -46,22 +48,39 @@ pub fn credential(
         Cloud::China => CloudConfiguration::AzureChina,
     };
     let transport = Some(Transport::new(Arc::new(OverHyper(client))));
-    let retry = RetryOptions::exponential(ExponentialRetryOptions { max_retries: 3, ..Default::default() });
-    let client_options = ClientOptions { transport, retry, cloud: Some(Arc::new(cloud)), ..ClientOptions::default() };
+    let retry = RetryOptions::exponential(ExponentialRetryOptions {
+        max_retries: 3,
+        ..Default::default()
+    });
+    let client_options = ClientOptions {
+        transport,
+        retry,
+        cloud: Some(Arc::new(cloud)),
+        ..ClientOptions::default()
+    };
     let variable = |name: &str| {
-        std::env::var(name).ok().filter(|value| !value.is_empty()).with_context(|| format!("{name} is not set"))
+        std::env::var(name)
+            .ok()
+            .filter(|value| !value.is_empty())
+            .with_context(|| format!("{name} is not set"))
     };
     Ok(match method {
-        Method::WorkloadIdentity => WorkloadIdentityCredential::new(Some(WorkloadIdentityCredentialOptions {
-            credential_options: ClientAssertionCredentialOptions { client_options },
-            tenant_id: Some(variable("AZURE_TENANT_ID")?),
-            client_id: Some(variable("AZURE_CLIENT_ID")?),
-            token_file_path: Some(variable("AZURE_FEDERATED_TOKEN_FILE")?.into()),
-        }))?,
-        Method::ManagedIdentity => ManagedIdentityCredential::new(Some(ManagedIdentityCredentialOptions {
-            user_assigned_id: variable("AZURE_CLIENT_ID").ok().map(UserAssignedId::ClientId),
-            client_options,
-        }))?,
+        Method::WorkloadIdentity => {
+            WorkloadIdentityCredential::new(Some(WorkloadIdentityCredentialOptions {
+                credential_options: ClientAssertionCredentialOptions { client_options },
+                tenant_id: Some(variable("AZURE_TENANT_ID")?),
+                client_id: Some(variable("AZURE_CLIENT_ID")?),
+                token_file_path: Some(variable("AZURE_FEDERATED_TOKEN_FILE")?.into()),
+            }))?
+        }
+        Method::ManagedIdentity => {
+            ManagedIdentityCredential::new(Some(ManagedIdentityCredentialOptions {
+                user_assigned_id: variable("AZURE_CLIENT_ID")
+                    .ok()
+                    .map(UserAssignedId::ClientId),
+                client_options,
+            }))?
+        }
         Method::ClientSecret => ClientSecretCredential::new(
             &variable("AZURE_TENANT_ID")?,
             variable("AZURE_CLIENT_ID")?,
@@ -84,20 +103,34 @@ struct OverHyper(HttpsClient<Full<Bytes>>);
 impl HttpClient for OverHyper {
     async fn execute_request(&self, request: &Request) -> azure_core::Result<AsyncRawResponse> {
         let exchange = async {
-            let mut outgoing = http::Request::builder().method(request.method().as_str()).uri(request.url().as_str());
+            let mut outgoing = http::Request::builder()
+                .method(request.method().as_str())
+                .uri(request.url().as_str());
             for (name, value) in request.headers().iter() {
                 outgoing = outgoing.header(name.as_str(), value.as_str());
             }
-            let (head, body) =
-                self.0.request(outgoing.body(Full::new(Bytes::from(request.body())))?).await?.into_parts();
+            let (head, body) = self
+                .0
+                .request(outgoing.body(Full::new(Bytes::from(request.body())))?)
+                .await?
+                .into_parts();
             let mut headers = Headers::new();
             for (name, value) in &head.headers {
-                headers.insert(name.as_str().to_owned(), value.to_str().unwrap_or_default().to_owned());
+                headers.insert(
+                    name.as_str().to_owned(),
+                    value.to_str().unwrap_or_default().to_owned(),
+                );
             }
             let body = Limited::new(body, 1 << 20).collect().await?.to_bytes();
-            Ok::<_, BoxError>(AsyncRawResponse::from_bytes(head.status.as_u16().into(), headers, body))
+            Ok::<_, BoxError>(AsyncRawResponse::from_bytes(
+                head.status.as_u16().into(),
+                headers,
+                body,
+            ))
         };
         // The SDK retries only errors of this kind.
-        exchange.await.map_err(|error| azure_core::Error::with_message(ErrorKind::Io, crate::text::root_cause(&*error)))
+        exchange.await.map_err(|error| {
+            azure_core::Error::with_message(ErrorKind::Io, crate::text::root_cause(&*error))
+        })
     }
 }

@@ -24,7 +24,12 @@ pub struct FromAzure {
 
 impl FromAzure {
     fn new(lookup: AzureLookup) -> Self {
-        Self { lookup, is_throttled: false, consoles: Vec::new(), unread: Vec::new() }
+        Self {
+            lookup,
+            is_throttled: false,
+            consoles: Vec::new(),
+            unread: Vec::new(),
+        }
     }
 
     pub fn what_was_not_read(&self) -> Vec<Finding> {
@@ -33,25 +38,43 @@ impl FromAzure {
         } else {
             "Check the identity, and that it has the role in manifests/azure/role.json."
         };
-        let state = self.lookup.as_ref().err().map(|cause| not_read("Its state in Azure", cause).with_remedy(remedy));
-        state.into_iter().chain(self.unread.iter().cloned()).collect()
+        let state = self
+            .lookup
+            .as_ref()
+            .err()
+            .map(|cause| not_read("Its state in Azure", cause).with_remedy(remedy));
+        state
+            .into_iter()
+            .chain(self.unread.iter().cloned())
+            .collect()
     }
 }
 
 /// `subscription` is for a machine whose objects name none.
-pub async fn from_azure(arm: &ResourceManager, facts: &Facts<'_>, subscription: Option<&str>) -> FromAzure {
+pub async fn from_azure(
+    arm: &ResourceManager,
+    facts: &Facts<'_>,
+    subscription: Option<&str>,
+) -> FromAzure {
     let id = match inventory::locate(arm, facts, subscription) {
         Ok(id) => id,
         Err(cause) => return FromAzure::new(Err(cause)),
     };
     let lookup = inventory::read_one(arm, &id).await;
     let is_throttled = matches!(lookup, Err(ArmError::Throttled));
-    let mut found = FromAzure { is_throttled, ..FromAzure::new(lookup.map_err(|error| error.to_string())) };
+    let mut found = FromAzure {
+        is_throttled,
+        ..FromAzure::new(lookup.map_err(|error| error.to_string()))
+    };
     let resource = found.lookup.as_ref().ok().and_then(Option::as_ref);
     if resource.is_none() && !facts.has_vm() {
         return found;
     }
-    for vm in facts.vms_without_node(subscription, resource).iter().take(MAX_CONSOLES) {
+    for vm in facts
+        .vms_without_node(subscription, resource)
+        .iter()
+        .take(MAX_CONSOLES)
+    {
         match console::read(arm, vm).await {
             Ok(text) => found.consoles.push(of_console(&text, vm, facts.guest())),
             Err(error) => found.unread.push(error.finding(vm)),
@@ -69,5 +92,9 @@ fn of_console(text: &str, vm: &Vm, guest: Option<Guest>) -> Evidence {
             "The serial console shows nothing of the data, as is normal on Windows. cloudbase-init.log is the evidence there."
         });
     }
-    Evidence { file: console::name_of(vm).replacen("The ", "", 1), is_from_node: true, ..evidence }
+    Evidence {
+        file: console::name_of(vm).replacen("The ", "", 1),
+        is_from_node: true,
+        ..evidence
+    }
 }

@@ -29,8 +29,10 @@ pub async fn look_up(
         }
         let facts = fleet.facts(*origin, machine);
         let cluster = (&machine.id.namespace, &machine.cluster);
-        let subscription =
-            of_siblings.entry(cluster).or_insert_with(|| fleet.subscription_of_siblings(machine)).as_deref();
+        let subscription = of_siblings
+            .entry(cluster)
+            .or_insert_with(|| fleet.subscription_of_siblings(machine))
+            .as_deref();
         match locate(arm, &facts, subscription.or(default_subscription)) {
             Ok(id) => ids.push((index, id)),
             Err(cause) => drop(lookups.insert(index, Err(cause))),
@@ -38,20 +40,42 @@ pub async fn look_up(
     }
     let mut groups: HashMap<_, HashSet<ResourceId>> = HashMap::new();
     for (_, id) in &ids {
-        groups.entry((&id.subscription, &id.group)).or_default().insert(id.clone());
+        groups
+            .entry((&id.subscription, &id.group))
+            .or_default()
+            .insert(id.clone());
     }
-    let reads = stream::iter(groups.into_values()).map(|wanted| read_group(arm, Vec::from_iter(wanted)));
-    let found: HashMap<_, _> = reads.buffer_unordered(GROUPS_AT_ONCE).flat_map(stream::iter).collect().await;
+    let reads =
+        stream::iter(groups.into_values()).map(|wanted| read_group(arm, Vec::from_iter(wanted)));
+    let found: HashMap<_, _> = reads
+        .buffer_unordered(GROUPS_AT_ONCE)
+        .flat_map(stream::iter)
+        .collect()
+        .await;
     let lookup = |id: &ResourceId| Some(found.get(id)?.clone().map_err(|error| error.to_string()));
-    lookups.extend(ids.iter().filter_map(|(index, id)| Some((*index, lookup(id)?))));
+    lookups.extend(
+        ids.iter()
+            .filter_map(|(index, id)| Some((*index, lookup(id)?))),
+    );
     lookups
 }
 
 /// Where its VM or scale set is, or why that is not known.
-pub fn locate(arm: &ResourceManager, facts: &Facts, subscription: Option<&str>) -> Result<ResourceId, String> {
-    match facts.azure_cluster.and_then(|cluster| cluster.environment.as_deref()) {
-        Some(cloud) if cloud != arm.cloud.environment() => Err(format!("its cluster is in {cloud}; set --azure-cloud")),
-        _ => facts.azure_id(subscription).ok_or_else(|| "its subscription or resource group is not known".to_owned()),
+pub fn locate(
+    arm: &ResourceManager,
+    facts: &Facts,
+    subscription: Option<&str>,
+) -> Result<ResourceId, String> {
+    match facts
+        .azure_cluster
+        .and_then(|cluster| cluster.environment.as_deref())
+    {
+        Some(cloud) if cloud != arm.cloud.environment() => {
+            Err(format!("its cluster is in {cloud}; set --azure-cloud"))
+        }
+        _ => facts
+            .azure_id(subscription)
+            .ok_or_else(|| "its subscription or resource group is not known".to_owned()),
     }
 }
 
@@ -68,12 +92,19 @@ fn root_of(id: &ResourceId) -> String {
 }
 
 pub(super) fn path_of(id: &ResourceId) -> String {
-    let kind = if id.is_scale_set { "virtualMachineScaleSets" } else { "virtualMachines" };
+    let kind = if id.is_scale_set {
+        "virtualMachineScaleSets"
+    } else {
+        "virtualMachines"
+    };
     format!("{}/{kind}/{}", root_of(id), encoded(&id.name))
 }
 
 /// One VM or scale set, by its name.
-pub async fn read_one(arm: &ResourceManager, id: &ResourceId) -> Result<Option<Resource>, ArmError> {
+pub async fn read_one(
+    arm: &ResourceManager,
+    id: &ResourceId,
+) -> Result<Option<Resource>, ArmError> {
     if !id.is_scale_set {
         return Ok(arm
             .get::<View>(&format!("{}?$expand=instanceView", path_of(id)))
@@ -81,10 +112,15 @@ pub async fn read_one(arm: &ResourceManager, id: &ResourceId) -> Result<Option<R
             .as_ref()
             .map(View::resource));
     }
-    let Some(set) = arm.get::<View>(&path_of(id)).await? else { return Ok(None) };
+    let Some(set) = arm.get::<View>(&path_of(id)).await? else {
+        return Ok(None);
+    };
     let mut vms = Vec::new();
     if set.is_flexible() {
-        arm.list(&format!("{}/virtualMachines", root_of(id)), |vm| vms.extend(vm.failure().map(|_| vm))).await?;
+        arm.list(&format!("{}/virtualMachines", root_of(id)), |vm| {
+            vms.extend(vm.failure().map(|_| vm))
+        })
+        .await?;
     }
     with_instances(arm, id, &set, vms.iter()).await.map(Some)
 }
@@ -96,16 +132,28 @@ async fn with_instances<'a>(
     set: &View,
     vms: impl Iterator<Item = &'a View>,
 ) -> Result<Resource, ArmError> {
-    let mut failures: Vec<VmFailure> =
-        vms.filter(|vm| vm.scale_set().as_ref() == Some(id)).filter_map(View::failure).collect();
+    let mut failures: Vec<VmFailure> = vms
+        .filter(|vm| vm.scale_set().as_ref() == Some(id))
+        .filter_map(View::failure)
+        .collect();
     if !set.is_flexible() {
         let path = format!("{}/virtualMachines?$expand=instanceView", path_of(id));
-        match arm.list(&path, |instance| failures.extend(instance.failure())).await {
+        match arm
+            .list(&path, |instance| failures.extend(instance.failure()))
+            .await
+        {
             Err(ArmError::Refused { status: 404, .. }) => {}
             listed => listed?,
         }
     }
-    Ok(if failures.is_empty() { set.resource() } else { Resource { failures, ..set.resource() } })
+    Ok(if failures.is_empty() {
+        set.resource()
+    } else {
+        Resource {
+            failures,
+            ..set.resource()
+        }
+    })
 }
 
 /// Looks up resources of one group: a list for all, and an instance view only where one says more.
@@ -113,22 +161,43 @@ async fn read_group(
     arm: &ResourceManager,
     wanted: Vec<ResourceId>,
 ) -> Vec<(ResourceId, Result<Option<Resource>, ArmError>)> {
-    let Some(root) = wanted.first().map(root_of) else { return Vec::new() };
+    let Some(root) = wanted.first().map(root_of) else {
+        return Vec::new();
+    };
     let list = async |kind: &str, is_needed: bool| {
         let mut found = HashMap::new();
         if is_needed {
-            arm.list(&format!("{root}/{kind}"), |view| drop(found.insert(view.name.to_lowercase(), view))).await?;
+            arm.list(&format!("{root}/{kind}"), |view| {
+                drop(found.insert(view.name.to_lowercase(), view))
+            })
+            .await?;
         }
         Ok::<_, ArmError>(found)
     };
-    let scale_sets = list("virtualMachineScaleSets", wanted.iter().any(|id| id.is_scale_set)).await;
-    let has_flexible = scale_sets.as_ref().is_ok_and(|sets| sets.values().any(View::is_flexible));
-    let vms = list("virtualMachines", has_flexible || wanted.iter().any(|id| !id.is_scale_set)).await;
+    let scale_sets = list(
+        "virtualMachineScaleSets",
+        wanted.iter().any(|id| id.is_scale_set),
+    )
+    .await;
+    let has_flexible = scale_sets
+        .as_ref()
+        .is_ok_and(|sets| sets.values().any(View::is_flexible));
+    let vms = list(
+        "virtualMachines",
+        has_flexible || wanted.iter().any(|id| !id.is_scale_set),
+    )
+    .await;
 
     let detail = async |id: &ResourceId, view: &View| {
         if id.is_scale_set {
-            let members = if view.is_flexible() { Some(vms.as_ref().map_err(Clone::clone)?) } else { None };
-            with_instances(arm, id, view, members.into_iter().flat_map(HashMap::values)).await.map(Some)
+            let members = if view.is_flexible() {
+                Some(vms.as_ref().map_err(Clone::clone)?)
+            } else {
+                None
+            };
+            with_instances(arm, id, view, members.into_iter().flat_map(HashMap::values))
+                .await
+                .map(Some)
         } else if view.failure().is_some() {
             read_one(arm, id).await
         } else {
@@ -140,11 +209,15 @@ async fn read_group(
         let listed = if id.is_scale_set { &scale_sets } else { &vms };
         let lookup = match listed.as_ref().map(|found| found.get(&id.name)) {
             // After one request has hung, waiting for each of the others would only stall the audit.
-            Ok(Some(view)) if hung && (id.is_scale_set || view.failure().is_some()) => Err(ArmError::TimedOut),
+            Ok(Some(view)) if hung && (id.is_scale_set || view.failure().is_some()) => {
+                Err(ArmError::TimedOut)
+            }
             Ok(Some(view)) => detail(&id, view).await,
             Ok(None) => Ok(None),
             // That the list is not found says nothing of the resource.
-            Err(ArmError::Refused { status: 404, code }) if code != "SubscriptionNotFound" && !hung => {
+            Err(ArmError::Refused { status: 404, code })
+                if code != "SubscriptionNotFound" && !hung =>
+            {
                 read_one(arm, &id).await
             }
             Err(error) => Err(error.clone()),

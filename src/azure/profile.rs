@@ -59,7 +59,11 @@ impl OsDisk {
 
 impl VmProfile {
     pub fn custom_data(&self) -> Data {
-        match self.os_profile.as_ref().and_then(|profile| profile.custom_data.as_ref()) {
+        match self
+            .os_profile
+            .as_ref()
+            .and_then(|profile| profile.custom_data.as_ref())
+        {
             None => Data::Missing,
             Some(encoded) => encoded.as_str().map_or(Data::NotBase64, Data::from_base64),
         }
@@ -69,11 +73,17 @@ impl VmProfile {
         let os = self.os_profile.as_ref();
         let windows = os.and_then(|os| os.windows_configuration.as_ref());
         // OpenShift has Windows run the data as a script at the first logon.
-        let mut unattend = windows.into_iter().flat_map(|windows| windows.additional_unattend_content.iter());
+        let mut unattend = windows
+            .into_iter()
+            .flat_map(|windows| windows.additional_unattend_content.iter());
         if unattend.any(|setting| setting.content.contains("CustomData.bin")) {
             return Some(Guest::PowerShell);
         }
         let is_linux = os.is_some_and(|os| os.linux_configuration.is_some());
-        self.storage_profile.os_disk.guest().or(windows.map(|_| Guest::Windows)).or(is_linux.then_some(Guest::Linux))
+        self.storage_profile
+            .os_disk
+            .guest()
+            .or(windows.map(|_| Guest::Windows))
+            .or(is_linux.then_some(Guest::Linux))
     }
 }

@@ -32,25 +32,51 @@ struct Properties {
 /// `None` unless the body carries a VM profile. CAPZ leaves it out when only a scale set's size changes.
 pub fn parse(resource: ResourceId, body: &[u8]) -> Option<VmRequest> {
     let Body { tags, properties } = serde_json::from_slice(body).ok()?;
-    let profile = if resource.is_scale_set { properties.virtual_machine_profile.0 } else { properties.of_vm };
-    let encoded = profile.os_profile.as_ref()?.custom_data.as_ref().and_then(|data| data.as_str());
+    let profile = if resource.is_scale_set {
+        properties.virtual_machine_profile.0
+    } else {
+        properties.of_vm
+    };
+    let encoded = profile
+        .os_profile
+        .as_ref()?
+        .custom_data
+        .as_ref()
+        .and_then(|data| data.as_str());
     let custom_data = profile.custom_data();
     let readable_start = match (&custom_data, encoded) {
-        (Data::NotBase64, Some(text)) => decode_base64(&text.as_bytes()[..text.len() / 4 * 4]).map(Payload::new),
+        (Data::NotBase64, Some(text)) => {
+            decode_base64(&text.as_bytes()[..text.len() / 4 * 4]).map(Payload::new)
+        }
         _ => None,
     };
     let owner = |prefix: &str| {
         let mut owned = tags.iter().filter(|(_, value)| value.as_str() == "owned");
-        owned.find_map(|(tag, _)| tag.strip_prefix(prefix)).map(str::to_owned)
+        owned
+            .find_map(|(tag, _)| tag.strip_prefix(prefix))
+            .map(str::to_owned)
     };
     let cluster = owner(CAPZ_TAG);
-    let is_openshift = cluster.is_none() && OPENSHIFT_TAGS.into_iter().any(|prefix| owner(prefix).is_some());
+    let is_openshift = cluster.is_none()
+        && OPENSHIFT_TAGS
+            .into_iter()
+            .any(|prefix| owner(prefix).is_some());
     let guest = match profile.guest() {
         Some(Guest::Windows) if is_openshift => Some(Guest::PowerShell),
         guest => guest,
     };
     // OpenShift leaves out what is empty.
-    let custom_data =
-        if is_openshift && custom_data == Data::Missing { Data::Bytes(Payload::new("")) } else { custom_data };
-    Some(VmRequest { resource, cluster, is_openshift, guest, custom_data, readable_start })
+    let custom_data = if is_openshift && custom_data == Data::Missing {
+        Data::Bytes(Payload::new(""))
+    } else {
+        custom_data
+    };
+    Some(VmRequest {
+        resource,
+        cluster,
+        is_openshift,
+        guest,
+        custom_data,
+        readable_start,
+    })
 }

@@ -91,7 +91,17 @@ impl ResourceManager {
         let credential = credential::credential(method, cloud, client.clone(), None)?;
         let (pace, next_request) = (Duration::ZERO, Mutex::new(Instant::now()));
         let (sign_ins, paused_until) = (Mutex::default(), Mutex::default());
-        Ok(Self { cloud, method, client, credential, sign_ins, timeout, pace, next_request, paused_until })
+        Ok(Self {
+            cloud,
+            method,
+            client,
+            credential,
+            sign_ins,
+            timeout,
+            pace,
+            next_request,
+            paused_until,
+        })
     }
 
     /// For a caller that may have very many questions at once, and shares Azure's limits with CAPZ.
@@ -101,7 +111,10 @@ impl ResourceManager {
 
     fn url(&self, path: &str) -> String {
         let separator = if path.contains('?') { '&' } else { '?' };
-        format!("https://{}{path}{separator}api-version={API_VERSION}", self.cloud.resource_manager())
+        format!(
+            "https://{}{path}{separator}api-version={API_VERSION}",
+            self.cloud.resource_manager()
+        )
     }
 
     pub async fn post<T: DeserializeOwned>(&self, path: &str) -> Result<T, ArmError> {
@@ -111,7 +124,9 @@ impl ResourceManager {
     /// `path` may end in a query. `None` if the resource or its group does not exist.
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, ArmError> {
         match self.fetch(http::Method::GET, &self.url(path)).await {
-            Err(ArmError::Refused { status: 404, code }) if code != "SubscriptionNotFound" => Ok(None),
+            Err(ArmError::Refused { status: 404, code }) if code != "SubscriptionNotFound" => {
+                Ok(None)
+            }
             answer => answer.map(Some),
         }
     }
@@ -119,11 +134,16 @@ impl ResourceManager {
     /// A 404 is an empty list only if it says that the group is gone.
     pub async fn list(&self, path: &str, mut take: impl FnMut(View)) -> Result<(), ArmError> {
         let mut page: Page = match self.fetch(http::Method::GET, &self.url(path)).await {
-            Err(ArmError::Refused { status: 404, code }) if code == "ResourceGroupNotFound" => return Ok(()),
+            Err(ArmError::Refused { status: 404, code }) if code == "ResourceGroupNotFound" => {
+                return Ok(());
+            }
             page => page?,
         };
         for _ in 0..MAX_PAGES {
-            page.value.ok_or(ArmError::Unusable("is not a list"))?.into_iter().for_each(&mut take);
+            page.value
+                .ok_or(ArmError::Unusable("is not a list"))?
+                .into_iter()
+                .for_each(&mut take);
             match page.next_link.filter(|link| !link.is_empty()) {
                 Some(link) => page = self.fetch(http::Method::GET, &link).await?,
                 None => return Ok(()),
@@ -132,39 +152,59 @@ impl ResourceManager {
         Err(ArmError::Unusable("has pages without end"))
     }
 
-    async fn fetch<T: DeserializeOwned>(&self, method: http::Method, url: &str) -> Result<T, ArmError> {
+    async fn fetch<T: DeserializeOwned>(
+        &self,
+        method: http::Method,
+        url: &str,
+    ) -> Result<T, ArmError> {
         // The request carries our token, so a link may lead nowhere else.
         let is_same_host = |uri: &Uri| {
-            let authority = uri.authority().map(|authority| authority.as_str().trim_end_matches(":443"));
+            let authority = uri
+                .authority()
+                .map(|authority| authority.as_str().trim_end_matches(":443"));
             uri.scheme_str() == Some("https")
-                && authority.is_some_and(|host| host.eq_ignore_ascii_case(self.cloud.resource_manager()))
+                && authority
+                    .is_some_and(|host| host.eq_ignore_ascii_case(self.cloud.resource_manager()))
         };
         let uri = url
             .parse()
             .ok()
             .filter(is_same_host)
-            .ok_or(ArmError::Unusable("links to another host, which is not followed"))?;
+            .ok_or(ArmError::Unusable(
+                "links to another host, which is not followed",
+            ))?;
         let (mut attempt, subscription) = (1, uri.path().split('/').nth(2));
         loop {
             let token = self.token(subscription).await?;
             self.wait_for_turn(subscription.unwrap_or_default()).await?;
-            let exchange =
-                timeout(self.timeout, self.send(&method, &uri, &token)).await.map_err(|_| ArmError::TimedOut)?;
-            let (status, headers, body) = exchange.map_err(|error| ArmError::Unreachable(root_cause(&*error)))?;
+            let exchange = timeout(self.timeout, self.send(&method, &uri, &token))
+                .await
+                .map_err(|_| ArmError::TimedOut)?;
+            let (status, headers, body) =
+                exchange.map_err(|error| ArmError::Unreachable(root_cause(&*error)))?;
             if status.is_success() {
-                return serde_json::from_slice(&body).map_err(|_| ArmError::Unusable("is not JSON"));
+                return serde_json::from_slice(&body)
+                    .map_err(|_| ArmError::Unusable("is not JSON"));
             }
             let wait = retry_after(&headers).unwrap_or(Duration::from_millis(250 << attempt));
             let is_last = attempt == MAX_ATTEMPTS || wait > LONGEST_WAIT;
             if status == StatusCode::TOO_MANY_REQUESTS {
-                self.pause(subscription.unwrap_or_default(), wait.min(LONGEST_PAUSE)).await;
+                self.pause(subscription.unwrap_or_default(), wait.min(LONGEST_PAUSE))
+                    .await;
                 if is_last {
                     return Err(ArmError::Throttled);
                 }
             } else if is_last || !status.is_server_error() {
-                let code = serde_json::from_slice::<ErrorBody>(&body).map(|body| body.error.code).ok();
-                let code = code.filter(|code| super::errors::has_form_of_code(code)).unwrap_or_default();
-                return Err(ArmError::Refused { status: status.as_u16(), code });
+                let code = serde_json::from_slice::<ErrorBody>(&body)
+                    .map(|body| body.error.code)
+                    .ok();
+                let code = code
+                    .filter(|code| super::errors::has_form_of_code(code))
+                    .unwrap_or_default();
+                return Err(ArmError::Refused {
+                    status: status.as_u16(),
+                    code,
+                });
             }
             tokio::time::sleep(wait).await;
             attempt += 1;
@@ -173,7 +213,9 @@ impl ResourceManager {
 
     async fn pause(&self, subscription: &str, wait: Duration) {
         let (mut paused_until, until) = (self.paused_until.lock().await, Instant::now() + wait);
-        let known = paused_until.entry(subscription.to_lowercase()).or_insert(until);
+        let known = paused_until
+            .entry(subscription.to_lowercase())
+            .or_insert(until);
         *known = until.max(*known);
     }
 
@@ -182,7 +224,12 @@ impl ResourceManager {
         loop {
             let mut next = self.next_request.lock().await;
             tokio::time::sleep_until(*next).await;
-            let paused_until = self.paused_until.lock().await.get(&subscription.to_lowercase()).copied();
+            let paused_until = self
+                .paused_until
+                .lock()
+                .await
+                .get(&subscription.to_lowercase())
+                .copied();
             let Some(until) = paused_until.filter(|until| *until > Instant::now()) else {
                 *next = Instant::now() + self.pace;
                 return Ok(());
@@ -201,27 +248,40 @@ impl ResourceManager {
         uri: &Uri,
         token: &str,
     ) -> Result<(StatusCode, HeaderMap, Bytes), BoxError> {
-        let mut request =
-            http::Request::builder().method(method).uri(uri).header(header::AUTHORIZATION, format!("Bearer {token}"));
+        let mut request = http::Request::builder()
+            .method(method)
+            .uri(uri)
+            .header(header::AUTHORIZATION, format!("Bearer {token}"));
         // Azure answers 411 without it, and hyper leaves it out for an empty body.
         if method == http::Method::POST {
             request = request.header(header::CONTENT_LENGTH, 0);
         }
         let request = request.body(Full::default())?;
         let (head, body) = self.client.request(request).await?.into_parts();
-        Ok((head.status, head.headers, Limited::new(body, MAX_BODY).collect().await?.to_bytes()))
+        Ok((
+            head.status,
+            head.headers,
+            Limited::new(body, MAX_BODY).collect().await?.to_bytes(),
+        ))
     }
 
     async fn token(&self, subscription: Option<&str>) -> Result<String, ArmError> {
-        let subscription = subscription.filter(|_| self.method == Method::Cli).map(str::to_owned);
+        let subscription = subscription
+            .filter(|_| self.method == Method::Cli)
+            .map(str::to_owned);
         let mut kept = self.sign_ins.lock().await;
         let sign_in = match kept.remove(&subscription) {
             Some(sign_in) if jiff::Timestamp::now().as_second() < sign_in.kept_until => sign_in,
             _ if subscription.is_none() => self.sign_in(&*self.credential).await,
             _ => {
-                let credential =
-                    credential::credential(self.method, self.cloud, self.client.clone(), subscription.as_deref());
-                self.sign_in(&*credential.map_err(|error| ArmError::SignIn(error.to_string()))?).await
+                let credential = credential::credential(
+                    self.method,
+                    self.cloud,
+                    self.client.clone(),
+                    subscription.as_deref(),
+                );
+                self.sign_in(&*credential.map_err(|error| ArmError::SignIn(error.to_string()))?)
+                    .await
             }
         };
         kept.entry(subscription).or_insert(sign_in).token.clone()
@@ -232,9 +292,19 @@ impl ResourceManager {
         let cause = match timeout(self.timeout, credential.get_token(&[&scope], None)).await {
             Ok(Ok(access)) => {
                 let kept_until = access.expires_on.unix_timestamp() - RENEW_SECONDS_EARLY;
-                return SignIn { token: Ok(access.token.secret().to_owned()), kept_until };
+                return SignIn {
+                    token: Ok(access.token.secret().to_owned()),
+                    kept_until,
+                };
             }
-            Ok(Err(error)) => error.to_string().lines().next().unwrap_or_default().chars().take(300).collect(),
+            Ok(Err(error)) => error
+                .to_string()
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .chars()
+                .take(300)
+                .collect(),
             Err(_) => "it timed out".to_owned(),
         };
         SignIn {
@@ -247,7 +317,13 @@ impl ResourceManager {
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let value = headers.get(header::RETRY_AFTER)?.to_str().ok()?.trim();
     value.parse().ok().map(Duration::from_secs).or_else(|| {
-        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
-        Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+        let date = jiff::fmt::rfc2822::DateTimeParser::new()
+            .parse_timestamp(value)
+            .ok()?;
+        Some(
+            date.duration_since(jiff::Timestamp::now())
+                .try_into()
+                .unwrap_or_default(),
+        )
     })
 }

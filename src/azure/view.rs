@@ -59,7 +59,12 @@ impl View {
     /// Whether it has a field that only such a resource has.
     pub fn is_vm(&self) -> bool {
         let it = self.properties();
-        let fields = [it.os_profile, it.hardware_profile, it.vm_id, it.virtual_machine_profile];
+        let fields = [
+            it.os_profile,
+            it.hardware_profile,
+            it.vm_id,
+            it.virtual_machine_profile,
+        ];
         fields.iter().any(Option::is_some) || it.instance_view.is_some() || it.user_data
     }
 
@@ -73,12 +78,21 @@ impl View {
 
     pub fn failure(&self) -> Option<VmFailure> {
         let properties = self.properties();
-        let statuses = properties.instance_view.as_deref().unwrap_or(properties).statuses.iter();
-        let failed = statuses.filter_map(|status| status.code.strip_prefix("ProvisioningState/failed")).next();
+        let statuses = properties
+            .instance_view
+            .as_deref()
+            .unwrap_or(properties)
+            .statuses
+            .iter();
+        let failed = statuses
+            .filter_map(|status| status.code.strip_prefix("ProvisioningState/failed"))
+            .next();
         if failed.is_none() && *properties.provisioning_state != "Failed" {
             return None;
         }
-        let code = failed.and_then(|rest| rest.split('/').nth(1)).filter(|code| super::errors::has_form_of_code(code));
+        let code = failed
+            .and_then(|rest| rest.split('/').nth(1))
+            .filter(|code| super::errors::has_form_of_code(code));
         Some(VmFailure {
             vm: self.name.owned(),
             reason: code.map_or(Reason::State, |code| Reason::Code(code.to_owned())),

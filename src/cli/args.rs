@@ -53,7 +53,11 @@ enum FailOn {
 
 impl RuleArgs {
     pub fn exit_status(&self, status: ExitCode, assessments: &[Assessment]) -> ExitCode {
-        let warns = || assessments.iter().any(|assessment| assessment.verdict() == Verdict::Warn);
+        let warns = || {
+            assessments
+                .iter()
+                .any(|assessment| assessment.verdict() == Verdict::Warn)
+        };
         if self.fail_on == FailOn::Warning && status == ExitCode::SUCCESS && warns() {
             ExitCode::from(1)
         } else {
@@ -71,25 +75,46 @@ impl RuleArgs {
     }
 
     pub fn assess_template(&self, template: &Template, findings: Vec<Finding>) -> Assessment {
-        let waivers =
-            Waivers { ignored: template.ignored.clone(), lowered: self.warn_only.clone(), ..Waivers::default() };
+        let waivers = Waivers {
+            ignored: template.ignored.clone(),
+            lowered: self.warn_only.clone(),
+            ..Waivers::default()
+        };
         Assessment::new(template.id.clone(), waivers, findings)
     }
 }
 
 impl LiveArgs {
     pub async fn api(&self) -> anyhow::Result<Api> {
-        Api::new(self.connection.config().await?, survey::CONCURRENCY, self.request_timeout)
+        Api::new(
+            self.connection.config().await?,
+            survey::CONCURRENCY,
+            self.request_timeout,
+        )
     }
 
     /// As the user gave them, for a command that we suggest.
     pub fn connection_flags(&self) -> String {
-        let ClusterArgs { kubeconfig, context } = &self.connection;
-        let kubeconfig = kubeconfig.iter().map(|path| format!(" --kubeconfig {}", shell_word(&path.to_string_lossy())));
-        kubeconfig.chain(context.iter().map(|name| format!(" --context {}", shell_word(name)))).collect()
+        let ClusterArgs {
+            kubeconfig,
+            context,
+        } = &self.connection;
+        let kubeconfig = kubeconfig
+            .iter()
+            .map(|path| format!(" --kubeconfig {}", shell_word(&path.to_string_lossy())));
+        kubeconfig
+            .chain(
+                context
+                    .iter()
+                    .map(|name| format!(" --context {}", shell_word(name))),
+            )
+            .collect()
     }
 
     pub fn clock_at(&self, now: Timestamp) -> Clock {
-        Clock { now, stuck_after: self.stuck_after.try_into().unwrap_or(SignedDuration::MAX) }
+        Clock {
+            now,
+            stuck_after: self.stuck_after.try_into().unwrap_or(SignedDuration::MAX),
+        }
     }
 }

@@ -8,15 +8,33 @@ use crate::rules::limits::not_checked::not_read;
 use crate::text::escaped;
 
 pub fn unreadable(file: &str, cause: &str) -> Assessment {
-    let finding = not_read(escaped(file), cause).with_remedy("Fix the file or its name, and run this again.");
-    Assessment::new(Identity::named("File", file), Waivers::default(), vec![finding.located(file, 1)])
+    let finding =
+        not_read(escaped(file), cause).with_remedy("Fix the file or its name, and run this again.");
+    Assessment::new(
+        Identity::named("File", file),
+        Waivers::default(),
+        vec![finding.located(file, 1)],
+    )
 }
 
 /// A machine's assessment, with what the survey saw around it and what it could not see.
-pub fn assess_surveyed(survey: &Survey, facts: &Facts, machine: &Machine, context: Context) -> Assessment {
+pub fn assess_surveyed(
+    survey: &Survey,
+    facts: &Facts,
+    machine: &Machine,
+    context: Context,
+) -> Assessment {
     let events = survey.fleet.failures_named_like(machine);
     let unread = survey.gaps_for(machine);
-    let mut assessment = assess(machine.id.clone(), facts, &Context { events: &events, unread: &unread, ..context });
+    let mut assessment = assess(
+        machine.id.clone(),
+        facts,
+        &Context {
+            events: &events,
+            unread: &unread,
+            ..context
+        },
+    );
     if survey.lacks_records {
         let note = "The BootstrapRecord CRD is not installed, so what was admitted and submitted is not observed. \
             The chart installs it.";
@@ -33,7 +51,10 @@ pub struct JoinProofs {
 
 impl JoinProofs {
     pub fn new(shared: Vec<Joined>) -> Self {
-        Self { shared: shared.len(), list: shared }
+        Self {
+            shared: shared.len(),
+            list: shared,
+        }
     }
 
     /// The shared ones, and those that one machine's cluster has on record.

@@ -52,24 +52,42 @@ pub struct AuditArgs {
 
 pub async fn run(args: AuditArgs, format: Format) -> anyhow::Result<ExitCode> {
     let arm = args.azure.connect(args.live.request_timeout)?;
-    let is_for_many = args.all_namespaces || (!args.scope.namespaces.is_empty() && args.live.namespace.is_none());
+    let is_for_many =
+        args.all_namespaces || (!args.scope.namespaces.is_empty() && args.live.namespace.is_none());
     // One namespace that is asked for is audited, whatever the lists say.
-    let scope = if is_for_many { args.scope.clone() } else { Scope::default() };
+    let scope = if is_for_many {
+        args.scope.clone()
+    } else {
+        Scope::default()
+    };
     let api = args.live.api().await?.within(scope);
     let progress = progress()?;
-    let namespace = (!is_for_many).then(|| args.live.namespace.as_deref().unwrap_or(api.default_namespace()));
+    let namespace = (!is_for_many).then(|| {
+        args.live
+            .namespace
+            .as_deref()
+            .unwrap_or(api.default_namespace())
+    });
     let assessments = audit(&args, &api, namespace, arm.as_ref(), &progress).await;
     progress.finish_and_clear();
     let assessments = assessments?;
     if assessments.is_empty() {
-        let place =
-            namespace.map_or("any namespace".to_owned(), |namespace| format!("namespace {namespace}; -A looks in all"));
-        let cluster = args.cluster.as_ref().map(|cluster| format!(" of cluster {cluster}")).unwrap_or_default();
-        note(&format!("No Azure machines{cluster} were found in {place}."));
+        let place = namespace.map_or("any namespace".to_owned(), |namespace| {
+            format!("namespace {namespace}; -A looks in all")
+        });
+        let cluster = args
+            .cluster
+            .as_ref()
+            .map(|cluster| format!(" of cluster {cluster}"))
+            .unwrap_or_default();
+        note(&format!(
+            "No Azure machines{cluster} were found in {place}."
+        ));
     }
     let status = report::print(&assessments, format, Columns::All)?;
     if args.publish {
-        let published = report::publish(&api, namespace, args.cluster.as_deref(), &assessments).await;
+        let published =
+            report::publish(&api, namespace, args.cluster.as_deref(), &assessments).await;
         published.context("cannot publish the report")?;
     }
     Ok(args.rules.exit_status(status, &assessments))
@@ -86,7 +104,8 @@ async fn audit(
     let mut in_azure = HashMap::new();
     if let Some(arm) = arm {
         progress.set_message("reading Azure");
-        in_azure = inventory::look_up(arm, &survey.fleet, args.azure.azure_subscription.as_deref()).await;
+        in_azure =
+            inventory::look_up(arm, &survey.fleet, args.azure.azure_subscription.as_deref()).await;
     }
     let audit = Audit {
         args,
@@ -94,7 +113,12 @@ async fn audit(
         namespace,
         progress,
         survey: &survey,
-        machines: survey.fleet.machines.iter().map(|(_, machine)| machine).collect(),
+        machines: survey
+            .fleet
+            .machines
+            .iter()
+            .map(|(_, machine)| machine)
+            .collect(),
         in_azure,
         clock: args.live.clock_at(Timestamp::now()),
         connection_flags: args.live.connection_flags(),
@@ -123,7 +147,10 @@ impl Audit<'_> {
     fn facts(&self, index: usize) -> Facts<'_> {
         Facts {
             assumed_version: self.args.rules.kubernetes_version,
-            ..self.survey.fleet.facts(Origin::default(), self.machines[index])
+            ..self
+                .survey
+                .fleet
+                .facts(Origin::default(), self.machines[index])
         }
     }
 
@@ -132,7 +159,10 @@ impl Audit<'_> {
             clock: Some(self.clock),
             in_azure: self.in_azure.get(&index),
             warn_only: self.args.rules.warn_only.clone(),
-            rerun: Rerun { connection: &self.connection_flags, ..Rerun::default() },
+            rerun: Rerun {
+                connection: &self.connection_flags,
+                ..Rerun::default()
+            },
             ..Context::default()
         };
         assess_surveyed(self.survey, facts, self.machines[index], context)
@@ -153,30 +183,53 @@ impl Audit<'_> {
         let mut undecided = Vec::new();
         // Each Secret is judged as it arrives and then dropped, so that memory does not grow with payloads.
         let on_secret = |index, source: Source| {
-            let facts = Facts { source, ..self.facts(index) };
+            let facts = Facts {
+                source,
+                ..self.facts(index)
+            };
             let assessment = self.assess(index, &facts);
-            let about_guest = || assessment.findings().iter().filter(|finding| finding.is_about_guest());
+            let about_guest = || {
+                assessment
+                    .findings()
+                    .iter()
+                    .filter(|finding| finding.is_about_guest())
+            };
             if about_guest().next().is_some() {
                 joined.extend(proof::joined(&facts));
             }
             match facts.secret() {
                 // A machine that comes later may have joined with the same payload.
-                Some(secret) if about_guest().any(Finding::is_error) => undecided.push((index, secret.clone())),
+                Some(secret) if about_guest().any(Finding::is_error) => {
+                    undecided.push((index, secret.clone()))
+                }
                 _ => keep(index, &facts, assessment),
             }
         };
-        survey::secrets(self.api, self.namespace, &self.machines, self.progress, on_secret).await;
+        survey::secrets(
+            self.api,
+            self.namespace,
+            &self.machines,
+            self.progress,
+            on_secret,
+        )
+        .await;
 
         let mut proofs = JoinProofs::new(joined);
         for (index, secret) in undecided {
             let facts = self.facts(index);
-            let facts = Facts { source: Source::Secret(&secret), joined: proofs.with(facts.joined), ..facts };
+            let facts = Facts {
+                source: Source::Secret(&secret),
+                joined: proofs.with(facts.joined),
+                ..facts
+            };
             keep(index, &facts, self.assess(index, &facts));
         }
 
         self.progress.set_message("looking up join tokens");
         let timeout = self.args.live.request_timeout;
-        for (index, finding) in workload::look_up_tokens(self.api, &self.machines, needed_tokens, timeout).await {
+        for (index, finding) in
+            workload::look_up_tokens(self.api, &self.machines, needed_tokens, timeout).await
+        {
             assessments[index].add(finding);
         }
         assessments
@@ -193,13 +246,23 @@ impl Audit<'_> {
     async fn add_templates(&self, assessments: &mut Vec<Assessment>) {
         self.progress.set_message("judging templates");
         let rules = &self.args.rules;
-        let listed = survey::templates(self.api, self.namespace, self.args.cluster.as_deref(), |template, uses| {
-            let predictions = predict(&template, &rules.asked(uses));
-            let findings = predictions.into_iter().map(|prediction| prediction.finding).collect();
-            assessments.push(rules.assess_template(&template, findings));
-        });
+        let listed = survey::templates(
+            self.api,
+            self.namespace,
+            self.args.cluster.as_deref(),
+            |template, uses| {
+                let predictions = predict(&template, &rules.asked(uses));
+                let findings = predictions
+                    .into_iter()
+                    .map(|prediction| prediction.finding)
+                    .collect();
+                assessments.push(rules.assess_template(&template, findings));
+            },
+        );
         if let Err(error) = listed.await {
-            assessments.push(self.of_whole_kind(kind::KUBEADM_TEMPLATE.name, not_read("Templates", error)));
+            assessments.push(
+                self.of_whole_kind(kind::KUBEADM_TEMPLATE.name, not_read("Templates", error)),
+            );
         }
     }
 
@@ -219,14 +282,22 @@ impl Audit<'_> {
 
     fn of_whole_kind(&self, kind: &str, finding: Finding) -> Assessment {
         let namespace = self.namespace.unwrap_or_default().to_owned();
-        Assessment::new(Identity { namespace, ..Identity::named(kind, "*") }, Waivers::default(), vec![finding])
+        Assessment::new(
+            Identity {
+                namespace,
+                ..Identity::named(kind, "*")
+            },
+            Waivers::default(),
+            vec![finding],
+        )
     }
 }
 
 /// Drawn on stderr, and only when that is a terminal.
 fn progress() -> anyhow::Result<ProgressBar> {
-    let progress = ProgressBar::new_spinner()
-        .with_style(ProgressStyle::with_template("{spinner} {msg} ({human_pos} objects read)")?);
+    let progress = ProgressBar::new_spinner().with_style(ProgressStyle::with_template(
+        "{spinner} {msg} ({human_pos} objects read)",
+    )?);
     progress.enable_steady_tick(Duration::from_millis(120));
     Ok(progress)
 }

@@ -9,8 +9,7 @@ use super::report::Format;
 use super::stderr::note;
 use super::{audit, check, completion, diagnose, doctor, explain};
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 no errors, 1 a verdict is `fail`, 2 bad usage or something could not be checked.";
+const EXIT_STATUS: &str = "Exit status: 0 no errors, 1 a verdict is `fail`, 2 bad usage or something could not be checked.";
 
 /// Finds empty, cut and unreadable bootstrap data for Kubernetes nodes on Azure
 #[derive(Parser)]
@@ -19,7 +18,13 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// How to print results
-    #[arg(short, long, global = true, value_name = "FORMAT", default_value = "text")]
+    #[arg(
+        short,
+        long,
+        global = true,
+        value_name = "FORMAT",
+        default_value = "text"
+    )]
     output: Format,
 }
 
@@ -45,10 +50,16 @@ pub fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
         note(&format!(
             "internal error at {}; please report it",
-            panic.location().map(ToString::to_string).unwrap_or_default()
+            panic
+                .location()
+                .map(ToString::to_string)
+                .unwrap_or_default()
         ));
     }));
-    let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
+    let program = std::env::args_os()
+        .next()
+        .map(PathBuf::from)
+        .unwrap_or_default();
     let command = match program.file_stem().and_then(|name| name.to_str()) {
         Some("kubectl_complete-bootcheck") => return completion::for_kubectl(Cli::command()),
         Some("kubectl-bootcheck") => Cli::command().bin_name("kubectl bootcheck"),
@@ -62,7 +73,11 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
-    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = || {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+    };
     match cli.command {
         Command::Check(args) => check::run(args, cli.output),
         Command::Audit(args) => runtime()?.block_on(audit::run(args, cli.output)),

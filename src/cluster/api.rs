@@ -48,19 +48,35 @@ pub struct Api {
 }
 
 impl Api {
-    pub fn new(config: kube::Config, concurrency: usize, timeout: Duration) -> anyhow::Result<Self> {
+    pub fn new(
+        config: kube::Config,
+        concurrency: usize,
+        timeout: Duration,
+    ) -> anyhow::Result<Self> {
         let slots = Arc::new(Semaphore::new(concurrency));
-        Ok(Self { client: connect::client(config)?, discovery: Arc::default(), slots, timeout, scope: Arc::default() })
+        Ok(Self {
+            client: connect::client(config)?,
+            discovery: Arc::default(),
+            slots,
+            timeout,
+            scope: Arc::default(),
+        })
     }
 
     /// The same connections under a limit of its own, so that one kind of work cannot starve another.
     pub fn with_own_limit(&self, concurrency: usize) -> Self {
-        Self { slots: Arc::new(Semaphore::new(concurrency)), ..self.clone() }
+        Self {
+            slots: Arc::new(Semaphore::new(concurrency)),
+            ..self.clone()
+        }
     }
 
     /// A list of all namespaces is then one of these.
     pub fn within(self, scope: Scope) -> Self {
-        Self { scope: Arc::new(scope), ..self }
+        Self {
+            scope: Arc::new(scope),
+            ..self
+        }
     }
 
     pub fn scope(&self) -> &Scope {
@@ -73,12 +89,20 @@ impl Api {
 
     /// The version of `kind` to use, or `None` if the cluster lacks it.
     pub async fn resource(&self, kind: Kind) -> Result<Option<ApiResource>, ApiError> {
-        self.discovery.find(kind, || self.limited(kube::discovery::group(&self.client, kind.group))).await
+        self.discovery
+            .find(kind, || {
+                self.limited(kube::discovery::group(&self.client, kind.group))
+            })
+            .await
     }
 
     /// Discovers a group's versions again, while requests go on with those that are known.
     pub async fn rediscover(&self, group: &'static str) -> Result<(), ApiError> {
-        self.discovery.replace(group, self.limited(kube::discovery::group(&self.client, group)).await?)
+        self.discovery.replace(
+            group,
+            self.limited(kube::discovery::group(&self.client, group))
+                .await?,
+        )
     }
 
     pub fn dynamic<K>(&self, resource: &ApiResource, namespace: Option<&str>) -> kube::Api<K>
@@ -99,13 +123,27 @@ impl Api {
     }
 
     /// `None` if the object or its kind does not exist, or is outside the scope.
-    pub async fn get(&self, kind: Kind, namespace: &str, name: &str) -> Result<Option<Object>, ApiError> {
-        self.get_with(kind, namespace, name, &GetParams::default()).await
+    pub async fn get(
+        &self,
+        kind: Kind,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Object>, ApiError> {
+        self.get_with(kind, namespace, name, &GetParams::default())
+            .await
     }
 
     /// From the API server's own cache, which spares etcd but may lag. An absence is always confirmed.
-    pub async fn get_recent(&self, kind: Kind, namespace: &str, name: &str) -> Result<Option<Object>, ApiError> {
-        match self.get_with(kind, namespace, name, &GetParams::any()).await? {
+    pub async fn get_recent(
+        &self,
+        kind: Kind,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Object>, ApiError> {
+        match self
+            .get_with(kind, namespace, name, &GetParams::any())
+            .await?
+        {
             None => self.get(kind, namespace, name).await,
             found => Ok(found),
         }
@@ -121,12 +159,21 @@ impl Api {
         if !self.scope.has(namespace) {
             return Ok(None);
         }
-        let Some(resource) = self.resource(kind).await? else { return Ok(None) };
-        let found = self.read(&self.dynamic(&resource, Some(namespace)), name, params).await;
+        let Some(resource) = self.resource(kind).await? else {
+            return Ok(None);
+        };
+        let found = self
+            .read(&self.dynamic(&resource, Some(namespace)), name, params)
+            .await;
         found.inspect_err(|error| self.note_failure(kind, error))
     }
 
-    pub async fn read<K>(&self, api: &kube::Api<K>, name: &str, params: &GetParams) -> Result<Option<K>, ApiError>
+    pub async fn read<K>(
+        &self,
+        api: &kube::Api<K>,
+        name: &str,
+        params: &GetParams,
+    ) -> Result<Option<K>, ApiError>
     where
         K: Clone + DeserializeOwned + Debug,
     {
@@ -134,7 +181,11 @@ impl Api {
             Ok(object) => Ok(Some(object)),
             // A 404 that names no object is about the resource itself.
             Err(kube::Error::Api(status))
-                if status.code == 404 && status.details.as_ref().is_some_and(|details| !details.name.is_empty()) =>
+                if status.code == 404
+                    && status
+                        .details
+                        .as_ref()
+                        .is_some_and(|details| !details.name.is_empty()) =>
             {
                 Ok(None)
             }
@@ -151,14 +202,22 @@ impl Api {
     {
         let params = PostParams::default();
         match object.resource_version() {
-            Some(_) => self.limited(api.replace(&object.name_any(), &params, object)).await??,
+            Some(_) => {
+                self.limited(api.replace(&object.name_any(), &params, object))
+                    .await??
+            }
             None => self.limited(api.create(&params, object)).await??,
         };
         Ok(())
     }
 
     /// Hands over each object once, holding one page at a time.
-    pub async fn list(&self, kind: Kind, query: Query<'_>, take: impl FnMut(Object)) -> Result<(), ApiError> {
+    pub async fn list(
+        &self,
+        kind: Kind,
+        query: Query<'_>,
+        take: impl FnMut(Object),
+    ) -> Result<(), ApiError> {
         self.list_allowed(kind, query, take).await.map(drop)
     }
 
@@ -170,7 +229,11 @@ impl Api {
         query: Query<'_>,
         mut take: impl FnMut(Object),
     ) -> Result<Vec<(String, ApiError)>, ApiError> {
-        let parts = if query.namespace.is_some() { vec![query.namespace] } else { self.scope.parts() };
+        let parts = if query.namespace.is_some() {
+            vec![query.namespace]
+        } else {
+            self.scope.parts()
+        };
         let mut forbidden = Vec::new();
         for &namespace in &parts {
             let take = |object: Object| {
@@ -179,7 +242,9 @@ impl Api {
                 }
             };
             match Box::pin(self.list_part(kind, Query { namespace, ..query }, take)).await {
-                Err(error) if error.is(StatusCode::FORBIDDEN) && forbidden.len() + 1 < parts.len() => {
+                Err(error)
+                    if error.is(StatusCode::FORBIDDEN) && forbidden.len() + 1 < parts.len() =>
+                {
                     forbidden.push((namespace.unwrap_or_default().to_owned(), error));
                 }
                 outcome => outcome?,
@@ -188,8 +253,15 @@ impl Api {
         Ok(forbidden)
     }
 
-    async fn list_part(&self, kind: Kind, query: Query<'_>, mut take: impl FnMut(Object)) -> Result<(), ApiError> {
-        let Some(resource) = self.resource(kind).await? else { return Ok(()) };
+    async fn list_part(
+        &self,
+        kind: Kind,
+        query: Query<'_>,
+        mut take: impl FnMut(Object),
+    ) -> Result<(), ApiError> {
+        let Some(resource) = self.resource(kind).await? else {
+            return Ok(());
+        };
         let api = self.dynamic::<Object>(&resource, query.namespace);
         let mut params = ListParams {
             label_selector: query.labels.map(str::to_owned),
@@ -207,11 +279,17 @@ impl Api {
                 page => page.inspect_err(|error| self.note_failure(kind, error))?,
             };
             // A page costs the API server time for all the objects after it, so pages are as large as memory allows.
-            let largest = objects.iter().map(Object::size).max().unwrap_or_default().max(1);
+            let largest = objects
+                .iter()
+                .map(Object::size)
+                .max()
+                .unwrap_or_default()
+                .max(1);
             params.limit = Some(((PAGE_BYTES / largest) as u32).clamp(SMALLEST_PAGE, LARGEST_PAGE));
             for mut object in objects {
                 if taken.insert(hasher.hash_one((object.namespace(), object.name()))) {
-                    (object.api_version, object.kind) = (resource.api_version.clone(), resource.kind.clone());
+                    (object.api_version, object.kind) =
+                        (resource.api_version.clone(), resource.kind.clone());
                     take(object);
                 }
             }
@@ -232,7 +310,10 @@ impl Api {
         if metadata_only {
             let page = self.limited(api.list_metadata(params)).await??;
             Ok((
-                page.items.into_iter().map(|item| Object::of_metadata(item.metadata)).collect(),
+                page.items
+                    .into_iter()
+                    .map(|item| Object::of_metadata(item.metadata))
+                    .collect(),
                 page.metadata.continue_,
             ))
         } else {
@@ -242,21 +323,42 @@ impl Api {
     }
 
     /// For what the typed calls lack: the answer's warnings, and kinds that are read only once.
-    pub async fn request(&self, path: &str, posted: Option<&Value>) -> Result<(Value, Vec<String>), ApiError> {
-        let request = http::Request::builder().method(if posted.is_some() { "POST" } else { "GET" }).uri(path);
-        let body = posted.map(Value::to_string).unwrap_or_default().into_bytes().into();
-        let request = request.header("content-type", "application/json").body(body).map_err(|_| ApiError::Malformed)?;
+    pub async fn request(
+        &self,
+        path: &str,
+        posted: Option<&Value>,
+    ) -> Result<(Value, Vec<String>), ApiError> {
+        let request = http::Request::builder()
+            .method(if posted.is_some() { "POST" } else { "GET" })
+            .uri(path);
+        let body = posted
+            .map(Value::to_string)
+            .unwrap_or_default()
+            .into_bytes()
+            .into();
+        let request = request
+            .header("content-type", "application/json")
+            .body(body)
+            .map_err(|_| ApiError::Malformed)?;
         let exchange = async {
             let (head, body) = self.client.send(request).await?.into_parts();
             Ok((head, body.collect_bytes().await?))
         };
         let (head, body) = self.limited(exchange).await??;
         if !head.status.is_success() {
-            return Err(ApiError::of_status(&serde_json::from_slice(&body).map_err(|_| ApiError::Malformed)?));
+            return Err(ApiError::of_status(
+                &serde_json::from_slice(&body).map_err(|_| ApiError::Malformed)?,
+            ));
         }
-        let warnings =
-            head.headers.get_all("warning").iter().map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
-        Ok((serde_json::from_slice(&body).map_err(|_| ApiError::Malformed)?, warnings.collect()))
+        let warnings = head
+            .headers
+            .get_all("warning")
+            .iter()
+            .map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
+        Ok((
+            serde_json::from_slice(&body).map_err(|_| ApiError::Malformed)?,
+            warnings.collect(),
+        ))
     }
 
     /// An upgrade may have removed the version in use.
@@ -266,12 +368,17 @@ impl Api {
         }
     }
 
-    async fn limited<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<kube::Result<T>, ApiError> {
+    async fn limited<T>(
+        &self,
+        request: impl Future<Output = kube::Result<T>>,
+    ) -> Result<kube::Result<T>, ApiError> {
         let in_turn = async {
             let _slot = self.slots.acquire().await;
             // Boxed, so that a request which waits for its turn is small.
             Box::pin(request).await
         };
-        tokio::time::timeout(self.timeout, in_turn).await.map_err(|_| ApiError::TimedOut)
+        tokio::time::timeout(self.timeout, in_turn)
+            .await
+            .map_err(|_| ApiError::TimedOut)
     }
 }

@@ -24,19 +24,26 @@ pub struct ClusterArgs {
 
 impl ClusterArgs {
     pub async fn config(&self) -> anyhow::Result<kube::Config> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        let options = KubeConfigOptions {
+            context: self.context.clone(),
+            ..KubeConfigOptions::default()
+        };
         let loaded = match self.kubeconfig.as_ref().map(Kubeconfig::read_from) {
             Some(Ok(file)) => kube::Config::from_custom_kubeconfig(file, &options).await,
             Some(Err(error)) => Err(error),
             None => kube::Config::from_kubeconfig(&options).await,
         };
-        let is_named = self.kubeconfig.is_some() || self.context.is_some() || std::env::var_os("KUBECONFIG").is_some();
+        let is_named = self.kubeconfig.is_some()
+            || self.context.is_some()
+            || std::env::var_os("KUBECONFIG").is_some();
         match loaded {
             Ok(config) => Ok(config),
-            Err(error) if is_named => Err(without_contents(error)).context("cannot use the kubeconfig"),
-            Err(error) => {
-                kube::Config::incluster().map_err(|_| without_contents(error)).context("no cluster was found")
+            Err(error) if is_named => {
+                Err(without_contents(error)).context("cannot use the kubeconfig")
             }
+            Err(error) => kube::Config::incluster()
+                .map_err(|_| without_contents(error))
+                .context("no cluster was found"),
         }
     }
 }
@@ -53,8 +60,12 @@ fn without_contents(error: KubeconfigError) -> anyhow::Error {
         | MissingClusterUrl
         | ParseClusterUrl(_)
         | ParseProxyUrl(_) => anyhow!("{error}"),
-        LoadCertificateAuthority(_) | ParseCertificates(_) => anyhow!("its certificate authority cannot be read"),
-        LoadClientCertificate(_) | LoadClientKey(_) => anyhow!("its client certificate or key cannot be read"),
+        LoadCertificateAuthority(_) | ParseCertificates(_) => {
+            anyhow!("its certificate authority cannot be read")
+        }
+        LoadClientCertificate(_) | LoadClientKey(_) => {
+            anyhow!("its client certificate or key cannot be read")
+        }
         _ => anyhow!("it is not a valid kubeconfig"),
     }
 }
@@ -62,16 +73,28 @@ fn without_contents(error: KubeconfigError) -> anyhow::Error {
 /// kube panics on some settings and quotes others in its errors, so they are checked here first.
 pub fn client(mut config: kube::Config) -> anyhow::Result<kube::Client> {
     bypass_proxy_for_loopback(&mut config);
-    ensure!(config.cluster_url.scheme().is_some(), "the kubeconfig's server must begin with https://");
+    ensure!(
+        config.cluster_url.scheme().is_some(),
+        "the kubeconfig's server must begin with https://"
+    );
     if let Some(proxy) = &config.proxy_url {
         let is_supported = matches!(proxy.scheme_str(), Some("http" | "https"));
-        ensure!(is_supported, "the kubeconfig's proxy-url, or HTTPS_PROXY, must begin with http:// or https://");
+        ensure!(
+            is_supported,
+            "the kubeconfig's proxy-url, or HTTPS_PROXY, must begin with http:// or https://"
+        );
     }
     if let Some(token) = &mut config.auth_info.token {
         *token = token.expose_secret().trim().into();
     }
-    config.headers.push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
-    let token = config.auth_info.token.as_ref().map_or("", ExposeSecret::expose_secret);
+    config
+        .headers
+        .push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
+    let token = config
+        .auth_info
+        .token
+        .as_ref()
+        .map_or("", ExposeSecret::expose_secret);
     ensure!(HeaderValue::from_str(token).is_ok(), BAD_TOKEN);
     // A credential plugin runs in here, so its token cannot be checked beforehand.
     match std::panic::catch_unwind(AssertUnwindSafe(|| kube::Client::try_from(config))) {
@@ -91,12 +114,23 @@ pub fn cause_of(error: &kube::Error) -> String {
 
 /// kubectl never sends loopback traffic to `HTTPS_PROXY`.
 fn bypass_proxy_for_loopback(config: &mut kube::Config) {
-    let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
-    let is_loopback =
-        host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
-    let from_environment =
-        ["HTTPS_PROXY", "https_proxy"].into_iter().filter_map(|name| std::env::var(name).ok()?.parse().ok());
-    if is_loopback && from_environment.map(Some).any(|proxy| proxy == config.proxy_url) {
+    let host = config
+        .cluster_url
+        .host()
+        .unwrap_or_default()
+        .trim_matches(['[', ']']);
+    let is_loopback = host == "localhost"
+        || host
+            .parse::<std::net::IpAddr>()
+            .is_ok_and(|address| address.is_loopback());
+    let from_environment = ["HTTPS_PROXY", "https_proxy"]
+        .into_iter()
+        .filter_map(|name| std::env::var(name).ok()?.parse().ok());
+    if is_loopback
+        && from_environment
+            .map(Some)
+            .any(|proxy| proxy == config.proxy_url)
+    {
         config.proxy_url = None;
     }
 }

@@ -24,11 +24,18 @@ impl Group {
     fn of(answer: kube::Result<ApiGroup>) -> Result<Self, ApiError> {
         let kinds = match answer {
             // Kinds of one group may differ in which versions they have.
-            Ok(found) => found.resources_by_stability().into_iter().map(|(resource, _)| resource).collect(),
+            Ok(found) => found
+                .resources_by_stability()
+                .into_iter()
+                .map(|(resource, _)| resource)
+                .collect(),
             Err(kube::Error::Discovery(_)) => Vec::new(),
             Err(error) => return Err(error.into()),
         };
-        Ok(Self { kinds, read_at: Some(Instant::now()) })
+        Ok(Self {
+            kinds,
+            read_at: Some(Instant::now()),
+        })
     }
 }
 
@@ -39,7 +46,11 @@ pub struct Discovery(Mutex<Groups>);
 
 impl Discovery {
     /// `None` if the cluster does not have this kind.
-    pub async fn find<F>(&self, kind: Kind, read_group: impl FnOnce() -> F) -> Result<Option<ApiResource>, ApiError>
+    pub async fn find<F>(
+        &self,
+        kind: Kind,
+        read_group: impl FnOnce() -> F,
+    ) -> Result<Option<ApiResource>, ApiError>
     where
         F: Future<Output = Result<kube::Result<ApiGroup>, ApiError>>,
     {
@@ -51,15 +62,30 @@ impl Discovery {
         let group = Arc::clone(self.groups().entry(kind.group).or_default());
         // Held across the requests, so that concurrent callers share them.
         let mut group = group.lock().await;
-        let served = |group: &Group| group.kinds.iter().find(|resource| resource.kind == kind.name).cloned();
-        if served(&group).is_none() && group.read_at.is_none_or(|at| at.elapsed() > ABSENCE_LIFETIME) {
+        let served = |group: &Group| {
+            group
+                .kinds
+                .iter()
+                .find(|resource| resource.kind == kind.name)
+                .cloned()
+        };
+        if served(&group).is_none()
+            && group
+                .read_at
+                .is_none_or(|at| at.elapsed() > ABSENCE_LIFETIME)
+        {
             *group = Group::of(Box::pin(read_group()).await?)?;
         }
         Ok(served(&group))
     }
 
-    pub fn replace(&self, group: &'static str, answer: kube::Result<ApiGroup>) -> Result<(), ApiError> {
-        self.groups().insert(group, Arc::new(Group::of(answer)?.into()));
+    pub fn replace(
+        &self,
+        group: &'static str,
+        answer: kube::Result<ApiGroup>,
+    ) -> Result<(), ApiError> {
+        self.groups()
+            .insert(group, Arc::new(Group::of(answer)?.into()));
         Ok(())
     }
 

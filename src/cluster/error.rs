@@ -32,14 +32,21 @@ impl ApiError {
 
     /// One that another attempt may get past.
     pub fn conflict(message: &str) -> Self {
-        Self::Refused { status: StatusCode::CONFLICT, message: message.to_owned() }
+        Self::Refused {
+            status: StatusCode::CONFLICT,
+            message: message.to_owned(),
+        }
     }
 
     pub fn of_status(answer: &kube::core::Status) -> Self {
         let status = StatusCode::from_u16(answer.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         // A 5xx may quote the object, and an answer that is no Status may be a proxy's page.
         let is_safe = status.is_client_error() && !answer.reason.contains(' ');
-        let message = if is_safe { answer.message.chars().take(300).collect() } else { "see its log".to_owned() };
+        let message = if is_safe {
+            answer.message.chars().take(300).collect()
+        } else {
+            "see its log".to_owned()
+        };
         Self::Refused { status, message }
     }
 }

@@ -24,7 +24,12 @@ impl Warning {
     pub fn new(about: Identity, reason: &'static str, sameness: &str, message: &str) -> Self {
         let hash = sha256_hex(format!("{} {} {sameness}", about.kind, about.namespace));
         let name = format!("bootcheck.{hash:.24}");
-        Self { name, about, reason, message: message.chars().take(MAX_MESSAGE).collect() }
+        Self {
+            name,
+            about,
+            reason,
+            message: message.chars().take(MAX_MESSAGE).collect(),
+        }
     }
 
     pub async fn write(&self, api: &Api) -> Result<(), ApiError> {
@@ -32,22 +37,42 @@ impl Warning {
     }
 
     /// A repeat within `quiet` of the last does not count, and only brings the message up to date.
-    pub async fn write_unless_within(&self, api: &Api, quiet: SignedDuration) -> Result<(), ApiError> {
-        let (events, now) = (api.typed::<Event>(&self.about.namespace), Time(Timestamp::now()));
-        let mut event = api.read(&events, &self.name, &GetParams::default()).await?.unwrap_or_else(|| {
-            let mut event = Event {
-                type_: Some("Warning".to_owned()),
-                reason: Some(self.reason.to_owned()),
-                source: Some(EventSource { component: Some("bootcheck".to_owned()), host: None }),
-                first_timestamp: Some(now.clone()),
-                ..Event::default()
-            };
-            event.metadata.name = Some(self.name.clone());
-            event
-        });
-        let is_recent =
-            !quiet.is_zero() && event.last_timestamp.as_ref().is_some_and(|last| now.0.duration_since(last.0) < quiet);
-        if event.message.replace(self.message.clone()).is_some_and(|earlier| is_recent && earlier == self.message) {
+    pub async fn write_unless_within(
+        &self,
+        api: &Api,
+        quiet: SignedDuration,
+    ) -> Result<(), ApiError> {
+        let (events, now) = (
+            api.typed::<Event>(&self.about.namespace),
+            Time(Timestamp::now()),
+        );
+        let mut event = api
+            .read(&events, &self.name, &GetParams::default())
+            .await?
+            .unwrap_or_else(|| {
+                let mut event = Event {
+                    type_: Some("Warning".to_owned()),
+                    reason: Some(self.reason.to_owned()),
+                    source: Some(EventSource {
+                        component: Some("bootcheck".to_owned()),
+                        host: None,
+                    }),
+                    first_timestamp: Some(now.clone()),
+                    ..Event::default()
+                };
+                event.metadata.name = Some(self.name.clone());
+                event
+            });
+        let is_recent = !quiet.is_zero()
+            && event
+                .last_timestamp
+                .as_ref()
+                .is_some_and(|last| now.0.duration_since(last.0) < quiet);
+        if event
+            .message
+            .replace(self.message.clone())
+            .is_some_and(|earlier| is_recent && earlier == self.message)
+        {
             return Ok(());
         }
         let about = self.about.clone();
@@ -60,7 +85,8 @@ impl Warning {
             ..ObjectReference::default()
         };
         if !is_recent {
-            (event.count, event.last_timestamp) = (Some(event.count.unwrap_or(0).saturating_add(1)), Some(now));
+            (event.count, event.last_timestamp) =
+                (Some(event.count.unwrap_or(0).saturating_add(1)), Some(now));
         }
         api.write(&events, &event).await
     }

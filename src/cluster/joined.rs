@@ -12,14 +12,30 @@ use crate::model::{Identity, Joined, Machine, kind};
 
 /// Those of this machine's cluster.
 pub async fn read(api: &Api, machine: &Machine) -> Result<Vec<Joined>, ApiError> {
-    let object = api.get(kind::RECORD, &machine.id.namespace, &Joined::record_name(machine)).await?;
-    Ok(object.as_ref().and_then(records::record).map(|record| record.status.joined).unwrap_or_default())
+    let object = api
+        .get(
+            kind::RECORD,
+            &machine.id.namespace,
+            &Joined::record_name(machine),
+        )
+        .await?;
+    Ok(object
+        .as_ref()
+        .and_then(records::record)
+        .map(|record| record.status.joined)
+        .unwrap_or_default())
 }
 
 /// Fails with a conflict if another writer came between.
 pub async fn add(api: &Api, machine: &Machine, joined: Joined) -> Result<(), ApiError> {
-    let resource = api.resource(kind::RECORD).await?.ok_or(ApiError::NotServed(kind::RECORD.name))?;
-    let (records, name) = (api.dynamic(&resource, Some(&machine.id.namespace)), Joined::record_name(machine));
+    let resource = api
+        .resource(kind::RECORD)
+        .await?
+        .ok_or(ApiError::NotServed(kind::RECORD.name))?;
+    let (records, name) = (
+        api.dynamic(&resource, Some(&machine.id.namespace)),
+        Joined::record_name(machine),
+    );
     let stored: Option<DynamicObject> = api.read(&records, &name, &GetParams::default()).await?;
     let mut object = stored.unwrap_or_else(|| DynamicObject::new(&name, &resource));
     let known = Vec::<Joined>::deserialize(&object.data["status"]["joined"]).unwrap_or_default();
@@ -31,11 +47,28 @@ pub async fn add(api: &Api, machine: &Machine, joined: Joined) -> Result<(), Api
     object.data["spec"]["clusterName"] = json!(machine.cluster);
     object.data["status"]["joined"] = json!(all);
     // It outlives every machine and rollout, and goes with the Cluster. OpenShift has no such object.
-    if let Some(cluster) = machine.cluster.as_ref().filter(|_| machine.is_cluster_api())
-        && let Some(cluster) = api.get(kind::CLUSTER, &machine.id.namespace, cluster).await?
+    if let Some(cluster) = machine
+        .cluster
+        .as_ref()
+        .filter(|_| machine.is_cluster_api())
+        && let Some(cluster) = api
+            .get(kind::CLUSTER, &machine.id.namespace, cluster)
+            .await?
     {
-        let Identity { api_version, kind, name, uid, .. } = cluster.identity();
-        *object.owner_references_mut() = vec![OwnerReference { api_version, kind, name, uid, ..Default::default() }];
+        let Identity {
+            api_version,
+            kind,
+            name,
+            uid,
+            ..
+        } = cluster.identity();
+        *object.owner_references_mut() = vec![OwnerReference {
+            api_version,
+            kind,
+            name,
+            uid,
+            ..Default::default()
+        }];
     }
     api.write(&records, &object).await
 }

@@ -27,7 +27,13 @@ pub struct Candidate {
 impl Candidate {
     pub fn new(api: &Api, namespace: &str, name: &str, identity: String) -> Self {
         let (api, leases) = (api.with_own_limit(1), api.typed(namespace));
-        Self { api, leases, name: name.to_owned(), identity, seen: (None, Instant::now()) }
+        Self {
+            api,
+            leases,
+            name: name.to_owned(),
+            identity,
+            seen: (None, Instant::now()),
+        }
     }
 
     pub async fn become_leader(&mut self, mut on_error: impl FnMut(ApiError)) {
@@ -66,7 +72,11 @@ impl Candidate {
     }
 
     async fn read(&self) -> Result<Lease, ApiError> {
-        let mut lease = self.api.read(&self.leases, &self.name, &GetParams::default()).await?.unwrap_or_default();
+        let mut lease = self
+            .api
+            .read(&self.leases, &self.name, &GetParams::default())
+            .await?
+            .unwrap_or_default();
         lease.metadata.name = Some(self.name.clone());
         Ok(lease)
     }
@@ -76,15 +86,22 @@ impl Candidate {
         if self.seen.0 != lease.metadata.resource_version {
             self.seen = (lease.metadata.resource_version.clone(), Instant::now());
         }
-        let (spec, now) = (lease.spec.get_or_insert_default(), MicroTime(Timestamp::now()));
-        let holder = spec.holder_identity.replace(self.identity.clone()).unwrap_or_default();
+        let (spec, now) = (
+            lease.spec.get_or_insert_default(),
+            MicroTime(Timestamp::now()),
+        );
+        let holder = spec
+            .holder_identity
+            .replace(self.identity.clone())
+            .unwrap_or_default();
         if holder != self.identity {
             if !holder.is_empty() && self.seen.1.elapsed() < TAKE_OVER_AFTER {
                 return Ok(false);
             }
             spec.acquire_time = Some(now.clone());
         }
-        (spec.renew_time, spec.lease_duration_seconds) = (Some(now), TAKE_OVER_AFTER.as_secs().try_into().ok());
+        (spec.renew_time, spec.lease_duration_seconds) =
+            (Some(now), TAKE_OVER_AFTER.as_secs().try_into().ok());
         self.api.write(&self.leases, &lease).await.map(|()| true)
     }
 }

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, ObjectMeta, OwnerReference, Time};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{
+    ManagedFieldsEntry, ObjectMeta, OwnerReference, Time,
+};
 use kube::core::{ApiResource, DynamicResourceScope};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
@@ -83,8 +85,9 @@ fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMet
         .flatten()
         .filter(|managed| managed.fields_v1.as_deref().is_some_and(has_content));
     let last_write = writers.filter_map(|managed| *managed.time).max();
-    let texts =
-        |map: Lenient<BTreeMap<String, Text>>| Some(map.0.into_iter().map(|(key, text)| (key, text.0)).collect());
+    let texts = |map: Lenient<BTreeMap<String, Text>>| {
+        Some(map.0.into_iter().map(|(key, text)| (key, text.0)).collect())
+    };
     Ok(ObjectMeta {
         name: used.name,
         generate_name: used.generate_name,
@@ -96,8 +99,12 @@ fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMet
         labels: texts(used.labels),
         annotations: texts(used.annotations),
         owner_references: used.owner_references,
-        managed_fields: last_write
-            .map(|time| vec![ManagedFieldsEntry { time: Some(Time(time)), ..Default::default() }]),
+        managed_fields: last_write.map(|time| {
+            vec![ManagedFieldsEntry {
+                time: Some(Time(time)),
+                ..Default::default()
+            }]
+        }),
         ..ObjectMeta::default()
     })
 }
@@ -109,17 +116,32 @@ fn has_content(fields: &RawValue) -> bool {
 }
 
 fn fields_of<T: DeserializeOwned + Default>(json: Option<&RawValue>) -> T {
-    json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
+    json.and_then(|json| serde_json::from_str(json.get()).ok())
+        .unwrap_or_default()
 }
 
 fn owner_of(reference: &OwnerReference) -> Owner {
-    let OwnerReference { api_version, kind, name, uid, .. } = reference.clone();
-    Owner { api_version, kind, name, uid }
+    let OwnerReference {
+        api_version,
+        kind,
+        name,
+        uid,
+        ..
+    } = reference.clone();
+    Owner {
+        api_version,
+        kind,
+        name,
+        uid,
+    }
 }
 
 impl Object {
     pub(super) fn of_metadata(metadata: ObjectMeta) -> Self {
-        Self { metadata, ..Self::default() }
+        Self {
+            metadata,
+            ..Self::default()
+        }
     }
 
     pub fn spec<T: DeserializeOwned + Default>(&self) -> T {
@@ -132,20 +154,32 @@ impl Object {
 
     /// A Secret's value as it stands in the manifest, whether under `stringData` or `data`.
     pub fn written_value(&self, key: SecretKey) -> Option<&str> {
-        let values =
-            [&self.string_data, &self.data].map(|it| if key == SecretKey::Value { &it.value } else { &it.user_data });
+        let values = [&self.string_data, &self.data].map(|it| {
+            if key == SecretKey::Value {
+                &it.value
+            } else {
+                &it.user_data
+            }
+        });
         values.into_iter().flatten().next()?.as_str()
     }
 
     /// Roughly, in bytes. Secrets and configs can be a hundred times the size of a machine.
     pub(super) fn size(&self) -> usize {
-        let parts = [&self.spec, &self.status].into_iter().flatten().map(|part| part.get());
-        let values = [SecretKey::Value, SecretKey::UserData].into_iter().filter_map(|key| self.written_value(key));
+        let parts = [&self.spec, &self.status]
+            .into_iter()
+            .flatten()
+            .map(|part| part.get());
+        let values = [SecretKey::Value, SecretKey::UserData]
+            .into_iter()
+            .filter_map(|key| self.written_value(key));
         parts.chain(values).map(str::len).sum()
     }
 
     pub fn has_status(&self) -> bool {
-        self.status.as_ref().is_some_and(|status| status.get().contains(':'))
+        self.status
+            .as_ref()
+            .is_some_and(|status| status.get().contains(':'))
     }
 
     pub fn is(&self, kind: Kind) -> bool {
@@ -153,8 +187,13 @@ impl Object {
     }
 
     pub fn name(&self) -> &str {
-        let name = self.metadata.name.as_deref().filter(|name| !name.is_empty());
-        name.or(self.metadata.generate_name.as_deref()).unwrap_or_default()
+        let name = self
+            .metadata
+            .name
+            .as_deref()
+            .filter(|name| !name.is_empty());
+        name.or(self.metadata.generate_name.as_deref())
+            .unwrap_or_default()
     }
 
     pub fn namespace(&self) -> &str {
@@ -176,11 +215,20 @@ impl Object {
     }
 
     pub fn label(&self, key: &str) -> Option<String> {
-        self.metadata.labels.as_ref()?.get(key).filter(|value| !value.is_empty()).cloned()
+        self.metadata
+            .labels
+            .as_ref()?
+            .get(key)
+            .filter(|value| !value.is_empty())
+            .cloned()
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.metadata.annotations.as_ref()?.get(key).map(String::as_str)
+        self.metadata
+            .annotations
+            .as_ref()?
+            .get(key)
+            .map(String::as_str)
     }
 
     pub fn created(&self) -> Option<Timestamp> {
@@ -189,7 +237,12 @@ impl Object {
 
     /// When the data or the spec was last written, or something else by the same writer.
     pub fn content_written(&self) -> Option<Timestamp> {
-        self.metadata.managed_fields.iter().flatten().filter_map(|entry| Some(entry.time.as_ref()?.0)).max()
+        self.metadata
+            .managed_fields
+            .iter()
+            .flatten()
+            .filter_map(|entry| Some(entry.time.as_ref()?.0))
+            .max()
     }
 
     pub fn is_deleting(&self) -> bool {
@@ -201,15 +254,26 @@ impl Object {
     }
 
     pub fn ignored(&self) -> RuleSet {
-        self.annotation(IGNORE_ANNOTATION).map(crate::rules::named_in_annotation).unwrap_or_default()
+        self.annotation(IGNORE_ANNOTATION)
+            .map(crate::rules::named_in_annotation)
+            .unwrap_or_default()
     }
 
     pub fn owners(&self) -> impl Iterator<Item = Owner> {
-        self.metadata.owner_references.iter().flatten().map(owner_of)
+        self.metadata
+            .owner_references
+            .iter()
+            .flatten()
+            .map(owner_of)
     }
 
     pub fn controller(&self) -> Option<Owner> {
-        self.metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true)).map(owner_of)
+        self.metadata
+            .owner_references
+            .iter()
+            .flatten()
+            .find(|owner| owner.controller == Some(true))
+            .map(owner_of)
     }
 }
 

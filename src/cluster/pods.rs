@@ -16,12 +16,26 @@ pub fn gate_of(pod: &Value) -> Option<&Value> {
 }
 
 /// Those that run or are going to.
-pub async fn list(api: &Api, namespace: Option<&str>, labels: &str) -> Result<Vec<Value>, ApiError> {
-    let place = namespace.map(|namespace| format!("/namespaces/{namespace}")).unwrap_or_default();
-    let path = format!("/api/v1{place}/pods?labelSelector={}", utf8_percent_encode(labels, NON_ALPHANUMERIC));
+pub async fn list(
+    api: &Api,
+    namespace: Option<&str>,
+    labels: &str,
+) -> Result<Vec<Value>, ApiError> {
+    let place = namespace
+        .map(|namespace| format!("/namespaces/{namespace}"))
+        .unwrap_or_default();
+    let path = format!(
+        "/api/v1{place}/pods?labelSelector={}",
+        utf8_percent_encode(labels, NON_ALPHANUMERIC)
+    );
     let is_live = |pod: &&Value| {
         pod["metadata"]["deletionTimestamp"].is_null()
-            && !["Succeeded", "Failed"].iter().any(|it| pod["status"]["phase"] == *it)
+            && !["Succeeded", "Failed"]
+                .iter()
+                .any(|it| pod["status"]["phase"] == *it)
     };
-    Ok(items(&api.request(&path, None).await?.0["items"]).filter(is_live).cloned().collect())
+    Ok(items(&api.request(&path, None).await?.0["items"])
+        .filter(is_live)
+        .cloned()
+        .collect())
 }

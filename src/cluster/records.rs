@@ -19,19 +19,44 @@ struct Spec {
 }
 
 fn record_of(spec: Spec, status: Status) -> Record {
-    let OwnerReference { api_version, kind, name, uid, .. } = spec.machine_ref.0;
-    Record { machine: Owner { api_version, kind, name, uid }, status }
+    let OwnerReference {
+        api_version,
+        kind,
+        name,
+        uid,
+        ..
+    } = spec.machine_ref.0;
+    Record {
+        machine: Owner {
+            api_version,
+            kind,
+            name,
+            uid,
+        },
+        status,
+    }
 }
 
 pub fn record(object: &Object) -> Option<Record> {
-    object.is(kind::RECORD).then(|| record_of(object.spec(), object.status()))
+    object
+        .is(kind::RECORD)
+        .then(|| record_of(object.spec(), object.status()))
 }
 
 /// The records under the names that this machine's may have. `Record::belongs_to` tells which is its own.
-pub async fn read(api: &Api, kind: MachineKind, namespace: &str, name: &str) -> Result<Vec<Record>, ApiError> {
+pub async fn read(
+    api: &Api,
+    kind: MachineKind,
+    namespace: &str,
+    name: &str,
+) -> Result<Vec<Record>, ApiError> {
     let names = Record::names_for(kind, name);
-    let found =
-        futures_util::future::try_join_all(names.iter().map(|name| api.get(kind::RECORD, namespace, name))).await?;
+    let found = futures_util::future::try_join_all(
+        names
+            .iter()
+            .map(|name| api.get(kind::RECORD, namespace, name)),
+    )
+    .await?;
     Ok(found.iter().flatten().filter_map(record).collect())
 }
 
@@ -46,18 +71,28 @@ pub struct Update {
 
 impl Update {
     pub async fn begin(api: &Api, machine: &Machine) -> Result<Self, ApiError> {
-        let resource = api.resource(kind::RECORD).await?.ok_or(ApiError::NotServed(kind::RECORD.name))?;
+        let resource = api
+            .resource(kind::RECORD)
+            .await?
+            .ok_or(ApiError::NotServed(kind::RECORD.name))?;
         let records = api.dynamic::<DynamicObject>(&resource, Some(&machine.id.namespace));
         let mut free = None;
         for name in Record::names_for(machine.kind, &machine.id.name) {
             let stored = api.read(&records, &name, &GetParams::default()).await;
-            let Some(mut object) = stored.inspect_err(|error| api.note_failure(kind::RECORD, error))? else {
+            let Some(mut object) =
+                stored.inspect_err(|error| api.note_failure(kind::RECORD, error))?
+            else {
                 free = free.or(Some(DynamicObject::new(&name, &resource)));
                 continue;
             };
             let record = record_of(field(&object, "spec"), field(&object, "status"));
             if record.belongs_to(machine) {
-                return Ok(Self { records, object, status: record.status.clone(), record: Some(record) });
+                return Ok(Self {
+                    records,
+                    object,
+                    status: record.status.clone(),
+                    record: Some(record),
+                });
             }
             // That of an earlier machine of this name, which has yet to be collected.
             if !record.is_of_another_name(machine) {
@@ -65,12 +100,22 @@ impl Update {
                 free = Some(object);
             }
         }
-        let object = free.ok_or_else(|| ApiError::conflict("other machines' records have both of its names"))?;
-        Ok(Self { records, object, record: None, status: Status::default() })
+        let object = free
+            .ok_or_else(|| ApiError::conflict("other machines' records have both of its names"))?;
+        Ok(Self {
+            records,
+            object,
+            record: None,
+            status: Status::default(),
+        })
     }
 
     pub fn has_new_status(&self) -> bool {
-        self.record.as_ref().map_or(self.status != Status::default(), |record| record.status != self.status)
+        self.record
+            .as_ref()
+            .map_or(self.status != Status::default(), |record| {
+                record.status != self.status
+            })
     }
 
     /// Fails with a conflict if another writer came between.
@@ -94,25 +139,38 @@ fn field<T: for<'de> Deserialize<'de> + Default>(object: &DynamicObject, key: &s
 /// The garbage collector cannot follow an owner whose version is no longer served, so that is kept current too.
 fn describe(object: &mut DynamicObject, machine: &Machine) {
     let id = machine.id.clone();
-    let owner =
-        OwnerReference { api_version: id.api_version, kind: id.kind, name: id.name, uid: id.uid, ..Default::default() };
+    let owner = OwnerReference {
+        api_version: id.api_version,
+        kind: id.kind,
+        name: id.name,
+        uid: id.uid,
+        ..Default::default()
+    };
     merge(
         &mut object.data,
         json!({"spec": {"machineRef": owner, "secretName": machine.expected_secret().unwrap_or_default()}}),
     );
-    match object.owner_references_mut().iter_mut().find(|known| known.uid == owner.uid) {
+    match object
+        .owner_references_mut()
+        .iter_mut()
+        .find(|known| known.uid == owner.uid)
+    {
         Some(known) => known.api_version = owner.api_version,
         None => object.owner_references_mut().push(owner),
     }
     if let Some(cluster) = machine.cluster.as_ref().filter(|name| name.len() <= 63) {
-        object.labels_mut().insert(CLUSTER_LABEL.to_owned(), cluster.clone());
+        object
+            .labels_mut()
+            .insert(CLUSTER_LABEL.to_owned(), cluster.clone());
     }
 }
 
 fn merge(target: &mut Value, changes: Value) {
     match (target, changes) {
         (Value::Object(target), Value::Object(changes)) => {
-            changes.into_iter().for_each(|(key, change)| merge(target.entry(key).or_insert(Value::Null), change));
+            changes
+                .into_iter()
+                .for_each(|(key, change)| merge(target.entry(key).or_insert(Value::Null), change));
         }
         (target, change) => *target = change,
     }

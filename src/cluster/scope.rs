@@ -25,12 +25,21 @@ impl Scope {
 
     pub fn has(&self, namespace: &str) -> bool {
         let is_among = |names: &[String]| names.iter().any(|name| name == namespace);
-        (self.namespaces.is_empty() || is_among(&self.namespaces)) && !is_among(&self.exclude_namespaces)
+        (self.namespaces.is_empty() || is_among(&self.namespaces))
+            && !is_among(&self.exclude_namespaces)
     }
 
     /// What to list or watch, where `None` is the whole cluster.
     pub fn parts(&self) -> Vec<Option<&str>> {
-        let named = self.namespaces.iter().filter(|name| self.has(name)).map(|name| Some(name.as_str()));
-        if self.namespaces.is_empty() { vec![None] } else { named.collect() }
+        let named = self
+            .namespaces
+            .iter()
+            .filter(|name| self.has(name))
+            .map(|name| Some(name.as_str()));
+        if self.namespaces.is_empty() {
+            vec![None]
+        } else {
+            named.collect()
+        }
     }
 }

@@ -10,7 +10,9 @@ use indicatif::ProgressBar;
 use super::api::{Api, ApiError, Query};
 use super::{Object, objects};
 use crate::model::kind::{self, Kind};
-use crate::model::{CLUSTER_LABEL, Fleet, Machine, MachineKind, Origin, Rollout, Rollouts, Source, Template, Use};
+use crate::model::{
+    CLUSTER_LABEL, Fleet, Machine, MachineKind, Origin, Rollout, Rollouts, Source, Template, Use,
+};
 
 /// Below this many, asking for Secrets by name is cheaper than a list, and reads no others.
 const LIST_SECRETS_FROM: usize = 50;
@@ -38,12 +40,18 @@ impl Survey {
             kind::EVENT => machine.progress.nodes == 0,
             kind::POOL_MACHINE => machine.kind == MachineKind::MachinePool,
             kind::CLUSTER | kind::AZURE_CLUSTER => machine.is_cluster_api(),
-            _ => [machine.infra(), machine.config()].into_iter().flatten().any(|reference| reference.kind == kind.name),
+            _ => [machine.infra(), machine.config()]
+                .into_iter()
+                .flatten()
+                .any(|reference| reference.kind == kind.name),
         };
         self.gaps
             .iter()
             .filter(|(kind, namespace, _)| {
-                concerns(*kind) && namespace.as_ref().is_none_or(|it| *it == machine.id.namespace)
+                concerns(*kind)
+                    && namespace
+                        .as_ref()
+                        .is_none_or(|it| *it == machine.id.namespace)
             })
             .map(|(kind, _, error)| (kind.name, error.to_string()))
             .collect()
@@ -60,7 +68,11 @@ pub async fn survey(
     let fleet = RefCell::new(Fleet::default());
     let list = async |kind: Kind| {
         progress.set_message(format!("listing {}s", kind.name));
-        let query = Query { namespace, fields: (kind == kind::EVENT).then_some("type=Warning"), ..Query::default() };
+        let query = Query {
+            namespace,
+            fields: (kind == kind::EVENT).then_some("type=Warning"),
+            ..Query::default()
+        };
         api.list_allowed(kind, query, |object| {
             progress.inc(1);
             objects::add_to(&mut fleet.borrow_mut(), &object, Origin::default());
@@ -81,15 +93,21 @@ pub async fn survey(
     );
 
     let mut machines = std::mem::take(&mut fleet.borrow_mut().machines);
-    machines
-        .retain(|(_, machine)| machine.is_azure && cluster.is_none_or(|name| machine.cluster.as_deref() == Some(name)));
-    machines
-        .sort_by(|(_, a), (_, b)| (&a.id.namespace, &a.id.name, a.kind).cmp(&(&b.id.namespace, &b.id.name, b.kind)));
+    machines.retain(|(_, machine)| {
+        machine.is_azure && cluster.is_none_or(|name| machine.cluster.as_deref() == Some(name))
+    });
+    machines.sort_by(|(_, a), (_, b)| {
+        (&a.id.namespace, &a.id.name, a.kind).cmp(&(&b.id.namespace, &b.id.name, b.kind))
+    });
     let mut needed = BTreeSet::new();
     for (_, machine) in machines.iter() {
         needed.insert(kind::RECORD);
         if machine.is_cluster_api() {
-            needed.extend([machine.kind.infra_kind(), kind::CLUSTER, kind::AZURE_CLUSTER]);
+            needed.extend([
+                machine.kind.infra_kind(),
+                kind::CLUSTER,
+                kind::AZURE_CLUSTER,
+            ]);
         }
         needed.extend((machine.kind == MachineKind::MachinePool).then_some(kind::POOL_MACHINE));
         needed.extend(machine.provider().map(kind::config_of));
@@ -100,9 +118,11 @@ pub async fn survey(
     for (kind, listed) in needed.into_iter().zip(listed) {
         match listed {
             Err(error) => survey.gaps.push((kind, None, error)),
-            Ok(forbidden) => {
-                survey.gaps.extend(forbidden.into_iter().map(|(namespace, it)| (kind, Some(namespace), it)))
-            }
+            Ok(forbidden) => survey.gaps.extend(
+                forbidden
+                    .into_iter()
+                    .map(|(namespace, it)| (kind, Some(namespace), it)),
+            ),
         }
     }
     survey.fleet = fleet.into_inner();
@@ -123,21 +143,35 @@ pub async fn secrets(
     let mut waiting: HashMap<(String, String), Vec<usize>> = HashMap::new();
     for (index, machine) in machines.iter().enumerate() {
         match machine.expected_secret() {
-            Some(name) => waiting.entry((machine.id.namespace.clone(), name)).or_default().push(index),
+            Some(name) => waiting
+                .entry((machine.id.namespace.clone(), name))
+                .or_default()
+                .push(index),
             None => take(index, Source::Missing),
         }
     }
     let mut hand_over = |indices: Vec<usize>, object: Result<Option<Object>, ApiError>| {
-        let secret = object.map(|object| objects::secret(&object?)).map_err(|error| error.to_string());
-        let source = secret.as_ref().map_or_else(|cause| Source::Unreadable(cause), |secret| secret.as_ref().into());
+        let secret = object
+            .map(|object| objects::secret(&object?))
+            .map_err(|error| error.to_string());
+        let source = secret.as_ref().map_or_else(
+            |cause| Source::Unreadable(cause),
+            |secret| secret.as_ref().into(),
+        );
         progress.inc(1);
         indices.into_iter().for_each(|index| take(index, source));
     };
     if waiting.len() >= LIST_SECRETS_FROM {
         // The list is only a short cut: whatever it misses or is denied is asked for by name.
-        let query = Query { namespace, labels: Some(CLUSTER_LABEL), ..Query::default() };
+        let query = Query {
+            namespace,
+            labels: Some(CLUSTER_LABEL),
+            ..Query::default()
+        };
         let listed = api.list(kind::SECRET, query, |object| {
-            if let Some(indices) = waiting.remove(&(object.namespace().to_owned(), object.name().to_owned())) {
+            if let Some(indices) =
+                waiting.remove(&(object.namespace().to_owned(), object.name().to_owned()))
+            {
                 hand_over(indices, Ok(Some(object)));
             }
         });
@@ -155,7 +189,9 @@ pub async fn secrets(
         }
         (indices, object)
     };
-    let mut fetched = stream::iter(waiting).map(fetch).buffer_unordered(CONCURRENCY);
+    let mut fetched = stream::iter(waiting)
+        .map(fetch)
+        .buffer_unordered(CONCURRENCY);
     while let Some((indices, object)) = fetched.next().await {
         hand_over(indices, object);
     }
@@ -168,12 +204,20 @@ pub async fn templates(
     cluster: Option<&str>,
     mut take: impl FnMut(Template, Vec<Use>),
 ) -> Result<(), ApiError> {
-    let (mut rollouts, query) = (Rollouts::default(), || Query { namespace, ..Query::default() });
-    for kind in
-        [kind::AZURE_MACHINE_TEMPLATE, kind::MACHINE_DEPLOYMENT, kind::KUBEADM_CONTROL_PLANE, kind::KUBEADM_TEMPLATE]
-    {
+    let (mut rollouts, query) = (Rollouts::default(), || Query {
+        namespace,
+        ..Query::default()
+    });
+    for kind in [
+        kind::AZURE_MACHINE_TEMPLATE,
+        kind::MACHINE_DEPLOYMENT,
+        kind::KUBEADM_CONTROL_PLANE,
+        kind::KUBEADM_TEMPLATE,
+    ] {
         api.list(kind, query(), |object| {
-            let is_elsewhere = |rollout: Rollout| cluster.is_some_and(|name| rollout.cluster.as_deref() != Some(name));
+            let is_elsewhere = |rollout: Rollout| {
+                cluster.is_some_and(|name| rollout.cluster.as_deref() != Some(name))
+            };
             if object.is_deleting() || objects::rollout(&object).is_some_and(is_elsewhere) {
                 return;
             }

@@ -19,38 +19,63 @@ use crate::rules::limits::not_checked::not_read;
 use crate::rules::machine::token_expired;
 
 async fn secret(api: &Api, namespace: &str, name: &str) -> Result<Option<Secret>, ApiError> {
-    api.read(&api.typed(namespace), name, &GetParams::default()).await
+    api.read(&api.typed(namespace), name, &GetParams::default())
+        .await
 }
 
 fn text_of<'a>(secret: &'a Secret, key: &str) -> Option<&'a str> {
     std::str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok()
 }
 
-async fn connect(management: &Api, namespace: &str, cluster: &str, timeout: Duration) -> anyhow::Result<Api> {
+async fn connect(
+    management: &Api,
+    namespace: &str,
+    cluster: &str,
+    timeout: Duration,
+) -> anyhow::Result<Api> {
     let name = format!("{cluster}-kubeconfig");
-    let secret = secret(management, namespace, &name).await?.with_context(|| format!("Secret {name} was not found"))?;
+    let secret = secret(management, namespace, &name)
+        .await?
+        .with_context(|| format!("Secret {name} was not found"))?;
     let invalid = || anyhow!("Secret {name} is not a usable kubeconfig");
-    let kubeconfig = Kubeconfig::from_yaml(text_of(&secret, "value").unwrap_or_default()).map_err(|_| invalid())?;
+    let kubeconfig = Kubeconfig::from_yaml(text_of(&secret, "value").unwrap_or_default())
+        .map_err(|_| invalid())?;
     refuse_local_access(&kubeconfig).with_context(|| format!("Secret {name} is not used"))?;
-    let config =
-        kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.map_err(|_| invalid())?;
+    let config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
+        .await
+        .map_err(|_| invalid())?;
     Api::new(config, 1, timeout)
 }
 
 async fn join_token(workload: &Api, id: &str) -> Result<TokenState, ApiError> {
     let token = secret(workload, "kube-system", &format!("bootstrap-token-{id}")).await?;
-    let expiry = |token: Secret| text_of(&token, "expiration")?.trim().parse::<Timestamp>().ok();
+    let expiry = |token: Secret| {
+        text_of(&token, "expiration")?
+            .trim()
+            .parse::<Timestamp>()
+            .ok()
+    };
     Ok(token.map_or(TokenState::Gone, |token| TokenState::Expires(expiry(token))))
 }
 
 fn refuse_local_access(kubeconfig: &Kubeconfig) -> anyhow::Result<()> {
-    let mut users = kubeconfig.auth_infos.iter().filter_map(|named| named.auth_info.as_ref());
-    let mut clusters = kubeconfig.clusters.iter().filter_map(|named| named.cluster.as_ref());
-    if users.clone().any(|user| user.exec.is_some() || user.auth_provider.is_some()) {
+    let mut users = kubeconfig
+        .auth_infos
+        .iter()
+        .filter_map(|named| named.auth_info.as_ref());
+    let mut clusters = kubeconfig
+        .clusters
+        .iter()
+        .filter_map(|named| named.cluster.as_ref());
+    if users
+        .clone()
+        .any(|user| user.exec.is_some() || user.auth_provider.is_some())
+    {
         bail!("it would run a command");
     }
-    if users.any(|user| user.token_file.is_some() || user.client_certificate.is_some() || user.client_key.is_some())
-        || clusters.any(|cluster| cluster.certificate_authority.is_some())
+    if users.any(|user| {
+        user.token_file.is_some() || user.client_certificate.is_some() || user.client_key.is_some()
+    }) || clusters.any(|cluster| cluster.certificate_authority.is_some())
     {
         bail!("it would read a local file");
     }
@@ -68,33 +93,57 @@ pub async fn look_up_tokens(
     for (index, token) in tokens {
         let Machine { id, cluster, .. } = machines[index];
         clusters
-            .entry((id.namespace.as_str(), cluster.as_deref().unwrap_or_default()))
+            .entry((
+                id.namespace.as_str(),
+                cluster.as_deref().unwrap_or_default(),
+            ))
             .or_default()
             .push((index, token));
     }
-    let of_cluster = async |((namespace, cluster), tokens): ((&str, &str), Vec<(usize, NeededToken)>)| {
-        let mut workload = connect(api, namespace, cluster, timeout).await.map_err(|error| format!("{error:#}"));
-        let mut findings = Vec::new();
-        for (index, token) in tokens {
-            let state = match &workload {
-                Ok(api) => join_token(api, &token.id).await.map_err(|error| error.to_string()),
-                Err(cause) => Err(cause.clone()),
-            };
-            match state {
-                Ok(state) => {
-                    findings.extend(
-                        token_expired::of_token(&token, machines[index], &state, Timestamp::now())
+    let of_cluster =
+        async |((namespace, cluster), tokens): ((&str, &str), Vec<(usize, NeededToken)>)| {
+            let mut workload = connect(api, namespace, cluster, timeout)
+                .await
+                .map_err(|error| format!("{error:#}"));
+            let mut findings = Vec::new();
+            for (index, token) in tokens {
+                let state = match &workload {
+                    Ok(api) => join_token(api, &token.id)
+                        .await
+                        .map_err(|error| error.to_string()),
+                    Err(cause) => Err(cause.clone()),
+                };
+                match state {
+                    Ok(state) => {
+                        findings.extend(
+                            token_expired::of_token(
+                                &token,
+                                machines[index],
+                                &state,
+                                Timestamp::now(),
+                            )
                             .map(|it| (index, it)),
-                    );
-                }
-                Err(cause) => {
-                    findings.push((index, not_read(format!("Join token {} in cluster {cluster}", token.id), &cause)));
-                    // The next lookup would fail alike, and perhaps as slowly.
-                    workload = Err(cause);
+                        );
+                    }
+                    Err(cause) => {
+                        findings.push((
+                            index,
+                            not_read(
+                                format!("Join token {} in cluster {cluster}", token.id),
+                                &cause,
+                            ),
+                        ));
+                        // The next lookup would fail alike, and perhaps as slowly.
+                        workload = Err(cause);
+                    }
                 }
             }
-        }
-        stream::iter(findings)
-    };
-    stream::iter(clusters).map(of_cluster).buffer_unordered(survey::CONCURRENCY).flatten().collect().await
+            stream::iter(findings)
+        };
+    stream::iter(clusters)
+        .map(of_cluster)
+        .buffer_unordered(survey::CONCURRENCY)
+        .flatten()
+        .collect()
+        .await
 }

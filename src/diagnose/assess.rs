@@ -16,19 +16,35 @@ use crate::payload::Payload;
 use crate::rules::limits::not_checked::not_read;
 
 pub fn assess(subject: Identity, facts: &Facts, context: &Context) -> Assessment {
-    let guest = facts.assumed_guest.or(context.evidence.iter().find_map(|evidence| evidence.guest));
-    let facts = &Facts { assumed_guest: guest, ..*facts };
+    let guest = facts
+        .assumed_guest
+        .or(context.evidence.iter().find_map(|evidence| evidence.guest));
+    let facts = &Facts {
+        assumed_guest: guest,
+        ..*facts
+    };
     let waivers = Waivers::for_report(facts).lowering(&context.warn_only);
     let judgement = facts.payload().map(|payload| judge(facts.input(payload)));
     let examination = examine_stored(facts, judgement.as_ref(), Occasion::Report);
 
     let mut chain = hops::chain_of(facts, &examination, hash_tag(facts, context));
     chain.vm = vm::state_of(facts, context, &chain);
-    let Delivered { mismatch, of_copy, note } = delivery::add_to(&mut chain, facts, context.evidence);
+    let Delivered {
+        mismatch,
+        of_copy,
+        note,
+    } = delivery::add_to(&mut chain, facts, context.evidence);
     let on_node = explain::on_node(context, &chain);
-    chain.is_guest_at_fault = on_node.iter().any(|explanation| explanation.cause.has(Trait::ClearsData));
+    chain.is_guest_at_fault = on_node
+        .iter()
+        .any(|explanation| explanation.cause.has(Trait::ClearsData));
 
-    let trouble = Trouble::of(facts, context, &chain, is_held_back(facts, context, &chain, &waivers));
+    let trouble = Trouble::of(
+        facts,
+        context,
+        &chain,
+        is_held_back(facts, context, &chain, &waivers),
+    );
     let is_stuck = trouble.is_stuck();
     let mut history = History {
         rewrite: hops::rewrite(facts, &chain),
@@ -39,19 +55,26 @@ pub fn assess(subject: Identity, facts: &Facts, context: &Context) -> Assessment
         ..trouble.history
     };
     if !is_stuck && matches!(chain.vm, Vm::Absent { .. }) {
-        history.in_controller_log = of_controllers(facts, context).into_iter().find(|it| it.location.is_some());
+        history.in_controller_log = of_controllers(facts, context)
+            .into_iter()
+            .find(|it| it.location.is_some());
     }
     let has_failed = is_stuck || !history.on_node.is_empty() || history.in_controller_log.is_some();
     chain.outcome = outcome(facts, has_failed);
 
-    let wants_cause =
-        chain.outcome == Outcome::Failed || (trouble.is_held_back_too_long && suspects::of(&chain).len() == 1);
+    let wants_cause = chain.outcome == Outcome::Failed
+        || (trouble.is_held_back_too_long && suspects::of(&chain).len() == 1);
     let cause = wants_cause.then(|| explain::best(facts, context, &chain, &history.on_node));
-    history.known_cause =
-        cause.as_ref().map(|it| it.cause).filter(|cause| explain::settles_it(cause, &history.on_node));
+    history.known_cause = cause
+        .as_ref()
+        .map(|it| it.cause)
+        .filter(|cause| explain::settles_it(cause, &history.on_node));
 
-    let mut findings =
-        if is_missing_secret_explained(facts, context, &chain, &history) { Vec::new() } else { examination.findings };
+    let mut findings = if is_missing_secret_explained(facts, context, &chain, &history) {
+        Vec::new()
+    } else {
+        examination.findings
+    };
     findings.extend_from_slice(context.predicted.unwrap_or_default());
     findings.extend(not_read_findings(context));
     findings.extend(recorded::refusal(facts, &chain));
@@ -64,7 +87,9 @@ pub fn assess(subject: Identity, facts: &Facts, context: &Context) -> Assessment
     notes.extend(notes_on_evidence(context, &chain));
     notes.extend(notes_on_hops(facts, hash_tag(facts, context)));
     notes.dedup();
-    let terminal = vm::codes(facts, context).into_iter().find_map(azure_codes::terminal);
+    let terminal = vm::codes(facts, context)
+        .into_iter()
+        .find_map(azure_codes::terminal);
     Assessment {
         chain,
         cause: cause.map(Box::new),
@@ -82,7 +107,9 @@ fn hash_tag<'a>(facts: &Facts, context: &Context<'a>) -> Option<&'a str> {
 }
 
 fn outcome(facts: &Facts, has_failed: bool) -> Outcome {
-    let has_all_nodes = facts.machine.is_some_and(|machine| machine.progress.has_all_nodes());
+    let has_all_nodes = facts
+        .machine
+        .is_some_and(|machine| machine.progress.has_all_nodes());
     // A pool can have all its nodes, and a failed instance too.
     if has_all_nodes && (facts.is_single() || !has_failed) {
         Outcome::Joined
@@ -98,8 +125,9 @@ fn is_held_back(facts: &Facts, context: &Context, chain: &Chain, waivers: &Waive
     let is_unread = !context.unread.is_empty()
         || matches!(facts.source, Source::Unreadable(_))
         || matches!(context.in_azure, Some(Err(_)));
-    let may_be_refused =
-        chain.stored().is_some_and(|stored| matches!(stored.state, State::Broken(rule) if !waivers.covers(rule)));
+    let may_be_refused = chain
+        .stored()
+        .is_some_and(|stored| matches!(stored.state, State::Broken(rule) if !waivers.covers(rule)));
     is_unread
         || may_be_refused
         || chain.admitted.is_refused
@@ -107,15 +135,30 @@ fn is_held_back(facts: &Facts, context: &Context, chain: &Chain, waivers: &Waive
 }
 
 /// We do not say that the Secret is missing when we know why it is, or what it is going to hold.
-fn is_missing_secret_explained(facts: &Facts, context: &Context, chain: &Chain, history: &History) -> bool {
-    let is_predicted =
-        context.predicted.is_some() && facts.machine.is_some_and(|machine| machine.secret_name().is_none());
-    let is_overdue = history.waits.iter().any(|wait| matches!(wait.awaited, Awaited::Secret));
-    (chain.admitted.is_refused || is_overdue || is_predicted) && !matches!(facts.source, Source::Unreadable(_))
+fn is_missing_secret_explained(
+    facts: &Facts,
+    context: &Context,
+    chain: &Chain,
+    history: &History,
+) -> bool {
+    let is_predicted = context.predicted.is_some()
+        && facts
+            .machine
+            .is_some_and(|machine| machine.secret_name().is_none());
+    let is_overdue = history
+        .waits
+        .iter()
+        .any(|wait| matches!(wait.awaited, Awaited::Secret));
+    (chain.admitted.is_refused || is_overdue || is_predicted)
+        && !matches!(facts.source, Source::Unreadable(_))
 }
 
 fn not_read_findings(context: &Context) -> Vec<Finding> {
-    let mut findings: Vec<_> = context.unread.iter().map(|(kind, cause)| not_read(format!("{kind}s"), cause)).collect();
+    let mut findings: Vec<_> = context
+        .unread
+        .iter()
+        .map(|(kind, cause)| not_read(format!("{kind}s"), cause))
+        .collect();
     if let Some(Err(cause)) = context.in_azure {
         findings.push(not_read("Its state in Azure", cause));
     }
@@ -123,9 +166,18 @@ fn not_read_findings(context: &Context) -> Vec<Finding> {
 }
 
 fn notes_on_evidence(context: &Context, chain: &Chain) -> Vec<String> {
-    let mut notes: Vec<&str> = context.evidence.iter().flat_map(|evidence| evidence.notes.clone()).collect();
+    let mut notes: Vec<&str> = context
+        .evidence
+        .iter()
+        .flat_map(|evidence| evidence.notes.clone())
+        .collect();
     if chain.proof_of_delivery.is_none() && chain.received.is_none() && !chain.is_guest_at_fault {
-        notes.extend(context.evidence.iter().flat_map(|evidence| &evidence.notes_without_proof));
+        notes.extend(
+            context
+                .evidence
+                .iter()
+                .flat_map(|evidence| &evidence.notes_without_proof),
+        );
     }
     notes.into_iter().map(str::to_owned).collect()
 }
@@ -133,23 +185,38 @@ fn notes_on_evidence(context: &Context, chain: &Chain) -> Vec<String> {
 fn notes_on_hops(facts: &Facts, hash_tag: Option<&str>) -> Vec<String> {
     let mut notes = Vec::new();
     let is_tag_of = |payload: &Payload| Some(payload.capz_hash().as_str()) == hash_tag;
-    if hash_tag.is_some() && !facts.payload().is_some_and(is_tag_of) && !is_tag_of(&Payload::new("")) {
+    if hash_tag.is_some()
+        && !facts.payload().is_some_and(is_tag_of)
+        && !is_tag_of(&Payload::new(""))
+    {
         let note = "The scale set was last sent other bytes than the Secret holds now. That is normal: \
             a pool's token rotates, and CAPZ sends the new one only at the next scale-out.";
         notes.push(note.to_owned());
     }
-    let Some(status) = facts.status() else { return notes };
+    let Some(status) = facts.status() else {
+        return notes;
+    };
     if let Some(unanswered) = &status.unanswered {
-        let Seen { fingerprint, time, .. } = &unanswered.seen;
-        notes.push(format!("At {time:.0} the gate forwarded {fingerprint}, and never learned Azure's answer."));
+        let Seen {
+            fingerprint, time, ..
+        } = &unanswered.seen;
+        notes.push(format!(
+            "At {time:.0} the gate forwarded {fingerprint}, and never learned Azure's answer."
+        ));
     }
     if let Some(declined) = &status.declined {
-        let Seen { fingerprint, time, .. } = &declined.seen;
+        let Seen {
+            fingerprint, time, ..
+        } = &declined.seen;
         let answer = declined.azure_status.unwrap_or_default();
-        notes.push(format!("At {time:.0} the gate forwarded {fingerprint}, and Azure declined with HTTP {answer}."));
+        notes.push(format!(
+            "At {time:.0} the gate forwarded {fingerprint}, and Azure declined with HTTP {answer}."
+        ));
     }
     if recorded::has_unknown_findings(status) {
-        notes.push("Its BootstrapRecord has findings that only a newer bootcheck can read.".to_owned());
+        notes.push(
+            "Its BootstrapRecord has findings that only a newer bootcheck can read.".to_owned(),
+        );
     }
     notes
 }

@@ -32,7 +32,12 @@ impl Assessment {
     pub fn new(subject: Identity, waivers: Waivers, mut findings: Vec<Finding>) -> Self {
         // One is held for each machine of a fleet.
         findings.shrink_to_fit();
-        Self { subject, findings: waivers.apply(findings), waivers, ..Self::default() }
+        Self {
+            subject,
+            findings: waivers.apply(findings),
+            waivers,
+            ..Self::default()
+        }
     }
 
     pub fn add(&mut self, finding: Finding) {
@@ -45,13 +50,28 @@ impl Assessment {
 
     /// Gives a place to each finding that has none. `line_of` gets the finding's line in the payload.
     pub fn locate(&mut self, file: &str, line_of: impl Fn(Option<usize>) -> usize) {
-        for finding in self.findings.iter_mut().filter(|finding| finding.location.is_none()) {
-            let line = if finding.parts.is_empty() { finding.line } else { None };
-            finding.location = Some(Location { file: file.to_owned(), line: line_of(line) });
+        for finding in self
+            .findings
+            .iter_mut()
+            .filter(|finding| finding.location.is_none())
+        {
+            let line = if finding.parts.is_empty() {
+                finding.line
+            } else {
+                None
+            };
+            finding.location = Some(Location {
+                file: file.to_owned(),
+                line: line_of(line),
+            });
         }
     }
 
     pub fn verdict(&self) -> Verdict {
-        self.findings.iter().map(Finding::verdict).min().unwrap_or(Verdict::Pass)
+        self.findings
+            .iter()
+            .map(Finding::verdict)
+            .min()
+            .unwrap_or(Verdict::Pass)
     }
 }

@@ -19,23 +19,35 @@ pub struct Observation {
 
 impl From<&Fingerprint> for Observation {
     fn from(fingerprint: &Fingerprint) -> Self {
-        Self { bytes: Some(fingerprint.bytes), sha256: Some(fingerprint.sha256.clone()), base64_sha256: None }
+        Self {
+            bytes: Some(fingerprint.bytes),
+            sha256: Some(fingerprint.sha256.clone()),
+            base64_sha256: None,
+        }
     }
 }
 
 impl Observation {
     pub fn of_length(bytes: usize) -> Self {
-        Self { bytes: Some(bytes), ..Self::default() }
+        Self {
+            bytes: Some(bytes),
+            ..Self::default()
+        }
     }
 
     pub fn fingerprint(&self) -> Option<Fingerprint> {
-        Some(Fingerprint { bytes: self.bytes?, sha256: self.sha256.clone()? })
+        Some(Fingerprint {
+            bytes: self.bytes?,
+            sha256: self.sha256.clone()?,
+        })
     }
 
     /// The lengths are equal, and so are the hashes if both are known.
     pub fn agrees_with(&self, other: &Self) -> bool {
         let hashes = self.sha256.as_ref().zip(other.sha256.as_ref());
-        self.bytes.is_some() && self.bytes == other.bytes && hashes.is_none_or(|(ours, theirs)| ours == theirs)
+        self.bytes.is_some()
+            && self.bytes == other.bytes
+            && hashes.is_none_or(|(ours, theirs)| ours == theirs)
     }
 }
 
@@ -159,11 +171,17 @@ pub struct Chain {
 
 impl Chain {
     pub fn stored(&self) -> Option<&Version> {
-        if let Stored::Present(version) = &self.stored { Some(version) } else { None }
+        if let Stored::Present(version) = &self.stored {
+            Some(version)
+        } else {
+            None
+        }
     }
 
     pub fn forwarded(&self) -> Option<&Submission> {
-        self.submitted.as_deref().filter(|submission| submission.forwarded)
+        self.submitted
+            .as_deref()
+            .filter(|submission| submission.forwarded)
     }
 
     pub fn delivery(&self) -> Option<Delivery> {
@@ -173,12 +191,16 @@ impl Chain {
     /// Each content that the VM may have been given, oldest first. With no VM yet, the one that it would get.
     pub fn given(&self) -> Vec<&Version> {
         let stored = self.stored();
-        let is_stored_broken = stored.is_some_and(|stored| matches!(stored.state, State::Broken(_)));
+        let is_stored_broken =
+            stored.is_some_and(|stored| matches!(stored.state, State::Broken(_)));
         // A pool's next instance gets what is stored now.
         if self.vm != Vm::Present || (self.is_pool && is_stored_broken) {
             return Vec::from_iter(self.last_seen_broken().or(stored));
         }
-        let received = self.received.as_ref().and_then(|receipt| receipt.version.as_ref());
+        let received = self
+            .received
+            .as_ref()
+            .and_then(|receipt| receipt.version.as_ref());
         if let Some(known) = received.or(self.forwarded().map(|submission| &submission.version)) {
             return vec![known];
         }
@@ -193,10 +215,17 @@ impl Chain {
         }
         match (&self.admitted.last, stored) {
             (last, Some(stored)) if self.is_stored_later => {
-                given.extend(last.iter().filter(|last| !last.seen.agrees_with(&stored.seen)));
+                given.extend(
+                    last.iter()
+                        .filter(|last| !last.seen.agrees_with(&stored.seen)),
+                );
             }
             (Some(last), Some(stored)) if last.seen.agrees_with(&stored.seen) => {
-                given.push(if stored.state == State::NotJudged { last } else { stored });
+                given.push(if stored.state == State::NotJudged {
+                    last
+                } else {
+                    stored
+                });
             }
             (last, stored) => given.extend(last.iter().chain(stored)),
         }
@@ -205,19 +234,41 @@ impl Chain {
 
     /// What a server found wrong with a Secret that we could not judge ourselves.
     fn last_seen_broken(&self) -> Option<&Version> {
-        let of_gate = self.submitted.iter().filter(|it| !it.is_loss()).map(|it| &it.version);
-        let last = self.admitted.last.iter().chain(of_gate).max_by_key(|version| version.time)?;
+        let of_gate = self
+            .submitted
+            .iter()
+            .filter(|it| !it.is_loss())
+            .map(|it| &it.version);
+        let last = self
+            .admitted
+            .last
+            .iter()
+            .chain(of_gate)
+            .max_by_key(|version| version.time)?;
         let may_be_stored = match &self.stored {
             Stored::NotObserved => true,
             Stored::Missing => false,
-            Stored::Present(stored) => stored.state == State::NotJudged && stored.seen.agrees_with(&last.seen),
+            Stored::Present(stored) => {
+                stored.state == State::NotJudged && stored.seen.agrees_with(&last.seen)
+            }
         };
         (may_be_stored && matches!(last.state, State::Broken(_))).then_some(last)
     }
 
     /// The error that the VM's bytes have, whichever of the candidates they are.
     pub fn given_fault(&self) -> Option<&'static Rule> {
-        let fault = |version: &Version| if let State::Broken(rule) = version.state { Some(rule) } else { None };
-        self.given().into_iter().map(fault).collect::<Option<Vec<_>>>()?.first().copied()
+        let fault = |version: &Version| {
+            if let State::Broken(rule) = version.state {
+                Some(rule)
+            } else {
+                None
+            }
+        };
+        self.given()
+            .into_iter()
+            .map(fault)
+            .collect::<Option<Vec<_>>>()?
+            .first()
+            .copied()
     }
 }

@@ -64,7 +64,14 @@ pub struct Rerun<'a> {
 
 impl Rerun<'_> {
     pub fn diagnose(self, machine: Option<&Identity>) -> String {
-        let (name, namespace) = machine.map_or(("MACHINE", "NAMESPACE"), |id| (&id.name, &id.namespace));
-        format!("bootcheck diagnose {} -n {}{}{}", shell_word(name), shell_word(namespace), self.files, self.connection)
+        let (name, namespace) =
+            machine.map_or(("MACHINE", "NAMESPACE"), |id| (&id.name, &id.namespace));
+        format!(
+            "bootcheck diagnose {} -n {}{}{}",
+            shell_word(name),
+            shell_word(namespace),
+            self.files,
+            self.connection
+        )
     }
 }

@@ -10,23 +10,44 @@ pub fn of_controllers(facts: &Facts, context: &Context) -> Vec<Explanation> {
     let causes = facts.progress().flat_map(|progress| &progress.causes);
     let mut found: Vec<_> = causes.map(|cause| Explanation::new(cause, None)).collect();
     // The config's own condition says the same, and names the Secret.
-    if let Some(name) = facts.config.and_then(|config| config.missing_source.as_ref()) {
+    if let Some(name) = facts
+        .config
+        .and_then(|config| config.missing_source.as_ref())
+    {
         found.retain(|explanation| explanation.cause != file_source_missing::CAUSE);
-        found.push(Explanation::new(file_source_missing::CAUSE, Some(&format!("Secret {name}"))));
+        found.push(Explanation::new(
+            file_source_missing::CAUSE,
+            Some(&format!("Secret {name}")),
+        ));
     }
-    for evidence in context.evidence.iter().filter(|evidence| !evidence.is_from_node) {
+    for evidence in context
+        .evidence
+        .iter()
+        .filter(|evidence| !evidence.is_from_node)
+    {
         // Its latest word comes first.
-        let own = evidence.signs.iter().rev().filter(|sign| is_about_machine(sign, facts, context));
+        let own = evidence
+            .signs
+            .iter()
+            .rev()
+            .filter(|sign| is_about_machine(sign, facts, context));
         found.extend(own.map(|sign| evidence.explanation(sign)));
     }
     found
 }
 
 fn is_about_machine(sign: &Sign, facts: &Facts, context: &Context) -> bool {
-    let Some(name) = &sign.about else { return context.is_only_subject };
+    let Some(name) = &sign.about else {
+        return context.is_only_subject;
+    };
     let Some(machine) = facts.machine else {
-        return context.reported.iter().all(|(failure, _)| failure.vm.as_ref().is_none_or(|vm| vm == name));
+        return context
+            .reported
+            .iter()
+            .all(|(failure, _)| failure.vm.as_ref().is_none_or(|vm| vm == name));
     };
     let mut objects = machine.infra().into_iter().chain(machine.config());
-    machine.id.name == *name || objects.any(|object| object.name == *name) || facts.is_named_in_azure(name)
+    machine.id.name == *name
+        || objects.any(|object| object.name == *name)
+        || facts.is_named_in_azure(name)
 }

@@ -17,7 +17,10 @@ pub fn on_node(context: &Context, chain: &Chain) -> Vec<Explanation> {
     if chain.delivery() == Some(Delivery::Damaged) {
         return Vec::new();
     }
-    let logs = context.evidence.iter().filter(|evidence| evidence.is_from_node);
+    let logs = context
+        .evidence
+        .iter()
+        .filter(|evidence| evidence.is_from_node);
     // A pool's logs may be of several instances, so one success says nothing of the others.
     let has_succeeded = !chain.is_pool
         && logs.clone().any(|log| log.success.is_some())
@@ -27,7 +30,8 @@ pub fn on_node(context: &Context, chain: &Chain) -> Vec<Explanation> {
     for log in logs {
         for sign in &log.signs {
             // A log with a success keeps only the signs that follow it.
-            let may_follow_success = log.success.is_some() || sign.cause.has(Trait::OutlastsKubeadm);
+            let may_follow_success =
+                log.success.is_some() || sign.cause.has(Trait::OutlastsKubeadm);
             if !has_succeeded || (may_follow_success && sign.cause.depth == Depth::Root) {
                 all.push(log.explanation(sign));
             }
@@ -37,8 +41,8 @@ pub fn on_node(context: &Context, chain: &Chain) -> Vec<Explanation> {
 
     let mut kept: Vec<Explanation> = Vec::new();
     for explanation in all {
-        let is_new_root =
-            explanation.cause.depth == Depth::Root && kept.iter().all(|known| known.cause != explanation.cause);
+        let is_new_root = explanation.cause.depth == Depth::Root
+            && kept.iter().all(|known| known.cause != explanation.cause);
         if kept.is_empty() || is_new_root {
             kept.push(explanation);
         }
@@ -47,9 +51,15 @@ pub fn on_node(context: &Context, chain: &Chain) -> Vec<Explanation> {
 }
 
 /// For a machine that has failed, or waited too long.
-pub fn best(facts: &Facts, context: &Context, chain: &Chain, on_node: &[Explanation]) -> Explanation {
+pub fn best(
+    facts: &Facts,
+    context: &Context,
+    chain: &Chain,
+    on_node: &[Explanation],
+) -> Explanation {
     let mut candidates = Vec::new();
-    candidates.extend(vm::leftover(facts, context).map(|_| Explanation::new(leftover_vm::CAUSE, None)));
+    candidates
+        .extend(vm::leftover(facts, context).map(|_| Explanation::new(leftover_vm::CAUSE, None)));
     candidates.extend(of_data(chain));
     candidates.extend_from_slice(on_node);
     candidates.extend(of_success(context));
@@ -65,7 +75,11 @@ pub fn best(facts: &Facts, context: &Context, chain: &Chain, on_node: &[Explanat
         }
     };
     // The first of the deepest counts.
-    candidates.iter().min_by_key(depth).cloned().unwrap_or(Explanation::new(no_node::CAUSE, None))
+    candidates
+        .iter()
+        .min_by_key(depth)
+        .cloned()
+        .unwrap_or(Explanation::new(no_node::CAUSE, None))
 }
 
 /// Whether the cause is known well enough that nobody need look further.
@@ -76,11 +90,15 @@ pub fn settles_it(cause: &Cause, on_node: &[Explanation]) -> bool {
 }
 
 fn of_data(chain: &Chain) -> Option<Explanation> {
-    if chain.delivery() == Some(Delivery::Damaged) || chain.submitted.as_deref().is_some_and(Submission::is_loss) {
+    if chain.delivery() == Some(Delivery::Damaged)
+        || chain.submitted.as_deref().is_some_and(Submission::is_loss)
+    {
         return Some(Explanation::new(data_lost::CAUSE, None));
     }
     // Azure refuses a VM before any guest reads the data.
-    let fault = chain.given_fault().filter(|_| !matches!(chain.vm, Vm::Absent { answer: Some(_) }));
+    let fault = chain
+        .given_fault()
+        .filter(|_| !matches!(chain.vm, Vm::Absent { answer: Some(_) }));
     (fault.is_some() || chain.admitted.is_refused)
         .then(|| Explanation::new(bad_data::CAUSE, fault.map(|rule| rule.code)))
 }
@@ -88,7 +106,12 @@ fn of_data(chain: &Chain) -> Option<Explanation> {
 /// A log says that the node has joined, and yet the machine has none.
 fn of_success(context: &Context) -> Option<Explanation> {
     context.evidence.iter().find_map(|log| {
-        Some(log.explanation(&Sign { cause: node_not_seen::CAUSE, line: log.success?, detail: None, about: None }))
+        Some(log.explanation(&Sign {
+            cause: node_not_seen::CAUSE,
+            line: log.success?,
+            detail: None,
+            about: None,
+        }))
     })
 }
 
@@ -106,13 +129,22 @@ fn from_outside(facts: &Facts, context: &Context, chain: &Chain) -> Vec<Explanat
 }
 
 fn last_resort(facts: &Facts, context: &Context, chain: &Chain) -> &'static Cause {
-    let instances = facts.instances.iter().map(|(_, instance)| &instance.progress);
-    if facts.progress().chain(instances).any(|progress| progress.vm_failed) {
+    let instances = facts
+        .instances
+        .iter()
+        .map(|(_, instance)| &instance.progress);
+    if facts
+        .progress()
+        .chain(instances)
+        .any(|progress| progress.vm_failed)
+    {
         return vm_failed::CAUSE;
     }
     match chain.vm {
         Vm::Absent { answer: Some(_) } => azure_refused::CAUSE,
-        Vm::Absent { .. } if facts.progress().any(|progress| progress.is_given_up) => spec_invalid::CAUSE,
+        Vm::Absent { .. } if facts.progress().any(|progress| progress.is_given_up) => {
+            spec_invalid::CAUSE
+        }
         Vm::Absent { .. } if matches!(chain.stored, Stored::Missing) => no_secret::CAUSE,
         Vm::Absent { .. } => no_vm::CAUSE,
         _ if !context.reported.is_empty() => vm_failed::CAUSE,

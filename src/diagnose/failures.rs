@@ -22,13 +22,25 @@ impl ReportedFailures {
         for failure in evidence.iter().flat_map(|evidence| &evidence.vm_failures) {
             *files.entry(failure).or_default() += 1;
         }
-        let mut all = Self { by_vm: BTreeMap::new(), instances: HashMap::new() };
+        let mut all = Self {
+            by_vm: BTreeMap::new(),
+            instances: HashMap::new(),
+        };
         for (failure, files) in files {
             let name = failure.vm.as_ref().map(|name| name.to_lowercase());
-            if let Some((name, (scale_set, _))) = name.as_ref().and_then(|name| Some((name, name.rsplit_once('_')?))) {
-                all.instances.entry(scale_set.to_owned()).or_default().push(name.clone());
+            if let Some((name, (scale_set, _))) = name
+                .as_ref()
+                .and_then(|name| Some((name, name.rsplit_once('_')?)))
+            {
+                all.instances
+                    .entry(scale_set.to_owned())
+                    .or_default()
+                    .push(name.clone());
             }
-            all.by_vm.entry(name).or_insert_with(|| Vec::with_capacity(1)).push((failure.clone(), files));
+            all.by_vm
+                .entry(name)
+                .or_insert_with(|| Vec::with_capacity(1))
+                .push((failure.clone(), files));
         }
         all
     }
@@ -36,9 +48,18 @@ impl ReportedFailures {
     /// Those that name no VM go to a machine only if it is the only one.
     pub fn take(&mut self, facts: &Facts, is_only_machine: bool) -> Vec<Reported> {
         let own = facts.azure_name().unwrap_or_default().to_lowercase();
-        let instances = if facts.is_pool() { self.instances.remove(&own).unwrap_or_default() } else { Vec::new() };
-        let names = is_only_machine.then_some(None).into_iter().chain([own].into_iter().chain(instances).map(Some));
-        names.flat_map(|name| self.by_vm.remove(&name).unwrap_or_default()).collect()
+        let instances = if facts.is_pool() {
+            self.instances.remove(&own).unwrap_or_default()
+        } else {
+            Vec::new()
+        };
+        let names = is_only_machine
+            .then_some(None)
+            .into_iter()
+            .chain([own].into_iter().chain(instances).map(Some));
+        names
+            .flat_map(|name| self.by_vm.remove(&name).unwrap_or_default())
+            .collect()
     }
 
     /// Those of each VM that no machine took.

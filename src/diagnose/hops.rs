@@ -14,7 +14,9 @@ use crate::rules::payload::{empty, truncated};
 /// `hash_tag` is the one on the machine's scale set.
 pub fn chain_of(facts: &Facts, examination: &Examination, hash_tag: Option<&str>) -> Chain {
     let mut chain = Chain {
-        declared: facts.config.map(|config| format!("{} {}", config.provider.kind, config.name)),
+        declared: facts
+            .config
+            .map(|config| format!("{} {}", config.provider.kind, config.name)),
         stored: stored(facts, examination),
         is_pool: facts.is_pool(),
         ..Chain::default()
@@ -37,8 +39,14 @@ fn stored(facts: &Facts, examination: &Examination) -> Stored {
         (None, Source::Missing) => return Stored::Missing,
         (None, _) => return Stored::NotObserved,
     };
-    let state = examination.first_fault().map_or(unless_broken, State::Broken);
-    Stored::Present(Version { seen, state, time: facts.secret().and_then(|secret| secret.created) })
+    let state = examination
+        .first_fault()
+        .map_or(unless_broken, State::Broken);
+    Stored::Present(Version {
+        seen,
+        state,
+        time: facts.secret().and_then(|secret| secret.created),
+    })
 }
 
 /// Bytes that a server judged, and that we may no longer have.
@@ -54,13 +62,25 @@ fn recorded_version(facts: &Facts, seen: &Seen, noted: Noted) -> Version {
         (None, Noted::Doubt) => State::NotJudged,
         _ => State::Sound,
     };
-    Version { seen: (&seen.fingerprint).into(), state, time: Some(seen.time) }
+    Version {
+        seen: (&seen.fingerprint).into(),
+        state,
+        time: Some(seen.time),
+    }
 }
 
 /// Bytes that the Secret's begin with are at hand after all. They may also be a script that was added to later.
 fn is_cut_from_stored(facts: &Facts, seen: &Seen) -> bool {
-    let Some(stored) = facts.payload().filter(|stored| stored.continues(&seen.fingerprint)) else { return false };
-    let judgement = judge(Input { bytes: &stored.expose()[..seen.fingerprint.bytes], ..facts.input(stored) });
+    let Some(stored) = facts
+        .payload()
+        .filter(|stored| stored.continues(&seen.fingerprint))
+    else {
+        return false;
+    };
+    let judgement = judge(Input {
+        bytes: &stored.expose()[..seen.fingerprint.bytes],
+        ..facts.input(stored)
+    });
     has_error(&judgement.findings()) && !judgement.may_predate_config()
 }
 
@@ -76,7 +96,10 @@ fn admissions(facts: &Facts, status: &Status) -> Admissions {
     let lacks_secret = facts.data().is_none() && !facts.has_used_its_payload();
     Admissions {
         replaced,
-        last: status.admitted.as_ref().map(|admitted| recorded_version(facts, &admitted.seen, noted)),
+        last: status
+            .admitted
+            .as_ref()
+            .map(|admitted| recorded_version(facts, &admitted.seen, noted)),
         is_refused: lacks_secret && !recorded::refusing_errors(status).is_empty(),
     }
 }
@@ -94,17 +117,39 @@ fn submission(facts: &Facts, status: &Status, chain: &Chain) -> Option<Submissio
 /// Such a request proves no VM, but a VM shows that the request got there.
 fn unanswered(facts: &Facts, status: &Status) -> Option<Submission> {
     // Azure may have acted on a request that it answered with a 5xx.
-    let may_have_arrived = status.declined.as_ref().filter(|declined| declined.azure_status >= Some(500));
-    let request = status.unanswered.as_ref().or(may_have_arrived).filter(|_| facts.has_used_its_payload())?;
+    let may_have_arrived = status
+        .declined
+        .as_ref()
+        .filter(|declined| declined.azure_status >= Some(500));
+    let request = status
+        .unanswered
+        .as_ref()
+        .or(may_have_arrived)
+        .filter(|_| facts.has_used_its_payload())?;
     let version = recorded_version(facts, &request.seen, Noted::Nothing);
-    Some(Submission { version, forwarded: true, comparison: request.comparison() })
+    Some(Submission {
+        version,
+        forwarded: true,
+        comparison: request.comparison(),
+    })
 }
 
 fn answered(submitted: &Submitted, facts: &Facts, status: &Status, chain: &Chain) -> Submission {
-    let mut version = recorded_version(facts, &submitted.seen, recorded::noted_at_submission(status));
+    let mut version = recorded_version(
+        facts,
+        &submitted.seen,
+        recorded::noted_at_submission(status),
+    );
     let stored = chain.stored();
-    let replaced = chain.admitted.replaced.iter().map(|replaced| &replaced.version);
-    let mut of_secret = stored.into_iter().chain(&chain.admitted.last).chain(replaced);
+    let replaced = chain
+        .admitted
+        .replaced
+        .iter()
+        .map(|replaced| &replaced.version);
+    let mut of_secret = stored
+        .into_iter()
+        .chain(&chain.admitted.last)
+        .chain(replaced);
     let same = of_secret.find(|other| other.seen == version.seen);
 
     // With no word from the gate, the hashes tell as much as they can.
@@ -112,8 +157,13 @@ fn answered(submitted: &Submitted, facts: &Facts, status: &Status, chain: &Chain
     let comparison = match recorded::comparison(status) {
         None | Some(Comparison::Unknown) if same.is_some() => Some(Comparison::Same),
         Some(stated) => Some(stated),
-        None if sent.bytes == 0 => stored.or(chain.admitted.last.as_ref()).map(|_| Comparison::Empty),
-        None => facts.payload().filter(|stored| stored.continues(sent)).map(|_| Comparison::Cut),
+        None if sent.bytes == 0 => stored
+            .or(chain.admitted.last.as_ref())
+            .map(|_| Comparison::Empty),
+        None => facts
+            .payload()
+            .filter(|stored| stored.continues(sent))
+            .map(|_| Comparison::Cut),
     };
     // What we or the webhook found in the same bytes holds for the request too, unless a newer gate knew more.
     let has_newer_fault = submitted.seen.fault.is_some() && version.state == State::NotJudged;
@@ -122,25 +172,48 @@ fn answered(submitted: &Submitted, facts: &Facts, status: &Status, chain: &Chain
     {
         version.state = same.state;
     }
-    Submission { version, forwarded: submitted.forwarded, comparison }
+    Submission {
+        version,
+        forwarded: submitted.forwarded,
+        comparison,
+    }
 }
 
 /// The tag travels in the same request as the data, so it stands for what was submitted.
 fn tagged(tag: &str, facts: &Facts, chain: &Chain) -> Submission {
     let empty = Payload::new("");
     let (mut version, comparison) = match (chain.stored(), chain.submitted.as_deref()) {
-        (Some(stored), _) if facts.payload().is_some_and(|payload| payload.capz_hash() == tag) => {
+        (Some(stored), _)
+            if facts
+                .payload()
+                .is_some_and(|payload| payload.capz_hash() == tag) =>
+        {
             (stored.clone(), Comparison::Same)
         }
         _ if empty.capz_hash() == tag => (
-            Version { seen: empty.fingerprint().into(), state: State::Broken(empty::RULE), time: None },
+            Version {
+                seen: empty.fingerprint().into(),
+                state: State::Broken(empty::RULE),
+                time: None,
+            },
             Comparison::Empty,
         ),
         (_, Some(of_gate)) => return of_gate.clone(),
-        _ => (Version { seen: Observation::default(), state: State::NotJudged, time: None }, Comparison::Earlier),
+        _ => (
+            Version {
+                seen: Observation::default(),
+                state: State::NotJudged,
+                time: None,
+            },
+            Comparison::Earlier,
+        ),
     };
     version.seen.base64_sha256 = Some(tag.to_owned());
-    Submission { version, forwarded: true, comparison: Some(comparison) }
+    Submission {
+        version,
+        forwarded: true,
+        comparison: Some(comparison),
+    }
 }
 
 /// Bytes that went further than the Secret, and are no longer in it.
@@ -152,30 +225,59 @@ pub fn rewrite(facts: &Facts, chain: &Chain) -> Option<Rewrite> {
     let mut hops = vec![(Hop::Admitted, chain.admitted.last.as_ref())];
     match chain.submitted.as_deref() {
         _ if chain.is_pool => {}
-        Some(sent) if sent.forwarded && !sent.is_loss() && sent.comparison != Some(Comparison::Earlier) => {
+        Some(sent)
+            if sent.forwarded
+                && !sent.is_loss()
+                && sent.comparison != Some(Comparison::Earlier) =>
+        {
             hops.push((Hop::Submitted, Some(&sent.version)));
         }
         Some(_) => {}
         None => {
-            let with_vm = chain.admitted.replaced.iter().find(|replaced| replaced.vm_existed);
-            hops.push((Hop::Received, chain.received.as_ref().and_then(|receipt| receipt.version.as_ref())));
+            let with_vm = chain
+                .admitted
+                .replaced
+                .iter()
+                .find(|replaced| replaced.vm_existed);
+            hops.push((
+                Hop::Received,
+                chain
+                    .received
+                    .as_ref()
+                    .and_then(|receipt| receipt.version.as_ref()),
+            ));
             hops.push((Hop::Stored, with_vm.map(|replaced| &replaced.version)));
         }
     }
     let stored = Observation::from(facts.payload()?.fingerprint());
-    let (got_to, earlier) =
-        hops.into_iter().find_map(|(hop, version)| Some((hop, version.filter(|it| it.seen != stored)?)))?;
-    Some(Rewrite { earlier: earlier.seen.fingerprint()?, got_to })
+    let (got_to, earlier) = hops
+        .into_iter()
+        .find_map(|(hop, version)| Some((hop, version.filter(|it| it.seen != stored)?)))?;
+    Some(Rewrite {
+        earlier: earlier.seen.fingerprint()?,
+        got_to,
+    })
 }
 
 /// The last request to Azure, as it compared with the Secret.
 pub fn request(facts: &Facts, chain: &Chain) -> Option<SentBytes> {
-    let Submission { version, comparison, .. } = chain.submitted.as_deref()?;
+    let Submission {
+        version,
+        comparison,
+        ..
+    } = chain.submitted.as_deref()?;
     // A pool's token rotates, so it is normal that it was last sent earlier bytes.
     let comparison = comparison.filter(|comparison| comparison.is_loss() || !chain.is_pool)?;
     let sent = version.seen.fingerprint()?;
-    let is_secret_unchanged = chain.admitted.last.as_ref().is_none_or(|last| last.time <= version.time);
-    let held = facts.payload().map(Payload::fingerprint).filter(|stored| is_secret_unchanged && **stored != sent);
+    let is_secret_unchanged = chain
+        .admitted
+        .last
+        .as_ref()
+        .is_none_or(|last| last.time <= version.time);
+    let held = facts
+        .payload()
+        .map(Payload::fingerprint)
+        .filter(|stored| is_secret_unchanged && **stored != sent);
     Some(SentBytes {
         target: facts.machine?.id.to_string(),
         held: held.cloned(),

@@ -16,36 +16,61 @@ use crate::text::shell_word;
 const SUBSCRIPTION: &str = "SUBSCRIPTION";
 const RESOURCE_GROUP: &str = "RESOURCE_GROUP";
 const INSTANCE: &str = "INSTANCE";
-const ADD_GATE: &str =
-    "helm upgrade bootcheck manifests/chart -n bootcheck-system --reuse-values --set gate.enabled=true";
+const ADD_GATE: &str = "helm upgrade bootcheck manifests/chart -n bootcheck-system --reuse-values --set gate.enabled=true";
 
-pub fn next_steps(assessment: &Assessment, facts: &Facts, suspects: &[Stage], rerun: Rerun) -> Vec<Step> {
+pub fn next_steps(
+    assessment: &Assessment,
+    facts: &Facts,
+    suspects: &[Stage],
+    rerun: Rerun,
+) -> Vec<Step> {
     let chain = &assessment.chain;
-    let has_root_cause = assessment.cause.as_ref().is_some_and(|found| found.cause.depth == Depth::Root);
+    let has_root_cause = assessment
+        .cause
+        .as_ref()
+        .is_some_and(|found| found.cause.depth == Depth::Root);
     if has_root_cause && suspects.len() <= 1 {
         return Vec::new();
     }
     let is_one_of_several = |stage| suspects.len() > 1 && suspects.contains(&stage);
     let mut steps = Vec::new();
     if is_one_of_several(Stage::Secret) && facts.payload().is_none() {
-        let command = Rerun { files: "", ..rerun }.diagnose(facts.machine.map(|machine| &machine.id));
-        steps.push(Step { why: "To judge the Secret, run this against the management cluster:", command });
+        let command =
+            Rerun { files: "", ..rerun }.diagnose(facts.machine.map(|machine| &machine.id));
+        steps.push(Step {
+            why: "To judge the Secret, run this against the management cluster:",
+            command,
+        });
     }
     if matches!(chain.vm, chain::Vm::Absent { .. }) {
-        if let Some(machine) = facts.machine.filter(|_| suspects.contains(&Stage::Submission)) {
+        if let Some(machine) = facts
+            .machine
+            .filter(|_| suspects.contains(&Stage::Submission))
+        {
             let command = controller_log(machine.is_cluster_api(), rerun.connection);
-            steps.push(Step { why: "To see what the controller is doing:", command });
+            steps.push(Step {
+                why: "To see what the controller is doing:",
+                command,
+            });
             steps.push(then_give("controller.log", facts, rerun));
         }
         return steps;
     }
-    let may_be_guest = suspects.contains(&Stage::Guest) || (suspects.is_empty() && chain.outcome != Outcome::Joined);
+    let may_be_guest = suspects.contains(&Stage::Guest)
+        || (suspects.is_empty() && chain.outcome != Outcome::Joined);
     if may_be_guest && chain.proof_of_delivery.is_none() {
         steps.extend(steps_on_guest(assessment, facts, rerun));
     }
-    if is_one_of_several(Stage::Submission) && facts.machine.is_some_and(|machine| machine.custom_data().is_none()) {
+    if is_one_of_several(Stage::Submission)
+        && facts
+            .machine
+            .is_some_and(|machine| machine.custom_data().is_none())
+    {
         let why = "Only the gate sees a VM's submission. To see the next one, read docs/gate.md, add it, and recreate the machine:";
-        steps.push(Step { why, command: ADD_GATE.to_owned() });
+        steps.push(Step {
+            why,
+            command: ADD_GATE.to_owned(),
+        });
     }
     steps
 }
@@ -60,7 +85,8 @@ fn steps_on_guest(assessment: &Assessment, facts: &Facts, rerun: Rerun) -> Vec<S
     let may_read_console = !is_windows && !rerun.has_read_azure;
     // A VM that never provisioned has no agent to run a command.
     let cause = assessment.cause.as_ref().map(|found| found.cause);
-    let has_agent = cause.is_none_or(|cause| ![provisioning_timed_out::CAUSE, vm_failed::CAUSE].contains(&cause));
+    let has_agent = cause
+        .is_none_or(|cause| ![provisioning_timed_out::CAUSE, vm_failed::CAUSE].contains(&cause));
 
     let mut steps = Vec::new();
     if let Some(machine) = facts.machine.filter(|_| may_read_console) {
@@ -69,7 +95,13 @@ fn steps_on_guest(assessment: &Assessment, facts: &Facts, rerun: Rerun) -> Vec<S
         } else {
             "To read its serial console, which OpenShift keeps only where the MachineSet sets diagnostics.boot:"
         };
-        steps.push(Step { why, command: format!("{} --azure --azure-auth cli", rerun.diagnose(Some(&machine.id))) });
+        steps.push(Step {
+            why,
+            command: format!(
+                "{} --azure --azure-auth cli",
+                rerun.diagnose(Some(&machine.id))
+            ),
+        });
     }
     if is_delivery_open && (is_windows || (has_agent && has_cloud_init(facts))) {
         let why = if has_agent {
@@ -77,11 +109,20 @@ fn steps_on_guest(assessment: &Assessment, facts: &Facts, rerun: Rerun) -> Vec<S
         } else {
             "To see what the guest received, if its agent runs after all; else take cloudbase-init.log from its OS disk:"
         };
-        steps.push(Step { why, command: run_command(&vm, is_windows) });
+        steps.push(Step {
+            why,
+            command: run_command(&vm, is_windows),
+        });
         steps.push(then_give("received.txt", facts, rerun));
     } else if may_read_console && vm.instance.is_none() {
-        let command = format!("az vm boot-diagnostics get-boot-log {} > console.log", target(&vm));
-        steps.push(Step { why: "To see what the guest said as it booted, with the Azure CLI:", command });
+        let command = format!(
+            "az vm boot-diagnostics get-boot-log {} > console.log",
+            target(&vm)
+        );
+        steps.push(Step {
+            why: "To see what the guest said as it booted, with the Azure CLI:",
+            command,
+        });
         steps.push(then_give("console.log", facts, rerun));
     }
     steps
@@ -89,18 +130,23 @@ fn steps_on_guest(assessment: &Assessment, facts: &Facts, rerun: Rerun) -> Vec<S
 
 fn then_give(file: &str, facts: &Facts, rerun: Rerun) -> Step {
     let diagnose = rerun.diagnose(facts.machine.map(|machine| &machine.id));
-    Step { why: "Then:", command: format!("{diagnose} --evidence {file}") }
+    Step {
+        why: "Then:",
+        command: format!("{diagnose} --evidence {file}"),
+    }
 }
 
 /// CAPZ's namespace depends on what installed it.
 fn controller_log(is_cluster_api: bool, connection: &str) -> String {
     let source = if is_cluster_api {
-        let pods = format!("kubectl get pods{connection} -A -l control-plane=capz-controller-manager");
+        let pods =
+            format!("kubectl get pods{connection} -A -l control-plane=capz-controller-manager");
         format!(
             "-n \"$({pods} -o 'jsonpath={{.items[0].metadata.namespace}}')\" deployment/capz-controller-manager -c manager"
         )
     } else {
-        "-n openshift-machine-api deployment/machine-api-controllers -c machine-controller".to_owned()
+        "-n openshift-machine-api deployment/machine-api-controllers -c machine-controller"
+            .to_owned()
     };
     format!("kubectl logs{connection} {source} --since=1h > controller.log")
 }
@@ -108,15 +154,29 @@ fn controller_log(is_cluster_api: bool, connection: &str) -> String {
 fn has_cloud_init(facts: &Facts) -> bool {
     let is_other = |bytes: &[u8]| Header::of(bytes) == Some(Header::Json) || is_talos(bytes);
     facts.guest() == Some(Guest::Linux)
-        && facts.machine.is_none_or(|machine| machine.is_cluster_api() || machine.custom_data().is_some())
-        && !facts.payload().is_some_and(|payload| is_other(payload.expose()))
+        && facts
+            .machine
+            .is_none_or(|machine| machine.is_cluster_api() || machine.custom_data().is_some())
+        && !facts
+            .payload()
+            .is_some_and(|payload| is_other(payload.expose()))
 }
 
 fn vm_of(subject: &Identity, facts: &Facts) -> Vm {
-    if let Some(vm) = facts.vms_without_node(Some(SUBSCRIPTION), None).into_iter().next() {
+    if let Some(vm) = facts
+        .vms_without_node(Some(SUBSCRIPTION), None)
+        .into_iter()
+        .next()
+    {
         return vm;
     }
-    let name = facts.azure_name().unwrap_or(if subject.kind == "VirtualMachine" { &subject.name } else { "VM" });
+    let name = facts
+        .azure_name()
+        .unwrap_or(if subject.kind == "VirtualMachine" {
+            &subject.name
+        } else {
+            "VM"
+        });
     let unknown = || ResourceId {
         subscription: SUBSCRIPTION.into(),
         group: RESOURCE_GROUP.into(),
@@ -125,14 +185,32 @@ fn vm_of(subject: &Identity, facts: &Facts) -> Vm {
     };
     let resource = facts.azure_id(Some(SUBSCRIPTION)).unwrap_or_else(unknown);
     if facts.infra.is_some_and(|infra| infra.is_flexible) {
-        return Vm { resource: ResourceId { is_scale_set: false, name: INSTANCE.into(), ..resource }, instance: None };
+        return Vm {
+            resource: ResourceId {
+                is_scale_set: false,
+                name: INSTANCE.into(),
+                ..resource
+            },
+            instance: None,
+        };
     }
-    Vm { instance: resource.is_scale_set.then(|| INSTANCE.into()), resource }
+    Vm {
+        instance: resource.is_scale_set.then(|| INSTANCE.into()),
+        resource,
+    }
 }
 
 fn target(Vm { resource, instance }: &Vm) -> String {
-    let mut flags = format!("-g {} -n {}", shell_word(&resource.group), shell_word(&resource.name));
-    flags.extend(instance.iter().map(|id| format!(" --instance-id {}", shell_word(id))));
+    let mut flags = format!(
+        "-g {} -n {}",
+        shell_word(&resource.group),
+        shell_word(&resource.name)
+    );
+    flags.extend(
+        instance
+            .iter()
+            .map(|id| format!(" --instance-id {}", shell_word(id))),
+    );
     if !resource.subscription.eq_ignore_ascii_case(SUBSCRIPTION) {
         flags += &format!(" --subscription {}", shell_word(&resource.subscription));
     }
@@ -151,5 +229,8 @@ fn run_command(vm: &Vm, is_windows: bool) -> String {
     };
     let kind = if vm.instance.is_some() { "vmss" } else { "vm" };
     let output = "--query 'value[0].message' -o tsv > received.txt";
-    format!("az {kind} run-command invoke {} --command-id {id} --scripts '{script}' {output}", target(vm))
+    format!(
+        "az {kind} run-command invoke {} --command-id {id} --scripts '{script}' {output}",
+        target(vm)
+    )
 }

@@ -41,14 +41,22 @@ impl<'a> Siblings<'a> {
                 let healthy = families.entry(family).or_default();
                 (healthy.count, healthy.example) = (healthy.count + 1, &machine.id.name);
                 healthy.lengths.extend(stored_bytes(index));
-                healthy.hardware.extend(hardware(&fleet.facts(*origin, machine)));
+                healthy
+                    .hardware
+                    .extend(hardware(&fleet.facts(*origin, machine)));
             }
         }
         Self(families)
     }
 
     pub fn compare(&self, facts: &Facts, assessment: &mut Assessment) {
-        let Some(family) = facts.machine.filter(|machine| machine.progress.nodes == 0).and_then(family) else { return };
+        let Some(family) = facts
+            .machine
+            .filter(|machine| machine.progress.nodes == 0)
+            .and_then(family)
+        else {
+            return;
+        };
         if assessment.chain.outcome != Outcome::Failed {
             return;
         }
@@ -58,16 +66,29 @@ impl<'a> Siblings<'a> {
                     .to_owned(),
             );
         };
-        let differing = hardware(facts).iter().filter(|setting| !healthy.hardware.contains(setting));
+        let differing = hardware(facts)
+            .iter()
+            .filter(|setting| !healthy.hardware.contains(setting));
         let mut differences: Vec<_> = differing.map(|(name, _)| format!("its {name}")).collect();
-        let length = assessment.chain.stored().and_then(|stored| stored.seen.bytes);
-        if let (Some(length), Some(theirs)) =
-            (length.filter(|length| !healthy.lengths.contains(length)), healthy.lengths.last())
-        {
-            differences.push(format!("its payload's length ({} bytes against {})", grouped(length), grouped(*theirs)));
+        let length = assessment
+            .chain
+            .stored()
+            .and_then(|stored| stored.seen.bytes);
+        if let (Some(length), Some(theirs)) = (
+            length.filter(|length| !healthy.lengths.contains(length)),
+            healthy.lengths.last(),
+        ) {
+            differences.push(format!(
+                "its payload's length ({} bytes against {})",
+                grouped(length),
+                grouped(*theirs)
+            ));
         }
-        let compared =
-            if healthy.lengths.is_empty() { "image, size or subnet" } else { "image, size, subnet or payload length" };
+        let compared = if healthy.lengths.is_empty() {
+            "image, size or subnet"
+        } else {
+            "image, size, subnet or payload length"
+        };
         let contrast = if differences.is_empty() {
             format!("does not differ in {compared}, so the fault is likely this VM's own")
         } else {

@@ -23,16 +23,24 @@ pub fn compare(request: &VmRequest, facts: &Facts, made: Timestamp) -> Option<Co
     let submitted = request.payload();
     let sent = submitted.fingerprint();
     if request.custom_data == Data::NotBase64 {
-        return (request.readable_start.is_some() && stored.continues(sent)).then_some(Comparison::Cut);
+        return (request.readable_start.is_some() && stored.continues(sent))
+            .then_some(Comparison::Cut);
     }
     let was_admitted = facts.status().is_some_and(|status| {
-        let just_replaced =
-            status.replaced().map(|it| &it.seen).filter(|it| made.duration_since(it.time) < REWRITE_GRACE);
-        just_replaced.chain(status.admitted.as_ref().map(|it| &it.seen)).any(|seen| seen.fingerprint == *sent)
+        let just_replaced = status
+            .replaced()
+            .map(|it| &it.seen)
+            .filter(|it| made.duration_since(it.time) < REWRITE_GRACE);
+        just_replaced
+            .chain(status.admitted.as_ref().map(|it| &it.seen))
+            .any(|seen| seen.fingerprint == *sent)
     });
     Some(if submitted == *stored {
         Comparison::Same
-    } else if facts.secret().is_some_and(|secret| secret.data_written > Some(made + CLOCK_SKEW)) {
+    } else if facts
+        .secret()
+        .is_some_and(|secret| secret.data_written > Some(made + CLOCK_SKEW))
+    {
         Comparison::Unknown
     } else if sent.bytes == 0 {
         Comparison::Empty
@@ -47,7 +55,11 @@ pub fn compare(request: &VmRequest, facts: &Facts, made: Timestamp) -> Option<Co
 
 /// Whether the Secret was rewritten so shortly before that the controller may have read it earlier.
 pub fn was_just_rewritten(facts: &Facts, made: Timestamp) -> bool {
-    let rewritten = facts.secret().and_then(|secret| secret.data_written.filter(|time| Some(*time) > secret.created));
+    let rewritten = facts.secret().and_then(|secret| {
+        secret
+            .data_written
+            .filter(|time| Some(*time) > secret.created)
+    });
     rewritten.is_some_and(|time| made.duration_since(time) < LONGEST_RECONCILE)
 }
 
@@ -60,11 +72,18 @@ pub fn difference(request: &VmRequest, facts: &Facts, comparison: Comparison) ->
         secret: facts.holder(),
         held: facts.payload().map(|payload| payload.fingerprint().clone()),
     };
-    examine_history(facts, &History { request: Some(sent_bytes), ..History::default() })
+    examine_history(
+        facts,
+        &History {
+            request: Some(sent_bytes),
+            ..History::default()
+        },
+    )
 }
 
 /// What is wrong with customData that the judge cannot be given. `None` if it can be.
 pub fn examine_unreadable(request: &VmRequest) -> Option<Examination> {
-    let finding = submitted_empty::of_request(request).or_else(|| encoding_invalid::of_request(request))?;
+    let finding =
+        submitted_empty::of_request(request).or_else(|| encoding_invalid::of_request(request))?;
     Some(Examination::of(vec![finding]))
 }

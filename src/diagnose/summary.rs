@@ -17,25 +17,40 @@ const LOOK_ELSEWHERE: &str =
 pub fn diagnosis_of(assessment: &Assessment, facts: &Facts, rerun: Rerun) -> Diagnosis {
     let chain = &assessment.chain;
     let suspects = suspects::of(chain);
-    let controller =
-        if facts.machine.is_some_and(|machine| machine.is_cluster_api()) { "CAPZ" } else { "the controller" };
+    let controller = if facts
+        .machine
+        .is_some_and(|machine| machine.is_cluster_api())
+    {
+        "CAPZ"
+    } else {
+        "the controller"
+    };
     let has_cause = assessment.cause.as_ref().is_some_and(|found| {
-        found.cause.depth == Depth::Root || (found.location.is_some() && !found.cause.has(Trait::VerdictOnVm))
+        found.cause.depth == Depth::Root
+            || (found.location.is_some() && !found.cause.has(Trait::VerdictOnVm))
     });
     let mut summary = match suspects[..] {
         [] => no_fault(chain),
         [stage] => first_fault(stage, chain, controller, has_cause),
         _ => what_is_left(&suspects, chain, controller),
     };
-    let is_unproved = assessment.completeness.is_some_and(|completeness| completeness != Completeness::Proved);
-    let was_given_stored =
-        chain.stored().is_some_and(|stored| chain.given().iter().any(|given| given.seen == stored.seen));
+    let is_unproved = assessment
+        .completeness
+        .is_some_and(|completeness| completeness != Completeness::Proved);
+    let was_given_stored = chain
+        .stored()
+        .is_some_and(|stored| chain.given().iter().any(|given| given.seen == stored.seen));
     if is_unproved && !has_cause && was_given_stored && suspects.contains(&Stage::Guest) {
-        summary += " Nothing marks this payload's end, so a cut in the Secret itself cannot be ruled out.";
+        summary +=
+            " Nothing marks this payload's end, so a cut in the Secret itself cannot be ruled out.";
     }
     Diagnosis {
         declared: chain.declared.clone(),
-        first_fault: if let [only] = suspects[..] { Some(only) } else { None },
+        first_fault: if let [only] = suspects[..] {
+            Some(only)
+        } else {
+            None
+        },
         next_steps: next_steps(assessment, facts, &suspects, rerun),
         suspects,
         summary,

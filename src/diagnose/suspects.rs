@@ -26,10 +26,23 @@ struct Suspects {
 
 /// The stage of the first fault, or all the stages that are left. Empty if nothing has gone wrong.
 pub fn of(chain: &Chain) -> Vec<Stage> {
-    let Suspects { secret, submission, delivery, guest } = weigh(chain);
-    let stages =
-        [(Stage::Secret, secret), (Stage::Submission, submission), (Stage::Delivery, delivery), (Stage::Guest, guest)];
-    stages.into_iter().filter(|(_, is_suspect)| *is_suspect).map(|(stage, _)| stage).collect()
+    let Suspects {
+        secret,
+        submission,
+        delivery,
+        guest,
+    } = weigh(chain);
+    let stages = [
+        (Stage::Secret, secret),
+        (Stage::Submission, submission),
+        (Stage::Delivery, delivery),
+        (Stage::Guest, guest),
+    ];
+    stages
+        .into_iter()
+        .filter(|(_, is_suspect)| *is_suspect)
+        .map(|(stage, _)| stage)
+        .collect()
 }
 
 /// The first condition that holds decides.
@@ -49,27 +62,51 @@ fn weigh(chain: &Chain) -> Suspects {
         && !has_bad_size
     {
         let may_be_too_large = code == "InvalidParameter" && are_bytes_unknown;
-        return Suspects { secret: may_be_too_large, submission: true, ..none };
+        return Suspects {
+            secret: may_be_too_large,
+            submission: true,
+            ..none
+        };
     }
     if chain.forwarded().is_some_and(Submission::is_loss) {
-        return Suspects { submission: true, ..none };
+        return Suspects {
+            submission: true,
+            ..none
+        };
     }
     if fault.is_some() || chain.admitted.is_refused {
-        return Suspects { secret: true, submission: was_compared_too_late(chain), ..none };
+        return Suspects {
+            secret: true,
+            submission: was_compared_too_late(chain),
+            ..none
+        };
     }
     if chain.submitted.as_deref().is_some_and(Submission::is_loss) {
-        return Suspects { submission: true, ..none };
+        return Suspects {
+            submission: true,
+            ..none
+        };
     }
     if chain.delivery() == Some(Delivery::Damaged) {
-        return Suspects { secret: are_bytes_unknown, submission: !was_sent_whole(chain), delivery: true, ..none };
+        return Suspects {
+            secret: are_bytes_unknown,
+            submission: !was_sent_whole(chain),
+            delivery: true,
+            ..none
+        };
     }
-    if has_failed { after_failure(chain) } else { none }
+    if has_failed {
+        after_failure(chain)
+    } else {
+        none
+    }
 }
 
 /// The machine has failed, and no fault of its bytes was seen.
 fn after_failure(chain: &Chain) -> Suspects {
     let given = chain.given();
-    let are_bytes_sound = !given.is_empty() && given.iter().all(|version| version.state == State::Sound);
+    let are_bytes_sound =
+        !given.is_empty() && given.iter().all(|version| version.state == State::Sound);
     if matches!(chain.vm, Vm::Absent { .. }) {
         // A newer gate may have refused the bytes for a rule that we do not know.
         let is_refused_by_newer_rule = chain
@@ -83,10 +120,15 @@ fn after_failure(chain: &Chain) -> Suspects {
         };
     }
     if chain.proof_of_delivery.is_some() || chain.is_guest_at_fault {
-        return Suspects { guest: true, ..Suspects::default() };
+        return Suspects {
+            guest: true,
+            ..Suspects::default()
+        };
     }
-    let has_arrived_whole =
-        matches!(chain.delivery(), Some(Delivery::Whole | Delivery::AsDeclared | Delivery::SameLength));
+    let has_arrived_whole = matches!(
+        chain.delivery(),
+        Some(Delivery::Whole | Delivery::AsDeclared | Delivery::SameLength)
+    );
     Suspects {
         secret: !are_bytes_sound,
         submission: !has_arrived_whole && !was_sent_whole(chain),
@@ -97,11 +139,15 @@ fn after_failure(chain: &Chain) -> Suspects {
 
 /// The gate could only compare the request after the Secret had been written again.
 fn was_compared_too_late(chain: &Chain) -> bool {
-    chain.forwarded().is_some_and(|request| request.comparison == Some(Comparison::Unknown))
+    chain
+        .forwarded()
+        .is_some_and(|request| request.comparison == Some(Comparison::Unknown))
 }
 
 fn was_sent_whole(chain: &Chain) -> bool {
-    let Some(request) = chain.forwarded() else { return false };
+    let Some(request) = chain.forwarded() else {
+        return false;
+    };
     match request.comparison {
         Some(comparison) => comparison != Comparison::Unknown,
         // Bytes that were not compared, and are not those that were admitted, may have been lost on the way.

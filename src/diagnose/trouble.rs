@@ -30,11 +30,17 @@ impl Trouble {
         let mut trouble = Self::default();
         trouble.add_reported_failures(context);
         trouble.add_failures_in_azure(facts, context);
-        let (Some(machine), Some(clock)) = (facts.machine.filter(|machine| !machine.is_deleting), context.clock) else {
+        let (Some(machine), Some(clock)) = (
+            facts.machine.filter(|machine| !machine.is_deleting),
+            context.clock,
+        ) else {
             return trouble;
         };
         if !trouble.is_stuck() {
-            trouble.history.failures.extend(failure_in_cluster(facts, context, chain, machine));
+            trouble
+                .history
+                .failures
+                .extend(failure_in_cluster(facts, context, chain, machine));
         }
         let is_paused = machine.is_paused || facts.cluster.is_some_and(|cluster| cluster.is_paused);
         if !is_paused {
@@ -43,7 +49,8 @@ impl Trouble {
 
         let missing_nodes = machine.progress.missing_nodes();
         // A Service Operator VM and a MachineSet have no Node of their own to wait for.
-        let wants_node = machine.custom_data().is_none() && machine.kind != MachineKind::OpenShiftMachineSet;
+        let wants_node =
+            machine.custom_data().is_none() && machine.kind != MachineKind::OpenShiftMachineSet;
         if missing_nodes > 0 && !trouble.is_stuck() {
             if facts.has_node() {
                 let missing = counted(missing_nodes, "node");
@@ -55,7 +62,10 @@ impl Trouble {
             }
         }
         if trouble.is_stuck() && trouble.history.earlier_failures.is_empty() {
-            let of_earlier_machine = context.events.iter().find(|event| !vm::is_own_event(event, facts));
+            let of_earlier_machine = context
+                .events
+                .iter()
+                .find(|event| !vm::is_own_event(event, facts));
             trouble
                 .history
                 .earlier_failures
@@ -66,7 +76,9 @@ impl Trouble {
 
     /// The machine has failed, or waited too long.
     pub fn is_stuck(&self) -> bool {
-        !self.history.failures.is_empty() || !self.history.waits.is_empty() || self.history.leftover_created.is_some()
+        !self.history.failures.is_empty()
+            || !self.history.waits.is_empty()
+            || self.history.leftover_created.is_some()
     }
 
     /// Those in the evidence.
@@ -74,7 +86,10 @@ impl Trouble {
         for (reported, files) in context.reported {
             let failure = failure_of(reported);
             if *files > 1 {
-                self.history.earlier_failures.push(EarlierFailure::Files { vm: failure.vm.clone(), count: *files });
+                self.history.earlier_failures.push(EarlierFailure::Files {
+                    vm: failure.vm.clone(),
+                    count: *files,
+                });
             }
             self.history.failures.push(failure);
         }
@@ -82,27 +97,39 @@ impl Trouble {
 
     fn add_failures_in_azure(&mut self, facts: &Facts, context: &Context) {
         if let Some(resource) = vm::own_resource(facts, context) {
-            self.history.failures.extend(resource.failures.iter().take(MAX_FAILED_INSTANCES).map(failure_of));
+            self.history.failures.extend(
+                resource
+                    .failures
+                    .iter()
+                    .take(MAX_FAILED_INSTANCES)
+                    .map(failure_of),
+            );
             let failed = resource.failures.len();
             if failed > MAX_FAILED_INSTANCES {
-                self.notes.push(format!("{failed} instances have failed; the first {MAX_FAILED_INSTANCES} are shown."));
+                self.notes.push(format!(
+                    "{failed} instances have failed; the first {MAX_FAILED_INSTANCES} are shown."
+                ));
             }
         }
         if let Some((resource, created)) = vm::leftover(facts, context) {
             self.history.leftover_created = Some(created);
             if let Some(failure) = resource.failures.first() {
-                self.history.earlier_failures.push(EarlierFailure::Leftover(failure.reason.code().map(str::to_owned)));
+                self.history.earlier_failures.push(EarlierFailure::Leftover(
+                    failure.reason.code().map(str::to_owned),
+                ));
             }
         }
         if matches!(context.in_azure, Some(Ok(None))) && facts.has_vm() {
-            self.notes.push("Azure has no VM or scale set under this machine's providerID.".to_owned());
+            self.notes
+                .push("Azure has no VM or scale set under this machine's providerID.".to_owned());
         }
     }
 
     /// A pool itself only shows that it lacks a node, so its instances are looked at one by one.
     fn add_instances(&mut self, facts: &Facts, context: &Context, clock: Clock) {
-        let failed_in_azure: Vec<_> =
-            vm::failures(facts, context).filter_map(|failure| failure.vm.as_deref()).collect();
+        let failed_in_azure: Vec<_> = vm::failures(facts, context)
+            .filter_map(|failure| failure.vm.as_deref())
+            .collect();
         let mut count = 0;
         for instance in facts.instances_without_node() {
             let overdue = instance.created.and_then(|created| clock.overdue(created));
@@ -116,30 +143,50 @@ impl Trouble {
             }
             let name = instance.name.clone();
             if instance.progress.vm_failed {
-                let reason =
-                    instance.progress.azure_codes.first().map_or(Reason::State, |code| Reason::Code(code.clone()));
+                let reason = instance
+                    .progress
+                    .azure_codes
+                    .first()
+                    .map_or(Reason::State, |code| Reason::Code(code.clone()));
                 let vm = format!("Instance {}", escaped(&name));
-                self.history.failures.push(Failure { vm, kind: FailureKind::InAzure(reason), instance: Some(name) });
+                self.history.failures.push(Failure {
+                    vm,
+                    kind: FailureKind::InAzure(reason),
+                    instance: Some(name),
+                });
             } else {
-                self.history
-                    .waits
-                    .extend(overdue.map(|duration| Wait { awaited: Awaited::NodeOfInstance(name), duration }));
+                self.history.waits.extend(overdue.map(|duration| Wait {
+                    awaited: Awaited::NodeOfInstance(name),
+                    duration,
+                }));
             }
         }
         if count > MAX_FAILED_INSTANCES {
-            self.notes.push(format!("{count} instances have no node; the first {MAX_FAILED_INSTANCES} are shown."));
+            self.notes.push(format!(
+                "{count} instances have no node; the first {MAX_FAILED_INSTANCES} are shown."
+            ));
         }
     }
 
-    fn add_wait(&mut self, facts: &Facts, context: &Context, chain: &Chain, mut clock: Clock, is_held_back: bool) {
+    fn add_wait(
+        &mut self,
+        facts: &Facts,
+        context: &Context,
+        chain: &Chain,
+        mut clock: Clock,
+        is_held_back: bool,
+    ) {
         let Some(machine) = facts.machine else { return };
         // A health check may give up sooner than we would.
         if machine.progress.is_unhealthy {
             clock.stuck_after = SignedDuration::ZERO;
         }
-        let Some(duration) = waiting_since(facts, chain).and_then(|since| clock.overdue(since)) else {
+        let Some(duration) = waiting_since(facts, chain).and_then(|since| clock.overdue(since))
+        else {
             if let Vm::Absent { answer: Some(code) } = &chain.vm {
-                self.notes.push(format!("The controller's requests to Azure are refused with {code}."));
+                self.notes.push(format!(
+                    "The controller's requests to Azure are refused with {code}."
+                ));
             }
             return;
         };
@@ -162,24 +209,45 @@ impl Trouble {
 }
 
 fn failure_of(reported: &VmFailure) -> Failure {
-    let vm = reported.vm.as_ref().map_or("A VM".to_owned(), |name| format!("VM {}", escaped(name)));
-    Failure { vm, kind: FailureKind::InAzure(reported.reason.clone()), instance: None }
+    let vm = reported
+        .vm
+        .as_ref()
+        .map_or("A VM".to_owned(), |name| format!("VM {}", escaped(name)));
+    Failure {
+        vm,
+        kind: FailureKind::InAzure(reported.reason.clone()),
+        instance: None,
+    }
 }
 
 /// A machine can wait long for its control plane. But one that names its Secret expects it now.
 fn expects_secret(facts: &Facts, context: &Context, machine: &Machine) -> bool {
     let stops_rendering = [file_source_missing::CAUSE, additional_config_invalid::CAUSE];
     machine.secret_name().is_some()
-        || of_controllers(facts, context).iter().any(|it| stops_rendering.contains(&it.cause))
+        || of_controllers(facts, context)
+            .iter()
+            .any(|it| stops_rendering.contains(&it.cause))
 }
 
 /// What the machine's own status and events show.
-fn failure_in_cluster(facts: &Facts, context: &Context, chain: &Chain, machine: &Machine) -> Option<Failure> {
+fn failure_in_cluster(
+    facts: &Facts,
+    context: &Context,
+    chain: &Chain,
+    machine: &Machine,
+) -> Option<Failure> {
     let vm_failed = facts.progress().any(|progress| progress.vm_failed);
-    let is_given_up =
-        machine.progress.is_given_up || (!facts.has_node() && facts.progress().any(|progress| progress.is_given_up));
-    let terminal_code = vm::condition_codes(facts).find(|code| azure_codes::terminal(code).is_some());
-    let of_machine = |kind| Some(Failure { vm: machine.id.to_string(), kind, instance: None });
+    let is_given_up = machine.progress.is_given_up
+        || (!facts.has_node() && facts.progress().any(|progress| progress.is_given_up));
+    let terminal_code =
+        vm::condition_codes(facts).find(|code| azure_codes::terminal(code).is_some());
+    let of_machine = |kind| {
+        Some(Failure {
+            vm: machine.id.to_string(),
+            kind,
+            instance: None,
+        })
+    };
 
     if let Vm::Absent { answer: Some(code) } = &chain.vm
         && is_given_up
@@ -189,8 +257,12 @@ fn failure_in_cluster(facts: &Facts, context: &Context, chain: &Chain, machine: 
         return of_machine(FailureKind::Refused(code.clone()));
     }
     // Any other code in a condition may pass, unless the machine is marked as failed.
-    let other_code = vm::condition_codes(facts).next().filter(|_| vm_failed || is_given_up);
-    let code = terminal_code.or(vm::event_codes(facts, context).first().copied()).or(other_code);
+    let other_code = vm::condition_codes(facts)
+        .next()
+        .filter(|_| vm_failed || is_given_up);
+    let code = terminal_code
+        .or(vm::event_codes(facts, context).first().copied())
+        .or(other_code);
     if code.is_some() || vm_failed {
         let reason = code.map_or(Reason::State, |code| Reason::Code(code.to_owned()));
         return Some(Failure {
@@ -199,19 +271,48 @@ fn failure_in_cluster(facts: &Facts, context: &Context, chain: &Chain, machine: 
             instance: None,
         });
     }
-    let was_refused = facts.progress().any(|progress| progress.causes.contains(&azure_refused::CAUSE));
-    if is_given_up { of_machine(FailureKind::GivenUp { was_refused }) } else { None }
+    let was_refused = facts
+        .progress()
+        .any(|progress| progress.causes.contains(&azure_refused::CAUSE));
+    if is_given_up {
+        of_machine(FailureKind::GivenUp { was_refused })
+    } else {
+        None
+    }
 }
 
 /// The last time that the machine moved on.
 fn waiting_since(facts: &Facts, chain: &Chain) -> Option<Timestamp> {
-    let growing_since = facts.progress().filter_map(|progress| progress.growing_since).max();
-    let submitted = chain.forwarded().and_then(|submission| submission.version.time);
+    let growing_since = facts
+        .progress()
+        .filter_map(|progress| progress.growing_since)
+        .max();
+    let submitted = chain
+        .forwarded()
+        .and_then(|submission| submission.version.time);
     // A pool sends its payload again while it waits, so its own word on when it grew comes first.
-    let asked = if chain.vm == Vm::Present { growing_since.or(submitted) } else { growing_since };
+    let asked = if chain.vm == Vm::Present {
+        growing_since.or(submitted)
+    } else {
+        growing_since
+    };
     // A Secret that is made again after the VM moves nothing on.
-    let is_vm_dated = asked.is_some() || facts.progress().any(|progress| progress.vm_since.is_some());
-    let secret = if chain.vm == Vm::Present && is_vm_dated { None } else { facts.secret() };
-    let created = [facts.machine?.created, secret.and_then(|secret| secret.created), asked];
-    facts.progress().map(|progress| progress.last_step).chain(created).flatten().max()
+    let is_vm_dated =
+        asked.is_some() || facts.progress().any(|progress| progress.vm_since.is_some());
+    let secret = if chain.vm == Vm::Present && is_vm_dated {
+        None
+    } else {
+        facts.secret()
+    };
+    let created = [
+        facts.machine?.created,
+        secret.and_then(|secret| secret.created),
+        asked,
+    ];
+    facts
+        .progress()
+        .map(|progress| progress.last_step)
+        .chain(created)
+        .flatten()
+        .max()
 }

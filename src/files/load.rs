@@ -35,8 +35,15 @@ pub enum Loaded {
 }
 
 /// Hands over one object or payload at a time, so that neither a folder's files nor a file's objects pile up.
-pub fn load(paths: &[impl AsRef<Path>], excluded: &GlobSet, take: impl FnMut(&SavedFile, Loaded)) -> Vec<SavedFile> {
-    let mut loader = Loader { files: Vec::new(), take };
+pub fn load(
+    paths: &[impl AsRef<Path>],
+    excluded: &GlobSet,
+    take: impl FnMut(&SavedFile, Loaded),
+) -> Vec<SavedFile> {
+    let mut loader = Loader {
+        files: Vec::new(),
+        take,
+    };
     for path in paths.iter().map(AsRef::as_ref) {
         if path.is_dir() {
             loader.load_folder(path, excluded);
@@ -53,9 +60,16 @@ pub fn load(paths: &[impl AsRef<Path>], excluded: &GlobSet, take: impl FnMut(&Sa
 
 /// A pattern may be for its name, for its path as it is printed, or for its path within the folder that was named.
 fn is_excluded(excluded: &GlobSet, path: &Path, root: &Path) -> bool {
-    let forms =
-        [path.file_name().map(Path::new), path.strip_prefix(".").ok().or(Some(path)), path.strip_prefix(root).ok()];
-    !excluded.is_empty() && forms.into_iter().flatten().any(|form| excluded.is_match(form))
+    let forms = [
+        path.file_name().map(Path::new),
+        path.strip_prefix(".").ok().or(Some(path)),
+        path.strip_prefix(root).ok(),
+    ];
+    !excluded.is_empty()
+        && forms
+            .into_iter()
+            .flatten()
+            .any(|form| excluded.is_match(form))
 }
 
 fn modified(path: &Path) -> Option<Timestamp> {
@@ -81,14 +95,25 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
-                    self.note(error.path().unwrap_or(root), Loaded::Unreadable(error.to_string()));
+                    self.note(
+                        error.path().unwrap_or(root),
+                        Loaded::Unreadable(error.to_string()),
+                    );
                     continue;
                 }
             };
-            let (path, is_folder) = (entry.path(), entry.file_type().is_dir() || entry.depth() == 0);
-            let is_history = VERSION_CONTROL.iter().any(|name| entry.file_name() == *name);
-            let is_left_out = entry.depth() > 0 && (is_history || is_excluded(excluded, path, root));
-            let is_chart = is_folder && entry.file_name() == "templates" && path.with_file_name("Chart.yaml").exists();
+            let (path, is_folder) = (
+                entry.path(),
+                entry.file_type().is_dir() || entry.depth() == 0,
+            );
+            let is_history = VERSION_CONTROL
+                .iter()
+                .any(|name| entry.file_name() == *name);
+            let is_left_out =
+                entry.depth() > 0 && (is_history || is_excluded(excluded, path, root));
+            let is_chart = is_folder
+                && entry.file_name() == "templates"
+                && path.with_file_name("Chart.yaml").exists();
             if is_folder && (is_left_out || is_chart) {
                 entries.skip_current_dir();
             }
@@ -106,23 +131,42 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
 
     fn skip_chart(&mut self, templates: &Path) {
         let mut is_said = false;
-        let entries = WalkDir::new(templates).sort_by_file_name().into_iter().filter_map(Result::ok);
+        let entries = WalkDir::new(templates)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_map(Result::ok);
         for entry in entries.filter(|entry| entry.file_type().is_file()) {
             let is_first = !is_said && triage::makes_machines(&start_of(entry.path(), 1 << 20));
             is_said |= is_first;
-            self.note(entry.path(), Loaded::Skipped(if is_first { Skip::Chart } else { Skip::ChartTemplate }));
+            self.note(
+                entry.path(),
+                Loaded::Skipped(if is_first {
+                    Skip::Chart
+                } else {
+                    Skip::ChartTemplate
+                }),
+            );
         }
     }
 
     fn load_found(&mut self, path: &Path) {
         let name = Name::of(&path.file_name().unwrap_or_default().to_string_lossy());
-        let is_payload = |start: Vec<u8>| triage::is_plain_payload(&start) && Header::of(&start) != Some(Header::Json);
+        let is_payload = |start: Vec<u8>| {
+            triage::is_plain_payload(&start) && Header::of(&start) != Some(Header::Json)
+        };
         let skip = match name {
             Name::Archive => Skip::Archive,
             Name::Prose => Skip::Other,
             Name::Template => Skip::Template(triage::makes_machines(&start_of(path, 1 << 20))),
             Name::Other if !is_payload(start_of(path, 256)) => Skip::Other,
-            _ => return self.load(display_name(path), modified(path), read_limited(path), Some(name)),
+            _ => {
+                return self.load(
+                    display_name(path),
+                    modified(path),
+                    read_limited(path),
+                    Some(name),
+                );
+            }
         };
         self.note(path, Loaded::Skipped(skip));
     }
@@ -130,24 +174,43 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
     /// A must-gather often comes as one.
     fn load_archive(&mut self, path: &Path) {
         let is_manifest = |name: &str| Name::of(name) == Name::Manifest;
-        let load = |it: archive::Member| self.load(it.name, it.saved, it.bytes, Some(Name::Manifest));
+        let load =
+            |it: archive::Member| self.load(it.name, it.saved, it.bytes, Some(Name::Manifest));
         if let Err(cause) = archive::for_each(path, is_manifest, load) {
             self.load(display_name(path), None, Err(cause), None);
         }
     }
 
     fn note(&mut self, path: &Path, loaded: Loaded) {
-        let file =
-            SavedFile { name: display_name(path), saved: Timestamp::MIN, index: self.files.len(), is_named: false };
+        let file = SavedFile {
+            name: display_name(path),
+            saved: Timestamp::MIN,
+            index: self.files.len(),
+            is_named: false,
+        };
         (self.take)(&file, loaded);
         self.files.push(file);
     }
 
     /// `found` is `None` for a file that the user named.
-    fn load(&mut self, name: String, saved: Option<Timestamp>, bytes: Result<Vec<u8>, String>, found: Option<Name>) {
+    fn load(
+        &mut self,
+        name: String,
+        saved: Option<Timestamp>,
+        bytes: Result<Vec<u8>, String>,
+        found: Option<Name>,
+    ) {
         let (saved, index) = (saved.unwrap_or_else(Timestamp::now), self.files.len());
-        let file = SavedFile { name, saved, index, is_named: found.is_none() };
-        let last = bytes.map_or_else(|cause| Some(Loaded::Unreadable(cause)), |bytes| self.read(&file, bytes, found));
+        let file = SavedFile {
+            name,
+            saved,
+            index,
+            is_named: found.is_none(),
+        };
+        let last = bytes.map_or_else(
+            |cause| Some(Loaded::Unreadable(cause)),
+            |bytes| self.read(&file, bytes, found),
+        );
         last.into_iter().for_each(|last| (self.take)(&file, last));
         self.files.push(file);
     }
@@ -156,20 +219,27 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
     fn read(&mut self, file: &SavedFile, bytes: Vec<u8>, found: Option<Name>) -> Option<Loaded> {
         let bytes = triage::with_lists_filled(&bytes).unwrap_or(bytes);
         // A chart may render any of its files, with `tpl`.
-        let is_in_chart = || Path::new(&file.name).ancestors().any(|folder| folder.join("Chart.yaml").exists());
+        let is_in_chart = || {
+            Path::new(&file.name)
+                .ancestors()
+                .any(|folder| folder.join("Chart.yaml").exists())
+        };
         let mut is_template = contains(&bytes, ".Values.") && is_in_chart();
         let content = manifest::read(&bytes, &mut |entry| {
             is_template |= entry.object.name().replace("${{", "").contains("{{");
             (self.take)(file, Loaded::Object(Box::new(entry)));
         });
-        let is_payload =
-            |bytes: &[u8]| triage::is_plain_payload(bytes) || (found == Some(Name::Payload) && bytes.is_empty());
+        let is_payload = |bytes: &[u8]| {
+            triage::is_plain_payload(bytes) || (found == Some(Name::Payload) && bytes.is_empty())
+        };
         Some(match content {
             Ok(Content::Objects) if is_template && !file.is_named => {
                 Loaded::Skipped(Skip::Template(triage::makes_machines(&bytes)))
             }
             Ok(Content::Objects) => return None,
-            Ok(Content::RawPayload) if file.is_named || is_payload(&bytes) => Loaded::Payload(Payload::new(bytes)),
+            Ok(Content::RawPayload) if file.is_named || is_payload(&bytes) => {
+                Loaded::Payload(Payload::new(bytes))
+            }
             Ok(Content::RawPayload) => Loaded::Skipped(Skip::Other),
             Err(cause) if file.is_named => Loaded::Unreadable(cause),
             Err(cause) => triage::excuse(&bytes).map_or(Loaded::Unreadable(cause), Loaded::Skipped),

@@ -43,8 +43,13 @@ pub fn read_limited(path: &Path) -> Result<Vec<u8>, String> {
 
 /// Adds a saved object, which unlike a live one may hold something else in place of a Secret's values.
 pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
-    let Some(mut secret) = objects::secret(object) else { return objects::add_to(fleet, object, origin) };
-    for (data, key) in [(&mut secret.value, SecretKey::Value), (&mut secret.user_data, SecretKey::UserData)] {
+    let Some(mut secret) = objects::secret(object) else {
+        return objects::add_to(fleet, object, origin);
+    };
+    for (data, key) in [
+        (&mut secret.value, SecretKey::Value),
+        (&mut secret.user_data, SecretKey::UserData),
+    ] {
         let written = object.written_value(key).unwrap_or_default();
         if let Some(length) = data.payload().and_then(redacted_length) {
             *data = Data::Redacted(length);
@@ -52,7 +57,9 @@ pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
             *data = Data::Withheld("text that is encrypted with SOPS");
         } else if written.starts_with("<path:") {
             *data = Data::Withheld("a reference to a vault");
-        } else if (*data == Data::NotBase64 && written.contains("${")) || fill(written.trim()) == STAND_IN {
+        } else if (*data == Data::NotBase64 && written.contains("${"))
+            || fill(written.trim()) == STAND_IN
+        {
             *data = Data::Withheld("a variable");
         }
     }
@@ -61,9 +68,16 @@ pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
 
 /// must-gather writes `N bytes long` in place of a value.
 fn redacted_length(payload: &Payload) -> Option<usize> {
-    std::str::from_utf8(payload.expose().strip_suffix(b" bytes long")?).ok()?.parse().ok()
+    std::str::from_utf8(payload.expose().strip_suffix(b" bytes long")?)
+        .ok()?
+        .parse()
+        .ok()
 }
 
 pub fn display_name(path: &Path) -> String {
-    if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
+    if path == Path::new("-") {
+        "standard input".to_owned()
+    } else {
+        path.display().to_string()
+    }
 }

@@ -8,17 +8,22 @@ use crate::syntax::variables::fill;
 use crate::text::{Pattern, contains, decode_saved, pattern};
 
 const MANIFESTS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
-const TEMPLATES: [&str; 10] = ["erb", "gotmpl", "hbs", "in", "j2", "jinja", "jinja2", "tftpl", "tmpl", "tpl"];
+const TEMPLATES: [&str; 10] = [
+    "erb", "gotmpl", "hbs", "in", "j2", "jinja", "jinja2", "tftpl", "tmpl", "tpl",
+];
 const PROSE: [&str; 3] = ["adoc", "md", "rst"];
 const ARCHIVES: [&str; 8] = ["7z", "bz2", "gz", "tar", "tgz", "xz", "zip", "zst"];
 
 /// Go's, jinja's, Terraform's, ERB's and the shell's.
-static TAG: Pattern = Pattern::new(|| pattern(r"(?s)\$?\{\{.*?\}\}|\{%.*?%\}|[%$]\{[^}\n]*\}|<%.*?%>|\$\([^)\n]*\)"));
+static TAG: Pattern =
+    Pattern::new(|| pattern(r"(?s)\$?\{\{.*?\}\}|\{%.*?%\}|[%$]\{[^}\n]*\}|<%.*?%>|\$\([^)\n]*\)"));
 static TAGS_ALONE: Pattern = Pattern::new(|| pattern(r"(?m)^[ \t]*(?:\x01[ \t]*)+\r?$"));
 /// A tag in the first column, or one of Helm's.
-static NO_YAML: Pattern = Pattern::new(|| pattern(r"(?m)^\{[{%]|\{\{[^}]*\.(?:Values|Release|Chart)\."));
+static NO_YAML: Pattern =
+    Pattern::new(|| pattern(r"(?m)^\{[{%]|\{\{[^}]*\.(?:Values|Release|Chart)\."));
 /// In `[${NAME}]` the braces are not YAML until the variable is filled in.
-static VARIABLE_IN_LIST: Pattern = Pattern::new(|| pattern(r"(?m)(?::|-) +\[[^\]\n]*\$\{[^\]\n]*\]"));
+static VARIABLE_IN_LIST: Pattern =
+    Pattern::new(|| pattern(r"(?m)(?::|-) +\[[^\]\n]*\$\{[^\]\n]*\]"));
 static API_VERSION: Pattern = Pattern::new(|| {
     pattern(
         r#"(?m)(?:^|\A\s*(?:\{\s*(?:"kind"\s*:\s*"\w+"\s*,\s*|"metadata"\s*:(?s:.*))?)?)"?apiVersion"?\s*:\s*["']?(?:[a-z0-9.-]+/)?v[0-9]"#,
@@ -26,7 +31,9 @@ static API_VERSION: Pattern = Pattern::new(|| {
 });
 static KIND: Pattern = Pattern::new(|| pattern(r#"(?m)^ *kind:|"kind"\s*:"#));
 static OUR_KIND: Pattern = Pattern::new(|| {
-    pattern(r#"(?m)^kind: *["']?(?:Kubeadm|RKE2|KThrees|MicroK8s|ClusterClass|Machine(?:Set|Pool|Deployment)?\b)"#)
+    pattern(
+        r#"(?m)^kind: *["']?(?:Kubeadm|RKE2|KThrees|MicroK8s|ClusterClass|Machine(?:Set|Pool|Deployment)?\b)"#,
+    )
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +54,10 @@ pub enum Skip {
 impl Skip {
     /// Whether it may hide something that the user expects to be judged.
     pub fn is_worth_saying(self) -> bool {
-        matches!(self, Self::Template(true) | Self::Chart | Self::Archive | Self::Link)
+        matches!(
+            self,
+            Self::Template(true) | Self::Chart | Self::Archive | Self::Link
+        )
     }
 }
 
@@ -61,7 +71,9 @@ impl fmt::Display for Skip {
             Self::ChartTemplate => "it is a template of a Helm chart",
             Self::Chart => "it is in a Helm chart; run `helm template CHART | bootcheck check -`",
             Self::Archive => "it is an archive; unpack it, or name it if it is a tar file",
-            Self::Link => "it is a symbolic link, which is followed only to a file; name its target",
+            Self::Link => {
+                "it is a symbolic link, which is followed only to a file; name its target"
+            }
         })
     }
 }
@@ -78,7 +90,11 @@ pub enum Name {
 
 impl Name {
     pub fn of(name: &str) -> Self {
-        match &*name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default() {
+        match &*name
+            .rsplit_once('.')
+            .map(|(_, extension)| extension.to_ascii_lowercase())
+            .unwrap_or_default()
+        {
             extension if MANIFESTS.contains(&extension) => Self::Manifest,
             "ign" | "bin" => Self::Payload,
             extension if TEMPLATES.contains(&extension) => Self::Template,
@@ -91,7 +107,11 @@ impl Name {
 
 /// Scripts and gzip are too common to be taken for payloads unasked.
 pub fn is_plain_payload(bytes: &[u8]) -> bool {
-    has_known_header(bytes) && !matches!(Header::of(bytes), Some(Header::Shebang | Header::Gzip | Header::Include))
+    has_known_header(bytes)
+        && !matches!(
+            Header::of(bytes),
+            Some(Header::Shebang | Header::Gzip | Header::Include)
+        )
 }
 
 pub fn makes_machines(bytes: &[u8]) -> bool {
@@ -100,13 +120,19 @@ pub fn makes_machines(bytes: &[u8]) -> bool {
 
 /// Whether something other than the guest may have to render this payload first.
 pub fn may_be_template(payload: &[u8]) -> bool {
-    let (text, is_jinja) = (String::from_utf8_lossy(payload), Header::of(payload) == Some(Header::Jinja));
-    TAG.find_iter(&text).any(|tag| match tag.as_str().as_bytes() {
-        [b'$', b'(', ..] | [b'$', b'{', b'#', ..] => false,
-        // Jinja's own expressions stand within lines.
-        [b'{', second, ..] => !is_jinja || (*second == b'{' && text[..tag.start()].ends_with('\n')),
-        _ => true,
-    })
+    let (text, is_jinja) = (
+        String::from_utf8_lossy(payload),
+        Header::of(payload) == Some(Header::Jinja),
+    );
+    TAG.find_iter(&text)
+        .any(|tag| match tag.as_str().as_bytes() {
+            [b'$', b'(', ..] | [b'$', b'{', b'#', ..] => false,
+            // Jinja's own expressions stand within lines.
+            [b'{', second, ..] => {
+                !is_jinja || (*second == b'{' && text[..tag.start()].ends_with('\n'))
+            }
+            _ => true,
+        })
 }
 
 /// Why a file that could not be read is no fault of a manifest's. `None` if it is plainly a broken one.
@@ -117,7 +143,11 @@ pub fn excuse(bytes: &[u8]) -> Option<Skip> {
     }
     let marked = TAG.replace_all(&text, "\x01");
     let plain = TAGS_ALONE.replace_all(&marked, "").replace('\x01', "a");
-    let is_mended = || plain != text && !bytes.contains(&0x1B) && manifest::read(plain.as_bytes(), &mut drop).is_ok();
+    let is_mended = || {
+        plain != text
+            && !bytes.contains(&0x1B)
+            && manifest::read(plain.as_bytes(), &mut drop).is_ok()
+    };
     (NO_YAML.is_match(&text) || is_mended()).then(|| Skip::Template(OUR_KIND.is_match(&text)))
 }
 
@@ -126,7 +156,9 @@ pub fn with_lists_filled(bytes: &[u8]) -> Option<Vec<u8>> {
     let text = std::str::from_utf8(bytes)
         .ok()
         .filter(|text| contains(text.as_bytes(), "${") && VARIABLE_IN_LIST.is_match(text))?;
-    let filled = VARIABLE_IN_LIST.replace_all(text, |found: &regex::Captures| fill(&found[0]).into_owned());
+    let filled =
+        VARIABLE_IN_LIST.replace_all(text, |found: &regex::Captures| fill(&found[0]).into_owned());
     let is_readable = |bytes: &[u8]| manifest::read(bytes, &mut drop).is_ok();
-    (!is_readable(bytes) && is_readable(filled.as_bytes())).then(|| filled.into_owned().into_bytes())
+    (!is_readable(bytes) && is_readable(filled.as_bytes()))
+        .then(|| filled.into_owned().into_bytes())
 }

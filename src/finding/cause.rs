@@ -139,7 +139,11 @@ pub struct Explanation {
 
 impl Explanation {
     pub fn new(cause: &'static Cause, detail: Option<&str>) -> Self {
-        Self { cause, detail: detail.map(crate::text::escaped), location: None }
+        Self {
+            cause,
+            detail: detail.map(crate::text::escaped),
+            location: None,
+        }
     }
 
     /// What went wrong: a sentence with no full stop.
@@ -151,7 +155,9 @@ impl Explanation {
     }
 
     pub fn message(&self) -> String {
-        format!("{}. {}", self.what(), self.cause.party.sentence()).trim_end().to_owned()
+        format!("{}. {}", self.what(), self.cause.party.sentence())
+            .trim_end()
+            .to_owned()
     }
 }
 

@@ -63,9 +63,18 @@ pub struct Location {
 
 impl Rule {
     /// `what` says what is wrong, as a sentence with no full stop.
-    pub fn finding(&'static self, severity: Severity, case: &'static str, what: impl Into<String>) -> Finding {
+    pub fn finding(
+        &'static self,
+        severity: Severity,
+        case: &'static str,
+        what: impl Into<String>,
+    ) -> Finding {
         Finding {
-            fault: Fault { rule: self, case, field: Field::Whole },
+            fault: Fault {
+                rule: self,
+                case,
+                field: Field::Whole,
+            },
             found: severity,
             doubt: None,
             waiver: None,
@@ -90,11 +99,17 @@ impl Rule {
 
 impl Finding {
     pub fn held_by(self, holder: impl fmt::Display) -> Self {
-        Self { holder: Some(holder.to_string()), ..self }
+        Self {
+            holder: Some(holder.to_string()),
+            ..self
+        }
     }
 
     pub fn with_remedy(self, remedy: impl Into<Cow<'static, str>>) -> Self {
-        Self { remedy: remedy.into(), ..self }
+        Self {
+            remedy: remedy.into(),
+            ..self
+        }
     }
 
     /// An error becomes a warning that says why. A warning stays as it is.
@@ -105,7 +120,10 @@ impl Finding {
     }
 
     pub fn at_line(self, line: impl Into<Option<usize>>) -> Self {
-        Self { line: line.into(), ..self }
+        Self {
+            line: line.into(),
+            ..self
+        }
     }
 
     pub fn at(mut self, field: Field) -> Self {
@@ -115,11 +133,20 @@ impl Finding {
 
     /// `field` is a config's, such as `preKubeadmCommands[2]`.
     pub fn in_field(self, field: &str) -> Self {
-        Self { config_field: Some(field.to_owned()), ..self }
+        Self {
+            config_field: Some(field.to_owned()),
+            ..self
+        }
     }
 
     pub fn located(self, file: &str, line: usize) -> Self {
-        Self { location: Some(Location { file: file.to_owned(), line }), ..self }
+        Self {
+            location: Some(Location {
+                file: file.to_owned(),
+                line,
+            }),
+            ..self
+        }
     }
 
     pub fn rule(&self) -> &'static Rule {
@@ -131,7 +158,11 @@ impl Finding {
     }
 
     pub fn severity(&self) -> Severity {
-        if self.doubt.is_some() || self.waiver.is_some() { Severity::Warning } else { self.found }
+        if self.doubt.is_some() || self.waiver.is_some() {
+            Severity::Warning
+        } else {
+            self.found
+        }
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -151,14 +182,23 @@ impl Finding {
         let mut places = Vec::from_iter(self.holder.clone());
         places.extend(self.parts.iter().cloned());
         places.extend(self.line.map(|line| format!("line {line}")));
-        places.extend(self.config_field.as_ref().map(|field| format!("from {field}")));
+        places.extend(
+            self.config_field
+                .as_ref()
+                .map(|field| format!("from {field}")),
+        );
 
         let mut message = self.what.clone();
         if !places.is_empty() {
             message += &format!(" ({})", places.join(", "));
         }
         message.push('.');
-        for reason in self.doubt.map(Doubt::sentence).into_iter().chain(self.waiver.map(Waiver::sentence)) {
+        for reason in self
+            .doubt
+            .map(Doubt::sentence)
+            .into_iter()
+            .chain(self.waiver.map(Waiver::sentence))
+        {
             message.push(' ');
             message.push_str(reason);
         }

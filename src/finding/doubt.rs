@@ -25,7 +25,9 @@ impl Doubt {
             Self::OnlyOnLinux => "That is so only on Linux, and the guest is not known.",
             Self::OnlyOnWindows => "That is so only on Windows, and the guest is not known.",
             Self::Rendering => "The template may render otherwise on the VM.",
-            Self::ConfigMayHaveChanged => "Its config may have changed since, so it is not held back.",
+            Self::ConfigMayHaveChanged => {
+                "Its config may have changed since, so it is not held back."
+            }
             Self::SecretMayHaveChanged => {
                 "The Secret may have been rewritten since this VM was created, as happens when a token or a CA rotates."
             }
@@ -36,7 +38,9 @@ impl Doubt {
             Self::MayBePatched => "A patch may change that.",
             Self::PatchIsOff => "No Cluster at hand turns that patch on.",
             Self::NodeJoined => "Its node has joined all the same.",
-            Self::TwinJoined => "A machine with the same payload, version and image has joined, so this is a warning.",
+            Self::TwinJoined => {
+                "A machine with the same payload, version and image has joined, so this is a warning."
+            }
         }
     }
 }

@@ -24,11 +24,17 @@ impl Waiver {
             Self::Setting => "The setting --warn-only makes this a warning.",
             Self::VmExists => "Its VM already exists, so nothing is held back.",
             Self::Deleting => "The machine is being deleted, so nothing is held back.",
-            Self::Moving => "Its cluster is paused, as during clusterctl move, so nothing is held back.",
+            Self::Moving => {
+                "Its cluster is paused, as during clusterctl move, so nothing is held back."
+            }
             Self::Restoring => "It is being restored, so nothing is held back.",
             Self::OldFault => "It had this fault before, so the update is not held back.",
-            Self::Template => "Unless a patch changes that, its machines will be refused, or never join.",
-            Self::NotConfirmed => "It is let through, because nothing at hand shows that a machine will boot from it.",
+            Self::Template => {
+                "Unless a patch changes that, its machines will be refused, or never join."
+            }
+            Self::NotConfirmed => {
+                "It is let through, because nothing at hand shows that a machine will boot from it."
+            }
         }
     }
 }

@@ -44,11 +44,26 @@ pub struct ClassInputs<'a> {
 pub fn predict_class(inputs: &ClassInputs) -> Vec<ClassPrediction> {
     let mut all = Vec::new();
     let mut deadline = Instant::now() + TIME_LIMIT;
-    for part in inputs.class.parts().iter().filter(|part| Template::layout_of(&part.bootstrap.kind).is_some()) {
-        let members: Vec<_> = inputs.clusters.iter().flat_map(|cluster| cluster.members(part)).collect();
+    for part in inputs
+        .class
+        .parts()
+        .iter()
+        .filter(|part| Template::layout_of(&part.bootstrap.kind).is_some())
+    {
+        let members: Vec<_> = inputs
+            .clusters
+            .iter()
+            .flat_map(|cluster| cluster.members(part))
+            .collect();
         deadline += TIME_FOR_MEMBER * members.len() as u32;
-        let patcher =
-            Patcher { class: inputs.class, part, member: None, forced: None, deadline, go_time: inputs.go_time };
+        let patcher = Patcher {
+            class: inputs.class,
+            part,
+            member: None,
+            forced: None,
+            deadline,
+            go_time: inputs.go_time,
+        };
         match predict_part(inputs, patcher, &members) {
             Some(found) => all.extend(found),
             None => all.push(over_limit(inputs.class, part)),
@@ -63,11 +78,21 @@ pub fn predict_class(inputs: &ClassInputs) -> Vec<ClassPrediction> {
 /// With no Cluster and no template at hand.
 pub fn predict_class_alone(class: &Class) -> Vec<ClassPrediction> {
     let go_time = &GoTime::default();
-    predict_class(&ClassInputs { class, clusters: &[], spec_of: &|_| None, asked: Use::default(), go_time })
+    predict_class(&ClassInputs {
+        class,
+        clusters: &[],
+        spec_of: &|_| None,
+        asked: Use::default(),
+        go_time,
+    })
 }
 
 /// `None` past our limits. What was found until then is dropped, since a patch that was not tried may mend it.
-fn predict_part(inputs: &ClassInputs, patcher: Patcher, members: &[Member]) -> Option<Vec<ClassPrediction>> {
+fn predict_part(
+    inputs: &ClassInputs,
+    patcher: Patcher,
+    members: &[Member],
+) -> Option<Vec<ClassPrediction>> {
     let mut each_member: Vec<_> = members.iter().copied().map(Some).collect();
     if members.is_empty() {
         each_member.push(None);
@@ -81,16 +106,31 @@ fn predict_part(inputs: &ClassInputs, patcher: Patcher, members: &[Member]) -> O
     }
 
     // A Cluster that is not at hand, or not filled in, may have an optional patch on.
-    let may_be_on = members.is_empty() || members.iter().any(|member| member.topology.has_unfilled_variables());
-    let is_untried = |index: &usize| !enabled.contains(index) && patcher.part.is_patched_by(inputs.class, *index);
+    let may_be_on = members.is_empty()
+        || members
+            .iter()
+            .any(|member| member.topology.has_unfilled_variables());
+    let is_untried = |index: &usize| {
+        !enabled.contains(index) && patcher.part.is_patched_by(inputs.class, *index)
+    };
     for index in inputs.class.optional_patches().filter(is_untried) {
-        let with_patch = Patcher { member: members.first().copied(), forced: Some(index), ..patcher };
+        let with_patch = Patcher {
+            member: members.first().copied(),
+            forced: Some(index),
+            ..patcher
+        };
         let (_, predictions) = patch_and_judge(inputs, with_patch)?;
         let remaining: HashSet<_> = predictions.iter().map(ClassPrediction::key).collect();
-        for mended in found.iter_mut().filter(|found| may_be_on && !remaining.contains(&found.key())) {
+        for mended in found
+            .iter_mut()
+            .filter(|found| may_be_on && !remaining.contains(&found.key()))
+        {
             mended.finding.cast_doubt(Doubt::MayBePatched);
         }
-        for mut own in predictions.into_iter().filter(|prediction| prediction.source.patch == Some(index)) {
+        for mut own in predictions
+            .into_iter()
+            .filter(|prediction| prediction.source.patch == Some(index))
+        {
             own.finding.cast_doubt(Doubt::PatchIsOff);
             found.push(own);
         }
@@ -100,7 +140,10 @@ fn predict_part(inputs: &ClassInputs, patcher: Patcher, members: &[Member]) -> O
 
 fn over_limit(class: &Class, part: &Part) -> ClassPrediction {
     ClassPrediction {
-        source: Source { patch: Some(0), field: "spec.patches".to_owned() },
+        source: Source {
+            patch: Some(0),
+            field: "spec.patches".to_owned(),
+        },
         template: part.bootstrap.clone(),
         content_line: None,
         is_gap: false,
@@ -112,21 +155,47 @@ fn over_limit(class: &Class, part: &Part) -> ClassPrediction {
 impl ClassPrediction {
     fn key(&self) -> (Source, Option<Reference>, &'static Rule, &'static str) {
         let template = self.source.patch.is_none().then(|| self.template.clone());
-        (self.source.clone(), template, self.finding.rule(), self.finding.fault.case)
+        (
+            self.source.clone(),
+            template,
+            self.finding.rule(),
+            self.finding.fault.case,
+        )
     }
 }
 
 /// `None` past our limits.
-fn patch_and_judge(inputs: &ClassInputs, patcher: Patcher) -> Option<(Patched, Vec<ClassPrediction>)> {
+fn patch_and_judge(
+    inputs: &ClassInputs,
+    patcher: Patcher,
+) -> Option<(Patched, Vec<ClassPrediction>)> {
     if Instant::now() > patcher.deadline {
         return None;
     }
-    let Patcher { class, part, member, .. } = patcher;
-    let patch =
-        |template: &Reference| patcher.patch(&template.kind, (inputs.spec_of)(template).unwrap_or(&Value::Null));
-    let guest = part.infra.as_ref().and_then(|infra| guest_of(&patch(infra)?.object["spec"]["template"]["spec"]));
-    let version = inputs.asked.version.or(member.and_then(|member| member.topology.version()));
-    let used = Use { guest: guest.or(inputs.asked.guest), version };
+    let Patcher {
+        class,
+        part,
+        member,
+        ..
+    } = patcher;
+    let patch = |template: &Reference| {
+        patcher.patch(
+            &template.kind,
+            (inputs.spec_of)(template).unwrap_or(&Value::Null),
+        )
+    };
+    let guest = part
+        .infra
+        .as_ref()
+        .and_then(|infra| guest_of(&patch(infra)?.object["spec"]["template"]["spec"]));
+    let version = inputs
+        .asked
+        .version
+        .or(member.and_then(|member| member.topology.version()));
+    let used = Use {
+        guest: guest.or(inputs.asked.guest),
+        version,
+    };
     let patched = patch(&part.bootstrap)?;
 
     let prediction = |source: Source, finding: Finding| ClassPrediction {
@@ -138,21 +207,45 @@ fn patch_and_judge(inputs: &ClassInputs, patcher: Patcher) -> Option<(Patched, V
     };
     let mut predictions = Vec::new();
     for (source, why) in &patched.gaps {
-        let finding = unverified::not_judged(place_of(source, class, part), why).with_remedy(JUDGED_LATER);
-        predictions.push(ClassPrediction { is_gap: true, ..prediction(source.clone(), finding) });
+        let finding =
+            unverified::not_judged(place_of(source, class, part), why).with_remedy(JUDGED_LATER);
+        predictions.push(ClassPrediction {
+            is_gap: true,
+            ..prediction(source.clone(), finding)
+        });
     }
-    let template = Template::new(Identity::named(&part.bootstrap.kind, ""), &patched.object["spec"]);
-    let template = template.map(|template| Template { has_variables: class.has_variables, ..template });
-    let in_cluster = member.map(|member| format!(", in Cluster {}", member.topology.cluster.name)).unwrap_or_default();
-    for found in template.iter().flat_map(|template| predict(template, &[used])) {
-        let source = patched.source_of(&found.field).unwrap_or(Source { patch: None, field: found.field.clone() });
-        let mut finding = found.finding.held_by(escaped(&(place_of(&source, class, part) + &in_cluster)));
+    let template = Template::new(
+        Identity::named(&part.bootstrap.kind, ""),
+        &patched.object["spec"],
+    );
+    let template = template.map(|template| Template {
+        has_variables: class.has_variables,
+        ..template
+    });
+    let in_cluster = member
+        .map(|member| format!(", in Cluster {}", member.topology.cluster.name))
+        .unwrap_or_default();
+    for found in template
+        .iter()
+        .flat_map(|template| predict(template, &[used]))
+    {
+        let source = patched.source_of(&found.field).unwrap_or(Source {
+            patch: None,
+            field: found.field.clone(),
+        });
+        let mut finding = found
+            .finding
+            .held_by(escaped(&(place_of(&source, class, part) + &in_cluster)));
         if patched.has_extension {
             finding.cast_doubt(Doubt::MayBePatched);
         }
-        let content_line =
-            found.content_line.and_then(|line| Some((line, patched.line_of(&found.field, line)?.to_owned())));
-        predictions.push(ClassPrediction { content_line, ..prediction(source, finding) });
+        let content_line = found
+            .content_line
+            .and_then(|line| Some((line, patched.line_of(&found.field, line)?.to_owned())));
+        predictions.push(ClassPrediction {
+            content_line,
+            ..prediction(source, finding)
+        });
     }
     Some((patched, predictions))
 }
@@ -160,7 +253,10 @@ fn patch_and_judge(inputs: &ClassInputs, patcher: Patcher) -> Option<(Patched, V
 fn place_of(source: &Source, class: &Class, part: &Part) -> String {
     match source.patch {
         Some(index) => format!("Patch {} at {}", class.name_of_patch(index), source.field),
-        None => escaped(&format!("{} of {} {}", source.field, part.bootstrap.kind, part.bootstrap.name)),
+        None => escaped(&format!(
+            "{} of {} {}",
+            source.field, part.bootstrap.kind, part.bootstrap.name
+        )),
     }
 }
 

@@ -30,15 +30,29 @@ struct Preflight {
 
 pub fn judge_config(spec: &ConfigSpec, target: Target) -> Vec<FieldFinding> {
     let forecast = Forecast::new(spec, target);
-    let mut preflight = Preflight { target, found: Vec::new(), has_had_costly_pass: false };
+    let mut preflight = Preflight {
+        target,
+        found: Vec::new(),
+        has_had_costly_pass: false,
+    };
     for (_, check) in rules::checks() {
-        let Check::Config(check) = check else { continue };
+        let Check::Config(check) = check else {
+            continue;
+        };
         for finding in check(&forecast) {
-            preflight.add(finding.config_field.clone().unwrap_or_default(), finding.line, finding);
+            preflight.add(
+                finding.config_field.clone().unwrap_or_default(),
+                finding.line,
+                finding,
+            );
         }
     }
     // No guest ever sees a payload that Azure refuses.
-    if forecast.size.as_ref().is_none_or(|size| size.at_least <= AZURE_LIMIT) {
+    if forecast
+        .size
+        .as_ref()
+        .is_none_or(|size| size.at_least <= AZURE_LIMIT)
+    {
         for payload in forecast.payloads() {
             preflight.has_had_costly_pass = false;
             match payload {
@@ -47,14 +61,25 @@ pub fn judge_config(spec: &ConfigSpec, target: Target) -> Vec<FieldFinding> {
             }
         }
     }
-    let in_own_terms = |found: FieldFinding| FieldFinding { field: target.renderer.own_field(found.field), ..found };
+    let in_own_terms = |found: FieldFinding| FieldFinding {
+        field: target.renderer.own_field(found.field),
+        ..found
+    };
     preflight.found.into_iter().map(in_own_terms).collect()
 }
 
 impl Preflight {
-    fn judge(&mut self, payload: &str, declared: Option<&Declared>, has_all_commands: bool) -> Vec<Finding> {
-        let input =
-            Input { version: self.target.version, declared, ..Input::new(payload.as_bytes(), self.target.guest) };
+    fn judge(
+        &mut self,
+        payload: &str,
+        declared: Option<&Declared>,
+        has_all_commands: bool,
+    ) -> Vec<Finding> {
+        let input = Input {
+            version: self.target.version,
+            declared,
+            ..Input::new(payload.as_bytes(), self.target.guest)
+        };
         let prediction = Some(Prediction { has_all_commands });
         let quick = judge_within(input, prediction, QUICK_BUDGET);
         if !quick.has_spent_budget {
@@ -79,7 +104,11 @@ impl Preflight {
         // These were of the payload that we wrote, which the user never sees.
         finding.line = None;
         finding.config_field = None;
-        self.found.push(FieldFinding { field, content_line, finding });
+        self.found.push(FieldFinding {
+            field,
+            content_line,
+            finding,
+        });
     }
 
     fn judge_draft(&mut self, mut draft: Draft) {
@@ -93,8 +122,13 @@ impl Preflight {
                 if field.is_some() && finding.is_error() {
                     faulty.extend(spot);
                 }
-                let field = field.or(finding.config_field.as_deref()).unwrap_or_default().to_owned();
-                let content_line = spot.and_then(|spot| spot.line).filter(|_| field.ends_with(".content"));
+                let field = field
+                    .or(finding.config_field.as_deref())
+                    .unwrap_or_default()
+                    .to_owned();
+                let content_line = spot
+                    .and_then(|spot| spot.line)
+                    .filter(|_| field.ends_with(".content"));
                 self.add(field, content_line.map(|line| line.max(1)), finding);
             }
             for spot in faulty {
@@ -111,8 +145,16 @@ impl Preflight {
     fn judge_ignition(&mut self, json: &str, spec: &ConfigSpec) {
         let declared = declared_by(&PROVIDERS[0], spec);
         // Only the guest's course is predicted, so the other rules would judge our own JSON.
-        for finding in self.judge(json, declared.as_ref(), true).into_iter().filter(Finding::is_about_guest) {
-            self.add(finding.config_field.clone().unwrap_or_default(), None, finding);
+        for finding in self
+            .judge(json, declared.as_ref(), true)
+            .into_iter()
+            .filter(Finding::is_about_guest)
+        {
+            self.add(
+                finding.config_field.clone().unwrap_or_default(),
+                None,
+                finding,
+            );
         }
     }
 }

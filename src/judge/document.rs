@@ -37,7 +37,13 @@ pub struct Found {
 
 impl<'a> Pass<'a> {
     pub fn new(input: Input<'a>, prediction: Option<Prediction>, budget: usize) -> Self {
-        Self { input, skips_guest_rules: false, prediction, read_budget: budget, boot_budget: budget }
+        Self {
+            input,
+            skips_guest_rules: false,
+            prediction,
+            read_budget: budget,
+            boot_budget: budget,
+        }
     }
 
     pub fn has_spent_budget(&self) -> bool {
@@ -45,7 +51,12 @@ impl<'a> Pass<'a> {
     }
 
     pub fn read(&mut self, assumed: Assumptions) -> Document {
-        payload::read(self.input.bytes, self.input.provenance(), assumed, &mut self.read_budget)
+        payload::read(
+            self.input.bytes,
+            self.input.provenance(),
+            assumed,
+            &mut self.read_budget,
+        )
     }
 
     pub fn run_rules(&mut self, document: &Document, guest: Guest) -> Vec<Found> {
@@ -65,10 +76,21 @@ impl<'a> Pass<'a> {
     fn walk(&mut self, subject: Subject) -> Vec<Found> {
         let mut all = self.check_one(subject);
         if let Some(rendering) = subject.document.rendering() {
-            let inner = self.walk(Subject { document: &rendering.document, is_whole_payload: false, ..subject });
+            let inner = self.walk(Subject {
+                document: &rendering.document,
+                is_whole_payload: false,
+                ..subject
+            });
             // The guest never gets this rendering if it stops at an absent key. Only faults of the text itself count then.
-            let reaches_guest = subject.document.jinja.as_ref().is_some_and(|jinja| jinja.uses_absent_key.is_none());
-            for found in inner.into_iter().filter(|found| reaches_guest || !found.finding.is_about_guest()) {
+            let reaches_guest = subject
+                .document
+                .jinja
+                .as_ref()
+                .is_some_and(|jinja| jinja.uses_absent_key.is_none());
+            for found in inner
+                .into_iter()
+                .filter(|found| reaches_guest || !found.finding.is_about_guest())
+            {
                 add(&mut all, from_rendering(found, rendering));
             }
         }
@@ -88,28 +110,51 @@ impl<'a> Pass<'a> {
     }
 
     fn check_one(&mut self, subject: Subject) -> Vec<Found> {
-        let setup = subject.document.setup.as_ref().filter(|_| !self.skips_guest_rules);
+        let setup = subject
+            .document
+            .setup
+            .as_ref()
+            .filter(|_| !self.skips_guest_rules);
         let mut boot = setup.and_then(|setup| Boot::follow(setup, &mut self.boot_budget));
         // A command that was left out may have closed what another opens.
-        if let Some(boot) = boot.as_mut().filter(|_| self.prediction.is_some_and(|it| !it.has_all_commands)) {
+        if let Some(boot) = boot
+            .as_mut()
+            .filter(|_| self.prediction.is_some_and(|it| !it.has_all_commands))
+        {
             boot.mishaps.clear();
         }
         let is_boot_past_limit = setup.is_some() && self.boot_budget == 0;
-        let subject = Subject { boot: boot.as_ref(), is_boot_past_limit, ..subject };
-        let kubeadm = subject
-            .boot
-            .and_then(|boot| Some(Kubeadm { config: boot.config.as_ref()?, boot, version: self.input.version }));
+        let subject = Subject {
+            boot: boot.as_ref(),
+            is_boot_past_limit,
+            ..subject
+        };
+        let kubeadm = subject.boot.and_then(|boot| {
+            Some(Kubeadm {
+                config: boot.config.as_ref()?,
+                boot,
+                version: self.input.version,
+            })
+        });
 
         let mut all = Vec::new();
         for (rule, check) in rules::checks() {
             let findings = match (check, &kubeadm) {
                 _ if rule.topic == Topic::Guest && self.skips_guest_rules => continue,
                 (Check::Document(check), _) => check(&subject),
-                (Check::Kubeadm(check), Some(kubeadm)) => kubeadm_values::weigh(check(kubeadm), kubeadm),
+                (Check::Kubeadm(check), Some(kubeadm)) => {
+                    kubeadm_values::weigh(check(kubeadm), kubeadm)
+                }
                 _ => continue,
             };
             for finding in findings {
-                add(&mut all, Found { finding, depends_on_values: false });
+                add(
+                    &mut all,
+                    Found {
+                        finding,
+                        depends_on_values: false,
+                    },
+                );
             }
         }
         for found in &mut all {
@@ -121,8 +166,9 @@ impl<'a> Pass<'a> {
 
 /// There is always room for the first error of a guest rule, and for the first of any other rule.
 fn add(all: &mut Vec<Found>, new: Found) {
-    let is_alike =
-        |known: &Found| known.finding.is_error() && known.finding.is_about_guest() == new.finding.is_about_guest();
+    let is_alike = |known: &Found| {
+        known.finding.is_error() && known.finding.is_about_guest() == new.finding.is_about_guest()
+    };
     if all.len() < MAX_FINDINGS || (new.finding.is_error() && !all.iter().any(is_alike)) {
         all.push(new);
     }
@@ -131,7 +177,10 @@ fn add(all: &mut Vec<Found>, new: Found) {
 /// Makes the text of a finding's line its field, so that it stays the same fault when other lines come or go.
 fn identify_by_line(finding: &mut Finding, text: &[u8]) {
     if let (Some(line), Field::Whole) = (finding.line, &finding.fault.field) {
-        let line = text.split(|byte| *byte == b'\n').nth(line.saturating_sub(1)).unwrap_or_default();
+        let line = text
+            .split(|byte| *byte == b'\n')
+            .nth(line.saturating_sub(1))
+            .unwrap_or_default();
         finding.fault.field = Field::Line(digest(without_join_token(line)));
     }
 }

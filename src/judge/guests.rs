@@ -23,7 +23,11 @@ impl Fate {
 
     /// Whether this makes the other guest's error certain.
     fn confirms(self, error: &Finding) -> bool {
-        if error.is_about_guest() { self.has_error } else { self.is_broken }
+        if error.is_about_guest() {
+            self.has_error
+        } else {
+            self.is_broken
+        }
     }
 }
 
@@ -36,16 +40,35 @@ pub fn for_every_guest(linux: Judgement, windows: Judgement) -> Judgement {
         linux
     } else if on_linux.is_broken {
         merge(
-            Report { judgement: windows, fate: on_windows, doubt: Doubt::OnlyOnWindows },
-            Report { judgement: linux, fate: on_linux, doubt: Doubt::OnlyOnLinux },
+            Report {
+                judgement: windows,
+                fate: on_windows,
+                doubt: Doubt::OnlyOnWindows,
+            },
+            Report {
+                judgement: linux,
+                fate: on_linux,
+                doubt: Doubt::OnlyOnLinux,
+            },
         )
     } else {
         merge(
-            Report { judgement: linux, fate: on_linux, doubt: Doubt::OnlyOnLinux },
-            Report { judgement: windows, fate: on_windows, doubt: Doubt::OnlyOnWindows },
+            Report {
+                judgement: linux,
+                fate: on_linux,
+                doubt: Doubt::OnlyOnLinux,
+            },
+            Report {
+                judgement: windows,
+                fate: on_windows,
+                doubt: Doubt::OnlyOnWindows,
+            },
         )
     };
-    Judgement { has_spent_budget, ..merged }
+    Judgement {
+        has_spent_budget,
+        ..merged
+    }
 }
 
 struct Report {
@@ -58,11 +81,24 @@ struct Report {
 /// All of `main`, and the errors of `other` that it lacks.
 fn merge(main: Report, other: Report) -> Judgement {
     let mut merged = main.judgement;
-    for finding in merged.findings.iter_mut().filter(|finding| !other.fate.confirms(finding)) {
+    for finding in merged
+        .findings
+        .iter_mut()
+        .filter(|finding| !other.fate.confirms(finding))
+    {
         finding.cast_doubt(main.doubt);
     }
-    for mut error in other.judgement.findings.into_iter().filter(Finding::is_error) {
-        if merged.findings.iter().any(|known| known.fault == error.fault) {
+    for mut error in other
+        .judgement
+        .findings
+        .into_iter()
+        .filter(Finding::is_error)
+    {
+        if merged
+            .findings
+            .iter()
+            .any(|known| known.fault == error.fault)
+        {
             continue;
         }
         if !main.fate.confirms(&error) {

@@ -55,7 +55,9 @@ impl Judgement {
 
     /// The bytes lack something declared, but end as a whole payload does.
     pub fn may_predate_config(&self) -> bool {
-        self.shortfall.as_ref().is_some_and(|shortfall| shortfall.may_predate_config)
+        self.shortfall
+            .as_ref()
+            .is_some_and(|shortfall| shortfall.may_predate_config)
     }
 
     /// Where the bytes are cut, if they are, as a sentence with no full stop.

@@ -14,14 +14,27 @@ pub fn weigh(mut bad_values: Vec<BadValue>, kubeadm: &Kubeadm) -> Vec<Finding> {
         return Vec::new();
     }
     let Kubeadm { config, boot, .. } = kubeadm;
-    let has_other_flags = boot.kubeadm.as_ref().is_some_and(|command| command.has_other_flags);
-    let may_be_rewritten = has_other_flags || boot.before_kubeadm.may_rewrite(config.file, config.file.name());
+    let has_other_flags = boot
+        .kubeadm
+        .as_ref()
+        .is_some_and(|command| command.has_other_flags);
+    let may_be_rewritten = has_other_flags
+        || boot
+            .before_kubeadm
+            .may_rewrite(config.file, config.file.name());
     let may_override_flags = may_override_flags(kubeadm);
 
     bad_values.sort_by_key(|bad| bad.finding.severity());
     let mut findings = Vec::new();
-    for BadValue { value, finding, is_flag } in bad_values.into_iter().take(MAX_VALUES) {
-        let mut finding = finding.at(Field::Line(digest(value.text()))).at_line(config.file.line_of(value.line()));
+    for BadValue {
+        value,
+        finding,
+        is_flag,
+    } in bad_values.into_iter().take(MAX_VALUES)
+    {
+        let mut finding = finding
+            .at(Field::Line(digest(value.text())))
+            .at_line(config.file.line_of(value.line()));
         finding.config_field = config.field_at(value.line());
         if may_be_rewritten || (is_flag && may_override_flags) {
             if is_placeholder(value.text().unwrap_or_default(), kubeadm) {
@@ -37,7 +50,8 @@ pub fn weigh(mut bad_values: Vec<BadValue>, kubeadm: &Kubeadm) -> Vec<Finding> {
 /// A unit may start the kubelet without kubeadm's flags, a command may edit them, and a patch may remove one.
 fn may_override_flags(kubeadm: &Kubeadm) -> bool {
     let starts_kubelet = |line: &str| line.contains("ExecStart=") && line.contains("kubelet");
-    let overrides = |code: &str| code.contains("kubeadm-flags.env") || code.lines().any(starts_kubelet);
+    let overrides =
+        |code: &str| code.contains("kubeadm-flags.env") || code.lines().any(starts_kubelet);
     let setup = kubeadm.boot.setup;
     let has_patches = at(kubeadm.config.node(), &["patches", "directory"]).is_some();
     has_patches || overrides(&setup.commands.text) || setup.other_code("").any(overrides)
@@ -54,6 +68,11 @@ fn is_placeholder(value: &str, kubeadm: &Kubeadm) -> bool {
         return true;
     }
     let has_mark = value.contains(['@', '$', '%', '<', '{', '_']);
-    let names = value.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| name.len() > 2);
-    names.take(MAX_NAMES_IN_VALUE).filter(|name| has_mark || name.chars().any(char::is_uppercase)).any(is_mentioned)
+    let names = value
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|name| name.len() > 2);
+    names
+        .take(MAX_NAMES_IN_VALUE)
+        .filter(|name| has_mark || name.chars().any(char::is_uppercase))
+        .any(is_mentioned)
 }

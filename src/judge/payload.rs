@@ -25,7 +25,11 @@ pub fn judge_quickly(input: Input) -> Option<Judgement> {
     Some(judge_within(input, None, QUICK_BUDGET)).filter(|judgement| !judgement.has_spent_budget)
 }
 
-pub(super) fn judge_within(input: Input, prediction: Option<Prediction>, budget: usize) -> Judgement {
+pub(super) fn judge_within(
+    input: Input,
+    prediction: Option<Prediction>,
+    budget: usize,
+) -> Judgement {
     // A defect in a parser is our inability, and must not hold a machine back.
     std::panic::catch_unwind(|| judge_unguarded(input, prediction, budget)).unwrap_or_else(|_| {
         let finding = unverified::not_judged("The payload", "bootcheck met an internal error");
@@ -61,7 +65,9 @@ fn judge_document(document: &Document, guest: Guest, mut pass: Pass) -> Judgemen
     let mut findings = Vec::new();
     let mut other_values = OtherValues::new(guest);
     for mut found in pass.run_rules(document, guest) {
-        if found.depends_on_values && found.finding.is_error() && !other_values.all_fail_like(&found.finding, &mut pass)
+        if found.depends_on_values
+            && found.finding.is_error()
+            && !other_values.all_fail_like(&found.finding, &mut pass)
         {
             found.finding.cast_doubt(Doubt::Rendering);
         }
@@ -87,8 +93,13 @@ fn name_config_fields(findings: &mut [Finding], payload: &[u8]) {
     if findings.is_empty() {
         return;
     }
-    let Some(outline) = Outline::of(payload) else { return };
-    for finding in findings.iter_mut().filter(|finding| finding.config_field.is_none()) {
+    let Some(outline) = Outline::of(payload) else {
+        return;
+    };
+    for finding in findings
+        .iter_mut()
+        .filter(|finding| finding.config_field.is_none())
+    {
         finding.config_field = finding.line.and_then(|line| outline.field_at(line));
     }
 }
@@ -105,7 +116,11 @@ struct OtherValues {
 
 impl OtherValues {
     fn new(guest: Guest) -> Self {
-        Self { guest, with_exact_metadata: Vec::new(), with_any_metadata: Vec::new() }
+        Self {
+            guest,
+            with_exact_metadata: Vec::new(),
+            with_any_metadata: Vec::new(),
+        }
     }
 
     /// Whether the part that has this error has one with every shape.
@@ -113,12 +128,25 @@ impl OtherValues {
         // A node that has joined can excuse a guest rule's error, and no other.
         // So no other may rest on a guest rule, or on our list of Azure's metadata keys.
         let is_about_guest = error.is_about_guest();
-        let is_alike = |other: &Finding| other.parts == error.parts && (is_about_guest || !other.is_about_guest());
-        let known = if is_about_guest { &mut self.with_exact_metadata } else { &mut self.with_any_metadata };
+        let is_alike = |other: &Finding| {
+            other.parts == error.parts && (is_about_guest || !other.is_about_guest())
+        };
+        let known = if is_about_guest {
+            &mut self.with_exact_metadata
+        } else {
+            &mut self.with_any_metadata
+        };
         for (index, value) in STAND_INS.into_iter().enumerate() {
             if index == known.len() {
-                let document = pass.read(Assumptions { guest: self.guest, value, has_exact_metadata: is_about_guest });
-                let findings = pass.run_rules(&document, self.guest).into_iter().map(|found| found.finding);
+                let document = pass.read(Assumptions {
+                    guest: self.guest,
+                    value,
+                    has_exact_metadata: is_about_guest,
+                });
+                let findings = pass
+                    .run_rules(&document, self.guest)
+                    .into_iter()
+                    .map(|found| found.finding);
                 known.push(findings.filter(Finding::is_error).collect());
             }
             if !known[index].iter().any(is_alike) {

@@ -33,8 +33,12 @@ impl Occasion {
 
 /// The finding's own remedy says what to change. This adds where, and what to do then.
 pub fn for_rendered(finding: &Finding, facts: &Facts, occasion: Occasion) -> String {
-    let owner = facts.secret().and_then(|secret| secret.rendered_by.as_ref());
-    let config = owner.map_or("its config".to_owned(), |(_, owner)| format!("{} {}", owner.kind, owner.name));
+    let owner = facts
+        .secret()
+        .and_then(|secret| secret.rendered_by.as_ref());
+    let config = owner.map_or("its config".to_owned(), |(_, owner)| {
+        format!("{} {}", owner.kind, owner.name)
+    });
     // No edit of the config mends these.
     let has_lost_bytes = [truncated::RULE, empty::RULE].contains(&finding.rule());
     let fix = &finding.remedy;
@@ -43,8 +47,15 @@ pub fn for_rendered(finding: &Finding, facts: &Facts, occasion: Occasion) -> Str
 
     // Until the machine names the Secret, the controller is still trying to write it.
     let is_write = occasion == Occasion::SecretWrite;
-    if is_write && facts.machine.is_none_or(|machine| machine.secret_name().is_none()) {
-        let is_from_template = facts.is_single() && facts.machine.is_some_and(|machine| machine.controller.is_some());
+    if is_write
+        && facts
+            .machine
+            .is_none_or(|machine| machine.secret_name().is_none())
+    {
+        let is_from_template = facts.is_single()
+            && facts
+                .machine
+                .is_some_and(|machine| machine.controller.is_some());
         return if has_lost_bytes {
             "Find what cuts the Secret on its way, such as a mutating webhook. The controller tries again.".to_owned()
         } else if is_from_template {
@@ -55,12 +66,20 @@ pub fn for_rendered(finding: &Finding, facts: &Facts, occasion: Occasion) -> Str
     }
     if !facts.is_pool() {
         let rewrite = "Write the whole payload, or delete the Machine to have a new one rendered.";
-        return if has_lost_bytes { rewrite.to_owned() } else { in_template };
+        return if has_lost_bytes {
+            rewrite.to_owned()
+        } else {
+            in_template
+        };
     }
     let remedy = if has_lost_bytes {
         format!("Write the whole payload, or have {config} rendered again: {RENDER_POOL}.")
     } else {
         format!("{fix} Do so in {config}, then {RENDER_POOL}.")
     };
-    if is_write { format!("{REFUSED_ROTATION} {remedy}") } else { remedy }
+    if is_write {
+        format!("{REFUSED_ROTATION} {remedy}")
+    } else {
+        remedy
+    }
 }

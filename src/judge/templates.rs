@@ -32,20 +32,37 @@ pub fn predict(template: &Template, uses: &[Use]) -> Vec<Prediction> {
     }
     if uses.len() > 1 {
         let key = |found: &FieldFinding| (found.field.clone(), found.finding.rule());
-        let errors: HashSet<_> = all.iter().filter(|found| found.finding.is_error()).map(key).collect();
+        let errors: HashSet<_> = all
+            .iter()
+            .filter(|found| found.finding.is_error())
+            .map(key)
+            .collect();
         all.retain(|found| found.finding.is_error() || !errors.contains(&key(found)));
     }
     let mut seen = HashSet::new();
     all.retain(|found| seen.insert((found.field.clone(), found.finding.fault.clone())));
-    all.into_iter().map(|found| in_template(found, template.path)).collect()
+    all.into_iter()
+        .map(|found| in_template(found, template.path))
+        .collect()
 }
 
 fn in_template(found: FieldFinding, path: &str) -> Prediction {
-    let field = if found.field.is_empty() { path.to_owned() } else { format!("{path}.{}", found.field) };
+    let field = if found.field.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{path}.{}", found.field)
+    };
     let place = match found.content_line {
         Some(line) => format!("{field}, line {line}"),
         None => field.clone(),
     };
-    let finding = found.finding.held_by(escaped(&place)).at(Field::Named(field.clone()));
-    Prediction { field, content_line: found.content_line, finding }
+    let finding = found
+        .finding
+        .held_by(escaped(&place))
+        .at(Field::Named(field.clone()));
+    Prediction {
+        field,
+        content_line: found.content_line,
+        finding,
+    }
 }

@@ -34,8 +34,14 @@ impl Waivers {
             facts.config.map(|config| &config.ignored),
             facts.secret().map(|secret| &secret.ignored),
         ];
-        let ignored = annotated.into_iter().flatten().fold(RuleSet::default(), |all, one| all.union(one));
-        Self { ignored, ..Self::default() }
+        let ignored = annotated
+            .into_iter()
+            .flatten()
+            .fold(RuleSet::default(), |all, one| all.union(one));
+        Self {
+            ignored,
+            ..Self::default()
+        }
     }
 
     pub fn for_request(facts: &Facts, request: Request) -> Self {
@@ -43,7 +49,9 @@ impl Waivers {
         let would_make_vm = request == Request::Submit && facts.is_single() && !facts.has_vm();
         let for_all = if request == Request::Restore {
             Some(Waiver::Restoring)
-        } else if request == Request::Create && facts.cluster.is_some_and(|cluster| cluster.is_paused) {
+        } else if request == Request::Create
+            && facts.cluster.is_some_and(|cluster| cluster.is_paused)
+        {
             Some(Waiver::Moving)
         } else if facts.machine.is_some_and(|machine| machine.is_deleting) && !would_make_vm {
             Some(Waiver::Deleting)
@@ -52,15 +60,24 @@ impl Waivers {
         } else {
             None
         };
-        Self { for_all, ..Self::for_report(facts) }
+        Self {
+            for_all,
+            ..Self::for_report(facts)
+        }
     }
 
     pub fn all(waiver: Waiver) -> Self {
-        Self { for_all: Some(waiver), ..Self::default() }
+        Self {
+            for_all: Some(waiver),
+            ..Self::default()
+        }
     }
 
     pub fn lowering(self, lowered: &RuleSet) -> Self {
-        Self { lowered: lowered.clone(), ..self }
+        Self {
+            lowered: lowered.clone(),
+            ..self
+        }
     }
 
     /// Whether any new error of this rule would be waived.
@@ -118,7 +135,9 @@ mod tests {
     }
 
     fn cut_at(end: usize) -> Finding {
-        truncated::RULE.error("cut", "The payload is cut").at(Field::End(end))
+        truncated::RULE
+            .error("cut", "The payload is cut")
+            .at(Field::End(end))
     }
 
     #[test]
@@ -135,42 +154,110 @@ mod tests {
             (Single, plain, true, Submit, None),
             (Single, with_vm, false, Update, Some(Waiver::VmExists)),
             (Pool, with_vm, false, Update, None),
-            (Pool, |it| it.is_deleting = true, false, Submit, Some(Waiver::Deleting)),
+            (
+                Pool,
+                |it| it.is_deleting = true,
+                false,
+                Submit,
+                Some(Waiver::Deleting),
+            ),
             (Single, |it| it.is_deleting = true, false, Submit, None),
-            (Single, |it| it.is_deleting = true, false, Update, Some(Waiver::Deleting)),
-            (Single, |it| it.ignored = named_in_annotation("empty, truncated"), true, Create, Some(Waiver::Annotation)),
-            (Single, |it| it.ignored = named_in_annotation("ALL"), false, Submit, Some(Waiver::Annotation)),
-            (Single, |it| it.ignored = named_in_annotation("empty,truncate"), false, Submit, None),
+            (
+                Single,
+                |it| it.is_deleting = true,
+                false,
+                Update,
+                Some(Waiver::Deleting),
+            ),
+            (
+                Single,
+                |it| it.ignored = named_in_annotation("empty, truncated"),
+                true,
+                Create,
+                Some(Waiver::Annotation),
+            ),
+            (
+                Single,
+                |it| it.ignored = named_in_annotation("ALL"),
+                false,
+                Submit,
+                Some(Waiver::Annotation),
+            ),
+            (
+                Single,
+                |it| it.ignored = named_in_annotation("empty,truncate"),
+                false,
+                Submit,
+                None,
+            ),
         ];
         for (row, (kind, adjust, is_paused, request, expected)) in rows.into_iter().enumerate() {
-            let (machine, cluster) = (machine(kind, adjust), Cluster { is_paused, infra: None });
-            let facts = Facts { machine: Some(&machine), cluster: Some(&cluster), ..Facts::default() };
-            let finding = Waivers::for_request(&facts, request).apply(vec![cut_at(1)]).remove(0);
-            assert_eq!((finding.waiver, finding.is_error()), (expected, expected.is_none()), "row {row}");
+            let (machine, cluster) = (
+                machine(kind, adjust),
+                Cluster {
+                    is_paused,
+                    infra: None,
+                },
+            );
+            let facts = Facts {
+                machine: Some(&machine),
+                cluster: Some(&cluster),
+                ..Facts::default()
+            };
+            let finding = Waivers::for_request(&facts, request)
+                .apply(vec![cut_at(1)])
+                .remove(0);
+            assert_eq!(
+                (finding.waiver, finding.is_error()),
+                (expected, expected.is_none()),
+                "row {row}"
+            );
         }
     }
 
     #[test]
     fn an_error_is_old_only_if_its_rule_case_and_field_agree() {
-        let waivers = Waivers { old_faults: vec![cut_at(1).fault], ..Waivers::default() };
-        let other = |rule: &'static Rule, case| rule.error(case, "The payload is cut").at(Field::End(1));
+        let waivers = Waivers {
+            old_faults: vec![cut_at(1).fault],
+            ..Waivers::default()
+        };
+        let other =
+            |rule: &'static Rule, case| rule.error(case, "The payload is cut").at(Field::End(1));
         let findings = vec![
-            truncated::RULE.error("cut", "It is worded otherwise").at(Field::End(1)).at_line(9),
+            truncated::RULE
+                .error("cut", "It is worded otherwise")
+                .at(Field::End(1))
+                .at_line(9),
             cut_at(2),
             other(truncated::RULE, "another-case"),
             other(empty::RULE, "cut"),
         ];
-        let waived: Vec<_> = waivers.apply(findings).iter().map(|finding| finding.waiver).collect();
+        let waived: Vec<_> = waivers
+            .apply(findings)
+            .iter()
+            .map(|finding| finding.waiver)
+            .collect();
         assert_eq!(waived, [Some(Waiver::OldFault), None, None, None]);
     }
 
     #[test]
     fn a_waived_error_is_a_warning_that_says_why_and_a_warning_is_left_alone() {
-        let findings = Waivers::all(Waiver::Restoring)
-            .apply(vec![cut_at(1), near_limit::RULE.warning("size", "The payload is large")]);
+        let findings = Waivers::all(Waiver::Restoring).apply(vec![
+            cut_at(1),
+            near_limit::RULE.warning("size", "The payload is large"),
+        ]);
         let json = serde_json::json!(findings);
-        assert_eq!((&json[0]["severity"], &json[0]["waiver"]), (&"warning".into(), &"restoring".into()));
-        assert_eq!(json[0]["message"], "The payload is cut. It is being restored, so nothing is held back.");
-        assert_eq!((&json[1]["message"], json[1].get("waiver")), (&"The payload is large.".into(), None));
+        assert_eq!(
+            (&json[0]["severity"], &json[0]["waiver"]),
+            (&"warning".into(), &"restoring".into())
+        );
+        assert_eq!(
+            json[0]["message"],
+            "The payload is cut. It is being restored, so nothing is held back."
+        );
+        assert_eq!(
+            (&json[1]["message"], json[1].get("waiver")),
+            (&"The payload is large.".into(), None)
+        );
     }
 }

@@ -10,7 +10,9 @@ pub fn name_on_windows(name: &str, is_scale_set: bool) -> String {
     let tail = name.get(name.len().saturating_sub(5)..).unwrap_or_default();
     match name.get(..9) {
         Some(_) if is_scale_set && name.len() > 9 => format!("win-{tail}"),
-        Some(head) if !is_scale_set && name.len() > 15 => format!("{}-{tail}", head.strip_suffix('-').unwrap_or(head)),
+        Some(head) if !is_scale_set && name.len() > 15 => {
+            format!("{}-{tail}", head.strip_suffix('-').unwrap_or(head))
+        }
         _ => name.to_owned(),
     }
 }
@@ -36,10 +38,24 @@ pub struct ResourceId {
 impl ResourceId {
     /// Reads a request's path or a providerID. Children, such as extensions, are not VMs.
     pub fn parse(id: &str) -> Option<Self> {
-        let id = percent_encoding::percent_decode_str(id).decode_utf8_lossy().to_lowercase();
-        let parts: Vec<_> = id.trim_start_matches("azure:").split('/').filter(|part| !part.is_empty()).collect();
-        let ["subscriptions", subscription, "resourcegroups", group, "providers", "microsoft.compute", kind, name] =
-            parts[..]
+        let id = percent_encoding::percent_decode_str(id)
+            .decode_utf8_lossy()
+            .to_lowercase();
+        let parts: Vec<_> = id
+            .trim_start_matches("azure:")
+            .split('/')
+            .filter(|part| !part.is_empty())
+            .collect();
+        let [
+            "subscriptions",
+            subscription,
+            "resourcegroups",
+            group,
+            "providers",
+            "microsoft.compute",
+            kind,
+            name,
+        ] = parts[..]
         else {
             return None;
         };
@@ -56,7 +72,10 @@ impl ResourceId {
 impl std::fmt::Display for ResourceId {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let kind = if self.is_scale_set { "scale set" } else { "VM" };
-        f.write_str(&crate::text::escaped(&format!("{kind} {}/{}", self.group, self.name)))
+        f.write_str(&crate::text::escaped(&format!(
+            "{kind} {}/{}",
+            self.group, self.name
+        )))
     }
 }
 
@@ -71,7 +90,10 @@ pub struct Vm {
 impl Vm {
     pub fn parse(id: &str) -> Option<Self> {
         if let Some(resource) = ResourceId::parse(id) {
-            return (!resource.is_scale_set).then_some(Self { resource, instance: None });
+            return (!resource.is_scale_set).then_some(Self {
+                resource,
+                instance: None,
+            });
         }
         let id = id.to_lowercase();
         let (scale_set, instance) = id.rsplit_once("/virtualmachines/")?;
@@ -81,15 +103,31 @@ impl Vm {
     /// A Uniform instance has a number, and its name is the set's with that. A Flexible one has a name of its own.
     pub fn in_scale_set(scale_set: ResourceId, name: &str) -> Self {
         let name = name.to_lowercase();
-        let id = name.strip_prefix(&format!("{}_", scale_set.name)).unwrap_or(&name);
+        let id = name
+            .strip_prefix(&format!("{}_", scale_set.name))
+            .unwrap_or(&name);
         if id.len() < 8 && id.parse::<u32>().is_ok() {
-            return Self { instance: Some(id.to_owned()), resource: scale_set };
+            return Self {
+                instance: Some(id.to_owned()),
+                resource: scale_set,
+            };
         }
-        Self { resource: ResourceId { is_scale_set: false, name, ..scale_set }, instance: None }
+        Self {
+            resource: ResourceId {
+                is_scale_set: false,
+                name,
+                ..scale_set
+            },
+            instance: None,
+        }
     }
 
     pub fn name(&self) -> String {
-        self.instance.as_ref().map_or(self.resource.name.clone(), |id| format!("{}_{id}", self.resource.name))
+        self.instance
+            .as_ref()
+            .map_or(self.resource.name.clone(), |id| {
+                format!("{}_{id}", self.resource.name)
+            })
     }
 }
 
@@ -120,7 +158,11 @@ pub enum Reason {
 
 impl Reason {
     pub fn code(&self) -> Option<&str> {
-        if let Self::Code(code) = self { Some(code) } else { None }
+        if let Self::Code(code) = self {
+            Some(code)
+        } else {
+            None
+        }
     }
 }
 
@@ -139,7 +181,11 @@ pub struct VmRequest {
 impl VmRequest {
     /// As much of its customData as can be read.
     pub fn payload(&self) -> Payload {
-        self.custom_data.payload().or(self.readable_start.as_ref()).cloned().unwrap_or_else(|| Payload::new(""))
+        self.custom_data
+            .payload()
+            .or(self.readable_start.as_ref())
+            .cloned()
+            .unwrap_or_else(|| Payload::new(""))
     }
 }
 
@@ -164,7 +210,12 @@ mod tests {
     #[test]
     fn only_a_vm_or_scale_set_itself_is_a_resource() {
         let vm = "/subscriptions/S/resourceGroups/RG/providers/Microsoft.Compute/virtualMachines/a";
-        assert_eq!(ResourceId::parse(&format!("azure://{vm}")).unwrap().to_string(), "VM rg/a");
+        assert_eq!(
+            ResourceId::parse(&format!("azure://{vm}"))
+                .unwrap()
+                .to_string(),
+            "VM rg/a"
+        );
         assert_eq!(ResourceId::parse(&format!("{vm}/extensions/b")), None);
     }
 }

@@ -13,7 +13,8 @@ pub const TIMED_OUT: &str = "OSProvisioningTimedOut";
 pub const GATE_ERROR: &str = "BootcheckGateError";
 const BOOTSTRAP_UNFINISHED: &str =
     "The VM booted but bootstrap did not finish, so the cluster's owner can likely fix it.";
-const NO_CAPACITY: &str = "Azure had no capacity; the cluster's owner can choose another size or zone.";
+const NO_CAPACITY: &str =
+    "Azure had no capacity; the cluster's owner can choose another size or zone.";
 
 pub const TERMINAL: [Terminal; 8] = [
     Terminal {
@@ -31,15 +32,31 @@ pub const TERMINAL: [Terminal; 8] = [
         booted: true,
         who_can_fix: "The failure is on Azure's side, so Azure support can likely fix it if it repeats.",
     },
-    Terminal { code: "VMExtensionProvisioningError", booted: true, who_can_fix: BOOTSTRAP_UNFINISHED },
-    Terminal { code: "VMExtensionProvisioningTimeout", booted: true, who_can_fix: BOOTSTRAP_UNFINISHED },
+    Terminal {
+        code: "VMExtensionProvisioningError",
+        booted: true,
+        who_can_fix: BOOTSTRAP_UNFINISHED,
+    },
+    Terminal {
+        code: "VMExtensionProvisioningTimeout",
+        booted: true,
+        who_can_fix: BOOTSTRAP_UNFINISHED,
+    },
     Terminal {
         code: "VMStartTimedOut",
         booted: true,
         who_can_fix: "The VM never started, so the image's owner or Azure support can likely fix it.",
     },
-    Terminal { code: "ZonalAllocationFailed", booted: false, who_can_fix: NO_CAPACITY },
-    Terminal { code: "AllocationFailed", booted: false, who_can_fix: NO_CAPACITY },
+    Terminal {
+        code: "ZonalAllocationFailed",
+        booted: false,
+        who_can_fix: NO_CAPACITY,
+    },
+    Terminal {
+        code: "AllocationFailed",
+        booted: false,
+        who_can_fix: NO_CAPACITY,
+    },
 ];
 
 /// Answers to a request that creates no VM, or none that starts.
@@ -67,7 +84,8 @@ pub fn terminal(code: &str) -> Option<&'static Terminal> {
 
 /// Whether no guest ran, so that neither delivery nor the guest can be at fault.
 pub fn means_no_guest(code: &str) -> bool {
-    terminal(code).is_some_and(|terminal| !terminal.booted) || REFUSALS.split(' ').any(|refusal| refusal == code)
+    terminal(code).is_some_and(|terminal| !terminal.booted)
+        || REFUSALS.split(' ').any(|refusal| refusal == code)
 }
 
 pub fn is_known(code: &str) -> bool {

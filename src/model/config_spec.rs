@@ -76,7 +76,11 @@ pub struct File {
 impl File {
     /// `None` where the controller fills the content in.
     pub fn literal_content(&self) -> Option<String> {
-        if self.content_from.is_some() || *self.content_format == "Template" { None } else { self.content.printed() }
+        if self.content_from.is_some() || *self.content_format == "Template" {
+            None
+        } else {
+            self.content.printed()
+        }
     }
 
     pub fn is_encoded(&self) -> bool {

@@ -32,7 +32,8 @@ pub enum Data {
 
 impl Data {
     pub fn from_base64(text: &str) -> Self {
-        crate::text::decode_base64(text.as_bytes()).map_or(Self::NotBase64, |bytes| Self::Bytes(Payload::new(bytes)))
+        crate::text::decode_base64(text.as_bytes())
+            .map_or(Self::NotBase64, |bytes| Self::Bytes(Payload::new(bytes)))
     }
 
     pub fn payload(&self) -> Option<&Payload> {

@@ -35,7 +35,11 @@ impl Received {
     }
 
     pub fn of_length(length: usize) -> Self {
-        if length == 0 { Self::Nothing } else { Self::Length(length) }
+        if length == 0 {
+            Self::Nothing
+        } else {
+            Self::Length(length)
+        }
     }
 }
 
@@ -72,12 +76,22 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn of_node(sign: Option<Sign>) -> Self {
-        Self { is_from_node: true, signs: Vec::from_iter(sign), ..Self::default() }
+        Self {
+            is_from_node: true,
+            signs: Vec::from_iter(sign),
+            ..Self::default()
+        }
     }
 
     pub fn explanation(&self, sign: &Sign) -> Explanation {
-        let location = Some(Location { file: self.file.clone(), line: sign.line });
-        Explanation { location, ..Explanation::new(sign.cause, sign.detail.as_deref()) }
+        let location = Some(Location {
+            file: self.file.clone(),
+            line: sign.line,
+        });
+        Explanation {
+            location,
+            ..Explanation::new(sign.cause, sign.detail.as_deref())
+        }
     }
 
     pub fn is_copy(&self) -> bool {

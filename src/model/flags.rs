@@ -16,7 +16,9 @@ struct Table {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let lines = include_str!("flags.txt").lines().filter(|line| !line.starts_with('#'));
+    let lines = include_str!("flags.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
     let mut rows = lines.filter_map(|line| {
         let mut words = line.split(' ');
         Some(((words.next()?, words.next()?), words.next()?))
@@ -24,7 +26,11 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     // The first row names the releases.
     let ((_, first), last) = rows.next().unwrap_or_default();
     let version = |text: &str| text.parse().unwrap_or(KubernetesVersion { minor: 0 });
-    Table { first: version(first), last: version(last), marks: rows.collect() }
+    Table {
+        first: version(first),
+        last: version(last),
+        marks: rows.collect(),
+    }
 });
 
 /// What one release makes of a flag.
@@ -48,8 +54,15 @@ pub struct FlagHistory {
 impl FlagHistory {
     pub fn of(program: &str, flag: &str) -> Self {
         let flag = flag.replace('_', "-");
-        let marks = TABLE.marks.get(&(program, flag.as_str())).copied().unwrap_or_default();
-        Self { marks, is_for_windows: ONLY_ON_WINDOWS.contains(&flag.as_str()) }
+        let marks = TABLE
+            .marks
+            .get(&(program, flag.as_str()))
+            .copied()
+            .unwrap_or_default();
+        Self {
+            marks,
+            is_for_windows: ONLY_ON_WINDOWS.contains(&flag.as_str()),
+        }
     }
 
     pub fn has_ever_existed(&self) -> bool {
@@ -60,7 +73,11 @@ impl FlagHistory {
         if !is_in_table(version) || self.is_for_windows {
             return Support::Unknown;
         }
-        match self.marks.as_bytes().get(usize::from(version.minor - TABLE.first.minor)) {
+        match self
+            .marks
+            .as_bytes()
+            .get(usize::from(version.minor - TABLE.first.minor))
+        {
             Some(b'-') => Support::Removed,
             Some(b'?') => Support::Unknown,
             Some(b'.') | None => Support::Unlisted,
@@ -72,7 +89,9 @@ impl FlagHistory {
     pub fn gone_in(&self) -> Option<KubernetesVersion> {
         let after_last_use = self.marks.rfind('+').map_or(0, |index| index + 1);
         let index = after_last_use + self.marks[after_last_use..].find('-')?;
-        Some(KubernetesVersion { minor: TABLE.first.minor + index as u16 })
+        Some(KubernetesVersion {
+            minor: TABLE.first.minor + index as u16,
+        })
     }
 }
 
@@ -82,7 +101,11 @@ pub fn is_in_table(version: KubernetesVersion) -> bool {
 
 /// The name, if any release of any of the programs has such a flag. Other text from a log may not be shown.
 pub fn known_flag(name: &str) -> Option<&'static str> {
-    TABLE.marks.keys().map(|(_, flag)| *flag).find(|flag| *flag == name)
+    TABLE
+        .marks
+        .keys()
+        .map(|(_, flag)| *flag)
+        .find(|flag| *flag == name)
 }
 
 #[cfg(test)]
@@ -93,6 +116,11 @@ mod tests {
     fn each_row_has_a_mark_for_each_release() {
         let releases = usize::from(TABLE.last.minor - TABLE.first.minor) + 1;
         assert!(releases > 10 && TABLE.marks.len() > 400);
-        assert!(TABLE.marks.values().all(|marks| marks.len() >= releases && marks.contains('+')));
+        assert!(
+            TABLE
+                .marks
+                .values()
+                .all(|marks| marks.len() >= releases && marks.contains('+'))
+        );
     }
 }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use super::azure::ResourceId;
 use super::kind::{self, Kind};
 use super::{
-    AzureCluster, ByName, Cluster, Config, Facts, FailureEvent, Infra, Instance, Joined, Machine, Near, Origin, Record,
-    Secret, Source,
+    AzureCluster, ByName, Cluster, Config, Facts, FailureEvent, Infra, Instance, Joined, Machine,
+    Near, Origin, Record, Secret, Source,
 };
 
 #[derive(Default)]
@@ -32,19 +32,29 @@ pub struct Fleet {
 
 impl Fleet {
     pub fn near(&self, origin: Origin) -> Near<'_> {
-        Near { origin, folders: &self.folders }
+        Near {
+            origin,
+            folders: &self.folders,
+        }
     }
 
     pub fn add_secret(&mut self, origin: Origin, secret: Secret) {
         let id = secret.id.clone();
-        self.secrets.insert(&id.kind, &id.namespace, &id.name, origin, secret);
-        self.namespaces_with_secrets.entry(id.namespace).or_insert(origin.file);
+        self.secrets
+            .insert(&id.kind, &id.namespace, &id.name, origin, secret);
+        self.namespaces_with_secrets
+            .entry(id.namespace)
+            .or_insert(origin.file);
     }
 
     /// Half a file would make its machines seem to lack their objects.
     pub fn forget_file(&mut self, file: usize) {
-        self.machines.truncate(self.machines.partition_point(|(origin, _)| origin.file < file));
-        self.namespaces_with_secrets.retain(|_, first| *first < file);
+        self.machines.truncate(
+            self.machines
+                .partition_point(|(origin, _)| origin.file < file),
+        );
+        self.namespaces_with_secrets
+            .retain(|_, first| *first < file);
         self.secrets.forget_file(file);
         self.configs.forget_file(file);
         self.infra.forget_file(file);
@@ -74,23 +84,35 @@ impl Fleet {
     /// A Secret that is not in the fleet counts as not read.
     pub fn facts<'a>(&'a self, origin: Origin, machine: &'a Machine) -> Facts<'a> {
         let (namespace, near) = (&machine.id.namespace, self.near(origin));
-        let cluster =
-            machine.cluster.as_ref().and_then(|name| self.clusters.get(kind::CLUSTER.name, namespace, name, near));
+        let cluster = machine
+            .cluster
+            .as_ref()
+            .and_then(|name| self.clusters.get(kind::CLUSTER.name, namespace, name, near));
         let azure_cluster = cluster.and_then(|cluster| cluster.infra.as_ref());
         let record = |name: &String| self.records.get(kind::RECORD.name, namespace, name, near);
         Facts {
             machine: Some(machine),
-            infra: machine.infra().and_then(|it| self.infra.get(&it.kind, namespace, &it.name, near)),
-            instances: machine.infra().map_or(&[], |it| self.instances.all(&it.kind, namespace, &it.name)),
-            config: machine.config().and_then(|it| self.configs.get(&it.kind, namespace, &it.name, near)),
+            infra: machine
+                .infra()
+                .and_then(|it| self.infra.get(&it.kind, namespace, &it.name, near)),
+            instances: machine
+                .infra()
+                .map_or(&[], |it| self.instances.all(&it.kind, namespace, &it.name)),
+            config: machine
+                .config()
+                .and_then(|it| self.configs.get(&it.kind, namespace, &it.name, near)),
             cluster,
-            azure_cluster: azure_cluster.and_then(|it| self.azure_clusters.get(&it.kind, namespace, &it.name, near)),
+            azure_cluster: azure_cluster
+                .and_then(|it| self.azure_clusters.get(&it.kind, namespace, &it.name, near)),
             record: Record::names_for(machine.kind, &machine.id.name)
                 .iter()
                 .filter_map(record)
                 .find(|record| record.belongs_to(machine)),
-            joined: record(&Joined::record_name(machine)).map_or(&[], |record| &record.status.joined),
-            source: self.secret_of(origin, machine).map_or(Source::NotRead, |(_, secret)| Source::Secret(secret)),
+            joined: record(&Joined::record_name(machine))
+                .map_or(&[], |record| &record.status.joined),
+            source: self
+                .secret_of(origin, machine)
+                .map_or(Source::NotRead, |(_, secret)| Source::Secret(secret)),
             ..Facts::default()
         }
     }
@@ -105,24 +127,36 @@ impl Fleet {
 
     /// An OpenShift Machine names its subscription only once it has a VM, but its siblings share it.
     pub fn subscription_of_siblings(&self, machine: &Machine) -> Option<String> {
-        let siblings = self
-            .machines
-            .iter()
-            .map(|(_, it)| it)
-            .filter(|it| (&it.id.namespace, &it.cluster) == (&machine.id.namespace, &machine.cluster));
-        siblings.filter_map(|it| ResourceId::parse(it.progress.provider_id.as_ref()?)).map(|id| id.subscription).next()
+        let siblings = self.machines.iter().map(|(_, it)| it).filter(|it| {
+            (&it.id.namespace, &it.cluster) == (&machine.id.namespace, &machine.cluster)
+        });
+        siblings
+            .filter_map(|it| ResourceId::parse(it.progress.provider_id.as_ref()?))
+            .map(|id| id.subscription)
+            .next()
     }
 
     pub fn secret_of(&self, origin: Origin, machine: &Machine) -> Option<&(Origin, Secret)> {
         let (namespace, name) = (&machine.id.namespace, machine.expected_secret()?);
-        let nearest = self.secrets.nearest(kind::SECRET.name, namespace, &name, self.near(origin));
-        nearest.first().copied().filter(|(_, first)| nearest.iter().all(|(_, other)| other.has_same_data(first)))
+        let nearest = self
+            .secrets
+            .nearest(kind::SECRET.name, namespace, &name, self.near(origin));
+        nearest
+            .first()
+            .copied()
+            .filter(|(_, first)| nearest.iter().all(|(_, other)| other.has_same_data(first)))
     }
 
     /// Failures reported under the name of the machine or of its infrastructure object, at any time.
     pub fn failures_named_like(&self, machine: &Machine) -> Vec<&FailureEvent> {
         let named = |kind: &str, name: &str| self.failures.all(kind, &machine.id.namespace, name);
-        let of_infra = machine.infra().map_or(&[][..], |infra| named(&infra.kind, &infra.name));
-        named(&machine.id.kind, &machine.id.name).iter().chain(of_infra).map(|(_, failure)| failure).collect()
+        let of_infra = machine
+            .infra()
+            .map_or(&[][..], |infra| named(&infra.kind, &infra.name));
+        named(&machine.id.kind, &machine.id.name)
+            .iter()
+            .chain(of_infra)
+            .map(|(_, failure)| failure)
+            .collect()
     }
 }

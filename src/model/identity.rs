@@ -21,18 +21,28 @@ pub struct Identity {
 impl Identity {
     /// A subject that is not an object, such as a file.
     pub fn named(kind: &str, name: impl Into<String>) -> Self {
-        Self { kind: kind.to_owned(), name: name.into(), ..Self::default() }
+        Self {
+            kind: kind.to_owned(),
+            name: name.into(),
+            ..Self::default()
+        }
     }
 
     pub fn reference(&self) -> Reference {
-        Reference { kind: self.kind.clone(), name: self.name.clone() }
+        Reference {
+            kind: self.kind.clone(),
+            name: self.name.clone(),
+        }
     }
 }
 
 impl std::fmt::Display for Identity {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let slash = if self.namespace.is_empty() { "" } else { "/" };
-        f.write_str(&crate::text::escaped(&format!("{} {}{slash}{}", self.kind, self.namespace, self.name)))
+        f.write_str(&crate::text::escaped(&format!(
+            "{} {}{slash}{}",
+            self.kind, self.namespace, self.name
+        )))
     }
 }
 
@@ -46,8 +56,19 @@ pub struct Owner {
 
 impl Owner {
     pub fn identity_in(&self, namespace: &str) -> Identity {
-        let Self { api_version, kind, name, uid } = self.clone();
-        Identity { api_version, kind, namespace: namespace.to_owned(), name, uid }
+        let Self {
+            api_version,
+            kind,
+            name,
+            uid,
+        } = self.clone();
+        Identity {
+            api_version,
+            kind,
+            namespace: namespace.to_owned(),
+            name,
+            uid,
+        }
     }
 
     pub fn is(&self, kind: Kind) -> bool {

@@ -43,7 +43,10 @@ impl Instance {
     pub fn is_named(&self, name: &str) -> bool {
         self.name == name
             || self.machine.as_ref().is_some_and(|it| it.name == name)
-            || self.vm.as_ref().is_some_and(|vm| vm.name().eq_ignore_ascii_case(name))
+            || self
+                .vm
+                .as_ref()
+                .is_some_and(|vm| vm.name().eq_ignore_ascii_case(name))
     }
 }
 
@@ -65,7 +68,10 @@ pub struct AzureCluster {
 impl AzureCluster {
     /// False only when it is known to use another subscription or resource group.
     pub fn may_hold(&self, resource: &ResourceId) -> bool {
-        let fits = |own: &Option<String>, asked: &str| own.as_ref().is_none_or(|own| own.to_lowercase() == asked);
-        fits(&self.subscription, &resource.subscription) && fits(&self.resource_group, &resource.group)
+        let fits = |own: &Option<String>, asked: &str| {
+            own.as_ref().is_none_or(|own| own.to_lowercase() == asked)
+        };
+        fits(&self.subscription, &resource.subscription)
+            && fits(&self.resource_group, &resource.group)
     }
 }

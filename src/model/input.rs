@@ -28,17 +28,30 @@ pub struct InputKey {
 impl<'a> Input<'a> {
     /// A payload of unknown origin.
     pub fn new(bytes: &'a [u8], guest: Option<Guest>) -> Self {
-        Self { bytes, guest, ..Self::default() }
+        Self {
+            bytes,
+            guest,
+            ..Self::default()
+        }
     }
 
     pub fn provenance(&self) -> Provenance<'a> {
-        Provenance { provider: self.provider, declared: self.declared }
+        Provenance {
+            provider: self.provider,
+            declared: self.declared,
+        }
     }
 
     /// `fingerprint` is that of the bytes, which the caller has already.
     pub fn key(&self, fingerprint: &Fingerprint) -> InputKey {
         // Every field is named, so that a new one cannot be left out.
-        let Self { bytes: _, guest, provider, declared, version } = *self;
+        let Self {
+            bytes: _,
+            guest,
+            provider,
+            declared,
+            version,
+        } = *self;
         InputKey {
             bytes: fingerprint.clone(),
             guest,

@@ -24,7 +24,10 @@ pub struct Joined {
 impl Joined {
     pub fn new(machine: &Machine, digests: Vec<String>) -> Self {
         Self {
-            rollout: machine.family.clone().unwrap_or_else(|| machine.id.name.clone()),
+            rollout: machine
+                .family
+                .clone()
+                .unwrap_or_else(|| machine.id.name.clone()),
             machine: machine.id.name.clone(),
             digests,
             unknown: Map::new(),
@@ -37,10 +40,15 @@ impl Joined {
 
     /// Adds it, unless its like is there. The oldest make room, first those of the same rollout.
     pub fn add_to(self, all: &mut Vec<Self>) {
-        if all.iter().any(|known| known.rollout == self.rollout && known.has_one_of(&self.digests)) {
+        if all
+            .iter()
+            .any(|known| known.rollout == self.rollout && known.has_one_of(&self.digests))
+        {
             return;
         }
-        let of_rollout: Vec<_> = (0..all.len()).filter(|index| all[*index].rollout == self.rollout).collect();
+        let of_rollout: Vec<_> = (0..all.len())
+            .filter(|index| all[*index].rollout == self.rollout)
+            .collect();
         if of_rollout.len() >= MAX_FOR_ROLLOUT {
             all.remove(of_rollout[0]);
         } else if all.len() >= MAX_FOR_CLUSTER {
@@ -52,7 +60,11 @@ impl Joined {
     /// The name of the record for this machine's cluster. The hash keeps it apart from any machine's.
     pub fn record_name(machine: &Machine) -> String {
         let cluster = machine.cluster.as_deref().unwrap_or_default();
-        let letters: String = cluster.chars().filter(|c| matches!(c, 'a'..='z' | '0'..='9' | '-')).take(63).collect();
+        let letters: String = cluster
+            .chars()
+            .filter(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))
+            .take(63)
+            .collect();
         format!("joined-{letters}-{:.8}", sha256_hex(cluster))
     }
 }
@@ -62,7 +74,12 @@ mod tests {
     use super::*;
 
     fn joined(rollout: &str, digest: usize) -> Joined {
-        Joined { rollout: rollout.into(), machine: "a".into(), digests: vec![digest.to_string()], unknown: Map::new() }
+        Joined {
+            rollout: rollout.into(),
+            machine: "a".into(),
+            digests: vec![digest.to_string()],
+            unknown: Map::new(),
+        }
     }
 
     #[test]
@@ -71,7 +88,14 @@ mod tests {
         (0..1_000).for_each(|count| joined("busy", count / 2).add_to(&mut all));
         assert_eq!(
             all,
-            [("quiet", 0), ("busy", 496), ("busy", 497), ("busy", 498), ("busy", 499)].map(|(a, b)| joined(a, b))
+            [
+                ("quiet", 0),
+                ("busy", 496),
+                ("busy", 497),
+                ("busy", 498),
+                ("busy", 499)
+            ]
+            .map(|(a, b)| joined(a, b))
         );
         (0..1_000).for_each(|count| joined(&count.to_string(), 0).add_to(&mut all));
         assert_eq!(all.len(), MAX_FOR_CLUSTER);

@@ -42,7 +42,10 @@ impl MachineKind {
 
     /// A single machine uses its payload once. The others make new VMs from it for as long as they live.
     pub fn is_single(self) -> bool {
-        matches!(self, Self::Machine | Self::OpenShiftMachine | Self::OperatorVm)
+        matches!(
+            self,
+            Self::Machine | Self::OpenShiftMachine | Self::OperatorVm
+        )
     }
 
     /// `None` where the payload is in the object itself.
@@ -56,7 +59,11 @@ impl MachineKind {
 
     /// For Cluster API's two kinds.
     pub fn infra_kind(self) -> Kind {
-        if self.is_single() { kind::AZURE_MACHINE } else { kind::AZURE_MACHINE_POOL }
+        if self.is_single() {
+            kind::AZURE_MACHINE
+        } else {
+            kind::AZURE_MACHINE_POOL
+        }
     }
 }
 
@@ -123,16 +130,29 @@ impl Machine {
 
     /// The Secret that it names, or else the one that its config is going to write.
     pub fn expected_secret(&self) -> Option<String> {
-        let of_config = || Some(self.provider()?.secret_name(&self.config()?.name, &self.id.name));
+        let of_config = || {
+            Some(
+                self.provider()?
+                    .secret_name(&self.config()?.name, &self.id.name),
+            )
+        };
         self.secret_name().map(str::to_owned).or_else(of_config)
     }
 
     pub fn config(&self) -> Option<&Reference> {
-        if let Platform::ClusterApi { config, .. } = &self.platform { config.as_ref() } else { None }
+        if let Platform::ClusterApi { config, .. } = &self.platform {
+            config.as_ref()
+        } else {
+            None
+        }
     }
 
     pub fn infra(&self) -> Option<&Reference> {
-        if let Platform::ClusterApi { infra, .. } = &self.platform { infra.as_ref() } else { None }
+        if let Platform::ClusterApi { infra, .. } = &self.platform {
+            infra.as_ref()
+        } else {
+            None
+        }
     }
 
     pub fn version(&self) -> Option<KubernetesVersion> {
@@ -140,16 +160,28 @@ impl Machine {
     }
 
     pub fn release(&self) -> Option<&str> {
-        if let Platform::ClusterApi { release, .. } = &self.platform { release.as_deref() } else { None }
+        if let Platform::ClusterApi { release, .. } = &self.platform {
+            release.as_deref()
+        } else {
+            None
+        }
     }
 
     /// Where the machine itself names it.
     pub fn image(&self) -> Option<ImageId> {
-        if let Platform::OpenShift { image, .. } = self.platform { Some(image) } else { None }
+        if let Platform::OpenShift { image, .. } = self.platform {
+            Some(image)
+        } else {
+            None
+        }
     }
 
     pub fn custom_data(&self) -> Option<&Data> {
-        if let Platform::ServiceOperator { custom_data, .. } = &self.platform { Some(custom_data) } else { None }
+        if let Platform::ServiceOperator { custom_data, .. } = &self.platform {
+            Some(custom_data)
+        } else {
+            None
+        }
     }
 
     pub fn provider(&self) -> Option<&'static Provider> {

@@ -28,31 +28,59 @@ pub struct Record {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Status {
-    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "or_default",
+        skip_serializing_if = "Option::is_none"
+    )]
     verdict: Option<String>,
-    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "or_default",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub admitted: Option<Admitted>,
     /// The last bytes that a rewrite replaced.
-    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "or_default",
+        skip_serializing_if = "Option::is_none"
+    )]
     replaced: Option<Replaced>,
     /// Those before them, oldest first.
     #[serde(deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
     replaced_earlier: Vec<Replaced>,
     /// Set while the webhook's refusal is what holds the machine back.
-    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "or_default",
+        skip_serializing_if = "Option::is_none"
+    )]
     refused: Option<Refused>,
-    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "or_default",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub submitted: Option<Submitted>,
     /// The last request that the gate forwarded without learning Azure's answer. It proves no VM.
-    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "or_default",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub unanswered: Option<Submitted>,
     /// The last request that Azure answered with an error, such as 429. It made no VM.
-    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "or_default",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub declined: Option<Submitted>,
     /// The public ID of the join token in the last request that Azure accepted.
-    #[serde(rename = "sentTokenID", deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        rename = "sentTokenID",
+        deserialize_with = "or_default",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub sent_token_id: Option<String>,
-    #[serde(deserialize_with = "or_default", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        deserialize_with = "or_default",
+        skip_serializing_if = "Option::is_none"
+    )]
     diagnosis: Option<Diagnosed>,
     /// Only in a cluster's record.
     #[serde(deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
@@ -85,14 +113,29 @@ struct SeenKeys {
 }
 
 impl From<SeenKeys> for Seen {
-    fn from(SeenKeys { bytes, sha256, time, fault }: SeenKeys) -> Self {
-        Self { fingerprint: Fingerprint { bytes, sha256 }, time, fault }
+    fn from(
+        SeenKeys {
+            bytes,
+            sha256,
+            time,
+            fault,
+        }: SeenKeys,
+    ) -> Self {
+        Self {
+            fingerprint: Fingerprint { bytes, sha256 },
+            time,
+            fault,
+        }
     }
 }
 
 impl Seen {
     pub fn new(fingerprint: &Fingerprint, time: Timestamp, fault: Option<&Rule>) -> Self {
-        Self { fingerprint: fingerprint.clone(), time, fault: fault.map(|rule| rule.code.to_owned()) }
+        Self {
+            fingerprint: fingerprint.clone(),
+            time,
+            fault: fault.map(|rule| rule.code.to_owned()),
+        }
     }
 }
 
@@ -139,7 +182,11 @@ pub struct Submitted {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     comparison: Option<String>,
     /// The HTTP status with which Azure declined it.
-    #[serde(default, rename = "azureStatus", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        default,
+        rename = "azureStatus",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub azure_status: Option<u16>,
     #[serde(flatten)]
     unknown: UnknownKeys,
@@ -148,12 +195,20 @@ pub struct Submitted {
 impl Submitted {
     /// As the gate stated it.
     pub fn comparison(&self) -> Option<Comparison> {
-        Comparison::ALL.into_iter().find(|comparison| Some(comparison.as_str()) == self.comparison.as_deref())
+        Comparison::ALL
+            .into_iter()
+            .find(|comparison| Some(comparison.as_str()) == self.comparison.as_deref())
     }
 
     pub fn new(seen: Seen, forwarded: bool, comparison: Option<Comparison>) -> Self {
         let comparison = comparison.map(|it| it.as_str().to_owned());
-        Self { seen, forwarded, comparison, azure_status: None, unknown: Map::new() }
+        Self {
+            seen,
+            forwarded,
+            comparison,
+            azure_status: None,
+            unknown: Map::new(),
+        }
     }
 }
 
@@ -173,8 +228,15 @@ pub enum Comparison {
 }
 
 impl Comparison {
-    const ALL: [Self; 7] =
-        [Self::Same, Self::Earlier, Self::Empty, Self::Cut, Self::Other, Self::Unknown, Self::Outdated];
+    const ALL: [Self; 7] = [
+        Self::Same,
+        Self::Earlier,
+        Self::Empty,
+        Self::Cut,
+        Self::Other,
+        Self::Unknown,
+        Self::Outdated,
+    ];
 
     fn as_str(self) -> &'static str {
         match self {
@@ -212,7 +274,11 @@ pub struct StoredFinding {
 
 impl StoredFinding {
     pub fn severity(&self) -> Severity {
-        if self.severity == Severity::Error.as_str() { Severity::Error } else { Severity::Warning }
+        if self.severity == Severity::Error.as_str() {
+            Severity::Error
+        } else {
+            Severity::Warning
+        }
     }
 }
 
@@ -230,8 +296,15 @@ impl Record {
         } else {
             format!("{name}{suffix}")
         };
-        if MachineKind::ALL.map(suffix_of).iter().any(|suffix| !suffix.is_empty() && usual.ends_with(suffix)) {
-            vec![usual, format!("{start}-{}", hash(format!("{suffix}/{name}")))]
+        if MachineKind::ALL
+            .map(suffix_of)
+            .iter()
+            .any(|suffix| !suffix.is_empty() && usual.ends_with(suffix))
+        {
+            vec![
+                usual,
+                format!("{start}-{}", hash(format!("{suffix}/{name}"))),
+            ]
         } else {
             vec![usual]
         }
@@ -287,9 +360,18 @@ impl Status {
     pub fn note_admission(&mut self, mut admitted: Admitted, findings: &[Finding]) {
         if let Some(earlier) = self.admitted.take() {
             // The same bytes pass once as a Secret and again as a Machine's. That is no change.
-            if earlier.seen.fingerprint == admitted.seen.fingerprint && earlier.secret_uid == admitted.secret_uid {
-                let seen = Seen { time: earlier.seen.time, ..admitted.seen };
-                admitted = Admitted { seen, whole: earlier.whole || admitted.whole, ..earlier };
+            if earlier.seen.fingerprint == admitted.seen.fingerprint
+                && earlier.secret_uid == admitted.secret_uid
+            {
+                let seen = Seen {
+                    time: earlier.seen.time,
+                    ..admitted.seen
+                };
+                admitted = Admitted {
+                    seen,
+                    whole: earlier.whole || admitted.whole,
+                    ..earlier
+                };
             } else {
                 admitted.unknown = earlier.unknown;
             }
@@ -302,17 +384,26 @@ impl Status {
     /// Notes that the Secret held `seen` until its time. A pool forgets bytes once their grace is over.
     pub fn note_rewrite(&mut self, seen: Seen, vm_existed: bool, is_pool: bool) {
         let is_noted = |known: &Replaced| {
-            known.seen.fingerprint == seen.fingerprint && seen.time.duration_since(known.seen.time).as_secs() < 60
+            known.seen.fingerprint == seen.fingerprint
+                && seen.time.duration_since(known.seen.time).as_secs() < 60
         };
         if self.replaced().any(is_noted) {
             return;
         }
         let now = seen.time;
         let mut all = std::mem::take(&mut self.replaced_earlier);
-        let unknown = self.replaced.as_ref().map(|last| last.unknown.clone()).unwrap_or_default();
+        let unknown = self
+            .replaced
+            .as_ref()
+            .map(|last| last.unknown.clone())
+            .unwrap_or_default();
         all.extend(self.replaced.take());
         all.retain(|known| !is_pool || now.duration_since(known.seen.time) < REWRITE_GRACE);
-        all.push(Replaced { seen, vm_existed, unknown });
+        all.push(Replaced {
+            seen,
+            vm_existed,
+            unknown,
+        });
         all.sort_by_key(|known| known.seen.time);
         // A single machine's VM was most likely given the oldest.
         if all.len() > MAX_REPLACED {
@@ -323,8 +414,15 @@ impl Status {
     }
 
     pub fn note_refusal(&mut self, refused: Option<Fingerprint>, findings: &[Finding]) {
-        let unknown = self.refused.take().map(|earlier| earlier.unknown).unwrap_or_default();
-        self.refused = refused.map(|fingerprint| Refused { fingerprint, unknown });
+        let unknown = self
+            .refused
+            .take()
+            .map(|earlier| earlier.unknown)
+            .unwrap_or_default();
+        self.refused = refused.map(|fingerprint| Refused {
+            fingerprint,
+            unknown,
+        });
         self.set_findings(ADMITTED, findings);
     }
 
@@ -336,16 +434,24 @@ impl Status {
     /// Says whether it was noted, which it is not if a later one has been.
     pub fn note_submission(&mut self, mut submitted: Submitted, findings: &[Finding]) -> bool {
         // A refusal leaves open what became of an earlier request, and an answer from Azure settles it.
-        self.unanswered.take_if(|earlier| submitted.forwarded && earlier.seen.time <= submitted.seen.time);
-        if self.declined.as_ref().is_some_and(|later| later.seen.time > submitted.seen.time && !submitted.forwarded) {
+        self.unanswered
+            .take_if(|earlier| submitted.forwarded && earlier.seen.time <= submitted.seen.time);
+        if self
+            .declined
+            .as_ref()
+            .is_some_and(|later| later.seen.time > submitted.seen.time && !submitted.forwarded)
+        {
             return false;
         }
-        self.declined.take_if(|earlier| earlier.seen.time <= submitted.seen.time);
+        self.declined
+            .take_if(|earlier| earlier.seen.time <= submitted.seen.time);
         if let Some(earlier) = &self.submitted {
             if earlier.seen.time > submitted.seen.time {
                 return false;
             }
-            if earlier.seen.fingerprint == submitted.seen.fingerprint && earlier.forwarded == submitted.forwarded {
+            if earlier.seen.fingerprint == submitted.seen.fingerprint
+                && earlier.forwarded == submitted.forwarded
+            {
                 submitted.seen.time = earlier.seen.time;
             }
             submitted.unknown = earlier.unknown.clone();
@@ -358,13 +464,22 @@ impl Status {
     /// For a request that the gate forwarded, and that Azure declined or never answered.
     pub fn note_unaccepted(&mut self, mut request: Submitted, findings: &[Finding]) {
         let known = [&self.submitted, &self.unanswered, &self.declined];
-        if known.into_iter().flatten().any(|later| later.seen.time > request.seen.time) {
+        if known
+            .into_iter()
+            .flatten()
+            .any(|later| later.seen.time > request.seen.time)
+        {
             return;
         }
-        let place = if request.azure_status.is_some() { &mut self.declined } else { &mut self.unanswered };
+        let place = if request.azure_status.is_some() {
+            &mut self.declined
+        } else {
+            &mut self.unanswered
+        };
         if let Some(earlier) = place.take() {
             // A controller repeats a declined request many times, which is no change.
-            let is_repeat = request.azure_status.is_some() && earlier.azure_status == request.azure_status;
+            let is_repeat =
+                request.azure_status.is_some() && earlier.azure_status == request.azure_status;
             if is_repeat && earlier.seen.fingerprint == request.seen.fingerprint {
                 request.seen.time = earlier.seen.time;
             }
@@ -380,7 +495,10 @@ impl Status {
     }
 
     fn set_findings(&mut self, hop: &str, findings: &[Finding]) {
-        let (earlier, others): (Vec<_>, _) = self.findings.drain(..).partition(|stored| stored.hop == hop);
+        let (earlier, others): (Vec<_>, _) = self
+            .findings
+            .drain(..)
+            .partition(|stored| stored.hop == hop);
         self.findings = others;
         self.findings.extend(findings.iter().map(|finding| {
             let code = finding.code().to_string();
@@ -389,12 +507,17 @@ impl Status {
                 severity: finding.severity().as_str().to_owned(),
                 message: finding.message(),
                 remedy: finding.remedy.to_string(),
-                unknown: earlier.iter().find(|it| it.code == code).map(|it| it.unknown.clone()).unwrap_or_default(),
+                unknown: earlier
+                    .iter()
+                    .find(|it| it.code == code)
+                    .map(|it| it.unknown.clone())
+                    .unwrap_or_default(),
                 code,
             }
         }));
         // The first one is shown by `kubectl get`.
-        self.findings.sort_by_key(|stored| (stored.severity(), stored.hop != ADMITTED));
+        self.findings
+            .sort_by_key(|stored| (stored.severity(), stored.hop != ADMITTED));
         self.set_verdict();
     }
 
@@ -414,7 +537,10 @@ impl Status {
     }
 
     fn set_verdict(&mut self) {
-        let verdicts = self.findings.iter().map(|stored| Verdict::of_finding(stored.severity(), &stored.code));
+        let verdicts = self
+            .findings
+            .iter()
+            .map(|stored| Verdict::of_finding(stored.severity(), &stored.code));
         let verdicts = verdicts.chain(self.diagnosis.as_ref().map(|_| Verdict::Fail));
         self.verdict = Some(verdicts.min().unwrap_or(Verdict::Pass).as_str().to_owned());
     }

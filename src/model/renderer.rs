@@ -24,7 +24,10 @@ impl Renderer {
                 ("postKubeadmCommands", "postRKE2Commands"),
                 ("format", "agentConfig.format"),
                 ("gzipUserData", "gzipUserData"),
-                ("additionalUserData", "agentConfig.additionalUserData.config"),
+                (
+                    "additionalUserData",
+                    "agentConfig.additionalUserData.config",
+                ),
             ],
             Self::K3s => &[
                 ("files", "files"),
@@ -41,8 +44,12 @@ impl Renderer {
     }
 
     pub fn read(self, config: &Value) -> ConfigSpec {
-        let renamed =
-            |(name, own): &(&str, &str)| (name.to_string(), own.split('.').fold(config, |it, key| &it[key]).clone());
+        let renamed = |(name, own): &(&str, &str)| {
+            (
+                name.to_string(),
+                own.split('.').fold(config, |it, key| &it[key]).clone(),
+            )
+        };
         match self {
             Self::Kubeadm => ConfigSpec::deserialize(config),
             _ => ConfigSpec::deserialize(self.fields().iter().map(renamed).collect::<Value>()),
@@ -53,6 +60,8 @@ impl Renderer {
     /// What this provider's config calls one of kubeadm's fields.
     pub fn own_field(self, field: String) -> String {
         let mut fields = self.fields().iter();
-        fields.find_map(|(name, own)| Some(format!("{own}{}", field.strip_prefix(name)?))).unwrap_or(field)
+        fields
+            .find_map(|(name, own)| Some(format!("{own}{}", field.strip_prefix(name)?)))
+            .unwrap_or(field)
     }
 }

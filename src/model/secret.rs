@@ -25,9 +25,18 @@ pub struct Secret {
 impl Secret {
     /// A stand-in for one that could not be read.
     pub fn holding(namespace: &str, name: &str, key: SecretKey, payload: Payload) -> Self {
-        let data = |own: SecretKey| if own == key { Data::Bytes(payload.clone()) } else { Data::Missing };
+        let data = |own: SecretKey| {
+            if own == key {
+                Data::Bytes(payload.clone())
+            } else {
+                Data::Missing
+            }
+        };
         Self {
-            id: Identity { namespace: namespace.to_owned(), ..Identity::named("Secret", name) },
+            id: Identity {
+                namespace: namespace.to_owned(),
+                ..Identity::named("Secret", name)
+            },
             resource_version: String::new(),
             created: None,
             data_written: None,
@@ -50,11 +59,17 @@ impl Secret {
     /// The key to judge when no machine says which one it reads.
     pub fn likely_key(&self) -> SecretKey {
         let only_user_data = self.value == Data::Missing && self.user_data != Data::Missing;
-        if only_user_data && self.rendered_by.is_none() { SecretKey::UserData } else { SecretKey::Value }
+        if only_user_data && self.rendered_by.is_none() {
+            SecretKey::UserData
+        } else {
+            SecretKey::Value
+        }
     }
 
     pub fn holds(&self, fingerprint: &Fingerprint) -> bool {
-        [&self.value, &self.user_data].iter().any(|data| data.payload().map(Payload::fingerprint) == Some(fingerprint))
+        [&self.value, &self.user_data]
+            .iter()
+            .any(|data| data.payload().map(Payload::fingerprint) == Some(fingerprint))
     }
 
     pub fn has_same_data(&self, other: &Self) -> bool {
@@ -64,10 +79,14 @@ impl Secret {
     /// Among a repository's Secrets, most of which are passwords, only these are.
     pub fn is_plainly_bootstrap(&self) -> bool {
         let payload = self.data(self.likely_key()).payload().map(Payload::expose);
-        let is_for_guest =
-            |bytes| has_known_header(bytes) && !matches!(Header::of(bytes), Some(Header::Gzip | Header::Shebang));
+        let is_for_guest = |bytes| {
+            has_known_header(bytes)
+                && !matches!(Header::of(bytes), Some(Header::Gzip | Header::Shebang))
+        };
         self.is_meant_for_bootstrap()
-            && (self.rendered_by.is_some() || self.cluster.is_some() || payload.is_some_and(is_for_guest))
+            && (self.rendered_by.is_some()
+                || self.cluster.is_some()
+                || payload.is_some_and(is_for_guest))
     }
 
     /// Whether a Secret that no machine refers to is still plainly meant as bootstrap data.
@@ -75,8 +94,13 @@ impl Secret {
     pub fn is_meant_for_bootstrap(&self) -> bool {
         const LOOKALIKES: [&str; 5] = ["kubeconfig", "token", "-talos", "-talosconfig", "-ca"];
         let data = self.data(self.likely_key());
-        let has_header = data.payload().is_some_and(|payload| has_known_header(payload.expose()));
-        let is_lookalike = self.has_owner || LOOKALIKES.iter().any(|suffix| self.id.name.ends_with(suffix));
+        let has_header = data
+            .payload()
+            .is_some_and(|payload| has_known_header(payload.expose()));
+        let is_lookalike = self.has_owner
+            || LOOKALIKES
+                .iter()
+                .any(|suffix| self.id.name.ends_with(suffix));
         self.rendered_by.is_some() || has_header || (*data != Data::Missing && !is_lookalike)
     }
 }

@@ -37,13 +37,19 @@ impl Template {
             "KubeadmConfig" => (Renderer::Kubeadm, "spec"),
             "KubeadmConfigTemplate" => (Renderer::Kubeadm, "spec.template.spec"),
             "KubeadmControlPlane" => (Renderer::Kubeadm, "spec.kubeadmConfigSpec"),
-            "KubeadmControlPlaneTemplate" => (Renderer::Kubeadm, "spec.template.spec.kubeadmConfigSpec"),
+            "KubeadmControlPlaneTemplate" => {
+                (Renderer::Kubeadm, "spec.template.spec.kubeadmConfigSpec")
+            }
             "RKE2Config" | "RKE2ControlPlane" => (Renderer::Rke2, "spec"),
-            "RKE2ConfigTemplate" | "RKE2ControlPlaneTemplate" => (Renderer::Rke2, "spec.template.spec"),
+            "RKE2ConfigTemplate" | "RKE2ControlPlaneTemplate" => {
+                (Renderer::Rke2, "spec.template.spec")
+            }
             "KThreesConfig" => (Renderer::K3s, "spec"),
             "KThreesConfigTemplate" => (Renderer::K3s, "spec.template.spec"),
             "KThreesControlPlane" => (Renderer::K3s, "spec.kthreesConfigSpec"),
-            "KThreesControlPlaneTemplate" => (Renderer::K3s, "spec.template.spec.kthreesConfigSpec"),
+            "KThreesControlPlaneTemplate" => {
+                (Renderer::K3s, "spec.template.spec.kthreesConfigSpec")
+            }
             "MicroK8sConfig" => (Renderer::MicroK8s, "spec"),
             "MicroK8sConfigTemplate" => (Renderer::MicroK8s, "spec.template.spec"),
             "MicroK8sControlPlane" => (Renderer::MicroK8s, "spec.controlPlaneConfig"),
@@ -55,9 +61,22 @@ impl Template {
     pub fn new(id: Identity, spec: &Value) -> Option<Self> {
         let (renderer, path) = Self::layout_of(&id.kind)?;
         let spec = renderer.read(path.split('.').skip(1).fold(spec, |it, key| &it[key]));
-        let role =
-            if id.kind.contains("ControlPlane") { Role::ControlPlane { has_first_node: false } } else { Role::Worker };
-        Some(Self { id, path, renderer, spec, role, has_variables: false, ignored: RuleSet::default() })
+        let role = if id.kind.contains("ControlPlane") {
+            Role::ControlPlane {
+                has_first_node: false,
+            }
+        } else {
+            Role::Worker
+        };
+        Some(Self {
+            id,
+            path,
+            renderer,
+            spec,
+            role,
+            has_variables: false,
+            ignored: RuleSet::default(),
+        })
     }
 }
 
@@ -105,18 +124,33 @@ pub struct Rollouts {
 
 impl Rollouts {
     pub fn add(&mut self, rollout: Rollout) {
-        self.all.entry((rollout.id.namespace.clone(), rollout.template.clone())).or_default().push(rollout);
+        self.all
+            .entry((rollout.id.namespace.clone(), rollout.template.clone()))
+            .or_default()
+            .push(rollout);
     }
 
     pub fn add_guest(&mut self, of: &Identity, guest: Guest) {
-        self.guests.insert((of.namespace.clone(), of.reference()), guest);
+        self.guests
+            .insert((of.namespace.clone(), of.reference()), guest);
     }
 
     /// Those on Azure.
     pub fn uses_of(&self, template: &Identity) -> Vec<Use> {
-        let guest = |infra: &Reference| self.guests.get(&(template.namespace.clone(), infra.clone())).copied();
-        let all = self.all.get(&(template.namespace.clone(), template.reference())).into_iter().flatten();
+        let guest = |infra: &Reference| {
+            self.guests
+                .get(&(template.namespace.clone(), infra.clone()))
+                .copied()
+        };
+        let all = self
+            .all
+            .get(&(template.namespace.clone(), template.reference()))
+            .into_iter()
+            .flatten();
         let on_azure = all.filter(|rollout| rollout.may_be_on_azure());
-        Use::different(on_azure.map(|it| Use { guest: it.infra.as_ref().and_then(guest), version: it.version }))
+        Use::different(on_azure.map(|it| Use {
+            guest: it.infra.as_ref().and_then(guest),
+            version: it.version,
+        }))
     }
 }

@@ -12,9 +12,15 @@ impl FromStr for KubernetesVersion {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let minor = text.strip_prefix('v').unwrap_or(text).strip_prefix("1.").and_then(|rest| rest.split('.').next());
+        let minor = text
+            .strip_prefix('v')
+            .unwrap_or(text)
+            .strip_prefix("1.")
+            .and_then(|rest| rest.split('.').next());
         let minor = minor.and_then(|minor| minor.parse().ok());
-        minor.map(|minor| Self { minor }).ok_or("expected a Kubernetes version, such as 1.34 or v1.34.3")
+        minor
+            .map(|minor| Self { minor })
+            .ok_or("expected a Kubernetes version, such as 1.34 or v1.34.3")
     }
 }
 

@@ -15,7 +15,12 @@ pub struct Fingerprint {
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} bytes, sha256 {:.12}", grouped(self.bytes), escaped(&self.sha256))
+        write!(
+            f,
+            "{} bytes, sha256 {:.12}",
+            grouped(self.bytes),
+            escaped(&self.sha256)
+        )
     }
 }
 
@@ -29,7 +34,10 @@ pub struct Payload {
 impl Payload {
     pub fn new(bytes: impl Into<Bytes>) -> Self {
         let bytes = bytes.into();
-        let fingerprint = Fingerprint { bytes: bytes.len(), sha256: sha256_hex(&bytes) };
+        let fingerprint = Fingerprint {
+            bytes: bytes.len(),
+            sha256: sha256_hex(&bytes),
+        };
         Self { bytes, fingerprint }
     }
 
@@ -49,7 +57,8 @@ impl Payload {
 
     /// Whether `other` is the fingerprint of a shorter start of these bytes.
     pub fn continues(&self, other: &Fingerprint) -> bool {
-        other.bytes < self.bytes.len() && Self::new(self.bytes.slice(..other.bytes)).fingerprint == *other
+        other.bytes < self.bytes.len()
+            && Self::new(self.bytes.slice(..other.bytes)).fingerprint == *other
     }
 }
 
@@ -78,12 +87,19 @@ mod tests {
     #[test]
     fn only_the_fingerprint_is_printed() {
         let payload = Payload::new("abc");
-        assert_eq!(format!("{payload:?}"), "Payload(3 bytes, sha256 ba7816bf8f01)");
+        assert_eq!(
+            format!("{payload:?}"),
+            "Payload(3 bytes, sha256 ba7816bf8f01)"
+        );
     }
 
     #[test]
     fn only_a_shorter_start_is_continued() {
-        let continues = |other: &'static str| Payload::new("abc").continues(Payload::new(other).fingerprint());
-        assert_eq!(["ab", "abc", "ax", "abcd"].map(continues), [true, false, false, false]);
+        let continues =
+            |other: &'static str| Payload::new("abc").continues(Payload::new(other).fingerprint());
+        assert_eq!(
+            ["ab", "abc", "ax", "abcd"].map(continues),
+            [true, false, false, false]
+        );
     }
 }

@@ -1,7 +1,9 @@
 //! A payload as a Linux guest takes it: cloud-init's formats, or else Ignition or Talos.
 
 use super::document::Completeness;
-use super::flaws::{BadEncoding, BadHeader, BadShape, BadSyntax, Cut, Emptiness, Limit, Shape, Skip};
+use super::flaws::{
+    BadEncoding, BadHeader, BadShape, BadSyntax, Cut, Emptiness, Limit, Shape, Skip,
+};
 use super::header::{self, Header};
 use super::multipart::{self, Parts};
 use super::reader::Reader;
@@ -26,7 +28,9 @@ pub fn read(bytes: &[u8], reader: &mut Reader) {
 
 fn read_gzip(bytes: &[u8], reader: &mut Reader, read_inner: fn(&[u8], &mut Reader)) {
     match gzip::unpack(bytes, &mut reader.budget) {
-        Ok(inner) if header::blank(&inner).is_some() => reader.document.emptiness = Some(Emptiness::InGzip),
+        Ok(inner) if header::blank(&inner).is_some() => {
+            reader.document.emptiness = Some(Emptiness::InGzip)
+        }
         Ok(inner) => {
             reader.prove(Completeness::Proved);
             read_inner(&inner, reader);
@@ -41,7 +45,9 @@ fn read_unpacked(bytes: &[u8], reader: &mut Reader) {
     let bad_encodings = &mut reader.document.bad_encodings;
     match Header::of(bytes) {
         Some(Header::Gzip) => bad_encodings.push(BadEncoding::GzipTwice),
-        Some(Header::Json) if header::is_ignition(bytes) => bad_encodings.push(BadEncoding::GzipIgnition),
+        Some(Header::Json) if header::is_ignition(bytes) => {
+            bad_encodings.push(BadEncoding::GzipIgnition)
+        }
         header => read_message(bytes, header, reader),
     }
 }
@@ -60,7 +66,10 @@ fn read_message(bytes: &[u8], header: Option<Header>, reader: &mut Reader) {
         // In mail, Latin-1 letters become bytes that YAML refuses. Other characters become escapes.
         let has_latin_1 = bytes.iter().any(|byte| matches!(byte, 0xC2 | 0xC3));
         let breaks_yaml = has_latin_1 && header == Some(Header::CloudConfig);
-        reader.document.bad_encodings.push(BadEncoding::ReadAsMail { breaks_yaml });
+        reader
+            .document
+            .bad_encodings
+            .push(BadEncoding::ReadAsMail { breaks_yaml });
     }
     if !completeness::is_cut(bytes, reader) {
         read_with_header(bytes, header, reader);
@@ -70,7 +79,8 @@ fn read_message(bytes: &[u8], header: Option<Header>, reader: &mut Reader) {
 fn mentions_mime_version(bytes: &[u8]) -> bool {
     const NAME: &str = "mime-version";
     let window = &bytes[..bytes.len().min(MIME_WINDOW)];
-    let mut starts = memchr::memchr_iter(b':', window).filter_map(|colon| colon.checked_sub(NAME.len()));
+    let mut starts =
+        memchr::memchr_iter(b':', window).filter_map(|colon| colon.checked_sub(NAME.len()));
     starts.any(|start| starts_with_any_case(&window[start..], NAME))
 }
 
@@ -117,12 +127,19 @@ fn read_rendered(bytes: &[u8], reader: &mut Reader) {
 fn read_include(bytes: &[u8], reader: &mut Reader) {
     let mut has_source = false;
     for (line, number) in String::from_utf8_lossy(bytes).lines().zip(1..) {
-        let source = line.trim().trim_start_matches("#include-once").trim_start_matches("#include").trim();
+        let source = line
+            .trim()
+            .trim_start_matches("#include-once")
+            .trim_start_matches("#include")
+            .trim();
         if source.is_empty() || source.starts_with('#') {
             continue;
         }
         if !source.contains("://") && !source.starts_with('/') {
-            return reader.document.bad_shapes.push(BadShape { kind: Shape::IncludeNotUrl, line: Some(number) });
+            return reader.document.bad_shapes.push(BadShape {
+                kind: Shape::IncludeNotUrl,
+                line: Some(number),
+            });
         }
         has_source = true;
     }
@@ -132,18 +149,28 @@ fn read_include(bytes: &[u8], reader: &mut Reader) {
 }
 
 fn read_json_patch(bytes: &[u8], reader: &mut Reader) {
-    let body = bytes.trim_ascii_start().get("#cloud-config-jsonp".len()..).unwrap_or_default();
+    let body = bytes
+        .trim_ascii_start()
+        .get("#cloud-config-jsonp".len()..)
+        .unwrap_or_default();
     match serde_json::from_slice::<serde::de::IgnoredAny>(body) {
         Ok(_) => reader.prove(Completeness::Proved),
-        Err(_) if body.trim_ascii().is_empty() => reader.document.emptiness = Some(Emptiness::AfterHeader),
+        Err(_) if body.trim_ascii().is_empty() => {
+            reader.document.emptiness = Some(Emptiness::AfterHeader)
+        }
         Err(error) if error.is_eof() => reader.document.cuts.push(Cut::JsonPatch),
         Err(_) => reader.document.bad_syntax = Some(BadSyntax::JsonPatch),
     }
 }
 
 fn read_archive(bytes: &[u8], reader: &mut Reader) {
-    let Some(yaml) = cloud_config::load(bytes, Dialect::PyYaml, reader) else { return };
-    let root = yaml.documents().next().filter(|root| !matches!(root.value(), Value::Null));
+    let Some(yaml) = cloud_config::load(bytes, Dialect::PyYaml, reader) else {
+        return;
+    };
+    let root = yaml
+        .documents()
+        .next()
+        .filter(|root| !matches!(root.value(), Value::Null));
     let Some(root) = root else {
         reader.document.emptiness = Some(Emptiness::AfterHeader);
         return;
@@ -156,11 +183,19 @@ fn read_archive(bytes: &[u8], reader: &mut Reader) {
         if !reader.spend(2 * entry.cost_of_reading(), "archive") {
             break;
         }
-        let Some(content) = entry.text().or_else(|| entry.get("content")?.text()) else { continue };
+        let Some(content) = entry.text().or_else(|| entry.get("content")?.text()) else {
+            continue;
+        };
         let content = content.as_bytes();
         let content_type = entry.get("type").and_then(Node::text);
         let read = |reader: &mut Reader| read_archive_entry(content_type, content, reader);
-        if !parts.read(format!("entry {number}"), content_type.unwrap_or_default(), content, reader, read) {
+        if !parts.read(
+            format!("entry {number}"),
+            content_type.unwrap_or_default(),
+            content,
+            reader,
+            read,
+        ) {
             break;
         }
     }
@@ -177,10 +212,14 @@ fn read_archive_entry(content_type: Option<&str>, content: &[u8], reader: &mut R
 
 fn read_mime_part(content_type: &str, body: &[u8], reader: &mut Reader) {
     let is_compressed = content_type.starts_with("application/")
-        && ["gzip", "gunzip", "compress"].iter().any(|name| content_type.contains(name));
+        && ["gzip", "gunzip", "compress"]
+            .iter()
+            .any(|name| content_type.contains(name));
     match content_type {
         "text/plain" | "text/x-not-multipart" => read_by_header(body, reader),
-        "text/x-shellscript" if header::has_known_header(body) && Header::of(body) != Some(Header::Mime) => {
+        "text/x-shellscript"
+            if header::has_known_header(body) && Header::of(body) != Some(Header::Mime) =>
+        {
             read_by_header(body, reader);
         }
         _ if is_compressed => read_gzip(body, reader, read_by_header),
@@ -197,7 +236,9 @@ fn read_typed(content_type: &str, body: &[u8], reader: &mut Reader) {
         "text/jinja2" => reader.document.skip = Some(Skip::NoJinjaHeader),
         "text/x-include-url" | "text/x-include-once-url" => read_include(body, reader),
         "text/cloud-boothook" => script::read_executable(body, reader),
-        _ if content_type.starts_with("text/x-shellscript") => script::read_executable(body, reader),
+        _ if content_type.starts_with("text/x-shellscript") => {
+            script::read_executable(body, reader)
+        }
         "text/cloud-config-jsonp" | "text/part-handler" | "text/upstart-job" => {}
         _ => reader.document.skip = Some(Skip::UnknownType),
     }

@@ -10,7 +10,10 @@ use crate::text::contains;
 
 pub fn read(bytes: &[u8], reader: &mut Reader) {
     if Header::of(bytes) == Some(Header::Gzip) {
-        return reader.document.bad_encodings.push(BadEncoding::GzipOnWindows);
+        return reader
+            .document
+            .bad_encodings
+            .push(BadEncoding::GzipOnWindows);
     }
     let is_utf16 = header::has_utf16_mark(bytes) || header::hides_header_in_nuls(bytes);
     if is_utf16 || (!header::has_known_header(bytes) && std::str::from_utf8(bytes).is_err()) {
@@ -19,7 +22,9 @@ pub fn read(bytes: &[u8], reader: &mut Reader) {
     if completeness::is_cut(bytes, reader) {
         return;
     }
-    let Some(text) = reader.text(bytes) else { return };
+    let Some(text) = reader.text(bytes) else {
+        return;
+    };
     let headers = &bytes[..memchr::memmem::find(bytes, b"\n\n").unwrap_or(bytes.len())];
     if contains(headers, "Content-Type: multipart") && mime::begins_with_headers(bytes) {
         multipart::read(bytes, reader, read_mime_part);
@@ -32,12 +37,17 @@ pub fn read(bytes: &[u8], reader: &mut Reader) {
 
 fn read_by_header(bytes: &[u8], reader: &mut Reader) {
     let first_line = header::first_line(bytes);
-    let first_word = first_line.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+    let first_word = first_line
+        .split(u8::is_ascii_whitespace)
+        .next()
+        .unwrap_or_default();
     if bytes.starts_with(b"#cloud-config") {
         cloud_config::read(bytes, reader);
     } else if bytes.starts_with(b"#!") {
         script::read(bytes, reader);
-    } else if matches!(first_word, b"#ps1" | b"#ps1_sysnative" | b"#ps1_x86") || bytes.starts_with(b"rem cmd") {
+    } else if matches!(first_word, b"#ps1" | b"#ps1_sysnative" | b"#ps1_x86")
+        || bytes.starts_with(b"rem cmd")
+    {
         let is_only_header = first_line.trim_ascii().len() <= "#ps1_sysnative".len();
         if is_only_header && header::has_only_comments(&bytes[first_line.len()..]) {
             reader.document.emptiness = Some(Emptiness::Script);

@@ -20,7 +20,10 @@ pub enum Interpreter {
 impl Interpreter {
     pub fn of_script(text: &str) -> Self {
         let line = String::from_utf8_lossy(first_line(text.as_bytes()));
-        let words = line.strip_prefix("#!").unwrap_or_default().split([' ', '\t']);
+        let words = line
+            .strip_prefix("#!")
+            .unwrap_or_default()
+            .split([' ', '\t']);
         let mut names = words.filter_map(|word| word.rsplit('/').next());
         match names.find(|name| !["", "env"].contains(name)) {
             Some("sh") => Self::Sh,
@@ -68,7 +71,11 @@ pub struct Place {
 
 impl Commands {
     pub fn of_script(text: &str) -> Self {
-        Self { text: text.to_owned(), interpreter: Interpreter::of_script(text), ..Self::default() }
+        Self {
+            text: text.to_owned(),
+            interpreter: Interpreter::of_script(text),
+            ..Self::default()
+        }
     }
 
     /// `None` if that is more work than `budget` allows.
@@ -78,8 +85,14 @@ impl Commands {
             (*budget > 0).then(|| shell::parse(&self.text, shell))
         };
         Some(match self.interpreter {
-            Interpreter::Sh => Parses { dash: Some(parse_as(Shell::Dash)?), bash: Some(parse_as(Shell::Bash)?) },
-            Interpreter::Bash => Parses { dash: None, bash: Some(parse_as(Shell::Bash)?) },
+            Interpreter::Sh => Parses {
+                dash: Some(parse_as(Shell::Dash)?),
+                bash: Some(parse_as(Shell::Bash)?),
+            },
+            Interpreter::Bash => Parses {
+                dash: None,
+                bash: Some(parse_as(Shell::Bash)?),
+            },
             Interpreter::Other => Parses::default(),
         })
     }
@@ -107,7 +120,10 @@ impl Commands {
     pub(super) fn place_of(&self, offset: usize) -> Place {
         let item = self.items[..self.items_up_to(offset)].last();
         Place {
-            line: item.map_or_else(|| Some(line_at(self.text.as_bytes(), offset)), |item| item.line),
+            line: item.map_or_else(
+                || Some(line_at(self.text.as_bytes(), offset)),
+                |item| item.line,
+            ),
             config_field: item.and_then(|item| item.config_field.clone()),
             digest: digest(self.line_around(offset)),
             script: None,

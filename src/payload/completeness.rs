@@ -24,18 +24,32 @@ pub fn is_cut(text: &[u8], reader: &mut Reader) -> bool {
 }
 
 fn is_cut_for_provider(text: &[u8], provider: &'static Provider, reader: &mut Reader) -> bool {
-    let is_as_rendered =
-        if provider.is_kubeadm() { kubeadm::begins_as_rendered(text) } else { contains(text, "#cloud-config") };
+    let is_as_rendered = if provider.is_kubeadm() {
+        kubeadm::begins_as_rendered(text)
+    } else {
+        contains(text, "#cloud-config")
+    };
     let declared = reader.provenance.declared.filter(|_| is_as_rendered);
     let difference = match declared {
         Some(declared) => Some(declared.compare_with_cloud_config(text)),
         None => compare_with_end_marker(text, provider),
     };
-    let Some(Difference { missing, is_reordered, ends_with_whole_item }) = difference else { return false };
+    let Some(Difference {
+        missing,
+        is_reordered,
+        ends_with_whole_item,
+    }) = difference
+    else {
+        return false;
+    };
     reader.document.is_reordered = is_reordered;
     if missing.is_empty() {
         let is_all_declared = declared.is_some() && provider.is_kubeadm();
-        reader.prove(if is_all_declared { Completeness::Proved } else { Completeness::Partial });
+        reader.prove(if is_all_declared {
+            Completeness::Proved
+        } else {
+            Completeness::Partial
+        });
         reader.document.holds_declared = declared.is_some();
         return false;
     }
@@ -54,17 +68,31 @@ fn compare_with_end_marker(text: &[u8], provider: &Provider) -> Option<Differenc
     if !is_cloud_config(text) || marker.unless.is_some_and(|sign| contains(text, sign)) {
         return None;
     }
-    let missing = if holds(text, marker) { Vec::new() } else { vec![Item::FinalCommand] };
-    Some(Difference { missing, ..Difference::default() })
+    let missing = if holds(text, marker) {
+        Vec::new()
+    } else {
+        vec![Item::FinalCommand]
+    };
+    Some(Difference {
+        missing,
+        ..Difference::default()
+    })
 }
 
 fn is_cloud_config(text: &[u8]) -> bool {
     kubeadm::begins_as_rendered(text)
-        || text.split(|&byte| byte == b'\n').take(2).any(|line| line.trim_ascii() == b"#cloud-config")
+        || text
+            .split(|&byte| byte == b'\n')
+            .take(2)
+            .any(|line| line.trim_ascii() == b"#cloud-config")
 }
 
 fn holds(text: &[u8], marker: &EndMarker) -> bool {
-    let from = if marker.only_in_runcmd { memmem::find(text, b"\nruncmd:") } else { Some(0) };
+    let from = if marker.only_in_runcmd {
+        memmem::find(text, b"\nruncmd:")
+    } else {
+        Some(0)
+    };
     from.is_some_and(|from| contains(&text[from..], marker.text))
 }
 
@@ -84,15 +112,22 @@ fn is_cut_by_layout(text: &[u8], reader: &mut Reader) -> bool {
         return false;
     }
     let is_certain = writes_kubeadm_config && !contains(text, "\nruncmd:");
-    reader.document.cuts.push(Cut::Layout { ending: ending_of(text), is_certain });
+    reader.document.cuts.push(Cut::Layout {
+        ending: ending_of(text),
+        is_certain,
+    });
     is_certain
 }
 
 fn ending_of(text: &[u8]) -> Ending {
     let mut lines = text.split(|&byte| byte == b'\n').rev();
     let last_entry = lines.find(|line| !matches!(line, [] | [b' ' | b'\t' | b'\r', ..]));
-    let path = last_entry.and_then(|line| std::str::from_utf8(line.strip_prefix(b"-   path: ")?).ok());
-    Ending { bytes: text.len(), file: path.map(|path| shown_path(path.trim_end()).to_owned()) }
+    let path =
+        last_entry.and_then(|line| std::str::from_utf8(line.strip_prefix(b"-   path: ")?).ok());
+    Ending {
+        bytes: text.len(),
+        file: path.map(|path| shown_path(path.trim_end()).to_owned()),
+    }
 }
 
 pub fn shortfall(missing: &[Item], provider: &'static Provider) -> Shortfall {
@@ -104,5 +139,11 @@ pub fn shortfall(missing: &[Item], provider: &'static Provider) -> Shortfall {
         }
     }
     let lacks_final_command = missing.contains(&Item::FinalCommand);
-    Shortfall { provider, ending: None, lacks_final_command, missing: counts, may_predate_config: !lacks_final_command }
+    Shortfall {
+        provider,
+        ending: None,
+        lacks_final_command,
+        missing: counts,
+        may_predate_config: !lacks_final_command,
+    }
 }

@@ -88,16 +88,28 @@ impl Expected {
     /// These lines, one after the other.
     pub fn text(text: &str) -> Self {
         let lines = Lines::of(text.as_bytes());
-        Self::Lines { count: lines.lines.len(), digest: lines.folded[lines.lines.len()] }
+        Self::Lines {
+            count: lines.lines.len(),
+            digest: lines.folded[lines.lines.len()],
+        }
     }
 }
 
 impl Declared {
-    pub fn new(mut cloud_config: Vec<(Item, Expected)>, ignition: Vec<(Item, u64)>, pre_commands: usize) -> Self {
+    pub fn new(
+        mut cloud_config: Vec<(Item, Expected)>,
+        ignition: Vec<(Item, u64)>,
+        pre_commands: usize,
+    ) -> Self {
         // It is cached.
         cloud_config.shrink_to_fit();
         let identity = digest((&cloud_config, &ignition, pre_commands));
-        Self { cloud_config, ignition, pre_commands, identity }
+        Self {
+            cloud_config,
+            ignition,
+            pre_commands,
+            identity,
+        }
     }
 
     /// Equal for configs that declare the same, for use in a cache key.
@@ -130,10 +142,16 @@ impl Declared {
             }
         }
         // An edit of the config may have moved these.
-        let mut missing: Vec<_> =
-            out_of_order.iter().filter(|item| take(item, 0).is_none()).map(|item| item.0).collect();
+        let mut missing: Vec<_> = out_of_order
+            .iter()
+            .filter(|item| take(item, 0).is_none())
+            .map(|item| item.0)
+            .collect();
         missing.dedup();
-        let last_command = lines.lines.last().and_then(|line| unquote(line.strip_prefix(b"  - ")?));
+        let last_command = lines
+            .lines
+            .last()
+            .and_then(|line| unquote(line.strip_prefix(b"  - ")?));
         Difference {
             is_reordered: missing.is_empty() && !out_of_order.is_empty(),
             ends_with_whole_item: lines.is_taken.last() == Some(&true) || last_command.is_some(),
@@ -154,7 +172,9 @@ impl Declared {
         for line in script.split_inclusive('\n') {
             // Lines that are not ASCII are not declared, and belong to the command around them.
             if line.is_ascii() && !line.trim().is_empty() {
-                let index = expected.next_if(|(_, wanted)| *wanted == digest(line.trim())).map(|(index, _)| index);
+                let index = expected
+                    .next_if(|(_, wanted)| *wanted == digest(line.trim()))
+                    .map(|(index, _)| index);
                 if index != current {
                     starts.push((offset, index.map(|index| self.field_of_command(index))));
                 }
@@ -172,9 +192,16 @@ impl Declared {
         }
     }
 
-    pub(super) fn missing_from_ignition(&self, present: &std::collections::HashSet<u64>) -> Vec<Item> {
-        let mut missing: Vec<_> =
-            self.ignition.iter().filter(|(_, item)| !present.contains(item)).map(|(item, _)| *item).collect();
+    pub(super) fn missing_from_ignition(
+        &self,
+        present: &std::collections::HashSet<u64>,
+    ) -> Vec<Item> {
+        let mut missing: Vec<_> = self
+            .ignition
+            .iter()
+            .filter(|(_, item)| !present.contains(item))
+            .map(|(item, _)| *item)
+            .collect();
         missing.dedup();
         missing
     }
@@ -194,25 +221,39 @@ impl<'a> Lines<'a> {
         let mut folded = vec![0];
         let mut sum = 0u64;
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', text).map(|at| at + 1).chain([text.len()]) {
+        for end in memchr::memchr_iter(b'\n', text)
+            .map(|at| at + 1)
+            .chain([text.len()])
+        {
             let line = &text[start..end];
             start = end;
             if !line.trim_ascii_end().is_empty() {
-                sum = sum.wrapping_mul(FOLD).wrapping_add(line_digest(line.trim_ascii_end()));
+                sum = sum
+                    .wrapping_mul(FOLD)
+                    .wrapping_add(line_digest(line.trim_ascii_end()));
                 lines.push(line);
                 folded.push(sum);
             }
         }
-        Self { is_taken: vec![false; lines.len()], lines, folded }
+        Self {
+            is_taken: vec![false; lines.len()],
+            lines,
+            folded,
+        }
     }
 
     /// Takes the first match at or after `from` that nothing else has taken, and gives the index after it.
     fn take(&mut self, expected: &Expected, from: usize) -> Option<usize> {
-        let count = if let Expected::Lines { count, .. } = *expected { count } else { 1 };
+        let count = if let Expected::Lines { count, .. } = *expected {
+            count
+        } else {
+            1
+        };
         let shift = FOLD.wrapping_pow(count as u32);
         let matches = |start: usize| match *expected {
             Expected::Lines { digest, .. } => {
-                self.folded[start + count].wrapping_sub(self.folded[start].wrapping_mul(shift)) == digest
+                self.folded[start + count].wrapping_sub(self.folded[start].wrapping_mul(shift))
+                    == digest
             }
             Expected::LineStart(text) => {
                 self.lines[start].starts_with(text.as_bytes()) && self.lines[start].ends_with(b"\n")
@@ -221,7 +262,8 @@ impl<'a> Lines<'a> {
             Expected::Mention(text) => crate::text::contains(self.lines[start], text),
         };
         let is_free = |start: usize| self.is_taken.get(start) != Some(&true);
-        let start = (from..=self.lines.len().checked_sub(count)?).find(|&start| is_free(start) && matches(start))?;
+        let start = (from..=self.lines.len().checked_sub(count)?)
+            .find(|&start| is_free(start) && matches(start))?;
         self.is_taken[start..start + count].fill(true);
         Some(start + count)
     }
@@ -229,7 +271,10 @@ impl<'a> Lines<'a> {
 
 /// A command counts by its value, since which characters Go escapes depends on its version.
 fn line_digest(line: &[u8]) -> u64 {
-    match line.strip_prefix(b"  - ").or_else(|| line.strip_prefix(b"- ")) {
+    match line
+        .strip_prefix(b"  - ")
+        .or_else(|| line.strip_prefix(b"- "))
+    {
         Some(item) => digest((b'-', unquote(item).as_deref().unwrap_or(item))),
         None => digest(line),
     }
@@ -241,14 +286,27 @@ mod tests {
 
     #[test]
     fn the_final_command_is_found_even_when_the_scan_budget_is_spent() {
-        let command = |index, text: &str| (Item::Command(index), Expected::text(&format!("  - \"{text}\"\n")));
-        let mut expected: Vec<_> = (0..3_000).map(|index| command(index, &format!("new {index}"))).collect();
+        let command = |index, text: &str| {
+            (
+                Item::Command(index),
+                Expected::text(&format!("  - \"{text}\"\n")),
+            )
+        };
+        let mut expected: Vec<_> = (0..3_000)
+            .map(|index| command(index, &format!("new {index}")))
+            .collect();
         expected.push((Item::FinalCommand, Expected::KubeadmCommand));
         expected.push(command(3_000, "last"));
-        let text =
-            "  - \"old\"\n".repeat(1_000) + "  - kubeadm > /run/cluster-api/bootstrap-success.complete\n  - \"last\"\n";
-        let missing = Declared::new(expected, Vec::new(), 0).compare_with_cloud_config(text.as_bytes()).missing;
+        let text = "  - \"old\"\n".repeat(1_000)
+            + "  - kubeadm > /run/cluster-api/bootstrap-success.complete\n  - \"last\"\n";
+        let missing = Declared::new(expected, Vec::new(), 0)
+            .compare_with_cloud_config(text.as_bytes())
+            .missing;
         assert!(!missing.contains(&Item::FinalCommand));
-        assert_eq!(missing.last(), Some(&Item::Command(3_000)), "the search went on past its budget");
+        assert_eq!(
+            missing.last(),
+            Some(&Item::Command(3_000)),
+            "the search went on past its budget"
+        );
     }
 }

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::flaws::{
-    BadEncoding, BadHeader, BadShape, BadSyntax, BlankFile, CorruptBody, Cut, Emptiness, Limit, LoaderQuirk, Shortfall,
-    Skip,
+    BadEncoding, BadHeader, BadShape, BadSyntax, BlankFile, CorruptBody, Cut, Emptiness, Limit,
+    LoaderQuirk, Shortfall, Skip,
 };
 use super::ignition::IgnitionConfig;
 use super::setup::Setup;
@@ -123,7 +123,8 @@ impl Document {
 
     /// What jinja renders it to, or else itself.
     pub fn rendered(&self) -> &Self {
-        self.rendering().map_or(self, |rendering| &rendering.document)
+        self.rendering()
+            .map_or(self, |rendering| &rendering.document)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -137,7 +138,9 @@ impl Document {
     /// Whether `test` holds for this document or for any within it.
     fn any(&self, test: fn(&Self) -> bool) -> bool {
         test(self)
-            || self.rendering().is_some_and(|rendering| rendering.document.any(test))
+            || self
+                .rendering()
+                .is_some_and(|rendering| rendering.document.any(test))
             || self.parts.iter().any(|part| part.document.any(test))
     }
 
@@ -147,7 +150,11 @@ impl Document {
 
     pub fn completeness(&self) -> Completeness {
         let may_be_cut = self.shortfall.is_some() || self.any(|document| !document.cuts.is_empty());
-        if may_be_cut || self.is_empty() { Completeness::Unproved } else { self.proof.max(self.rendered().proof) }
+        if may_be_cut || self.is_empty() {
+            Completeness::Unproved
+        } else {
+            self.proof.max(self.rendered().proof)
+        }
     }
 
     /// Whether a flaw keeps the guest from getting as far as the commands.

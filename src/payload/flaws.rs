@@ -64,7 +64,15 @@ pub enum Cut {
 
 impl Cut {
     pub fn is_certain(&self) -> bool {
-        !matches!(self, Self::OpenMimeBoundary { .. } | Self::TalosSection(_) | Self::Layout { is_certain: false, .. })
+        !matches!(
+            self,
+            Self::OpenMimeBoundary { .. }
+                | Self::TalosSection(_)
+                | Self::Layout {
+                    is_certain: false,
+                    ..
+                }
+        )
     }
 }
 

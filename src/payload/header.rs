@@ -51,14 +51,20 @@ impl Header {
             return Some(Self::Gzip);
         }
         let start = bytes.trim_ascii_start();
-        HEADERS.iter().find(|(text, _)| starts_with_any_case(start, text)).map(|(_, header)| *header)
+        HEADERS
+            .iter()
+            .find(|(text, _)| starts_with_any_case(start, text))
+            .map(|(_, header)| *header)
     }
 }
 
 /// The engine that a first line such as `##template: jinja` names, in lower case.
 pub fn template_engine(bytes: &[u8]) -> Option<String> {
     let line = first_line(bytes).strip_prefix(b"##")?.trim_ascii_start();
-    String::from_utf8_lossy(line).to_lowercase().strip_prefix("template:").map(|engine| engine.trim().to_owned())
+    String::from_utf8_lossy(line)
+        .to_lowercase()
+        .strip_prefix("template:")
+        .map(|engine| engine.trim().to_owned())
 }
 
 pub fn first_line(bytes: &[u8]) -> &[u8] {
@@ -66,7 +72,9 @@ pub fn first_line(bytes: &[u8]) -> &[u8] {
 }
 
 pub fn has_only_comments(bytes: &[u8]) -> bool {
-    bytes.split(|&byte| byte == b'\n').all(|line| matches!(line.trim_ascii_start(), [] | [b'#', ..]))
+    bytes
+        .split(|&byte| byte == b'\n')
+        .all(|line| matches!(line.trim_ascii_start(), [] | [b'#', ..]))
 }
 
 /// The text behind a byte-order mark, or else the bytes as they are.
@@ -100,20 +108,28 @@ pub fn has_known_header(bytes: &[u8]) -> bool {
 
 /// JSON that names Ignition, or that is cut before it could.
 pub fn is_ignition(bytes: &[u8]) -> bool {
-    let is_cut = || serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_err_and(|error| error.is_eof());
+    let is_cut = || {
+        serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_err_and(|error| error.is_eof())
+    };
     bytes.trim_ascii_start().starts_with(b"{") && (contains(bytes, "\"ignition\"") || is_cut())
 }
 
 /// Whether the bytes are a header that is cut short.
 pub fn is_start_of_header(bytes: &[u8]) -> bool {
-    let begins_so =
-        |header: &str| header.len() > bytes.len() && header.as_bytes()[..bytes.len()].eq_ignore_ascii_case(bytes);
+    let begins_so = |header: &str| {
+        header.len() > bytes.len() && header.as_bytes()[..bytes.len()].eq_ignore_ascii_case(bytes)
+    };
     bytes.len() > 2 && HEADERS.iter().any(|(header, _)| begins_so(header))
 }
 
 /// `None` if the bytes hold anything but white space and NULs.
 pub fn blank(bytes: &[u8]) -> Option<Emptiness> {
     let text = without_mark(bytes);
-    let is_blank = text.iter().all(|byte| byte.is_ascii_whitespace() || *byte == 0);
-    is_blank.then(|| Emptiness::Blank { bytes: bytes.len(), has_nuls: text.contains(&0) })
+    let is_blank = text
+        .iter()
+        .all(|byte| byte.is_ascii_whitespace() || *byte == 0);
+    is_blank.then(|| Emptiness::Blank {
+        bytes: bytes.len(),
+        has_nuls: text.contains(&0),
+    })
 }

@@ -3,7 +3,9 @@
 use super::paths::shown_path;
 use crate::text::lines_with_ends;
 
-const SECTIONS: [&str; 6] = ["runcmd", "bootcmd", "users", "packages", "ca_certs", "mounts"];
+const SECTIONS: [&str; 6] = [
+    "runcmd", "bootcmd", "users", "packages", "ca_certs", "mounts",
+];
 
 /// The name and the size of each file and section.
 pub fn parts(bytes: &[u8]) -> Vec<(&str, usize)> {
@@ -31,8 +33,18 @@ fn ignition_files(text: &str) -> Vec<(&str, usize)> {
         #[serde(borrow)]
         contents: Option<&'a serde_json::value::RawValue>,
     }
-    let files = serde_json::from_str::<Config>(text).map(|config| config.storage.files).unwrap_or_default();
-    files.iter().map(|file| (shown_path(file.path), file.contents.map_or(0, |body| body.get().len()))).collect()
+    let files = serde_json::from_str::<Config>(text)
+        .map(|config| config.storage.files)
+        .unwrap_or_default();
+    files
+        .iter()
+        .map(|file| {
+            (
+                shown_path(file.path),
+                file.contents.map_or(0, |body| body.get().len()),
+            )
+        })
+        .collect()
 }
 
 fn cloud_config_parts(text: &str) -> Vec<(&str, usize)> {
@@ -51,14 +63,21 @@ fn cloud_config_parts(text: &str) -> Vec<(&str, usize)> {
         } else if in_files && body.starts_with("- ") && *dash.get_or_insert(indent) == indent {
             parts.push((None, 0));
         }
-        let Some((name, size)) = parts.last_mut() else { continue };
+        let Some((name, size)) = parts.last_mut() else {
+            continue;
+        };
         *size += line.len();
         if name.is_none()
-            && dash.is_some_and(|dash| indent <= dash + 4 && (indent <= dash + 2 || *size == line.len()))
+            && dash.is_some_and(|dash| {
+                indent <= dash + 4 && (indent <= dash + 2 || *size == line.len())
+            })
             && let Some(path) = body.trim_start_matches(['-', ' ']).strip_prefix("path: ")
         {
             *name = Some(shown_path(path.trim().trim_matches(['"', '\''])));
         }
     }
-    parts.into_iter().filter_map(|(name, size)| Some((name?, size))).collect()
+    parts
+        .into_iter()
+        .filter_map(|(name, size)| Some((name?, size)))
+        .collect()
 }

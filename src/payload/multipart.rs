@@ -19,7 +19,9 @@ pub fn read(bytes: &[u8], reader: &mut Reader, read_part: ReadPart) {
     if !reader.spend(2 * bytes.len(), "MIME") {
         return;
     }
-    let Some(message) = mime::parse(bytes) else { return reader.stop_at(Limit::Unreadable("MIME headers")) };
+    let Some(message) = mime::parse(bytes) else {
+        return reader.stop_at(Limit::Unreadable("MIME headers"));
+    };
     if mime::is_multipart(&message) {
         let cuts = &mut reader.document.cuts;
         match mime::ending_of(&message) {
@@ -29,11 +31,21 @@ pub fn read(bytes: &[u8], reader: &mut Reader, read_part: ReadPart) {
         }
     }
     let mut parts = Parts::default();
-    for (part, number) in message.parts().filter(|part| !mime::is_multipart(part)).zip(1..) {
+    for (part, number) in message
+        .parts()
+        .filter(|part| !mime::is_multipart(part))
+        .zip(1..)
+    {
         let body = part.get_body_raw().ok();
         let read = |reader: &mut Reader| read_body(part, body.as_deref(), reader, read_part);
         let content = body.as_deref().unwrap_or_default();
-        if !parts.read(format!("part {number}"), &part.ctype.mimetype, content, reader, read) {
+        if !parts.read(
+            format!("part {number}"),
+            &part.ctype.mimetype,
+            content,
+            reader,
+            read,
+        ) {
             break;
         }
     }
@@ -45,7 +57,9 @@ pub fn read(bytes: &[u8], reader: &mut Reader, read_part: ReadPart) {
 }
 
 fn read_body(part: &ParsedMail, body: Option<&[u8]>, reader: &mut Reader, read_part: ReadPart) {
-    let Some(body) = body else { return reader.stop_at(Limit::Unreadable("transfer encoding")) };
+    let Some(body) = body else {
+        return reader.stop_at(Limit::Unreadable("transfer encoding"));
+    };
     if body.trim_ascii().is_empty() {
         reader.document.emptiness = header::blank(body);
         return;
@@ -59,14 +73,26 @@ fn read_body(part: &ParsedMail, body: Option<&[u8]>, reader: &mut Reader, read_p
 
 /// Python turns the Latin-1 letters of an unencoded part into single bytes, and other characters into escapes.
 fn note_garbling(part: &ParsedMail, document: &mut Document) {
-    let (Body::SevenBit(body) | Body::EightBit(body)) = part.get_body_encoded() else { return };
-    let Some(text) = std::str::from_utf8(body.get_raw()).ok().filter(|text| !text.is_ascii()) else { return };
-    let as_python: Vec<u8> = text.chars().map(|c| u8::try_from(c).unwrap_or(b'\\')).collect();
+    let (Body::SevenBit(body) | Body::EightBit(body)) = part.get_body_encoded() else {
+        return;
+    };
+    let Some(text) = std::str::from_utf8(body.get_raw())
+        .ok()
+        .filter(|text| !text.is_ascii())
+    else {
+        return;
+    };
+    let as_python: Vec<u8> = text
+        .chars()
+        .map(|c| u8::try_from(c).unwrap_or(b'\\'))
+        .collect();
     if std::str::from_utf8(&as_python).is_err() {
         document.skip = Some(Skip::Accent);
     } else {
         let is_comment = |line: &str| line.trim_start().starts_with('#');
-        document.has_escaped_characters = text.lines().any(|line| !line.is_ascii() && !is_comment(line));
+        document.has_escaped_characters = text
+            .lines()
+            .any(|line| !line.is_ascii() && !is_comment(line));
     }
 }
 
@@ -97,9 +123,13 @@ impl Parts {
             reader.stop_at(Limit::Size("list of parts"));
             return false;
         }
-        let Some(document) = reader.part(read) else { return false };
+        let Some(document) = reader.part(read) else {
+            return false;
+        };
         let text = String::from_utf8_lossy(body);
-        let is_opaque = ["include", "handler", "zip", "compress"].iter().any(|word| content_type.contains(word))
+        let is_opaque = ["include", "handler", "zip", "compress"]
+            .iter()
+            .any(|word| content_type.contains(word))
             || text.starts_with("#include")
             || text.starts_with("#part-handler");
         let mentions_kubeadm = text.contains("kubeadm");
@@ -133,5 +163,7 @@ impl Parts {
 
 /// A part may be a cloud-config that does not load, so its lists are undone as text.
 fn lists_as_commands(text: &str) -> String {
-    text.replace("- ", ";").replace(['[', '"'], ";").replace(',', "")
+    text.replace("- ", ";")
+        .replace(['[', '"'], ";")
+        .replace(',', "")
 }

@@ -5,7 +5,11 @@ pub fn shown_path(path: &str) -> &str {
     let is_absolute = path.starts_with(['/', '\\']) || has_drive_letter(path);
     let is_plain = |c: char| c.is_alphanumeric() || "/\\:._-+@~()".contains(c);
     let has_only_plain_characters = path.replacen("Program Files", "", 1).chars().all(is_plain);
-    if is_absolute && has_only_plain_characters && path.len() <= 200 { path } else { "(path not shown)" }
+    if is_absolute && has_only_plain_characters && path.len() <= 200 {
+        path
+    } else {
+        "(path not shown)"
+    }
 }
 
 pub fn has_drive_letter(path: &str) -> bool {

@@ -26,7 +26,10 @@ pub fn read_file(bytes: &[u8], reader: &mut Reader) {
         None => {
             note_unrecognized(script, reader);
             // Bare PowerShell needs no header.
-            reader.document.bad_header.take_if(|header| *header == BadHeader::None);
+            reader
+                .document
+                .bad_header
+                .take_if(|header| *header == BadHeader::None);
         }
     }
 }
@@ -35,19 +38,32 @@ pub fn read_tagged(bytes: &[u8], reader: &mut Reader) {
     let text = bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes).trim_ascii();
     // A tag in the middle may be a string in a bare script.
     let opens = |name: &&str| text.starts_with(format!("<{name}>").as_bytes());
-    let Some(name) = ["powershell", "script"].into_iter().find(opens) else { return };
+    let Some(name) = ["powershell", "script"].into_iter().find(opens) else {
+        return;
+    };
     let closer = format!("</{name}>");
     let Some(close) = memchr::memmem::rfind(text, closer.as_bytes()) else {
-        return reader.document.cuts.push(Cut::Tag { name, bytes: bytes.len() });
+        return reader.document.cuts.push(Cut::Tag {
+            name,
+            bytes: bytes.len(),
+        });
     };
     let body = &text[name.len() + "<>".len()..close];
     let tail = text[close + closer.len()..].trim_ascii();
 
-    let leaves_open = |name: &str| contains(tail, &format!("<{name}>")) && !contains(tail, &format!("</{name}>"));
+    let leaves_open =
+        |name: &str| contains(tail, &format!("<{name}>")) && !contains(tail, &format!("</{name}>"));
     let ends_in_tag = tail.starts_with(b"<") && !tail.contains(&b'>');
     let has_other_script = contains(tail, "<powershell>") || contains(tail, "<script>");
-    if ends_in_tag || ["persist", "powershell", "script"].into_iter().any(leaves_open) {
-        reader.document.cuts.push(Cut::AfterTag { bytes: bytes.len() });
+    if ends_in_tag
+        || ["persist", "powershell", "script"]
+            .into_iter()
+            .any(leaves_open)
+    {
+        reader
+            .document
+            .cuts
+            .push(Cut::AfterTag { bytes: bytes.len() });
     } else if body.trim_ascii().is_empty() && !has_other_script {
         reader.document.emptiness = Some(Emptiness::Tag(name));
     } else {

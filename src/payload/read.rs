@@ -9,11 +9,19 @@ use super::{cloud_init, cloudbase, powershell};
 pub const AZURE_LIMIT: usize = 65_535;
 
 /// The work is taken from `budget`, which is zero afterwards if it may have been too little.
-pub fn read(bytes: &[u8], provenance: Provenance, assumed: Assumptions, budget: &mut usize) -> Document {
+pub fn read(
+    bytes: &[u8],
+    provenance: Provenance,
+    assumed: Assumptions,
+    budget: &mut usize,
+) -> Document {
     let emptiness = header::blank(bytes);
     // No guest ever sees a payload that Azure refuses.
     if emptiness.is_some() || bytes.len() > AZURE_LIMIT {
-        return Document { emptiness, ..Document::default() };
+        return Document {
+            emptiness,
+            ..Document::default()
+        };
     }
     let mut reader = Reader::new(assumed, provenance, *budget);
     match assumed.guest {
@@ -29,9 +37,13 @@ pub fn read(bytes: &[u8], provenance: Provenance, assumed: Assumptions, budget: 
 pub fn implied_guest(bytes: &[u8]) -> Option<Guest> {
     let has_byte_order_mark = encoding_rs::Encoding::for_bom(bytes).is_some();
     match Header::of(&header::without_mark(bytes))? {
-        Header::WindowsScript | Header::PowerShellTag if has_byte_order_mark => Some(Guest::PowerShell),
+        Header::WindowsScript | Header::PowerShellTag if has_byte_order_mark => {
+            Some(Guest::PowerShell)
+        }
         Header::WindowsScript | Header::PowerShellTag => Some(Guest::Windows),
-        Header::Json | Header::Archive | Header::JsonPatch | Header::Boothook | Header::Include => Some(Guest::Linux),
+        Header::Json | Header::Archive | Header::JsonPatch | Header::Boothook | Header::Include => {
+            Some(Guest::Linux)
+        }
         _ => None,
     }
 }

@@ -44,7 +44,11 @@ pub struct Assumptions {
 
 impl Assumptions {
     pub fn usual(guest: Guest) -> Self {
-        Self { guest, value: STAND_IN, has_exact_metadata: true }
+        Self {
+            guest,
+            value: STAND_IN,
+            has_exact_metadata: true,
+        }
     }
 }
 
@@ -60,7 +64,13 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(assumed: Assumptions, provenance: Provenance<'a>, budget: usize) -> Self {
-        Self { assumed, provenance, budget, document: Document::default(), depth: 0 }
+        Self {
+            assumed,
+            provenance,
+            budget,
+            document: Document::default(),
+            depth: 0,
+        }
     }
 
     pub fn is_linux(&self) -> bool {
@@ -90,7 +100,10 @@ impl<'a> Reader<'a> {
 
     pub fn note_shape(&mut self, kind: Shape, node: Option<Node>) {
         self.spend(COST_OF_FLAW, "list of faults");
-        self.document.bad_shapes.push(BadShape { kind, line: node.map(Node::line) });
+        self.document.bad_shapes.push(BadShape {
+            kind,
+            line: node.map(Node::line),
+        });
     }
 
     /// Runs `read` on a new document, and gives that.
@@ -127,7 +140,10 @@ impl<'a> Reader<'a> {
         let line = line_at(bytes, error.valid_up_to());
         match error.error_len() {
             None => self.document.cuts.push(Cut::InCharacter { line }),
-            Some(_) => self.document.bad_encodings.push(BadEncoding::NotUtf8 { line }),
+            Some(_) => self
+                .document
+                .bad_encodings
+                .push(BadEncoding::NotUtf8 { line }),
         }
         None
     }

@@ -33,7 +33,13 @@ impl File {
 
     /// The payload's line for a line of the body.
     pub fn line_of(&self, line_in_body: usize) -> Option<usize> {
-        self.line.map(|first| if self.is_verbatim { first + line_in_body - 1 } else { first })
+        self.line.map(|first| {
+            if self.is_verbatim {
+                first + line_in_body - 1
+            } else {
+                first
+            }
+        })
     }
 }
 
@@ -47,15 +53,23 @@ impl Setup {
     pub fn other_code(&self, except: &str) -> impl Iterator<Item = &str> {
         let files = self.files.iter().filter(move |file| file.path != except);
         let bodies = files.filter_map(|file| file.body.as_deref());
-        bodies.chain([self.boot_commands.text.as_str()]).chain(self.units.iter().map(String::as_str))
+        bodies
+            .chain([self.boot_commands.text.as_str()])
+            .chain(self.units.iter().map(String::as_str))
     }
 
     /// Whether it has a path, a command or a container runtime that only Windows has.
     pub fn is_for_windows(&self) -> bool {
         let is_windows_file = |file: &File| {
             let body = file.body.as_deref().unwrap_or_default();
-            has_drive_letter(&file.path) || (file.name().starts_with("kubeadm") && body.contains("npipe:"))
+            has_drive_letter(&file.path)
+                || (file.name().starts_with("kubeadm") && body.contains("npipe:"))
         };
-        self.files.iter().any(is_windows_file) || self.commands.text.lines().any(|line| line.starts_with("powershell"))
+        self.files.iter().any(is_windows_file)
+            || self
+                .commands
+                .text
+                .lines()
+                .any(|line| line.starts_with("powershell"))
     }
 }

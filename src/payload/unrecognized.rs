@@ -13,7 +13,9 @@ pub fn note_unrecognized(bytes: &[u8], reader: &mut Reader) {
     let is_utf16 = header::has_utf16_mark(bytes);
 
     if (is_utf16 && has_header) || header::hides_header_in_nuls(bytes) {
-        document.bad_encodings.push(BadEncoding::Utf16 { has_header: true });
+        document
+            .bad_encodings
+            .push(BadEncoding::Utf16 { has_header: true });
     } else if bytes.starts_with(UTF8_BOM) && has_header {
         document.bad_header = Some(BadHeader::AfterByteOrderMark);
     } else if is_base64_of_payload(trimmed) {
@@ -29,7 +31,9 @@ pub fn note_unrecognized(bytes: &[u8], reader: &mut Reader) {
     } else if has_header_after_comments(bytes) {
         document.bad_header = Some(BadHeader::AfterOtherLines);
     } else if is_utf16 {
-        document.bad_encodings.push(BadEncoding::Utf16 { has_header: false });
+        document
+            .bad_encodings
+            .push(BadEncoding::Utf16 { has_header: false });
     } else {
         document.bad_header = Some(BadHeader::None);
     }
@@ -42,11 +46,15 @@ fn is_base64_of_payload(text: &[u8]) -> bool {
         Some(Header::Shebang) => std::str::from_utf8(&inner).is_ok(),
         _ => has_known_header(&inner),
     };
-    let layers = std::iter::successors(decode_base64(text), |inner| decode_base64(inner.trim_ascii()));
+    let layers = std::iter::successors(decode_base64(text), |inner| {
+        decode_base64(inner.trim_ascii())
+    });
     !text.is_empty() && layers.take(3).any(is_payload)
 }
 
 fn has_header_after_comments(bytes: &[u8]) -> bool {
     let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    lines.take_while(|line| matches!(*line, [] | [b'#', ..] | b"---")).any(|line| line == b"#cloud-config")
+    lines
+        .take_while(|line| matches!(*line, [] | [b'#', ..] | b"---"))
+        .any(|line| line == b"#cloud-config")
 }

@@ -21,11 +21,15 @@ enum Encoding {
 pub fn read(list: Node, reader: &mut Reader) -> Vec<File> {
     let mut entries = Vec::new();
     match list.value() {
-        Value::List(items) if items.len() > MAX_FILES => reader.stop_at(Limit::Size("list of files")),
+        Value::List(items) if items.len() > MAX_FILES => {
+            reader.stop_at(Limit::Size("list of files"))
+        }
         Value::List(_) => entries.extend(list.items()),
         // cloudbase-init takes one entry in place of a list.
         Value::Map(_) if !reader.is_linux() => entries.push(list),
-        Value::Map(pairs) if !pairs.is_empty() => reader.note_shape(Shape::FilesNotAList, Some(list)),
+        Value::Map(pairs) if !pairs.is_empty() => {
+            reader.note_shape(Shape::FilesNotAList, Some(list))
+        }
         _ => reader.note_shape(Shape::NoFiles, Some(list)),
     }
     let mut files = Vec::new();
@@ -41,7 +45,12 @@ pub fn read(list: Node, reader: &mut Reader) -> Vec<File> {
 
 fn read_entry(entry: Node, reader: &mut Reader) -> Option<File> {
     if !entry.is_map() {
-        reader.note_shape(Shape::FileNotAMap { loses_all: reader.is_linux() }, Some(entry));
+        reader.note_shape(
+            Shape::FileNotAMap {
+                loses_all: reader.is_linux(),
+            },
+            Some(entry),
+        );
         return None;
     }
     let Some(path) = entry.get("path").and_then(Node::text) else {
@@ -53,19 +62,26 @@ fn read_entry(entry: Node, reader: &mut Reader) -> Option<File> {
     let own_content = content.filter(|_| entry.get("source").is_none());
     let encoding = encoding_of(entry);
     let body = own_content.and_then(|content| read_body(entry, path, content, encoding, reader));
-    let is_appended = entry.get("append").is_some_and(|append| !matches!(append.value(), Value::Bool(false)));
+    let is_appended = entry
+        .get("append")
+        .is_some_and(|append| !matches!(append.value(), Value::Bool(false)));
     let body = body.filter(|_| !is_appended);
     Some(File {
         path: path.to_owned(),
         line: content.map(Node::line),
-        is_verbatim: body.is_some() && encoding == Some(Encoding::Plain) && content.is_some_and(Node::is_literal_block),
+        is_verbatim: body.is_some()
+            && encoding == Some(Encoding::Plain)
+            && content.is_some_and(Node::is_literal_block),
         body,
     })
 }
 
 /// `None` for one that the guests do not know.
 fn encoding_of(entry: Node) -> Option<Encoding> {
-    let name = entry.get("encoding").and_then(Node::text).unwrap_or_default();
+    let name = entry
+        .get("encoding")
+        .and_then(Node::text)
+        .unwrap_or_default();
     match name.trim().to_ascii_lowercase().as_str() {
         "" | "text/plain" => Some(Encoding::Plain),
         "b64" | "base64" => Some(Encoding::Base64),
@@ -95,7 +111,10 @@ fn read_body(
         }
     };
     if text.trim_ascii().is_empty() {
-        reader.document.blank_files.push(BlankFile { path: shown(), line });
+        reader.document.blank_files.push(BlankFile {
+            path: shown(),
+            line,
+        });
         return None;
     }
     let Some(encoding) = encoding else {
@@ -113,7 +132,11 @@ fn read_body(
     match decode(text, is_binary, encoding, reader) {
         Ok(bytes) => return String::from_utf8(bytes).ok(),
         Err(Some(damage)) => {
-            reader.document.corrupt_bodies.push(CorruptBody { name: format!("file {}", shown()), damage, line });
+            reader.document.corrupt_bodies.push(CorruptBody {
+                name: format!("file {}", shown()),
+                damage,
+                line,
+            });
         }
         Err(None) => reader.stop_at(Limit::Size("unpacked gzip")),
     }
@@ -121,10 +144,19 @@ fn read_body(
 }
 
 /// The error is `None` if the body is only beyond our limits.
-fn decode(text: &str, is_binary: bool, encoding: Encoding, reader: &mut Reader) -> Result<Vec<u8>, Option<Damage>> {
+fn decode(
+    text: &str,
+    is_binary: bool,
+    encoding: Encoding,
+    reader: &mut Reader,
+) -> Result<Vec<u8>, Option<Damage>> {
     let from_base64 = |bytes: &[u8]| decode_base64_as_python(bytes).ok_or(Some(Damage::Base64));
     // YAML's `!!binary` is a layer of base64 of its own.
-    let mut bytes = if is_binary { from_base64(text.as_bytes())? } else { text.as_bytes().to_vec() };
+    let mut bytes = if is_binary {
+        from_base64(text.as_bytes())?
+    } else {
+        text.as_bytes().to_vec()
+    };
     if encoding != Encoding::Gzip {
         // cloud-init hands Python a string, which must be ASCII. cloudbase-init hands it bytes.
         if reader.is_linux() && !is_binary && !text.is_ascii() {

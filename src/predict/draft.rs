@@ -20,11 +20,17 @@ pub struct Spot {
 
 impl Draft {
     pub(super) fn new(sections: Vec<Section>) -> Self {
-        Self { sections, has_all_commands: true }
+        Self {
+            sections,
+            has_all_commands: true,
+        }
     }
 
     pub fn text(&self) -> String {
-        self.sections.iter().map(|section| section.text.as_str()).collect()
+        self.sections
+            .iter()
+            .map(|section| section.text.as_str())
+            .collect()
     }
 
     pub fn spot_of_line(&self, line: usize) -> Option<Spot> {
@@ -32,7 +38,10 @@ impl Draft {
         for (index, section) in self.sections.iter().enumerate() {
             let next = first + section.text.matches('\n').count();
             if line < next {
-                return Some(Spot { section: index, line: Some(line.saturating_sub(first)) });
+                return Some(Spot {
+                    section: index,
+                    line: Some(line.saturating_sub(first)),
+                });
             }
             first = next;
         }
@@ -40,8 +49,14 @@ impl Draft {
     }
 
     pub fn spot_of_field(&self, field: &str) -> Option<Spot> {
-        let section = self.sections.iter().position(|section| section.field == field)?;
-        Some(Spot { section, line: None })
+        let section = self
+            .sections
+            .iter()
+            .position(|section| section.field == field)?;
+        Some(Spot {
+            section,
+            line: None,
+        })
     }
 
     /// Such as `files[1].content`. `None` for the controller's own text.
@@ -62,7 +77,11 @@ impl Draft {
             _ => String::new(),
         };
         // An item may have several sections. The first gets the stand-in, and the others nothing.
-        for section in self.sections.iter_mut().filter(|section| section.item == item && !section.field.is_empty()) {
+        for section in self
+            .sections
+            .iter_mut()
+            .filter(|section| section.item == item && !section.field.is_empty())
+        {
             section.text = std::mem::take(&mut stand_in);
         }
     }
@@ -70,7 +89,11 @@ impl Draft {
 
 /// For a line of kubeadm's config, which is a key with its value or an item of a list.
 fn replace_value(line: &mut String) {
-    let separator = if line.trim_start().starts_with("- ") { "- " } else { ": " };
+    let separator = if line.trim_start().starts_with("- ") {
+        "- "
+    } else {
+        ": "
+    };
     if let Some(start) = line.find(separator) {
         line.replace_range(start + separator.len().., &format!("{STAND_IN}\n"));
     }

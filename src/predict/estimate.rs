@@ -39,15 +39,27 @@ pub struct SizeEstimate {
 impl SizeEstimate {
     /// Each large file by its path, or other part by its field, with its size.
     pub fn parts(&self) -> Vec<(&str, usize)> {
-        self.parts.iter().map(|(name, size)| (name.as_str(), *size)).collect()
+        self.parts
+            .iter()
+            .map(|(name, size)| (name.as_str(), *size))
+            .collect()
     }
 }
 
 pub fn estimate(spec: &ConfigSpec, sections: &[Section], role: Role) -> SizeEstimate {
-    let sized: Vec<_> = sections.iter().map(|section| (section, size_of(section, spec))).collect();
+    let sized: Vec<_> = sections
+        .iter()
+        .map(|section| (section, size_of(section, spec)))
+        .collect();
     let at_least = sized.iter().map(|(_, size)| size).sum();
-    let overhead = if role == Role::Worker { WORKER_OVERHEAD } else { CONTROL_PLANE_OVERHEAD };
-    let declared = sized.iter().filter(|(section, _)| !section.field.is_empty());
+    let overhead = if role == Role::Worker {
+        WORKER_OVERHEAD
+    } else {
+        CONTROL_PLANE_OVERHEAD
+    };
+    let declared = sized
+        .iter()
+        .filter(|(section, _)| !section.field.is_empty());
     let largest = declared.clone().max_by_key(|(_, size)| size);
     let name = |section: &Section| match section.item {
         Item::File(index) => shown_path(spec.files[index].path.text()).to_owned(),
@@ -56,8 +68,13 @@ pub fn estimate(spec: &ConfigSpec, sections: &[Section], role: Role) -> SizeEsti
     SizeEstimate {
         at_least,
         about: at_least + overhead,
-        largest_field: largest.map(|(section, _)| section.field.clone()).unwrap_or_default(),
-        parts: declared.filter(|(_, size)| *size > SMALL_PART).map(|(section, size)| (name(section), *size)).collect(),
+        largest_field: largest
+            .map(|(section, _)| section.field.clone())
+            .unwrap_or_default(),
+        parts: declared
+            .filter(|(_, size)| *size > SMALL_PART)
+            .map(|(section, size)| (name(section), *size))
+            .collect(),
     }
 }
 
@@ -72,7 +89,12 @@ fn size_of(section: &Section, spec: &ConfigSpec) -> usize {
     };
     let content = file.content.text();
     if file.is_encoded() {
-        content.split_ascii_whitespace().map(str::len).sum::<usize>() * 3 / 4
+        content
+            .split_ascii_whitespace()
+            .map(str::len)
+            .sum::<usize>()
+            * 3
+            / 4
     } else {
         utf8_percent_encode(content, URL_TEXT).map(str::len).sum()
     }

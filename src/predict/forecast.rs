@@ -46,7 +46,11 @@ pub enum PredictedPayload {
 
 impl Target {
     fn filled(self, text: &str) -> Cow<'_, str> {
-        if self.has_variables { variables::fill(text) } else { text.into() }
+        if self.has_variables {
+            variables::fill(text)
+        } else {
+            text.into()
+        }
     }
 }
 
@@ -57,22 +61,36 @@ impl<'a> Forecast<'a> {
         let has_additional_config = target.renderer == Renderer::Kubeadm && spec.is_ignition();
         let additional_config = &spec.ignition.container_linux_config.additional_config;
         let additional_config = has_additional_config.then(|| target.filled(additional_config));
-        Self { spec, target, size, additional_config, sections }
+        Self {
+            spec,
+            target,
+            size,
+            additional_config,
+            sections,
+        }
     }
 
     /// A control plane has two: one for its first node, and one for those that join.
     pub fn payloads(&self) -> Vec<PredictedPayload> {
         match (self.target.renderer, self.spec.is_ignition()) {
             (Renderer::Kubeadm, true) => self.verbs().map(|verb| self.ignition(verb)).collect(),
-            (Renderer::Kubeadm, false) => self.verbs().map(|verb| self.cloud_config(verb)).collect(),
+            (Renderer::Kubeadm, false) => {
+                self.verbs().map(|verb| self.cloud_config(verb)).collect()
+            }
             (_, true) => Vec::new(),
-            (renderer, false) => vec![self.draft(other_providers::sections(renderer, self.spec, &self.sections))],
+            (renderer, false) => vec![self.draft(other_providers::sections(
+                renderer,
+                self.spec,
+                &self.sections,
+            ))],
         }
     }
 
     fn verbs(&self) -> impl Iterator<Item = Verb> {
         let init = match self.target.role {
-            Role::ControlPlane { has_first_node } => Some(Verb::Init { is_first_node: !has_first_node }),
+            Role::ControlPlane { has_first_node } => Some(Verb::Init {
+                is_first_node: !has_first_node,
+            }),
             Role::Worker => None,
         };
         let joins = init.is_none() || self.spec.join_configuration.is_some();
@@ -84,9 +102,15 @@ impl<'a> Forecast<'a> {
         for section in &self.sections {
             if section.is_kubeadm_file() {
                 sections.extend(documents::file(self.spec, verb));
-                sections.push(Section { text: format!("-   path: {PLACEHOLDER}\n"), ..section.clone() });
+                sections.push(Section {
+                    text: format!("-   path: {PLACEHOLDER}\n"),
+                    ..section.clone()
+                });
             } else if section.compare == Compare::KubeadmCommand {
-                sections.push(Section { text: documents::command(verb), ..section.clone() });
+                sections.push(Section {
+                    text: documents::command(verb),
+                    ..section.clone()
+                });
             } else {
                 sections.push(section.clone());
             }
@@ -106,25 +130,38 @@ impl<'a> Forecast<'a> {
         for file in self.spec.files.iter() {
             let content = file.content.text();
             if file.path.text().starts_with('/') && !file.is_encoded() && !content.is_empty() {
-                files.push(ignition_file(&self.target.filled(file.path.text()), &self.target.filled(content)));
+                files.push(ignition_file(
+                    &self.target.filled(file.path.text()),
+                    &self.target.filled(content),
+                ));
             }
         }
         // A shell's variable and one that is yet to be filled in parse alike, so the script is left as it is.
         files.push(ignition_file(IGNITION_SCRIPT, &self.script(verb)));
         // The first section is the entry's heading, and the rest are indented for a cloud-config.
-        let config: String = documents::file(self.spec, verb).into_iter().skip(1).map(|section| section.text).collect();
+        let config: String = documents::file(self.spec, verb)
+            .into_iter()
+            .skip(1)
+            .map(|section| section.text)
+            .collect();
         let config = config.replace("\n      ", "\n");
-        files.push(ignition_file(IGNITION_CONFIG, &self.target.filled(config.trim_start())));
+        files.push(ignition_file(
+            IGNITION_CONFIG,
+            &self.target.filled(config.trim_start()),
+        ));
 
         let units = json!([{"name": "additional.service", "contents": self.additional_config}]);
-        let payload =
-            json!({"ignition": {"version": "2.3.0"}, "storage": {"files": files}, "systemd": {"units": units}});
+        let payload = json!({"ignition": {"version": "2.3.0"}, "storage": {"files": files}, "systemd": {"units": units}});
         PredictedPayload::Ignition(payload.to_string())
     }
 
     fn script(&self, verb: Verb) -> String {
-        let lines =
-            |commands: &[Scalar]| commands.iter().map(|command| command.text().to_owned() + "\n").collect::<String>();
+        let lines = |commands: &[Scalar]| {
+            commands
+                .iter()
+                .map(|command| command.text().to_owned() + "\n")
+                .collect::<String>()
+        };
         format!(
             "#!/bin/bash\nset -e\n{}\nkubeadm {} --config {IGNITION_CONFIG}\n{}",
             lines(&self.spec.pre_kubeadm_commands),

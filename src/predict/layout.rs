@@ -39,18 +39,31 @@ impl Section {
 }
 
 pub fn layout(spec: &ConfigSpec) -> Vec<Section> {
-    let mut writer = Writer { sections: Vec::new(), item: Item::KubeadmFile, field: String::new() };
-    writer.push(Compare::Not, "## template: jinja\n#cloud-config\n\nwrite_files:\n");
+    let mut writer = Writer {
+        sections: Vec::new(),
+        item: Item::KubeadmFile,
+        field: String::new(),
+    };
+    writer.push(
+        Compare::Not,
+        "## template: jinja\n#cloud-config\n\nwrite_files:\n",
+    );
     writer.files(&spec.files);
     writer.begin(Item::KubeadmFile, String::new());
-    writer.push(Compare::LineStart(CONFIG_FILE), format!("{CONFIG_FILE}.yaml\n    content: |\n      ---\n"));
+    writer.push(
+        Compare::LineStart(CONFIG_FILE),
+        format!("{CONFIG_FILE}.yaml\n    content: |\n      ---\n"),
+    );
 
     let mut count = 0;
     let mut commands = |writer: &mut Writer, field: &str, commands: &[Scalar]| {
         for (index, command) in commands.iter().enumerate() {
             count += 1;
             writer.begin(Item::Command(count), format!("{field}[{index}]"));
-            writer.push(Compare::Whole, command_line(&command.printed().unwrap_or_default()));
+            writer.push(
+                Compare::Whole,
+                command_line(&command.printed().unwrap_or_default()),
+            );
         }
         writer.begin(Item::FinalCommand, String::new());
     };
@@ -59,9 +72,20 @@ pub fn layout(spec: &ConfigSpec) -> Vec<Section> {
         commands(&mut writer, "bootCommands", &spec.boot_commands);
     }
     writer.push(Compare::Not, "runcmd:\n");
-    commands(&mut writer, "preKubeadmCommands", &spec.pre_kubeadm_commands);
-    writer.push(Compare::KubeadmCommand, format!("  - kubeadm && echo success > {SENTINEL}\n"));
-    commands(&mut writer, "postKubeadmCommands", &spec.post_kubeadm_commands);
+    commands(
+        &mut writer,
+        "preKubeadmCommands",
+        &spec.pre_kubeadm_commands,
+    );
+    writer.push(
+        Compare::KubeadmCommand,
+        format!("  - kubeadm && echo success > {SENTINEL}\n"),
+    );
+    commands(
+        &mut writer,
+        "postKubeadmCommands",
+        &spec.post_kubeadm_commands,
+    );
 
     writer.time(&spec.ntp);
     writer.users(&spec.users);
@@ -83,11 +107,19 @@ impl Writer {
     }
 
     fn push(&mut self, compare: Compare, text: impl Into<String>) {
-        self.sections.push(Section { item: self.item, field: self.field.clone(), text: text.into(), compare });
+        self.sections.push(Section {
+            item: self.item,
+            field: self.field.clone(),
+            text: text.into(),
+            compare,
+        });
     }
 
     fn line(&mut self, start: &str, value: &Scalar) {
-        self.push(Compare::Whole, format!("{start}{}\n", value.printed().unwrap_or_default()));
+        self.push(
+            Compare::Whole,
+            format!("{start}{}\n", value.printed().unwrap_or_default()),
+        );
     }
 
     /// The line of a field, if it is set.
@@ -123,7 +155,13 @@ impl Writer {
             }
             if let Some(content) = file.literal_content() {
                 self.field += ".content";
-                self.push(Compare::Whole, format!("    content: |\n      {}\n", content.replace('\n', "\n      ")));
+                self.push(
+                    Compare::Whole,
+                    format!(
+                        "    content: |\n      {}\n",
+                        content.replace('\n', "\n      ")
+                    ),
+                );
             }
         }
     }
@@ -133,7 +171,9 @@ impl Writer {
             self.begin(Item::Time, "ntp".to_owned());
             self.push(Compare::Whole, "ntp:\n");
             self.push(Compare::Whole, "  servers:\n");
-            ntp.servers.iter().for_each(|server| self.line("    - ", server));
+            ntp.servers
+                .iter()
+                .for_each(|server| self.line("    - ", server));
         }
     }
 
@@ -146,7 +186,10 @@ impl Writer {
             self.begin(Item::User(index), format!("users[{index}]"));
             self.line("  - name: ", &user.name);
             if user.passwd_from.is_some() {
-                self.push(Compare::LineStart("    passwd:"), "    passwd: from-a-secret\n");
+                self.push(
+                    Compare::LineStart("    passwd:"),
+                    "    passwd: from-a-secret\n",
+                );
             } else {
                 self.optional("    passwd: ", &user.passwd);
             }
@@ -171,12 +214,25 @@ impl Writer {
         self.push(Compare::Whole, "disk_setup:\n");
         for (index, partition) in setup.partitions.iter().enumerate() {
             self.begin(Item::Disk(index), format!("diskSetup.partitions[{index}]"));
-            self.push(Compare::Whole, format!("  {}:\n", partition.device.printed().unwrap_or_default()));
+            self.push(
+                Compare::Whole,
+                format!("  {}:\n", partition.device.printed().unwrap_or_default()),
+            );
         }
-        self.begin(Item::Disk(if filesystems > 0 { partitions } else { partitions - 1 }), String::new());
+        self.begin(
+            Item::Disk(if filesystems > 0 {
+                partitions
+            } else {
+                partitions - 1
+            }),
+            String::new(),
+        );
         self.push(Compare::Whole, "fs_setup:\n");
         for (index, filesystem) in setup.filesystems.iter().enumerate() {
-            self.begin(Item::Disk(partitions + index), format!("diskSetup.filesystems[{index}]"));
+            self.begin(
+                Item::Disk(partitions + index),
+                format!("diskSetup.filesystems[{index}]"),
+            );
             self.line("  - label: ", &filesystem.label);
             self.line("    filesystem: ", &filesystem.filesystem);
             self.line("    device: ", &filesystem.device);

@@ -8,7 +8,10 @@ use crate::payload::declared::Item;
 use crate::payload::kubeadm::SENTINEL;
 
 pub fn sections(renderer: Renderer, spec: &ConfigSpec, of_kubeadm: &[Section]) -> Vec<Section> {
-    let rewritten = |section: &Section| Section { text: text_of(renderer, spec, section), ..section.clone() };
+    let rewritten = |section: &Section| Section {
+        text: text_of(renderer, spec, section),
+        ..section.clone()
+    };
     let mut sections: Vec<_> = of_kubeadm.iter().map(rewritten).collect();
     // RKE2 writes this out anew, so only jinja can find fault with it.
     if let Some(more) = spec.additional_user_data.get() {
@@ -29,7 +32,11 @@ fn text_of(renderer: Renderer, spec: &ConfigSpec, section: &Section) -> String {
     if section.compare == Compare::KubeadmCommand {
         return format!("  - /opt/install.sh && echo success > {SENTINEL}\n");
     }
-    let own = if renderer == Renderer::MicroK8s { as_microk8s_writes(spec, section) } else { None };
+    let own = if renderer == Renderer::MicroK8s {
+        as_microk8s_writes(spec, section)
+    } else {
+        None
+    };
     own.unwrap_or_else(|| section.text.clone())
 }
 
@@ -37,13 +44,22 @@ fn text_of(renderer: Renderer, spec: &ConfigSpec, section: &Section) -> String {
 fn as_microk8s_writes(spec: &ConfigSpec, section: &Section) -> Option<String> {
     match section.item {
         Item::Command(number) => {
-            let lists = [&spec.boot_commands, &spec.pre_kubeadm_commands, &spec.post_kubeadm_commands];
-            let command = lists.into_iter().flat_map(|list| list.iter()).nth(number - 1)?.printed()?;
+            let lists = [
+                &spec.boot_commands,
+                &spec.pre_kubeadm_commands,
+                &spec.post_kubeadm_commands,
+            ];
+            let command = lists
+                .into_iter()
+                .flat_map(|list| list.iter())
+                .nth(number - 1)?
+                .printed()?;
             Some(format!("  - {}\n", scalar(&command, "    ")))
         }
-        Item::File(index) if section.is_content() => {
-            Some(format!("    content: {}\n", scalar(&spec.files[index].literal_content()?, "      ")))
-        }
+        Item::File(index) if section.is_content() => Some(format!(
+            "    content: {}\n",
+            scalar(&spec.files[index].literal_content()?, "      ")
+        )),
         _ => None,
     }
 }

@@ -64,7 +64,12 @@ impl Kubeadm<'_> {
         if self.version.is_some() || program == "kubelet" {
             return self.version;
         }
-        self.config.cluster()?.get("kubernetesVersion")?.text()?.parse().ok()
+        self.config
+            .cluster()?
+            .get("kubernetesVersion")?
+            .text()?
+            .parse()
+            .ok()
     }
 }
 
@@ -80,10 +85,18 @@ pub struct BadValue<'a> {
 
 impl<'a> BadValue<'a> {
     pub fn setting(value: Node<'a>, finding: Finding) -> Self {
-        Self { value, finding, is_flag: false }
+        Self {
+            value,
+            finding,
+            is_flag: false,
+        }
     }
 
     pub fn flag(value: Node<'a>, finding: Finding) -> Self {
-        Self { value, finding, is_flag: true }
+        Self {
+            value,
+            finding,
+            is_flag: true,
+        }
     }
 }

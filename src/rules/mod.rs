@@ -127,7 +127,9 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
 
 /// Each check, with its rule.
 pub fn checks() -> impl Iterator<Item = (&'static Rule, &'static Check)> {
-    RULES.iter().flat_map(|(rule, checks)| checks.iter().map(move |check| (*rule, check)))
+    RULES
+        .iter()
+        .flat_map(|(rule, checks)| checks.iter().map(move |check| (*rule, check)))
 }
 
 pub fn by_code(code: &str) -> Option<&'static Rule> {

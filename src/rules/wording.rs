@@ -7,21 +7,22 @@ use crate::payload::shown_path;
 use crate::syntax::shell::Problem;
 use crate::text::{grouped, listed};
 
-pub const CLOUD_INIT: &str =
-    "cloud-init 26.2 with dash 0.5.12, and 22.4 with bash 5.2, on a NoCloud seed with Azure's metadata keys";
+pub const CLOUD_INIT: &str = "cloud-init 26.2 with dash 0.5.12, and 22.4 with bash 5.2, on a NoCloud seed with Azure's metadata keys";
 
 pub const QUOTE_FOR_JINJA: &str = "Put text that is not meant for jinja in a jinja string: `{{ '{{.Name}}' }}` for `{{.Name}}`, and `{{ '${#' }}` for `${#`.";
 pub const MAKE_SMALLER: &str =
     "Move large files into the image or download them at boot, or store them as gzip+base64.";
-pub const CAPZ_RETRIES: &str =
-    "CAPZ reads the Secret again when it retries. If this repeats, restart CAPZ and report it to its maintainers.";
-pub const RECREATE: &str =
-    "A VM's customData cannot be changed: keep the evidence, then delete the machine and create it again.";
+pub const CAPZ_RETRIES: &str = "CAPZ reads the Secret again when it retries. If this repeats, restart CAPZ and report it to its maintainers.";
+pub const RECREATE: &str = "A VM's customData cannot be changed: keep the evidence, then delete the machine and create it again.";
 
 /// A clause that names up to three parts, or nothing if there are none.
 pub fn largest_parts(mut parts: Vec<(&str, usize)>) -> String {
     parts.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
-    let named: Vec<_> = parts.iter().take(3).map(|(name, size)| format!("{name} ({} bytes)", grouped(*size))).collect();
+    let named: Vec<_> = parts
+        .iter()
+        .take(3)
+        .map(|(name, size)| format!("{name} ({} bytes)", grouped(*size)))
+        .collect();
     match named.len() {
         0 => String::new(),
         1 => format!("; its largest part is {}", named[0]),
@@ -44,9 +45,11 @@ pub fn shell_fault(reason: Reason) -> ShellFault {
             does: "opens a quote that it does not close",
             remedy: "Close the quote. An apostrophe opens one too, so put such text in double quotes.",
         },
-        Reason::Syntax(Problem::OpenSubstitution) => {
-            ShellFault { case: "open-substitution", does: "leaves a $( or ${ open", remedy: "Close it." }
-        }
+        Reason::Syntax(Problem::OpenSubstitution) => ShellFault {
+            case: "open-substitution",
+            does: "leaves a $( or ${ open",
+            remedy: "Close it.",
+        },
         Reason::Syntax(Problem::OpenIf) => ShellFault {
             case: "open-if",
             does: "has an `if` with no `fi`",
@@ -99,7 +102,10 @@ pub fn command_at(place: &Place) -> String {
 }
 
 pub fn at_command(finding: Finding, place: &Place) -> Finding {
-    let field = place.script.clone().map_or(Field::Line(place.digest), Field::Named);
+    let field = place
+        .script
+        .clone()
+        .map_or(Field::Line(place.digest), Field::Named);
     let mut finding = finding.at_line(place.line).at(field);
     finding.config_field.clone_from(&place.config_field);
     finding
@@ -124,13 +130,19 @@ pub fn unless_rewritten(mut finding: Finding, mismatch: &Mismatch) -> Finding {
 
 /// The known cause's remedy, or else advice on how to find the cause.
 pub fn remedy_or(history: &History, advice: &str) -> String {
-    history.known_cause.map_or(advice, |cause| cause.remedy).to_owned()
+    history
+        .known_cause
+        .map_or(advice, |cause| cause.remedy)
+        .to_owned()
 }
 
 /// `log` is such as "the node's log".
 pub fn shown_in_log(rule: &'static Rule, explanation: &Explanation, log: &str) -> Finding {
     let cause = explanation.cause;
-    let mut finding = rule.error(cause.code, explanation.what()).held_by(log).with_remedy(cause.remedy);
+    let mut finding = rule
+        .error(cause.code, explanation.what())
+        .held_by(log)
+        .with_remedy(cause.remedy);
     finding.location.clone_from(&explanation.location);
     finding
 }

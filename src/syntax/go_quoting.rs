@@ -21,23 +21,35 @@ pub fn command_line(command: &str) -> String {
 /// The value of a whole quoted item.
 pub fn unquote(item: &[u8]) -> Option<Vec<u8>> {
     if let [b'\'', body @ .., b'\''] = item {
-        return Some(std::str::from_utf8(body).ok()?.replace("''", "'").into_bytes());
+        return Some(
+            std::str::from_utf8(body)
+                .ok()?
+                .replace("''", "'")
+                .into_bytes(),
+        );
     }
-    let [b'"', body @ .., b'"'] = item else { return None };
+    let [b'"', body @ .., b'"'] = item else {
+        return None;
+    };
     let (mut rest, mut value) = (body, Vec::with_capacity(body.len()));
     while let Some(at) = memchr::memchr(b'\\', rest) {
         value.extend(&rest[..at]);
         let escape = *rest.get(at + 1)?;
         rest = &rest[at + 2..];
         let mut hex = |digits: usize| {
-            let code = u32::from_str_radix(std::str::from_utf8(rest.split_off(..digits)?).ok()?, 16).ok()?;
+            let code =
+                u32::from_str_radix(std::str::from_utf8(rest.split_off(..digits)?).ok()?, 16)
+                    .ok()?;
             char::from_u32(code)
         };
         let c = match escape {
             b'x' => hex(2)?,
             b'u' => hex(4)?,
             b'U' => hex(8)?,
-            _ => char::from(b"\x07\x08\x0C\n\r\t\x0B\\\""[b"abfnrtv\\\"".iter().position(|&known| known == escape)?]),
+            _ => char::from(
+                b"\x07\x08\x0C\n\r\t\x0B\\\""
+                    [b"abfnrtv\\\"".iter().position(|&known| known == escape)?],
+            ),
         };
         value.extend(c.encode_utf8(&mut [0; 4]).bytes());
     }
@@ -52,7 +64,10 @@ mod tests {
     #[test]
     fn go_escapes_read_back_as_the_command() {
         let quoted = br#""a\tb \"c\" \\ \x1b \u00a0 \U0001f680\n""#;
-        assert_eq!(unquote(quoted).unwrap(), "a\tb \"c\" \\ \x1b \u{a0} \u{1f680}\n".as_bytes());
+        assert_eq!(
+            unquote(quoted).unwrap(),
+            "a\tb \"c\" \\ \x1b \u{a0} \u{1f680}\n".as_bytes()
+        );
     }
 
     #[test]

@@ -25,7 +25,11 @@ pub fn unpack(bytes: &[u8], budget: &mut usize) -> Result<Vec<u8>, UnpackError> 
 }
 
 /// Several members may follow each other, with zeros between them.
-pub fn unpack_into(mut bytes: &[u8], budget: &mut usize, out: &mut impl Write) -> Result<(), UnpackError> {
+pub fn unpack_into(
+    mut bytes: &[u8],
+    budget: &mut usize,
+    out: &mut impl Write,
+) -> Result<(), UnpackError> {
     while !bytes.is_empty() {
         if !bytes.starts_with(&[0x1F, 0x8B]) && bytes != [0x1F] {
             return Err(UnpackError::Corrupt);
@@ -41,7 +45,9 @@ pub fn unpack_into(mut bytes: &[u8], budget: &mut usize, out: &mut impl Write) -
         let fits = length <= *budget;
         *budget = budget.saturating_sub(length);
         match copied {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Err(UnpackError::Cut),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                return Err(UnpackError::Cut);
+            }
             Err(_) => return Err(UnpackError::Corrupt),
             Ok(_) if !fits => return Err(UnpackError::TooLarge),
             Ok(_) => bytes = &bytes[bytes.iter().take_while(|&&byte| byte == 0).count()..],

@@ -18,7 +18,10 @@ pub enum Ending {
 }
 
 pub fn begins_with_headers(bytes: &[u8]) -> bool {
-    let name = bytes.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'-').count();
+    let name = bytes
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'-')
+        .count();
     (name > 0 && bytes.get(name) == Some(&b':')) || bytes.starts_with(b"From ")
 }
 
@@ -26,7 +29,9 @@ pub fn begins_with_headers(bytes: &[u8]) -> bool {
 pub fn parse(bytes: &[u8]) -> Option<ParsedMail<'_>> {
     // Python's mail generator may begin with an mbox line, which is not a header.
     let has_mbox_line = bytes.starts_with(b"From ");
-    let start = memchr::memchr(b'\n', bytes).filter(|_| has_mbox_line).map_or(0, |end| end + 1);
+    let start = memchr::memchr(b'\n', bytes)
+        .filter(|_| has_mbox_line)
+        .map_or(0, |end| end + 1);
     mailparse::parse_mail(&bytes[start..]).ok()
 }
 
@@ -35,9 +40,14 @@ pub fn is_multipart(part: &ParsedMail) -> bool {
 }
 
 pub fn ending_of(message: &ParsedMail) -> Ending {
-    let Some(boundary) = message.ctype.params.get("boundary") else { return Ending::InsidePart };
+    let Some(boundary) = message.ctype.params.get("boundary") else {
+        return Ending::InsidePart;
+    };
     let line = format!("\n--{boundary}");
-    let before_last_line = message.raw_bytes.trim_ascii_end().strip_suffix(line.as_bytes());
+    let before_last_line = message
+        .raw_bytes
+        .trim_ascii_end()
+        .strip_suffix(line.as_bytes());
     if contains(message.raw_bytes, &format!("{line}--")) {
         Ending::Closed
     } else if before_last_line.is_some_and(|before| contains(before, &line)) {
@@ -58,7 +68,9 @@ pub fn is_within_bounds(bytes: &[u8]) -> bool {
     for (index, line) in bytes.split(|byte| *byte == b'\n').enumerate() {
         boundaries += usize::from(line.starts_with(b"--"));
         header = match header {
-            Some(length) if line.starts_with(b" ") || line.starts_with(b"\t") => Some(length + line.len()),
+            Some(length) if line.starts_with(b" ") || line.starts_with(b"\t") => {
+                Some(length + line.len())
+            }
             _ => starts_with_any_case(line, "content-").then_some(line.len()),
         };
         if header.is_some() {

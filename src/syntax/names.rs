@@ -26,5 +26,7 @@ fn is_name(text: &str) -> bool {
 /// Letters and digits, with any of `others` between them.
 fn is_made_of(text: &str, others: &str) -> bool {
     let is_end = |c: char| c.is_ascii_alphanumeric();
-    text.starts_with(is_end) && text.ends_with(is_end) && text.chars().all(|c| is_end(c) || others.contains(c))
+    text.starts_with(is_end)
+        && text.ends_with(is_end)
+        && text.chars().all(|c| is_end(c) || others.contains(c))
 }

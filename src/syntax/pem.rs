@@ -20,7 +20,12 @@ pub fn blocks(text: &str) -> Vec<Block> {
     }
     let mut lines = lines_with_ends(text).map(str::trim).peekable();
     while let Some(line) = lines.next() {
-        let Some(kind) = line.strip_prefix("-----BEGIN ").and_then(|rest| rest.strip_suffix("-----")) else { continue };
+        let Some(kind) = line
+            .strip_prefix("-----BEGIN ")
+            .and_then(|rest| rest.strip_suffix("-----"))
+        else {
+            continue;
+        };
         let mut body = String::with_capacity(text.len().min(4_096));
         while let Some(line) = lines.next_if(|line| is_base64(line)) {
             body.push_str(line);
@@ -35,14 +40,17 @@ pub fn blocks(text: &str) -> Vec<Block> {
 
 fn is_base64(line: &str) -> bool {
     // Unlike `all`, a fold compiles to vector instructions.
-    let is_digit = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'+' | b'/' | b'=' | b' ');
+    let is_digit =
+        |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'+' | b'/' | b'=' | b' ');
     line.bytes().fold(true, |all, byte| all & is_digit(byte))
 }
 
 /// `next_line` follows the body.
 fn block(kind: &str, body: &str, next_line: Option<&str>) -> Option<Block> {
     // It has headers, or a script fills it in.
-    if kind.starts_with("PGP") || (body.is_empty() && next_line.is_some_and(|line| !line.starts_with("-----"))) {
+    if kind.starts_with("PGP")
+        || (body.is_empty() && next_line.is_some_and(|line| !line.starts_with("-----")))
+    {
         return None;
     }
     let next_line = next_line.unwrap_or_default();
@@ -61,7 +69,9 @@ fn block(kind: &str, body: &str, next_line: Option<&str>) -> Option<Block> {
 /// DER begins with its length.
 fn is_shorter_than_stated(der: &[u8]) -> bool {
     match der {
-        [0x30, 0x82, high, low, rest @ ..] => rest.len() < usize::from(u16::from_be_bytes([*high, *low])),
+        [0x30, 0x82, high, low, rest @ ..] => {
+            rest.len() < usize::from(u16::from_be_bytes([*high, *low]))
+        }
         [0x30, ..] => false,
         _ => true,
     }

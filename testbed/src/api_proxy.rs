@@ -19,8 +19,7 @@ use tokio::sync::{Mutex, watch};
 use crate::pki::CA;
 use crate::relay::{RUNTIME, listen};
 
-const EXPIRED: &str =
-    r#"{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "Expired", "code": 410}"#;
+const EXPIRED: &str = r#"{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "Expired", "code": 410}"#;
 
 pub struct ApiProxy {
     pub port: u16,
@@ -38,22 +37,36 @@ struct State {
 
 impl ApiProxy {
     pub fn to(api_port: u16) -> Self {
-        let ((listener, port), state, acceptor) = (listen(), Arc::<State>::default(), CA.issue(&[]).acceptor());
+        let ((listener, port), state, acceptor) =
+            (listen(), Arc::<State>::default(), CA.issue(&[]).acceptor());
         let shared = Arc::clone(&state);
         let connector = tokio_rustls::TlsConnector::from(crate::client::tls_config());
         RUNTIME.spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
-                let (state, acceptor, connector) = (Arc::clone(&shared), acceptor.clone(), connector.clone());
+                let (state, acceptor, connector) =
+                    (Arc::clone(&shared), acceptor.clone(), connector.clone());
                 tokio::spawn(async move {
                     let server = TcpStream::connect(("127.0.0.1", api_port)).await.ok()?;
                     drop((client.set_nodelay(true), server.set_nodelay(true)));
-                    let server = connector.connect("localhost".try_into().ok()?, server).await.ok()?;
+                    let server = connector
+                        .connect("localhost".try_into().ok()?, server)
+                        .await
+                        .ok()?;
                     let (sender, connection) =
-                        hyper::client::conn::http1::handshake(TokioIo::new(server)).await.ok()?;
-                    let (sender, client) = (Mutex::new(sender), TokioIo::new(acceptor.accept(client).await.ok()?));
+                        hyper::client::conn::http1::handshake(TokioIo::new(server))
+                            .await
+                            .ok()?;
+                    let (sender, client) = (
+                        Mutex::new(sender),
+                        TokioIo::new(acceptor.accept(client).await.ok()?),
+                    );
                     tokio::spawn(connection);
-                    let service = service_fn(|request| Arc::clone(&state).pass_on(request, &sender));
-                    hyper::server::conn::http1::Builder::new().serve_connection(client, service).await.ok()
+                    let service =
+                        service_fn(|request| Arc::clone(&state).pass_on(request, &sender));
+                    hyper::server::conn::http1::Builder::new()
+                        .serve_connection(client, service)
+                        .await
+                        .ok()
                 });
             }
         });
@@ -95,10 +108,18 @@ impl State {
         let query = request.uri().query().unwrap_or_default();
         let (is_watch, round) = (query.contains("watch=true"), self.rounds.load(SeqCst) + 1);
         if query.contains("continue=")
-            && self.pages_to_expire.fetch_update(SeqCst, SeqCst, |n| n.checked_sub(1)).is_ok()
+            && self
+                .pages_to_expire
+                .fetch_update(SeqCst, SeqCst, |n| n.checked_sub(1))
+                .is_ok()
         {
-            let body = Full::from(EXPIRED).map_err(|never| match never {}).boxed_unsync();
-            return Ok(Response::builder().status(410).body(body).expect("a response"));
+            let body = Full::from(EXPIRED)
+                .map_err(|never| match never {})
+                .boxed_unsync();
+            return Ok(Response::builder()
+                .status(410)
+                .body(body)
+                .expect("a response"));
         }
         // Discovery goes on in the background, as watches do.
         let is_counted = !is_watch && request.uri().path().contains("/namespaces/");
@@ -116,6 +137,7 @@ impl State {
                 frame
             }
         };
-        Ok(response.map(|body| StreamBody::new(BodyStream::new(body).then(when_due)).boxed_unsync()))
+        Ok(response
+            .map(|body| StreamBody::new(BodyStream::new(body).then(when_due)).boxed_unsync()))
     }
 }

@@ -47,13 +47,21 @@ pub struct Seen {
 }
 
 pub enum Answer {
-    Reply { status: u16, headers: Vec<(&'static str, String)>, body: String },
+    Reply {
+        status: u16,
+        headers: Vec<(&'static str, String)>,
+        body: String,
+    },
     Hang,
 }
 
 impl Answer {
     pub fn json(status: u16, body: Value) -> Self {
-        Self::Reply { status, headers: Vec::new(), body: body.to_string() }
+        Self::Reply {
+            status,
+            headers: Vec::new(),
+            body: body.to_string(),
+        }
     }
 }
 
@@ -77,19 +85,34 @@ impl Azure {
     pub fn start(script: impl Fn(&Seen) -> Answer + Send + Sync + 'static) -> Self {
         let (listener, port) = listen();
         let (azure, acceptor) = (
-            Self { port, seen: Arc::default(), script: Arc::new(script), to_drop: Arc::default() },
+            Self {
+                port,
+                seen: Arc::default(),
+                script: Arc::new(script),
+                to_drop: Arc::default(),
+            },
             CA.issue(&HOSTS).acceptor(),
         );
         let served = azure.clone();
         RUNTIME.spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
-                if served.to_drop.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1)).is_ok() {
+                if served
+                    .to_drop
+                    .fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1))
+                    .is_ok()
+                {
                     continue;
                 }
                 drop(stream.set_nodelay(true));
                 let (azure, acceptor) = (served.clone(), acceptor.clone());
-                let service = service_fn(move |request| azure.clone().at_proxy_port(request, acceptor.clone()));
-                tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service).with_upgrades());
+                let service = service_fn(move |request| {
+                    azure.clone().at_proxy_port(request, acceptor.clone())
+                });
+                tokio::spawn(
+                    http1::Builder::new()
+                        .serve_connection(TokioIo::new(stream), service)
+                        .with_upgrades(),
+                );
             }
         });
         azure
@@ -105,11 +128,18 @@ impl Azure {
             return self.answer(request).await;
         }
         tokio::spawn(async move {
-            let Ok(tunnel) = hyper::upgrade::on(request).await else { return };
-            let Ok(stream) = acceptor.accept(TokioIo::new(tunnel)).await else { return };
+            let Ok(tunnel) = hyper::upgrade::on(request).await else {
+                return;
+            };
+            let Ok(stream) = acceptor.accept(TokioIo::new(tunnel)).await else {
+                return;
+            };
             drop(
                 http1::Builder::new()
-                    .serve_connection(TokioIo::new(stream), service_fn(|request| self.clone().answer(request)))
+                    .serve_connection(
+                        TokioIo::new(stream),
+                        service_fn(|request| self.clone().answer(request)),
+                    )
                     .await,
             );
         });
@@ -123,7 +153,11 @@ impl Azure {
             host: head.headers["host"].to_str().expect("a host").to_owned(),
             path: head.uri.to_string(),
             headers: head.headers,
-            body: body.collect().await.map(|body| body.to_bytes()).unwrap_or_default(),
+            body: body
+                .collect()
+                .await
+                .map(|body| body.to_bytes())
+                .unwrap_or_default(),
             at: Instant::now(),
         };
         self.seen.lock().expect("a lock").push(seen.clone());
@@ -133,10 +167,18 @@ impl Azure {
         } else {
             Answer::json(200, token)
         };
-        let Answer::Reply { status, headers, body } = answer else { return std::future::pending().await };
-        let response = headers
-            .into_iter()
-            .fold(Response::builder().status(status), |response, (name, value)| response.header(name, value));
+        let Answer::Reply {
+            status,
+            headers,
+            body,
+        } = answer
+        else {
+            return std::future::pending().await;
+        };
+        let response = headers.into_iter().fold(
+            Response::builder().status(status),
+            |response, (name, value)| response.header(name, value),
+        );
         Ok(response.body(Full::from(body)).expect("a response"))
     }
 
@@ -151,7 +193,10 @@ impl Azure {
         self.intercept(command)
             .args(["--azure", "--azure-auth=workload-identity"])
             .envs(client)
-            .env("AZURE_FEDERATED_TOKEN_FILE", scratch_file("token", "federated"))
+            .env(
+                "AZURE_FEDERATED_TOKEN_FILE",
+                scratch_file("token", "federated"),
+            )
     }
 
     pub fn seen(&self) -> Vec<Seen> {
@@ -168,20 +213,33 @@ impl Azure {
 
 /// A request of CAPZ's as it was captured, such as `put-vm-linux`.
 pub fn captured(name: &str) -> Value {
-    serde_json::from_slice(&std::fs::read(repository(&format!("tests/corpus/wire/{name}.json"))).expect("a capture"))
-        .expect("JSON")
+    serde_json::from_slice(
+        &std::fs::read(repository(&format!("tests/corpus/wire/{name}.json"))).expect("a capture"),
+    )
+    .expect("JSON")
 }
 
 /// The request that CAPZ would send for this machine under the Azure name `name`.
-pub fn put_for(namespace: &Namespace, fixture: &Fixture, name: &str, custom_data: impl AsRef<[u8]>) -> Value {
+pub fn put_for(
+    namespace: &Namespace,
+    fixture: &Fixture,
+    name: &str,
+    custom_data: impl AsRef<[u8]>,
+) -> Value {
     let (mut put, profile) = match fixture.is_pool() {
-        true => (captured("put-scale-set"), "/body/properties/virtualMachineProfile/osProfile"),
+        true => (
+            captured("put-scale-set"),
+            "/body/properties/virtualMachineProfile/osProfile",
+        ),
         false if fixture.infra["spec"]["osDisk"]["osType"] == "Windows" => {
             (captured("put-vm-windows"), "/body/properties/osProfile")
         }
         false => (captured("put-vm-linux"), "/body/properties/osProfile"),
     };
     put.pointer_mut(profile).expect("a profile")["customData"] = json!(to_base64(custom_data));
-    put["path"] = json!(format!("{}?api-version=2024-03-01", namespace.vm_path(name, fixture.is_pool())));
+    put["path"] = json!(format!(
+        "{}?api-version=2024-03-01",
+        namespace.vm_path(name, fixture.is_pool())
+    ));
     put
 }

@@ -48,7 +48,9 @@ impl Client {
             .root_certs(RootCerts::new_with_certs(&[certificate(ca)]));
         let config = ureq::Agent::config_builder()
             .tls_config(tls.client_cert(identity).build())
-            .proxy(proxy_port.map(|port| ureq::Proxy::new(&format!("http://127.0.0.1:{port}")).expect("an address")))
+            .proxy(proxy_port.map(|port| {
+                ureq::Proxy::new(&format!("http://127.0.0.1:{port}")).expect("an address")
+            }))
             .http_status_as_error(false)
             .max_redirects(0)
             .max_idle_connections(256)
@@ -64,11 +66,15 @@ impl Client {
         headers: &[(&str, &str)],
         body: &[u8],
     ) -> Result<Reply, ureq::Error> {
-        let request =
-            headers.iter().fold(http::Request::builder().method(method).uri(url), |request, (name, value)| {
-                request.header(*name, *value)
-            });
-        let response = if body.is_empty() { self.0.run(request.body(())?) } else { self.0.run(request.body(body)?) };
+        let request = headers.iter().fold(
+            http::Request::builder().method(method).uri(url),
+            |request, (name, value)| request.header(*name, *value),
+        );
+        let response = if body.is_empty() {
+            self.0.run(request.body(())?)
+        } else {
+            self.0.run(request.body(body)?)
+        };
         let (head, mut body) = response?.into_parts();
         Ok(Reply {
             status: head.status.as_u16(),
@@ -79,11 +85,13 @@ impl Client {
 
     #[track_caller]
     pub fn send(&self, method: &str, url: &str, headers: &[(&str, &str)], body: &[u8]) -> Reply {
-        self.try_send(method, url, headers, body).unwrap_or_else(|error| panic!("{method} {url}: {error}"))
+        self.try_send(method, url, headers, body)
+            .unwrap_or_else(|error| panic!("{method} {url}: {error}"))
     }
 
     pub fn is_ok(&self, url: &str) -> bool {
-        self.try_send("GET", url, &[], b"").is_ok_and(|reply| reply.status == 200)
+        self.try_send("GET", url, &[], b"")
+            .is_ok_and(|reply| reply.status == 200)
     }
 }
 
@@ -93,7 +101,9 @@ pub(crate) fn tls_config() -> Arc<rustls::ClientConfig> {
 
 pub(crate) fn tls_config_trusting(ca: &str) -> Arc<rustls::ClientConfig> {
     let mut roots = rustls::RootCertStore::empty();
-    roots.add(CertificateDer::from_pem_slice(ca.as_bytes()).expect("PEM")).expect("a root");
+    roots
+        .add(CertificateDer::from_pem_slice(ca.as_bytes()).expect("PEM"))
+        .expect("a root");
     let builder = rustls::ClientConfig::builder_with_provider(pki::provider())
         .with_safe_default_protocol_versions()
         .expect("versions");
@@ -103,8 +113,11 @@ pub(crate) fn tls_config_trusting(ca: &str) -> Arc<rustls::ClientConfig> {
 /// A TLS connection to a loopback port, for a client that does not speak HTTP properly.
 pub fn raw_tls(port: u16) -> rustls::StreamOwned<rustls::ClientConnection, TcpStream> {
     let connection =
-        rustls::ClientConnection::new(tls_config(), "localhost".try_into().expect("a name")).expect("a connection");
+        rustls::ClientConnection::new(tls_config(), "localhost".try_into().expect("a name"))
+            .expect("a connection");
     let socket = TcpStream::connect(("127.0.0.1", port)).expect("a server");
-    socket.set_read_timeout(Some(Duration::from_secs(90))).expect("a timeout");
+    socket
+        .set_read_timeout(Some(Duration::from_secs(90)))
+        .expect("a timeout");
     rustls::StreamOwned::new(connection, socket)
 }

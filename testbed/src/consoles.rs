@@ -27,20 +27,33 @@ impl Consoles {
     pub fn start() -> Self {
         let logs = Arc::<Mutex<HashMap<String, String>>>::default();
         let served = Arc::clone(&logs);
-        Self { azure: Azure::start(move |seen| answer(seen, &served.lock().expect("a lock"))), logs }
+        Self {
+            azure: Azure::start(move |seen| answer(seen, &served.lock().expect("a lock"))),
+            logs,
+        }
     }
 
     /// `vm` is a VM's name, or the ID of an instance of a Uniform scale set.
     pub fn write(&self, vm: &str, log: &str) {
-        self.logs.lock().expect("a lock").insert(vm.to_owned(), log.to_owned());
+        self.logs
+            .lock()
+            .expect("a lock")
+            .insert(vm.to_owned(), log.to_owned());
     }
 }
 
 pub fn answer(seen: &Seen, logs: &HashMap<String, String>) -> Answer {
     let mut parts = seen.path.split('?').next().unwrap_or_default().rsplit('/');
-    match (parts.next().unwrap_or_default(), parts.next().unwrap_or_default()) {
+    match (
+        parts.next().unwrap_or_default(),
+        parts.next().unwrap_or_default(),
+    ) {
         (name, _) if seen.host == BLOB_HOST => match logs.get(name) {
-            Some(log) => Answer::Reply { status: 206, headers: Vec::new(), body: format!("{log}\0\0\0") },
+            Some(log) => Answer::Reply {
+                status: 206,
+                headers: Vec::new(),
+                body: format!("{log}\0\0\0"),
+            },
             None => Answer::json(404, json!({})),
         },
         ("retrieveBootDiagnosticsData", name) => Answer::json(
@@ -48,9 +61,12 @@ pub fn answer(seen: &Seen, logs: &HashMap<String, String>) -> Answer {
             json!({"serialConsoleLogBlobUri": format!("https://{BLOB_HOST}/logs/{name}?{SIGNATURE}")}),
         ),
         ("virtualMachines", _) => Answer::json(200, json!({"value": []})),
-        (name, "virtualMachineScaleSets") => Answer::json(200, json!({"name": name, "properties": {}})),
+        (name, "virtualMachineScaleSets") => {
+            Answer::json(200, json!({"name": name, "properties": {}}))
+        }
         (name, _) => {
-            let view = json!({"statuses": [{"code": "ProvisioningState/failed/OSProvisioningTimedOut"}]});
+            let view =
+                json!({"statuses": [{"code": "ProvisioningState/failed/OSProvisioningTimedOut"}]});
             Answer::json(
                 200,
                 json!({"name": name, "properties": {"provisioningState": "Failed", "instanceView": view}}),

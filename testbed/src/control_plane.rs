@@ -52,7 +52,8 @@ impl ControlPlane {
             &store,
         ]);
         // etcd 3.4 asks for this on arm64.
-        etcd.arg(format!("--listen-peer-urls=http://127.0.0.1:{peer_port}")).env("ETCD_UNSUPPORTED_ARCH", "arm64");
+        etcd.arg(format!("--listen-peer-urls=http://127.0.0.1:{peer_port}"))
+            .env("ETCD_UNSUPPORTED_ARCH", "arm64");
         let etcd = Process::start(&mut etcd);
 
         let (certificate, key) = CA.issue(&["kube-apiserver"]).files();
@@ -67,23 +68,41 @@ impl ControlPlane {
             format!("--service-account-signing-key-file={key}"),
             format!(
                 "--token-auth-file={}",
-                scratch_file("tokens.csv", format!("{admin_token},admin,admin,system:masters\n"))
+                scratch_file(
+                    "tokens.csv",
+                    format!("{admin_token},admin,admin,system:masters\n")
+                )
             ),
         ]);
-        server.args(["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none"]);
+        server.args([
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            "--endpoint-reconciler-type=none",
+        ]);
         server.args([
             "--authorization-mode=RBAC",
             "--service-account-issuer=https://testbed",
             "--service-cluster-ip-range=10.0.0.0/24",
         ]);
         // OpenShift has this on, and it asks more of whoever sets an owner.
-        let mut server = Process::start(server.arg("--enable-admission-plugins=OwnerReferencesPermissionEnforcement"));
+        let mut server = Process::start(
+            server.arg("--enable-admission-plugins=OwnerReferencesPermissionEnforcement"),
+        );
         let client = Client::default();
-        server.wait_until("kube-apiserver", || client.is_ok(&format!("https://127.0.0.1:{port}/readyz")));
+        server.wait_until("kube-apiserver", || {
+            client.is_ok(&format!("https://127.0.0.1:{port}/readyz"))
+        });
 
-        let admin_kubeconfig = scratch_file("kubeconfig", kubeconfig(port, &admin_token).to_string());
-        let plane =
-            Self { port, admin_kubeconfig, admin_token, client, kubectl: tool("kubectl"), _processes: [server, etcd] };
+        let admin_kubeconfig =
+            scratch_file("kubeconfig", kubeconfig(port, &admin_token).to_string());
+        let plane = Self {
+            port,
+            admin_kubeconfig,
+            admin_token,
+            client,
+            kubectl: tool("kubectl"),
+            _processes: [server, etcd],
+        };
         plane.install_crds(
             &crds::all()
                 .into_iter()
@@ -94,15 +113,27 @@ impl ControlPlane {
     }
 
     pub fn install_group(&self, group: &str) {
-        self.install_crds(&crds::all().into_iter().filter(|crd| crd["spec"]["group"] == group).collect::<Vec<_>>());
+        self.install_crds(
+            &crds::all()
+                .into_iter()
+                .filter(|crd| crd["spec"]["group"] == group)
+                .collect::<Vec<_>>(),
+        );
     }
 
     fn install_crds(&self, crds: &[Value]) {
         crds.iter().for_each(|crd| drop(self.create(crd)));
         for spec in crds.iter().map(|crd| &crd["spec"]) {
-            let path = format!("/apis/{}/{}", text(&spec["group"]), text(&spec["versions"][0]["name"]));
+            let path = format!(
+                "/apis/{}/{}",
+                text(&spec["group"]),
+                text(&spec["versions"][0]["name"])
+            );
             eventually(&path, || {
-                self.send("GET", &path, &Value::Null).body.contains(&spec["names"]["plural"].to_string()).then_some(())
+                self.send("GET", &path, &Value::Null)
+                    .body
+                    .contains(&spec["names"]["plural"].to_string())
+                    .then_some(())
             });
         }
     }
@@ -113,12 +144,16 @@ impl ControlPlane {
             json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "capz-system"}}),
             json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "capz-manager", "namespace": "capz-system"}}),
         ];
-        for object in
-            manifest("manifests/install.yaml").into_iter().chain(capz).chain(manifest("manifests/gate/rbac.yaml"))
+        for object in manifest("manifests/install.yaml")
+            .into_iter()
+            .chain(capz)
+            .chain(manifest("manifests/gate/rbac.yaml"))
         {
             match text(&object["kind"]) {
                 "CustomResourceDefinition" => self.install_crds(&[object]),
-                "Namespace" | "ServiceAccount" | "ClusterRole" | "ClusterRoleBinding" => drop(self.create(&object)),
+                "Namespace" | "ServiceAccount" | "ClusterRole" | "ClusterRoleBinding" => {
+                    drop(self.create(&object))
+                }
                 _ => {}
             }
         }
@@ -161,10 +196,26 @@ impl ControlPlane {
 
     /// A request as the administrator. A PATCH is a merge patch.
     pub fn send(&self, method: &str, path: &str, body: &Value) -> Reply {
-        let content_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
-        let headers = [("authorization", &*format!("Bearer {}", self.admin_token)), ("content-type", content_type)];
-        let body = if body.is_null() { String::new() } else { body.to_string() };
-        self.client.send(method, &format!("https://127.0.0.1:{}{path}", self.port), &headers, body.as_bytes())
+        let content_type = if method == "PATCH" {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
+        let headers = [
+            ("authorization", &*format!("Bearer {}", self.admin_token)),
+            ("content-type", content_type),
+        ];
+        let body = if body.is_null() {
+            String::new()
+        } else {
+            body.to_string()
+        };
+        self.client.send(
+            method,
+            &format!("https://127.0.0.1:{}{path}", self.port),
+            &headers,
+            body.as_bytes(),
+        )
     }
 
     pub fn try_create(&self, object: &Value, query: &str) -> Reply {
@@ -203,14 +254,21 @@ impl ControlPlane {
 
     /// The objects of `object`'s kind in its namespace.
     pub fn list(&self, object: &Value) -> Vec<Value> {
-        serde_json::from_value(accepted(&self.send("GET", &collection(object), &Value::Null))["items"].take())
-            .expect("items")
+        serde_json::from_value(
+            accepted(&self.send("GET", &collection(object), &Value::Null))["items"].take(),
+        )
+        .expect("items")
     }
 }
 
 #[track_caller]
 fn accepted(reply: &Reply) -> Value {
-    assert!(reply.status < 300, "the API server answered {}: {}", reply.status, reply.body);
+    assert!(
+        reply.status < 300,
+        "the API server answered {}: {}",
+        reply.status,
+        reply.body
+    );
     reply.json()
 }
 
@@ -233,7 +291,11 @@ fn collection(object: &Value) -> String {
 }
 
 fn path_of(object: &Value) -> String {
-    format!("{}/{}", collection(object), text(&object["metadata"]["name"]))
+    format!(
+        "{}/{}",
+        collection(object),
+        text(&object["metadata"]["name"])
+    )
 }
 
 fn kubeconfig(port: u16, token: &str) -> Value {

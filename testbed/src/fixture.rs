@@ -27,7 +27,11 @@ impl Fixture {
     pub fn from_file(path: &str) -> Self {
         let objects = manifest(path);
         let find = |kinds: &[&str]| {
-            objects.iter().find(|object| kinds.iter().any(|kind| object["kind"] == *kind)).cloned().unwrap_or_default()
+            objects
+                .iter()
+                .find(|object| kinds.iter().any(|kind| object["kind"] == *kind))
+                .cloned()
+                .unwrap_or_default()
         };
         Self {
             machine: find(&["Machine", "MachinePool"]),
@@ -38,15 +42,24 @@ impl Fixture {
     }
 
     pub fn objects(&mut self) -> impl Iterator<Item = &mut Value> {
-        [&mut self.machine, &mut self.infra, &mut self.config, &mut self.secret]
-            .into_iter()
-            .filter(|object| !object.is_null())
+        [
+            &mut self.machine,
+            &mut self.infra,
+            &mut self.config,
+            &mut self.secret,
+        ]
+        .into_iter()
+        .filter(|object| !object.is_null())
     }
 
     /// A pool keeps in its template what a Machine has in its spec.
     pub fn machine_spec(&mut self) -> &mut Value {
         let is_pool = self.is_pool();
-        if is_pool { &mut self.machine["spec"]["template"]["spec"] } else { &mut self.machine["spec"] }
+        if is_pool {
+            &mut self.machine["spec"]["template"]["spec"]
+        } else {
+            &mut self.machine["spec"]
+        }
     }
 
     pub fn is_pool(&self) -> bool {
@@ -68,28 +81,45 @@ impl Fixture {
             "/providerSpec/value/userDataSecret/name",
         ];
         for pointer in references {
-            self.machine_spec().pointer_mut(pointer).into_iter().for_each(|reference| *reference = json!(name));
+            self.machine_spec()
+                .pointer_mut(pointer)
+                .into_iter()
+                .for_each(|reference| *reference = json!(name));
         }
-        self.secret.pointer_mut("/metadata/ownerReferences/0/name").into_iter().for_each(|owner| *owner = json!(name));
+        self.secret
+            .pointer_mut("/metadata/ownerReferences/0/name")
+            .into_iter()
+            .for_each(|owner| *owner = json!(name));
         self
     }
 
     /// Makes it another provider's, with `spec` as its config's.
     pub fn of_provider(mut self, kind: &str, spec: Value) -> Self {
-        self.config["apiVersion"] =
-            json!(format!("bootstrap.cluster.x-k8s.io/{}", if kind == "TalosConfig" { "v1alpha3" } else { "v1beta1" }));
+        self.config["apiVersion"] = json!(format!(
+            "bootstrap.cluster.x-k8s.io/{}",
+            if kind == "TalosConfig" {
+                "v1alpha3"
+            } else {
+                "v1beta1"
+            }
+        ));
         (self.config["kind"], self.config["spec"]) = (json!(kind), spec);
         self.machine_spec()["bootstrap"]["configRef"]["kind"] = json!(kind);
         self.secret["metadata"]["ownerReferences"][0]["kind"] = json!(kind);
         if kind == "TalosConfig" {
             self.secret["metadata"]["name"] = json!(format!("{}-bootstrap-data", self.name()));
-            self.machine_spec()["bootstrap"]["dataSecretName"] = self.secret["metadata"]["name"].clone();
+            self.machine_spec()["bootstrap"]["dataSecretName"] =
+                self.secret["metadata"]["name"].clone();
         }
         self
     }
 
     fn key(&self) -> &'static str {
-        if self.secret["data"]["userData"].is_null() { "value" } else { "userData" }
+        if self.secret["data"]["userData"].is_null() {
+            "value"
+        } else {
+            "userData"
+        }
     }
 
     pub fn payload(&self) -> Vec<u8> {
@@ -124,6 +154,9 @@ impl Fixture {
 
     /// As a stream of JSON objects.
     pub fn manifest(&self) -> String {
-        self.clone().objects().map(|object| format!("{object}\n")).collect()
+        self.clone()
+            .objects()
+            .map(|object| format!("{object}\n"))
+            .collect()
     }
 }

@@ -40,7 +40,10 @@ pub fn assert_generated(file: &str, wanted: &str) {
     if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
         std::fs::write(&path, wanted).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == wanted, "{file} is out of date; run `make accept`");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == wanted,
+        "{file} is out of date; run `make accept`"
+    );
 }
 
 pub fn to_yaml(document: &Value) -> String {
@@ -49,11 +52,17 @@ pub fn to_yaml(document: &Value) -> String {
 
 pub fn yaml_documents(text: &str) -> Vec<Value> {
     let documents: Vec<Value> = serde_saphyr::from_multiple(text).expect("valid YAML");
-    documents.into_iter().filter(|document| !document.is_null()).collect()
+    documents
+        .into_iter()
+        .filter(|document| !document.is_null())
+        .collect()
 }
 
 pub fn manifest(path: &str) -> Vec<Value> {
-    yaml_documents(&std::fs::read_to_string(repository(path)).unwrap_or_else(|error| panic!("{path}: {error}")))
+    yaml_documents(
+        &std::fs::read_to_string(repository(path))
+            .unwrap_or_else(|error| panic!("{path}: {error}")),
+    )
 }
 
 pub fn to_base64(bytes: impl AsRef<[u8]>) -> String {
@@ -61,12 +70,17 @@ pub fn to_base64(bytes: impl AsRef<[u8]>) -> String {
 }
 
 pub fn from_base64(value: &Value) -> Vec<u8> {
-    base64::engine::general_purpose::STANDARD.decode(value.as_str().expect("a string")).expect("base64")
+    base64::engine::general_purpose::STANDARD
+        .decode(value.as_str().expect("a string"))
+        .expect("base64")
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     use sha2::Digest;
-    sha2::Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    sha2::Sha256::digest(bytes)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// Polls until `attempt` gives a value. The limit only keeps a broken run from hanging.
@@ -77,7 +91,10 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
         if let Some(value) = attempt() {
             return value;
         }
-        assert!(began.elapsed() < Duration::from_secs(90), "gave up waiting for {what}");
+        assert!(
+            began.elapsed() < Duration::from_secs(90),
+            "gave up waiting for {what}"
+        );
         std::thread::sleep(Duration::from_millis(40));
     }
 }

@@ -26,33 +26,54 @@ impl Namespace<'static> {
 
 impl<'a> Namespace<'a> {
     pub fn without_cluster(plane: &'a ControlPlane, name: &str) -> Self {
-        plane.try_create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}), "");
-        Self { plane, name: name.to_owned(), cluster: Value::Null }
+        plane.try_create(
+            &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),
+            "",
+        );
+        Self {
+            plane,
+            name: name.to_owned(),
+            cluster: Value::Null,
+        }
     }
 
     pub fn on(plane: &'a ControlPlane, name: &str) -> Self {
         let namespace = Self::without_cluster(plane, name);
         let [cluster, mut azure_cluster] =
-            <[Value; 2]>::try_from(manifest("tests/corpus/wire/cluster.yaml")).expect("two objects");
+            <[Value; 2]>::try_from(manifest("tests/corpus/wire/cluster.yaml"))
+                .expect("two objects");
         azure_cluster["spec"]["resourceGroup"] = json!(format!("{name}-rg"));
         plane.create(&namespace.adopt(azure_cluster));
-        Self { cluster: plane.create(&namespace.adopt(cluster)), ..namespace }
+        Self {
+            cluster: plane.create(&namespace.adopt(cluster)),
+            ..namespace
+        }
     }
 
     /// Moves an object here, without what another API server gave it.
     pub fn adopt(&self, mut object: Value) -> Value {
         let metadata = object["metadata"].as_object_mut().expect("metadata");
-        metadata.retain(|key, _| ["name", "labels", "annotations", "finalizers"].contains(&key.as_str()));
+        metadata.retain(|key, _| {
+            ["name", "labels", "annotations", "finalizers"].contains(&key.as_str())
+        });
         metadata.insert("namespace".into(), json!(self.name));
-        for pointer in ["/metadata/labels/cluster.x-k8s.io~1cluster-name", "/spec/clusterName"] {
-            object.pointer_mut(pointer).into_iter().for_each(|cluster| *cluster = json!("demo"));
+        for pointer in [
+            "/metadata/labels/cluster.x-k8s.io~1cluster-name",
+            "/spec/clusterName",
+        ] {
+            object
+                .pointer_mut(pointer)
+                .into_iter()
+                .for_each(|cluster| *cluster = json!("demo"));
         }
         object
     }
 
     /// The fixture's objects for this namespace, none of them created.
     pub fn plan(&self, mut fixture: Fixture) -> Fixture {
-        fixture.objects().for_each(|object| *object = self.adopt(object.take()));
+        fixture
+            .objects()
+            .for_each(|object| *object = self.adopt(object.take()));
         fixture
     }
 
@@ -64,10 +85,16 @@ impl<'a> Namespace<'a> {
             fixture.machine["metadata"]["ownerReferences"] = owners;
         }
         if !fixture.config.is_null() {
-            fixture.machine_spec()["bootstrap"].as_object_mut().expect("bootstrap").remove("dataSecretName");
+            fixture.machine_spec()["bootstrap"]
+                .as_object_mut()
+                .expect("bootstrap")
+                .remove("dataSecretName");
         }
         fixture.machine = self.plane.create(&fixture.machine);
-        for object in [&mut fixture.infra, &mut fixture.config].into_iter().filter(|object| !object.is_null()) {
+        for object in [&mut fixture.infra, &mut fixture.config]
+            .into_iter()
+            .filter(|object| !object.is_null())
+        {
             object["metadata"]["ownerReferences"] = owner(&fixture.machine);
             *object = self.plane.create(object);
         }
@@ -82,7 +109,8 @@ impl<'a> Namespace<'a> {
         let fixture = self.prepare(fixture);
         self.plane.create(&fixture.secret);
         if !fixture.config.is_null() {
-            self.plane.patch(&fixture.machine, Self::release_patch(&fixture));
+            self.plane
+                .patch(&fixture.machine, Self::release_patch(&fixture));
         }
         fixture
     }
@@ -91,14 +119,23 @@ impl<'a> Namespace<'a> {
     pub fn in_set(&self, mut fixture: Fixture) -> Fixture {
         let spec = json!({"clusterName": "demo", "selector": {}, "template": {"spec": fixture.machine["spec"]}});
         let set = json!({"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "MachineSet", "metadata": {"name": "workers", "namespace": self.name}, "spec": spec});
-        fixture.machine["metadata"]["ownerReferences"] =
-            owner(&self.plane.get(&set).unwrap_or_else(|| self.plane.create(&set)));
+        fixture.machine["metadata"]["ownerReferences"] = owner(
+            &self
+                .plane
+                .get(&set)
+                .unwrap_or_else(|| self.plane.create(&set)),
+        );
         fixture
     }
 
     pub fn release_patch(fixture: &Fixture) -> Value {
-        let spec = json!({"spec": {"bootstrap": {"dataSecretName": fixture.secret["metadata"]["name"]}}});
-        if fixture.is_pool() { json!({"spec": {"template": spec}}) } else { spec }
+        let spec =
+            json!({"spec": {"bootstrap": {"dataSecretName": fixture.secret["metadata"]["name"]}}});
+        if fixture.is_pool() {
+            json!({"spec": {"template": spec}})
+        } else {
+            spec
+        }
     }
 
     /// Sets `dataSecretName` with kubectl.
@@ -107,7 +144,11 @@ impl<'a> Namespace<'a> {
     }
 
     pub fn vm_path(&self, name: &str, is_pool: bool) -> String {
-        let kind = if is_pool { "virtualMachineScaleSets" } else { "virtualMachines" };
+        let kind = if is_pool {
+            "virtualMachineScaleSets"
+        } else {
+            "virtualMachines"
+        };
         format!(
             "/subscriptions/{}/resourceGroups/{}-rg/providers/Microsoft.Compute/{kind}/{name}",
             azure::SUBSCRIPTION,
@@ -117,15 +158,22 @@ impl<'a> Namespace<'a> {
 
     /// What CAPZ does once Azure has created the VM.
     pub fn give_vm(&self, fixture: &Fixture) {
-        let patch =
-            json!({"spec": {"providerID": format!("azure://{}", self.vm_path(fixture.name(), fixture.is_pool()))}});
-        self.plane.patch(if fixture.infra.is_null() { &fixture.machine } else { &fixture.infra }, patch);
+        let patch = json!({"spec": {"providerID": format!("azure://{}", self.vm_path(fixture.name(), fixture.is_pool()))}});
+        self.plane.patch(
+            if fixture.infra.is_null() {
+                &fixture.machine
+            } else {
+                &fixture.infra
+            },
+            patch,
+        );
     }
 
     /// All that CAPZ shows of a VM that timed out.
     pub fn fail_vm(&self, fixture: &Fixture) {
         self.give_vm(fixture);
-        self.plane.set_status(&fixture.infra, json!({"ready": true, "vmState": "Failed"}));
+        self.plane
+            .set_status(&fixture.infra, json!({"ready": true, "vmState": "Failed"}));
         let (infra, name) = (&fixture.infra, fixture.name());
         self.plane.create(&json!({
             "apiVersion": "v1", "kind": "Event", "metadata": {"name": format!("{name}.capz"), "namespace": self.name},
@@ -149,28 +197,42 @@ impl<'a> Namespace<'a> {
         let node = json!({"name": fixture.name()});
         self.plane.set_status(
             &fixture.machine,
-            if fixture.is_pool() { json!({"nodeRefs": [node]}) } else { json!({"nodeRef": node}) },
+            if fixture.is_pool() {
+                json!({"nodeRefs": [node]})
+            } else {
+                json!({"nodeRef": node})
+            },
         );
     }
 
     pub fn kubectl(&self, args: &[&str], stdin: &str) -> Output {
-        self.plane.kubectl(&[&["--namespace", &self.name], args].concat(), stdin)
+        self.plane
+            .kubectl(&[&["--namespace", &self.name], args].concat(), stdin)
     }
 
     /// Sends the object with a kubectl command such as `create` or `replace --dry-run=server`.
     pub fn write(&self, command: &str, object: &Value) -> Output {
         self.kubectl(
-            &[&command.split(' ').collect::<Vec<_>>()[..], &["--validate=false", "-f", "-"]].concat(),
+            &[
+                &command.split(' ').collect::<Vec<_>>()[..],
+                &["--validate=false", "-f", "-"],
+            ]
+            .concat(),
             &object.to_string(),
         )
     }
 
     pub fn patch(&self, object: &Value, patch: &Value) -> Output {
-        self.kubectl(&["patch", "-f", "-", "--type=merge", "-p", &patch.to_string()], &object.to_string())
+        self.kubectl(
+            &["patch", "-f", "-", "--type=merge", "-p", &patch.to_string()],
+            &object.to_string(),
+        )
     }
 
     fn list(&self, api_version: &str, kind: &str) -> Vec<Value> {
-        self.plane.list(&json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": self.name}}))
+        self.plane.list(
+            &json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": self.name}}),
+        )
     }
 
     pub fn events(&self) -> Vec<Value> {
@@ -188,21 +250,30 @@ impl<'a> Namespace<'a> {
 
     fn records_with(&self, key: &str) -> Vec<Value> {
         let records = self.list("bootcheck.dev/v1alpha1", "BootstrapRecord");
-        records.into_iter().filter(|record| !record["spec"][key].is_null()).collect()
+        records
+            .into_iter()
+            .filter(|record| !record["spec"][key].is_null())
+            .collect()
     }
 
     /// Waits for the status of this machine's record to meet `condition`.
     #[track_caller]
     pub fn record(&self, machine: &str, condition: impl Fn(&Value) -> bool) -> Value {
-        let is_wanted =
-            |record: &Value| record["spec"]["machineRef"]["name"] == machine && condition(&record["status"]);
-        eventually(&format!("the record of {machine}"), || self.records().into_iter().find(is_wanted))
+        let is_wanted = |record: &Value| {
+            record["spec"]["machineRef"]["name"] == machine && condition(&record["status"])
+        };
+        eventually(&format!("the record of {machine}"), || {
+            self.records().into_iter().find(is_wanted)
+        })
     }
 
     /// `bootcheck ARGS -n NAME` with only the audit's permissions.
     pub fn command(&self, args: &[&str]) -> std::process::Command {
         let mut command = program("bootcheck");
-        command.args(args).args(["-n", &self.name]).env("KUBECONFIG", self.plane.kubeconfig(Account::Audit));
+        command
+            .args(args)
+            .args(["-n", &self.name])
+            .env("KUBECONFIG", self.plane.kubeconfig(Account::Audit));
         command
     }
 

@@ -16,16 +16,30 @@ use serde_json::Value;
 const JANITOR: &str = r#"read -r _; for file in "$0"/*.pid; do kill -9 "$(cat "$file")"; done; sleep 0.2; rm -rf "$0""#;
 
 static SCRATCH: LazyLock<(PathBuf, Child)> = LazyLock::new(|| {
-    let folder = tempfile::Builder::new().prefix("bootcheck-").tempdir().expect("a scratch folder").keep();
+    let folder = tempfile::Builder::new()
+        .prefix("bootcheck-")
+        .tempdir()
+        .expect("a scratch folder")
+        .keep();
     let mut janitor = Command::new("sh");
     janitor.args(["-c", JANITOR]).arg(&folder).process_group(0);
-    (folder, janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("sh"))
+    (
+        folder,
+        janitor
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("sh"),
+    )
 });
 
 /// A path that nothing else uses.
 pub fn scratch(name: &str) -> PathBuf {
     static NEXT: AtomicU32 = AtomicU32::new(0);
-    let folder = SCRATCH.0.join(NEXT.fetch_add(1, Ordering::Relaxed).to_string());
+    let folder = SCRATCH
+        .0
+        .join(NEXT.fetch_add(1, Ordering::Relaxed).to_string());
     fs::create_dir(&folder).expect("a scratch folder");
     folder.join(name)
 }
@@ -53,17 +67,32 @@ pub fn free_port() -> u16 {
 pub fn tool(name: &str) -> PathBuf {
     static INSTALLING: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _one_at_a_time = INSTALLING.lock();
-    run(Command::new(crate::repository("scripts/find-tool.sh")).arg(name), "").succeeded().trim().into()
+    run(
+        Command::new(crate::repository("scripts/find-tool.sh")).arg(name),
+        "",
+    )
+    .succeeded()
+    .trim()
+    .into()
 }
 
 /// One of our programs, as cargo built it beside the running one.
 pub fn program(name: &str) -> Command {
     let running = std::env::current_exe().expect("our own path");
-    if name == "bootcheck-webhook" && running.parent().is_some_and(|folder| folder.ends_with("deps")) {
+    if name == "bootcheck-webhook"
+        && running
+            .parent()
+            .is_some_and(|folder| folder.ends_with("deps"))
+    {
         static BUILT: Once = Once::new();
         BUILT.call_once(build_webhook);
     }
-    let path = running.ancestors().skip(1).take(2).map(|folder| folder.join(name)).find(|path| path.is_file());
+    let path = running
+        .ancestors()
+        .skip(1)
+        .take(2)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file());
     isolated(&path.unwrap_or_else(|| panic!("{name} is not built; run cargo build")))
 }
 
@@ -71,11 +100,13 @@ pub fn program(name: &str) -> Command {
 fn build_webhook() {
     let mut cargo = Command::new(env!("CARGO"));
     // Building the webhook's own test, and not just its program, keeps the features of this build.
-    cargo.args(["test", "--locked", "--no-run", "--test", "usage"]).current_dir(crate::repository("webhook/.."));
+    cargo
+        .args(["test", "--locked", "--no-run", "--test", "usage"])
+        .current_dir(crate::repository("webhook/.."));
     cargo.args((!cfg!(debug_assertions)).then_some("--release"));
     // Build scripts run again when they see these, which cargo sets for a test.
-    for (name, _) in
-        std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    for (name, _) in std::env::vars()
+        .filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
     {
         cargo.env_remove(name);
     }
@@ -86,7 +117,10 @@ fn build_webhook() {
 pub fn isolated(program: &Path) -> Command {
     static HOME: LazyLock<PathBuf> = LazyLock::new(|| scratch(""));
     let mut command = Command::new(program);
-    command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", &*HOME);
+    command
+        .env_clear()
+        .env("PATH", "/usr/bin:/bin")
+        .env("HOME", &*HOME);
     command
 }
 
@@ -98,13 +132,21 @@ pub struct Output {
 }
 
 pub fn run(command: &mut Command, stdin: impl AsRef<[u8]>) -> Output {
-    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let spawned = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
     let mut child = spawned.unwrap_or_else(|error| panic!("{command:?}: {error}"));
     let (mut pipe, input) = (child.stdin.take().expect("a pipe"), stdin.as_ref().to_vec());
     std::thread::spawn(move || pipe.write_all(&input));
     let output = child.wait_with_output().expect("an exit");
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Output { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    Output {
+        status: output.status.code().unwrap_or(-1),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
 }
 
 impl Output {
@@ -130,7 +172,8 @@ impl Output {
     pub fn warned(&self, texts: &[&str]) {
         self.succeeded();
         assert!(
-            self.stderr.starts_with("Warning") && texts.iter().all(|text| self.stderr.contains(text)),
+            self.stderr.starts_with("Warning")
+                && texts.iter().all(|text| self.stderr.contains(text)),
             "{texts:?} in {self:?}"
         );
     }
@@ -139,7 +182,10 @@ impl Output {
     #[track_caller]
     pub fn refused(&self, code: &str) -> &str {
         assert!(
-            self.status != 0 && self.stderr.contains(&format!(".bootcheck.dev\" denied the request: [{code}]")),
+            self.status != 0
+                && self
+                    .stderr
+                    .contains(&format!(".bootcheck.dev\" denied the request: [{code}]")),
             "{code} in {self:?}"
         );
         &self.stderr
@@ -155,7 +201,11 @@ impl Process {
     pub fn start(command: &mut Command) -> Self {
         let log = scratch("log");
         let file = File::create(&log).expect("a log");
-        let spawned = command.stdin(Stdio::null()).stdout(file.try_clone().expect("a log")).stderr(file).spawn();
+        let spawned = command
+            .stdin(Stdio::null())
+            .stdout(file.try_clone().expect("a log"))
+            .stderr(file)
+            .spawn();
         let child = spawned.unwrap_or_else(|error| panic!("{command:?}: {error}"));
         fs::write(pid_file(child.id()), child.id().to_string()).expect("a pid file");
         Self { child, log }
@@ -172,13 +222,21 @@ impl Process {
     /// Waits until `is_ready`, and shows the log if the process ends first.
     pub fn wait_until(&mut self, what: &str, mut is_ready: impl FnMut() -> bool) {
         crate::eventually(what, || {
-            assert!(self.child.try_wait().expect("a status").is_none(), "{what} ended:\n{}", self.log());
+            assert!(
+                self.child.try_wait().expect("a status").is_none(),
+                "{what} ended:\n{}",
+                self.log()
+            );
             is_ready().then_some(())
         });
     }
 
     pub fn signal(&self, name: &str) {
-        run(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.id())]), "").succeeded();
+        run(
+            Command::new("sh").args(["-c", &format!("kill -{name} {}", self.id())]),
+            "",
+        )
+        .succeeded();
     }
 
     pub fn wait(&mut self) -> ExitStatus {
@@ -188,7 +246,11 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        drop((self.child.kill(), self.child.wait(), fs::remove_file(pid_file(self.id()))));
+        drop((
+            self.child.kill(),
+            self.child.wait(),
+            fs::remove_file(pid_file(self.id())),
+        ));
     }
 }
 
@@ -200,7 +262,13 @@ fn pid_file(pid: u32) -> PathBuf {
 pub fn memory_mib(pid: u32, field: &str) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     Some(
-        status.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().nth(1)?.parse::<f64>().ok()?
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix(field))?
+            .split_whitespace()
+            .nth(1)?
+            .parse::<f64>()
+            .ok()?
             / 1024.0,
     )
 }
@@ -210,5 +278,11 @@ pub fn cpu_time(pid: u32) -> Duration {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).expect("a running process");
     let fields = stat.rsplit(')').next().expect("fields").split_whitespace();
     // Linux reports these in hundredths of a second on every platform.
-    Duration::from_millis(10 * fields.skip(11).take(2).map(|ticks| ticks.parse::<u64>().expect("ticks")).sum::<u64>())
+    Duration::from_millis(
+        10 * fields
+            .skip(11)
+            .take(2)
+            .map(|ticks| ticks.parse::<u64>().expect("ticks"))
+            .sum::<u64>(),
+    )
 }

@@ -24,7 +24,9 @@ pub fn with_tls(plain_port: u16) -> u16 {
         let handshake = acceptor.accept(client);
         async move {
             let mut plain = TcpStream::connect(("127.0.0.1", plain_port)).await?;
-            copy_bidirectional(&mut handshake.await?, &mut plain).await.map(drop)
+            copy_bidirectional(&mut handshake.await?, &mut plain)
+                .await
+                .map(drop)
         }
     })
 }
@@ -43,7 +45,9 @@ pub fn socks5(plain_port: u16) -> u16 {
         let (host, port) = (read_counted(&mut client).await?, client.read_u16().await?);
 
         let mut plain = TcpStream::connect(("127.0.0.1", plain_port)).await?;
-        plain.write_all(format!("CONNECT {host}:{port} HTTP/1.1\r\n\r\n").as_bytes()).await?;
+        plain
+            .write_all(format!("CONNECT {host}:{port} HTTP/1.1\r\n\r\n").as_bytes())
+            .await?;
         let mut answer = Vec::new();
         while !answer.ends_with(b"\r\n\r\n") {
             answer.push(plain.read_u8().await?);

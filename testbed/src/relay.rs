@@ -10,7 +10,9 @@ use tokio::sync::watch;
 pub(crate) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().expect("a runtime"));
 
 pub(crate) fn listen() -> (TcpListener, u16) {
-    let listener = RUNTIME.block_on(TcpListener::bind("127.0.0.1:0")).expect("a port");
+    let listener = RUNTIME
+        .block_on(TcpListener::bind("127.0.0.1:0"))
+        .expect("a port");
     let port = listener.local_addr().expect("an address").port();
     (listener, port)
 }
@@ -29,11 +31,16 @@ pub struct Relay {
 
 impl Relay {
     pub fn to(ports: &[u16]) -> Self {
-        let ((listener, port), state) = (listen(), Arc::new(watch::Sender::new(State::To(ports.to_vec()))));
+        let ((listener, port), state) = (
+            listen(),
+            Arc::new(watch::Sender::new(State::To(ports.to_vec()))),
+        );
         let watched = state.subscribe();
         RUNTIME.spawn(async move {
             for turn in 0.. {
-                let Ok((client, _)) = listener.accept().await else { continue };
+                let Ok((client, _)) = listener.accept().await else {
+                    continue;
+                };
                 tokio::spawn(carry(client, watched.clone(), turn));
             }
         });
@@ -59,7 +66,10 @@ impl Relay {
 async fn carry(mut client: TcpStream, mut state: watch::Receiver<State>, turn: usize) {
     let first = state.borrow().clone();
     if let State::To(ports) = first {
-        let Ok(mut server) = TcpStream::connect(("127.0.0.1", ports[turn % ports.len()])).await else { return };
+        let Ok(mut server) = TcpStream::connect(("127.0.0.1", ports[turn % ports.len()])).await
+        else {
+            return;
+        };
         drop((client.set_nodelay(true), server.set_nodelay(true)));
         tokio::select! {
             biased;

@@ -24,19 +24,36 @@ impl Server {
     /// Runs a command that listens on `port` and has its metrics on `metrics_port`.
     pub fn run(command: &mut Command, port: u16, metrics_port: u16) -> Self {
         let (mut process, client) = (Process::start(command), Client::default());
-        process.wait_until("the server", || client.is_ok(&format!("http://127.0.0.1:{metrics_port}/healthz")));
-        Self { process, port, metrics_port, client }
+        process.wait_until("the server", || {
+            client.is_ok(&format!("http://127.0.0.1:{metrics_port}/healthz"))
+        });
+        Self {
+            process,
+            port,
+            metrics_port,
+            client,
+        }
     }
 
     fn on_port(command: &mut Command, port: u16) -> Self {
         let metrics_port = free_port();
-        command.args([format!("--listen=127.0.0.1:{port}"), format!("--metrics-listen=127.0.0.1:{metrics_port}")]);
+        command.args([
+            format!("--listen=127.0.0.1:{port}"),
+            format!("--metrics-listen=127.0.0.1:{metrics_port}"),
+        ]);
         Self::run(command, port, metrics_port)
     }
 
-    pub fn webhook_with_files(kubeconfig: &str, (certificate, key): &(String, String), args: &[&str]) -> Self {
+    pub fn webhook_with_files(
+        kubeconfig: &str,
+        (certificate, key): &(String, String),
+        args: &[&str],
+    ) -> Self {
         let mut command = program("bootcheck-webhook");
-        command.args(["serve", "--tls-cert", certificate, "--tls-key", key]).args(args).env("KUBECONFIG", kubeconfig);
+        command
+            .args(["serve", "--tls-cert", certificate, "--tls-key", key])
+            .args(args)
+            .env("KUBECONFIG", kubeconfig);
         Self::on_port(&mut command, free_port())
     }
 
@@ -47,7 +64,8 @@ impl Server {
 
     /// A webhook under the shipped rules, for this namespace only.
     pub fn webhook(namespace: &Namespace, args: &[&str]) -> Self {
-        let server = Self::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), args);
+        let server =
+            Self::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), args);
         register(namespace, server.port, |_| ());
         server
     }
@@ -61,7 +79,15 @@ impl Server {
             }
         }
         let (mut command, port) = (program("bootcheck-webhook"), free_port());
-        command.args(["monitor", "--namespaces", &namespace.name, "--lease-namespace", &namespace.name]).args(args);
+        command
+            .args([
+                "monitor",
+                "--namespaces",
+                &namespace.name,
+                "--lease-namespace",
+                &namespace.name,
+            ])
+            .args(args);
         command.arg(format!("--metrics-listen=127.0.0.1:{port}"));
         command.env("KUBECONFIG", namespace.plane.kubeconfig(Account::Monitor));
         if let Some(azure) = azure {
@@ -72,33 +98,57 @@ impl Server {
 
     pub fn status_of(&self, path: &str) -> Option<u16> {
         self.client
-            .try_send("GET", &format!("http://127.0.0.1:{}{path}", self.metrics_port), &[], b"")
+            .try_send(
+                "GET",
+                &format!("http://127.0.0.1:{}{path}", self.metrics_port),
+                &[],
+                b"",
+            )
             .ok()
             .map(|reply| reply.status)
     }
 
     pub fn metrics(&self) -> String {
-        self.client.send("GET", &format!("http://127.0.0.1:{}/metrics", self.metrics_port), &[], b"").body
+        self.client
+            .send(
+                "GET",
+                &format!("http://127.0.0.1:{}/metrics", self.metrics_port),
+                &[],
+                b"",
+            )
+            .body
     }
 
     /// The sum of the series of `bootcheck_NAME` whose line holds `label`.
     pub fn metric(&self, name: &str, label: &str) -> f64 {
-        let is_wanted =
-            |line: &&str| line.split(['{', ' ']).next() == Some(&format!("bootcheck_{name}")) && line.contains(label);
+        let is_wanted = |line: &&str| {
+            line.split(['{', ' ']).next() == Some(&format!("bootcheck_{name}"))
+                && line.contains(label)
+        };
         self.metrics()
             .lines()
             .filter(is_wanted)
-            .map(|line| line.rsplit(' ').next().expect("a value").parse::<f64>().expect("a number"))
+            .map(|line| {
+                line.rsplit(' ')
+                    .next()
+                    .expect("a value")
+                    .parse::<f64>()
+                    .expect("a number")
+            })
             .sum()
     }
 
     pub fn wait_for_writes(&self) {
-        eventually("pending writes", || (self.metric("pending_writes", "") == 0.0).then_some(()));
+        eventually("pending writes", || {
+            (self.metric("pending_writes", "") == 0.0).then_some(())
+        });
     }
 
     /// Waits until this many kinds are watched and listed.
     pub fn wait_for_watches(&self, kinds: u8) {
-        eventually("the watches", || (self.metric("watch_up", "") == f64::from(kinds)).then_some(()));
+        eventually("the watches", || {
+            (self.metric("watch_up", "") == f64::from(kinds)).then_some(())
+        });
     }
 
     pub fn post(&self, body: &[u8]) -> Reply {
@@ -122,7 +172,10 @@ impl Server {
 
 /// What the API server would send for this CREATE.
 pub fn review_of(object: &Value, is_dry_run: bool) -> Value {
-    let (kind, metadata) = (json!({"group": "", "version": "v1", "kind": object["kind"]}), &object["metadata"]);
+    let (kind, metadata) = (
+        json!({"group": "", "version": "v1", "kind": object["kind"]}),
+        &object["metadata"],
+    );
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
         "uid": "3c8a1b0e-0000-4000-8000-000000000001", "kind": kind, "resource": {"group": "", "version": "v1", "resource": "secrets"},
         "name": metadata["name"], "namespace": metadata["namespace"], "operation": "CREATE",
@@ -132,7 +185,10 @@ pub fn review_of(object: &Value, is_dry_run: bool) -> Value {
 
 pub fn update_of(old: &Value, new: &Value, is_dry_run: bool) -> Value {
     let mut review = review_of(new, is_dry_run);
-    (review["request"]["operation"], review["request"]["oldObject"]) = (json!("UPDATE"), old.clone());
+    (
+        review["request"]["operation"],
+        review["request"]["oldObject"],
+    ) = (json!("UPDATE"), old.clone());
     review
 }
 
@@ -151,10 +207,12 @@ pub fn apply_rules(namespace: &Namespace, port: u16, adjust: impl Fn(&mut Value)
     let mut configuration = shipped.expect("the webhook rules");
     configuration["metadata"] = json!({"name": format!("bootcheck-{}", namespace.name)});
     for webhook in configuration["webhooks"].as_array_mut().expect("webhooks") {
-        webhook["clientConfig"] =
-            json!({"url": format!("https://127.0.0.1:{port}/validate"), "caBundle": to_base64(CA.pem())});
+        webhook["clientConfig"] = json!({"url": format!("https://127.0.0.1:{port}/validate"), "caBundle": to_base64(CA.pem())});
         let only_here = json!({"key": "kubernetes.io/metadata.name", "operator": "In", "values": [namespace.name]});
-        webhook["namespaceSelector"]["matchExpressions"].as_array_mut().expect("expressions").push(only_here);
+        webhook["namespaceSelector"]["matchExpressions"]
+            .as_array_mut()
+            .expect("expressions")
+            .push(only_here);
         adjust(webhook);
     }
     namespace.plane.create(&configuration)
@@ -166,7 +224,12 @@ pub fn wait_for_rules(namespace: &Namespace) {
     let metadata = json!({"name": "probe", "namespace": namespace.name, "ownerReferences": [owner], "annotations": {"bootcheck.dev/ignore": "all"}});
     let probe = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata});
     eventually("the webhook rules", || {
-        namespace.plane.try_create(&probe, "?dryRun=All").headers.get("warning").map(drop)
+        namespace
+            .plane
+            .try_create(&probe, "?dryRun=All")
+            .headers
+            .get("warning")
+            .map(drop)
     });
 }
 
@@ -206,7 +269,12 @@ impl Gate {
         });
         let server = Server::on_port(&mut command(), free_port());
         let ca = std::fs::read_to_string(state.with_file_name("ca.crt")).expect("the gate's CA");
-        Self { capz: Client::new(&ca, Some(server.port), None), server, state, command }
+        Self {
+            capz: Client::new(&ca, Some(server.port), None),
+            server,
+            state,
+            command,
+        }
     }
 
     /// Kills the gate and starts it again on the same port and state, as the kubelet would.
@@ -224,15 +292,29 @@ impl Gate {
 
     /// Sends a request, and closes the connection once `has_arrived`.
     pub fn put_and_hang_up(&self, request: &Value, has_arrived: impl Fn() -> bool) {
-        let [host, path] = ["host", "path"].map(|key| request[key].as_str().expect("a capture").to_owned());
+        let [host, path] =
+            ["host", "path"].map(|key| request[key].as_str().expect("a capture").to_owned());
         let mut socket = TcpStream::connect(("127.0.0.1", self.server.port)).expect("the gate");
         write!(socket, "CONNECT {host}:443 HTTP/1.1\r\n\r\n").expect("a request");
-        BufReader::new(&socket).lines().map_while(Result::ok).find(String::is_empty).expect("a tunnel");
-        let tls =
-            rustls::ClientConnection::new(tls_config_trusting(&self.ca()), host.clone().try_into().expect("a name"));
-        let (mut stream, body) = (rustls::StreamOwned::new(tls.expect("TLS"), socket), request["body"].to_string());
-        write!(stream, "PUT {path} HTTP/1.1\r\nHost: {host}\r\nContent-Length: {}\r\n\r\n{body}", body.len())
-            .expect("a request");
+        BufReader::new(&socket)
+            .lines()
+            .map_while(Result::ok)
+            .find(String::is_empty)
+            .expect("a tunnel");
+        let tls = rustls::ClientConnection::new(
+            tls_config_trusting(&self.ca()),
+            host.clone().try_into().expect("a name"),
+        );
+        let (mut stream, body) = (
+            rustls::StreamOwned::new(tls.expect("TLS"), socket),
+            request["body"].to_string(),
+        );
+        write!(
+            stream,
+            "PUT {path} HTTP/1.1\r\nHost: {host}\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .expect("a request");
         eventually("the request", || has_arrived().then_some(()));
     }
 
@@ -247,12 +329,18 @@ impl Gate {
 }
 
 pub fn put_with(client: &Client, request: &Value) -> Reply {
-    let url =
-        format!("https://{}{}", request["host"].as_str().expect("a host"), request["path"].as_str().expect("a path"));
+    let url = format!(
+        "https://{}{}",
+        request["host"].as_str().expect("a host"),
+        request["path"].as_str().expect("a path")
+    );
     client.send(
         "PUT",
         &url,
-        &[("authorization", "Bearer capz"), ("content-type", "application/json")],
+        &[
+            ("authorization", "Bearer capz"),
+            ("content-type", "application/json"),
+        ],
         request["body"].to_string().as_bytes(),
     )
 }

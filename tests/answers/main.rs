@@ -25,7 +25,11 @@ fn main() -> std::process::ExitCode {
     tests.extend(each("causes", is_story, stories::check_cause));
     tests.extend(each("logs", is_log, logs::check));
     tests.extend(each("guest/doomed", is_manifest, payloads::check_doomed));
-    tests.extend(each("guest/doubtful", is_manifest, payloads::check_doubtful));
+    tests.extend(each(
+        "guest/doubtful",
+        is_manifest,
+        payloads::check_doubtful,
+    ));
     tests.extend(each("guest/sound", is_manifest, payloads::check_sound));
     libtest_mimic::run(&Arguments::from_args(), tests).exit_code()
 }
@@ -47,7 +51,8 @@ fn is_log(path: &Path) -> bool {
 }
 
 fn is_manifest(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "yaml")
+    path.extension()
+        .is_some_and(|extension| extension == "yaml")
 }
 
 /// A test for each case under `folder`, named by the case's path.
@@ -67,7 +72,12 @@ fn each(folder: &str, is_case: fn(&Path) -> bool, check: fn(&Path)) -> Vec<Trial
 
 /// The name of the folder that holds a case.
 fn expected_code(case: &Path) -> &str {
-    case.parent().unwrap().file_name().unwrap().to_str().unwrap()
+    case.parent()
+        .unwrap()
+        .file_name()
+        .unwrap()
+        .to_str()
+        .unwrap()
 }
 
 /// Compares all that the program said with the `.snap` file beside the case.

@@ -31,12 +31,19 @@ fn check(case: &Path, expected: Option<String>) {
     if !fixture.config.is_null() && is_fault_in_config {
         fixture.secret = Value::Null;
         fixture.machine["spec"]["bootstrap"]["dataSecretName"] = Value::Null;
-        assert_eq!(first_finding(&run_check(&fixture)), expected, "from the config alone");
+        assert_eq!(
+            first_finding(&run_check(&fixture)),
+            expected,
+            "from the config alone"
+        );
     }
 }
 
 fn run_check(fixture: &Fixture) -> Output {
-    run(program("bootcheck").args(["check", "-o", "json", "-"]), fixture.manifest())
+    run(
+        program("bootcheck").args(["check", "-o", "json", "-"]),
+        fixture.manifest(),
+    )
 }
 
 /// Such as `error kubeadm-unreached`.

@@ -22,24 +22,47 @@ const TOPICS: [(Topic, &str, &str); 5] = [
 
 pub fn tests() -> Vec<Trial> {
     let tests: [(&str, fn()); 8] = [
-        ("each rule's file is registered", each_rule_s_file_is_registered),
-        ("each cause's file is registered", each_cause_s_file_is_registered),
+        (
+            "each rule's file is registered",
+            each_rule_s_file_is_registered,
+        ),
+        (
+            "each cause's file is registered",
+            each_cause_s_file_is_registered,
+        ),
         ("no code is used twice", no_code_is_used_twice),
-        ("each guest rule is confirmed and has a case", each_guest_rule_is_confirmed_and_has_a_case),
+        (
+            "each guest rule is confirmed and has a case",
+            each_guest_rule_is_confirmed_and_has_a_case,
+        ),
         ("each cause has a case", each_cause_has_a_case),
-        ("docs/rules.md", || assert_generated("docs/rules.md", &rules_page())),
-        ("docs/causes.md", || assert_generated("docs/causes.md", &causes_page())),
-        ("values.schema.json", || assert_generated(SCHEMA, &chart_schema())),
+        ("docs/rules.md", || {
+            assert_generated("docs/rules.md", &rules_page())
+        }),
+        ("docs/causes.md", || {
+            assert_generated("docs/causes.md", &causes_page())
+        }),
+        ("values.schema.json", || {
+            assert_generated(SCHEMA, &chart_schema())
+        }),
     ];
-    tests.into_iter().map(|(name, check)| test(format!("registry/{name}"), check)).collect()
+    tests
+        .into_iter()
+        .map(|(name, check)| test(format!("registry/{name}"), check))
+        .collect()
 }
 
 /// Such as `guest/pem-cut`, for each file in a subfolder of `root`.
 fn files_under(root: &str) -> BTreeSet<String> {
     let root = repository(root);
-    let entries = walkdir::WalkDir::new(&root).min_depth(2).into_iter().map(Result::unwrap);
+    let entries = walkdir::WalkDir::new(&root)
+        .min_depth(2)
+        .into_iter()
+        .map(Result::unwrap);
     let paths = entries.map(|entry| entry.path().strip_prefix(&root).unwrap().with_extension(""));
-    paths.map(|path| path.display().to_string().replace('_', "-")).collect()
+    paths
+        .map(|path| path.display().to_string().replace('_', "-"))
+        .collect()
 }
 
 fn each_rule_s_file_is_registered() {
@@ -50,21 +73,33 @@ fn each_rule_s_file_is_registered() {
     }
     let files = files_under("src/rules");
     let odd: Vec<_> = files.symmetric_difference(&registered).collect();
-    assert!(odd.is_empty(), "{odd:?}: name the file for its code and topic, and list it in src/rules/mod.rs");
+    assert!(
+        odd.is_empty(),
+        "{odd:?}: name the file for its code and topic, and list it in src/rules/mod.rs"
+    );
 }
 
 fn each_cause_s_file_is_registered() {
     let files = files_under("src/diagnose/causes");
-    let files: BTreeSet<&str> = files.iter().filter_map(|file| file.rsplit('/').next()).collect();
+    let files: BTreeSet<&str> = files
+        .iter()
+        .filter_map(|file| file.rsplit('/').next())
+        .collect();
     let registered: BTreeSet<&str> = causes::all().map(|cause| cause.code).collect();
     let odd: Vec<_> = files.symmetric_difference(&registered).collect();
-    assert!(odd.is_empty(), "{odd:?}: name the file for its code, and list it in src/diagnose/causes/mod.rs");
+    assert!(
+        odd.is_empty(),
+        "{odd:?}: name the file for its code, and list it in src/diagnose/causes/mod.rs"
+    );
 }
 
 /// `bootcheck explain` takes either kind of code.
 fn no_code_is_used_twice() {
     let mut seen = BTreeSet::new();
-    for code in rules::all().map(|rule| rule.code).chain(causes::all().map(|cause| cause.code)) {
+    for code in rules::all()
+        .map(|rule| rule.code)
+        .chain(causes::all().map(|cause| cause.code))
+    {
         assert!(seen.insert(code), "{code} is used twice");
     }
 }
@@ -73,24 +108,39 @@ fn each_guest_rule_is_confirmed_and_has_a_case() {
     let rows = rows::all();
     for rule in rules::all().filter(|rule| rule.topic == Topic::Guest) {
         let code = rule.code;
-        let is_in_row = |text: &str| rows.iter().any(|(_, row)| row["finds"].as_str().unwrap().contains(text));
-        let has_folder = |kind: &str| repository(&format!("tests/cases/guest/{kind}/{code}")).is_dir();
+        let is_in_row = |text: &str| {
+            rows.iter()
+                .any(|(_, row)| row["finds"].as_str().unwrap().contains(text))
+        };
+        let has_folder =
+            |kind: &str| repository(&format!("tests/cases/guest/{kind}/{code}")).is_dir();
 
         let refuses = has_folder("doomed") || is_in_row(&format!("error {code} "));
         let warns = has_folder("doubtful") || is_in_row(&format!("warning {code} "));
         assert!(refuses || warns, "{code} has no case in tests/cases/guest");
-        assert!(!refuses || rule.confirmed_by.is_some(), "{code} refuses, so it needs `confirmed_by`");
+        assert!(
+            !refuses || rule.confirmed_by.is_some(),
+            "{code} refuses, so it needs `confirmed_by`"
+        );
     }
 }
 
 fn each_cause_has_a_case() {
     let has_case = |cause: &Cause| {
-        let folders = ["blame", "causes", "logs"].map(|kind| format!("tests/cases/{kind}/{}", cause.code));
+        let folders =
+            ["blame", "causes", "logs"].map(|kind| format!("tests/cases/{kind}/{}", cause.code));
         folders.iter().any(|folder| repository(folder).is_dir())
     };
-    let without_case: Vec<&str> = causes::all().filter(|cause| !has_case(cause)).map(|cause| cause.code).collect();
+    let without_case: Vec<&str> = causes::all()
+        .filter(|cause| !has_case(cause))
+        .map(|cause| cause.code)
+        .collect();
     // Only a live cluster or Azure can show these, so their tests are in `tests/e2e`.
-    assert_eq!(without_case, ["no-secret", "leftover-vm"], "add a case in tests/cases/logs/CODE");
+    assert_eq!(
+        without_case,
+        ["no-secret", "leftover-vm"],
+        "add a case in tests/cases/logs/CODE"
+    );
 }
 
 const SCHEMA: &str = "manifests/chart/values.schema.json";
@@ -98,10 +148,14 @@ const SCHEMA: &str = "manifests/chart/values.schema.json";
 /// The schema as it is, with the list of codes that `warnOnly` takes made anew.
 fn chart_schema() -> String {
     let schema = fs::read_to_string(repository(SCHEMA)).unwrap();
-    let list = Regex::new(r#"("warnOnly": \{"type": "array", "items": \{"enum": \[)[^\]]*"#).unwrap();
+    let list =
+        Regex::new(r#"("warnOnly": \{"type": "array", "items": \{"enum": \[)[^\]]*"#).unwrap();
     assert!(list.is_match(&schema));
-    let codes: Vec<String> = rules::all().map(|rule| format!("      \"{}\"", rule.code)).collect();
-    list.replace(&schema, format!("${{1}}\n{}\n    ", codes.join(",\n"))).into_owned()
+    let codes: Vec<String> = rules::all()
+        .map(|rule| format!("      \"{}\"", rule.code))
+        .collect();
+    list.replace(&schema, format!("${{1}}\n{}\n    ", codes.join(",\n")))
+        .into_owned()
 }
 
 fn rules_page() -> String {
@@ -111,13 +165,23 @@ fn rules_page() -> String {
     );
     for (topic, _, heading) in TOPICS {
         page += &format!("\n## {heading}\n");
-        page.extend(rules::all().filter(|rule| rule.topic == topic).map(rule_entry));
+        page.extend(
+            rules::all()
+                .filter(|rule| rule.topic == topic)
+                .map(rule_entry),
+        );
     }
     page
 }
 
 fn rule_entry(rule: &Rule) -> String {
-    let Rule { code, summary, detail, remedy, .. } = rule;
+    let Rule {
+        code,
+        summary,
+        detail,
+        remedy,
+        ..
+    } = rule;
     let mut entry = format!("\n### {code}\n\n**{summary}.** {detail}\n\nRemedy: {remedy}\n");
     if let Some(program) = rule.confirmed_by {
         entry += &format!("\nConfirmed by: {program}.\n");
@@ -132,9 +196,17 @@ fn causes_page() -> String {
          `kubectl get bootstraprecords` and in a `NodeNotJoined` event, and `diagnose` prints it.\n",
     );
     for (heading, causes) in causes::GROUPS {
-        page +=
-            &format!("\n## {heading}\n\n| Cause | What happened | Who can fix it | What to do |\n|---|---|---|---|\n");
-        for Cause { code, summary, party, remedy, .. } in causes.iter().copied() {
+        page += &format!(
+            "\n## {heading}\n\n| Cause | What happened | Who can fix it | What to do |\n|---|---|---|---|\n"
+        );
+        for Cause {
+            code,
+            summary,
+            party,
+            remedy,
+            ..
+        } in causes.iter().copied()
+        {
             let remedy = remedy.replace('|', "\\|");
             page += &format!("| `{code}` | {summary} | {} | {remedy} |\n", party.as_str());
         }

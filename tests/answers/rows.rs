@@ -16,7 +16,10 @@ const FOLDER: &str = "tests/cases/guest/rules";
 /// Each row, with its file's name and its number in that file.
 pub fn all() -> Vec<(String, Value)> {
     let mut rows = Vec::new();
-    for entry in walkdir::WalkDir::new(repository(FOLDER)).min_depth(1).sort_by_file_name() {
+    for entry in walkdir::WalkDir::new(repository(FOLDER))
+        .min_depth(1)
+        .sort_by_file_name()
+    {
         let entry = entry.unwrap();
         let documents = yaml_documents(&fs::read_to_string(entry.path()).unwrap());
         for (index, row) in documents[0].as_array().unwrap().iter().enumerate() {
@@ -34,21 +37,36 @@ pub fn tests() -> Vec<Trial> {
 
 fn check(row: &Value) {
     let wanted = row["finds"].as_str().unwrap();
-    let found: Vec<String> = findings_in(row).iter().map(|(finding, field)| describe(finding, field, wanted)).collect();
+    let found: Vec<String> = findings_in(row)
+        .iter()
+        .map(|(finding, field)| describe(finding, field, wanted))
+        .collect();
     assert_eq!(found.join(", "), wanted, "{row}");
 }
 
 /// Each finding, with the config's field.
 fn findings_in(row: &Value) -> Vec<(Finding, String)> {
-    let guest = Some(if row["os"] == "windows" { Guest::Windows } else { Guest::Linux });
+    let guest = Some(if row["os"] == "windows" {
+        Guest::Windows
+    } else {
+        Guest::Linux
+    });
     if let Some(payload) = payload_of(row) {
         let findings = judge(Input::new(payload.as_bytes(), guest)).findings();
-        return findings.into_iter().map(|finding| (finding, String::new())).collect();
+        return findings
+            .into_iter()
+            .map(|finding| (finding, String::new()))
+            .collect();
     }
-    let version = row["version"].as_str().map(|version| version.parse().unwrap());
+    let version = row["version"]
+        .as_str()
+        .map(|version| version.parse().unwrap());
     let template = objects::template(&config_of(row)).unwrap();
     let predictions = predict(&template, &[Use { guest, version }]);
-    predictions.into_iter().map(|prediction| (prediction.finding, prediction.field)).collect()
+    predictions
+        .into_iter()
+        .map(|prediction| (prediction.finding, prediction.field))
+        .collect()
 }
 
 /// The finding's severity, code and case, and as much of the end of its field as `wanted` has.
@@ -64,10 +82,17 @@ fn describe(finding: &Finding, field: &str, wanted: &str) -> String {
 
 fn payload_of(row: &Value) -> Option<String> {
     if let Some(parts) = row["parts"].as_array() {
-        let part =
-            |it: &Value| format!("--B\nContent-Type: {}\n\n{}\n", it[0].as_str().unwrap(), it[1].as_str().unwrap());
+        let part = |it: &Value| {
+            format!(
+                "--B\nContent-Type: {}\n\n{}\n",
+                it[0].as_str().unwrap(),
+                it[1].as_str().unwrap()
+            )
+        };
         let parts: String = parts.iter().map(part).collect();
-        return Some(format!("Content-Type: multipart/mixed; boundary=B\nMIME-Version: 1.0\n\n{parts}--B--\n"));
+        return Some(format!(
+            "Content-Type: multipart/mixed; boundary=B\nMIME-Version: 1.0\n\n{parts}--B--\n"
+        ));
     }
     if let Some(mut config) = row.get("ignition").cloned() {
         config["ignition"] = json!({"version": config.as_object_mut().unwrap().remove("version")});
@@ -83,13 +108,22 @@ fn config_of(row: &Value) -> Object {
         ("post", "postKubeadmCommands"),
         ("files", "files"),
         ("node", "joinConfiguration.nodeRegistration"),
-        ("flags", "joinConfiguration.nodeRegistration.kubeletExtraArgs"),
+        (
+            "flags",
+            "joinConfiguration.nodeRegistration.kubeletExtraArgs",
+        ),
         ("token", "joinConfiguration.discovery.bootstrapToken"),
         ("cluster", "clusterConfiguration"),
-        ("additional", "ignition.containerLinuxConfig.additionalConfig"),
+        (
+            "additional",
+            "ignition.containerLinuxConfig.additionalConfig",
+        ),
         ("strict", "ignition.containerLinuxConfig.strict"),
     ];
-    for (value, path) in places.iter().filter_map(|(key, path)| Some((row.get(key)?, path))) {
+    for (value, path) in places
+        .iter()
+        .filter_map(|(key, path)| Some((row.get(key)?, path)))
+    {
         *path.split('.').fold(&mut spec, |map, key| &mut map[key]) = value.clone();
     }
     if row.get("additional").is_some() {

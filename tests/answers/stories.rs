@@ -77,17 +77,26 @@ pub fn check(story: &Path) {
 pub fn check_cause(story: &Path) {
     let output = checked_answer(story);
     let results = results(&output);
-    let mut causes: BTreeSet<&str> = results.iter().filter_map(|result| result["cause"]["code"].as_str()).collect();
+    let mut causes: BTreeSet<&str> = results
+        .iter()
+        .filter_map(|result| result["cause"]["code"].as_str())
+        .collect();
     if causes.is_empty() {
         causes.insert(NO_CAUSE);
     }
-    assert_eq!(causes, BTreeSet::from([expected_code(story)]), "{}", output.stdout);
+    assert_eq!(
+        causes,
+        BTreeSet::from([expected_code(story)]),
+        "{}",
+        output.stdout
+    );
     assert_snapshot(story, &output);
 }
 
 /// Runs the story's command, and holds the answer to its `expect.json`.
 fn checked_answer(story: &Path) -> Output {
-    let expected: Expected = serde_json::from_slice(&fs::read(story.join(EXPECTATIONS)).unwrap()).unwrap();
+    let expected: Expected =
+        serde_json::from_slice(&fs::read(story.join(EXPECTATIONS)).unwrap()).unwrap();
     let saved = expected.mtime.unwrap_or(USUAL_SAVE_TIME.parse().unwrap());
     let folder = scratch("story");
     copy_files(story, &folder, saved);
@@ -96,7 +105,13 @@ fn checked_answer(story: &Path) -> Output {
         fs::write(&path, objects.manifest()).unwrap();
         set_save_time(&path, saved);
     }
-    let output = run(program("bootcheck").args(&expected.args).args(["-o", "json"]).current_dir(folder), "");
+    let output = run(
+        program("bootcheck")
+            .args(&expected.args)
+            .args(["-o", "json"])
+            .current_dir(folder),
+        "",
+    );
 
     let context = format!("{}\n{}", expected.why, output.stdout);
     if let Some(exit) = expected.exit {
@@ -106,10 +121,16 @@ fn checked_answer(story: &Path) -> Output {
         assert_eq!(suspects(&output), stages, "{context}");
     }
     for pattern in &expected.says {
-        assert!(says(&output, pattern), "the answer lacks {pattern}: {context}");
+        assert!(
+            says(&output, pattern),
+            "the answer lacks {pattern}: {context}"
+        );
     }
     for pattern in &expected.never {
-        assert!(!says(&output, pattern), "the answer has {pattern}: {context}");
+        assert!(
+            !says(&output, pattern),
+            "the answer has {pattern}: {context}"
+        );
     }
     output
 }
@@ -127,7 +148,10 @@ fn copy_files(from: &Path, to: &Path, saved: Timestamp) {
 }
 
 fn set_save_time(file: &Path, saved: Timestamp) {
-    File::open(file).unwrap().set_modified(saved.into()).unwrap();
+    File::open(file)
+        .unwrap()
+        .set_modified(saved.into())
+        .unwrap();
 }
 
 fn results(output: &Output) -> Vec<Value> {
@@ -136,11 +160,20 @@ fn results(output: &Output) -> Vec<Value> {
 
 fn suspects(output: &Output) -> BTreeSet<String> {
     let results = results(output);
-    let lists = results.iter().filter_map(|result| result["diagnosis"]["suspects"].as_array());
-    lists.flatten().map(|stage| stage.as_str().unwrap().to_owned()).collect()
+    let lists = results
+        .iter()
+        .filter_map(|result| result["diagnosis"]["suspects"].as_array());
+    lists
+        .flatten()
+        .map(|stage| stage.as_str().unwrap().to_owned())
+        .collect()
 }
 
 fn says(output: &Output, pattern: &str) -> bool {
-    let regex = RegexBuilder::new(pattern).unicode(false).case_insensitive(true).build().unwrap();
+    let regex = RegexBuilder::new(pattern)
+        .unicode(false)
+        .case_insensitive(true)
+        .build()
+        .unwrap();
     regex.is_match(output.stdout.as_bytes())
 }

@@ -13,9 +13,26 @@ use crate::{assert_says, pool, result_of, verdict_of, worker};
 const CLIENT: [(&str, &str); 2] = [("AZURE_TENANT_ID", "tenant"), ("AZURE_CLIENT_ID", "client")];
 
 pub fn audit_azure(namespace: &Namespace, azure: &Azure, args: &[&str]) -> Output {
-    let mut command =
-        namespace.command(&[&["audit", "-o", "json", "--azure", "--azure-auth=client-secret"], args].concat());
-    run(azure.intercept(&mut command).envs(CLIENT).env("AZURE_CLIENT_SECRET", "hunter2"), "")
+    let mut command = namespace.command(
+        &[
+            &[
+                "audit",
+                "-o",
+                "json",
+                "--azure",
+                "--azure-auth=client-secret",
+            ],
+            args,
+        ]
+        .concat(),
+    );
+    run(
+        azure
+            .intercept(&mut command)
+            .envs(CLIENT)
+            .env("AZURE_CLIENT_SECRET", "hunter2"),
+        "",
+    )
 }
 
 pub fn list(items: Value) -> Answer {
@@ -23,9 +40,14 @@ pub fn list(items: Value) -> Answer {
 }
 
 pub fn vm(name: &str, created: &str, failure: Option<&str>) -> Value {
-    let status =
-        failure.map_or("ProvisioningState/succeeded".to_owned(), |code| format!("ProvisioningState/failed/{code}"));
-    let state = if failure.is_some() { "Failed" } else { "Succeeded" };
+    let status = failure.map_or("ProvisioningState/succeeded".to_owned(), |code| {
+        format!("ProvisioningState/failed/{code}")
+    });
+    let state = if failure.is_some() {
+        "Failed"
+    } else {
+        "Succeeded"
+    };
     json!({"name": name, "properties": {"timeCreated": created, "provisioningState": state, "instanceView": {"statuses": [{"code": status}]}}})
 }
 
@@ -43,17 +65,25 @@ fn it_follows_pages_waits_when_throttled_and_only_reads() {
     for name in ["fine", "failed", "leftover"] {
         namespace.install(worker(name));
     }
-    let (failed, throttled) = (vm("failed", LATER, Some("OSProvisioningTimedOut")), AtomicBool::new(false));
+    let (failed, throttled) = (
+        vm("failed", LATER, Some("OSProvisioningTimedOut")),
+        AtomicBool::new(false),
+    );
     let azure = Azure::start(move |seen| match &seen.path {
         path if path.contains("/failed?$expand=instanceView") => Answer::json(200, failed.clone()),
         path if !path.contains("page=2") => Answer::json(
             200,
             json!({"value": [vm("fine", LATER, None)], "nextLink": format!("https://management.azure.com:443{path}&page=2")}),
         ),
-        _ if !throttled.swap(true, Ordering::Relaxed) => {
-            Answer::Reply { status: 429, headers: vec![("retry-after", "2".into())], body: String::new() }
-        }
-        _ => list(json!([listed(failed.clone()), vm("leftover", "2020-01-01T00:00:00Z", None)])),
+        _ if !throttled.swap(true, Ordering::Relaxed) => Answer::Reply {
+            status: 429,
+            headers: vec![("retry-after", "2".into())],
+            body: String::new(),
+        },
+        _ => list(json!([
+            listed(failed.clone()),
+            vm("leftover", "2020-01-01T00:00:00Z", None)
+        ])),
     });
     let output = audit_azure(&namespace, &azure, &[]);
     assert_eq!(
@@ -61,16 +91,23 @@ fn it_follows_pages_waits_when_throttled_and_only_reads() {
         ["pass:", "fail: provisioning-failed", "fail: vm-leftover"]
     );
     assert_says(result_of(&output, "failed"), "OSProvisioningTimedOut");
-    assert_eq!(result_of(&output, "leftover")["cause"]["code"], "leftover-vm");
-
-    let reads: Vec<_> = azure.seen().into_iter().filter(|seen| seen.host.starts_with("management")).collect();
-    assert!(
-        reads
-            .iter()
-            .all(|seen| seen.method == "GET" && seen.headers["authorization"] == format!("Bearer {ACCESS_TOKEN}"))
+    assert_eq!(
+        result_of(&output, "leftover")["cause"]["code"],
+        "leftover-vm"
     );
+
+    let reads: Vec<_> = azure
+        .seen()
+        .into_iter()
+        .filter(|seen| seen.host.starts_with("management"))
+        .collect();
+    assert!(reads.iter().all(|seen| seen.method == "GET"
+        && seen.headers["authorization"] == format!("Bearer {ACCESS_TOKEN}")));
     assert_eq!(reads.len(), 4);
-    assert!(reads[2].at - reads[1].at >= Duration::from_secs(2), "Retry-After was not honoured");
+    assert!(
+        reads[2].at - reads[1].at >= Duration::from_secs(2),
+        "Retry-After was not honoured"
+    );
 }
 
 #[test]
@@ -78,17 +115,38 @@ fn a_subscription_that_denies_hangs_or_misleads_is_unknown_and_the_rest_complete
     let namespace = Namespace::new("azure-faults");
     namespace.install(worker("sound"));
     namespace.install(Fixture::load("broken/empty"));
-    let elsewhere =
-        |_: &Seen| Answer::json(200, json!({"value": [], "nextLink": "https://management.chinacloudapi.cn/steal"}));
+    let elsewhere = |_: &Seen| {
+        Answer::json(
+            200,
+            json!({"value": [], "nextLink": "https://management.chinacloudapi.cn/steal"}),
+        )
+    };
     type Script = fn(&Seen) -> Answer;
     let scripts: [(Script, &str); 6] = [
-        (|_| Answer::json(403, json!({"error": {"code": "AuthorizationFailed"}})), "403 AuthorizationFailed"),
-        (|_| Answer::json(404, json!({"error": {"code": "SubscriptionNotFound"}})), "404 SubscriptionNotFound"),
         (
-            |_| Answer::Reply { status: 429, headers: vec![("retry-after", "3600".into())], body: String::new() },
+            |_| Answer::json(403, json!({"error": {"code": "AuthorizationFailed"}})),
+            "403 AuthorizationFailed",
+        ),
+        (
+            |_| Answer::json(404, json!({"error": {"code": "SubscriptionNotFound"}})),
+            "404 SubscriptionNotFound",
+        ),
+        (
+            |_| Answer::Reply {
+                status: 429,
+                headers: vec![("retry-after", "3600".into())],
+                body: String::new(),
+            },
             "Azure answered 429",
         ),
-        (|_| Answer::Reply { status: 200, headers: Vec::new(), body: "<html>".into() }, "is not JSON"),
+        (
+            |_| Answer::Reply {
+                status: 200,
+                headers: Vec::new(),
+                body: "<html>".into(),
+            },
+            "is not JSON",
+        ),
         (|_| Answer::Hang, "did not answer in time"),
         (elsewhere, "links to another host"),
     ];
@@ -100,14 +158,18 @@ fn a_subscription_that_denies_hangs_or_misleads_is_unknown_and_the_rest_complete
             ["unknown: not-checked", "fail: empty not-checked"]
         );
         assert_says(result_of(&output, "sound"), cause);
-        assert!(azure.seen().iter().all(|seen| !seen.host.contains("china")) && !output.stdout.contains("hunter2"));
+        assert!(
+            azure.seen().iter().all(|seen| !seen.host.contains("china"))
+                && !output.stdout.contains("hunter2")
+        );
     }
 }
 
 #[test]
 fn a_scale_set_s_tag_is_its_submitted_hop_and_may_lag() {
     let namespace = Namespace::new("azure-tags");
-    let [current, lagging, _] = ["current", "lagging", "emptied"].map(|name| namespace.install(pool(name)));
+    let [current, lagging, _] =
+        ["current", "lagging", "emptied"].map(|name| namespace.install(pool(name)));
     let set = |name: &str, sent: &[u8]| json!({"name": name, "tags": {"capz-custom-data-hash": sha256(to_base64(sent))}, "properties": {}});
     let sets = json!([
         set("current", &current.payload()),
@@ -115,18 +177,27 @@ fn a_scale_set_s_tag_is_its_submitted_hop_and_may_lag() {
         set("emptied", b"")
     ]);
     let azure = Azure::start(move |seen| match &seen.path {
-        path if path.contains("/emptied/virtualMachines") => {
-            list(json!([vm("emptied_0", LATER, Some("OSProvisioningClientError"))]))
-        }
+        path if path.contains("/emptied/virtualMachines") => list(json!([vm(
+            "emptied_0",
+            LATER,
+            Some("OSProvisioningClientError")
+        )])),
         path if path.contains("/virtualMachines?") => list(json!([])),
         _ => list(sets.clone()),
     });
     let output = audit_azure(&namespace, &azure, &[]);
     assert_eq!(
         ["current", "lagging", "emptied"].map(|name| verdict_of(&output, name)),
-        ["pass:", "pass:", "fail: submitted-empty provisioning-failed"]
+        [
+            "pass:",
+            "pass:",
+            "fail: submitted-empty provisioning-failed"
+        ]
     );
-    assert_eq!(result_of(&output, "current")["hops"]["submitted"]["sha256"], sha256(current.payload()));
+    assert_eq!(
+        result_of(&output, "current")["hops"]["submitted"]["sha256"],
+        sha256(current.payload())
+    );
     let lagging = result_of(&output, "lagging");
     assert_eq!(lagging["hops"]["submitted"]["sha256"], Value::Null);
     assert_says(&lagging["notes"], "That is normal");
@@ -137,8 +208,12 @@ fn each_credential_is_chosen_explicitly_and_works_in_a_sovereign_cloud() {
     let namespace = Namespace::new("azure-auth");
     namespace.install(worker("node"));
     let azure_cluster = json!({"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "AzureCluster", "metadata": {"name": "demo", "namespace": "azure-auth"}});
-    namespace.plane.patch(&azure_cluster, json!({"spec": {"azureEnvironment": "AzureUSGovernmentCloud"}}));
-    let answer = json!({"accessToken": ACCESS_TOKEN, "expires_on": 4102444800u64, "tokenType": "Bearer"});
+    namespace.plane.patch(
+        &azure_cluster,
+        json!({"spec": {"azureEnvironment": "AzureUSGovernmentCloud"}}),
+    );
+    let answer =
+        json!({"accessToken": ACCESS_TOKEN, "expires_on": 4102444800u64, "tokenType": "Bearer"});
     let az = std::path::PathBuf::from(scratch_file("az", format!("#!/bin/sh\necho '{answer}'\n")));
     std::fs::set_permissions(&az, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
 
@@ -162,31 +237,63 @@ fn each_credential_is_chosen_explicitly_and_works_in_a_sovereign_cloud() {
             .intercept(&mut command)
             .envs(CLIENT)
             .env("AZURE_CLIENT_SECRET", "hunter2")
-            .env("AZURE_FEDERATED_TOKEN_FILE", scratch_file("token", "federated"));
+            .env(
+                "AZURE_FEDERATED_TOKEN_FILE",
+                scratch_file("token", "federated"),
+            );
         // With these two, a managed identity asks the stand-in and not the metadata address.
         command
-            .env("IDENTITY_ENDPOINT", format!("http://127.0.0.1:{}/identity", azure.port))
+            .env(
+                "IDENTITY_ENDPOINT",
+                format!("http://127.0.0.1:{}/identity", azure.port),
+            )
             .env("IDENTITY_HEADER", "header");
-        let output = run(command.env("PATH", format!("{}:/usr/bin:/bin", az.parent().unwrap().display())), "");
+        let output = run(
+            command.env(
+                "PATH",
+                format!("{}:/usr/bin:/bin", az.parent().unwrap().display()),
+            ),
+            "",
+        );
         assert_eq!(verdict_of(&output, "node"), "pass:", "{method}: {output:?}");
         let seen = azure.seen();
         assert!(seen[0].host.starts_with(signs_in_at), "{method}: {seen:?}");
         assert_eq!(
-            (seen.last().unwrap().host.as_str(), seen.last().unwrap().headers["authorization"].to_str().unwrap()),
-            ("management.usgovcloudapi.net", &*format!("Bearer {ACCESS_TOKEN}"))
+            (
+                seen.last().unwrap().host.as_str(),
+                seen.last().unwrap().headers["authorization"]
+                    .to_str()
+                    .unwrap()
+            ),
+            (
+                "management.usgovcloudapi.net",
+                &*format!("Bearer {ACCESS_TOKEN}")
+            )
         );
     }
     let azure = Azure::accepting();
-    assert_says(result_of(&audit_azure(&namespace, &azure, &[]), "node"), "set --azure-cloud");
+    assert_says(
+        result_of(&audit_azure(&namespace, &azure, &[]), "node"),
+        "set --azure-cloud",
+    );
     assert!(azure.seen().is_empty());
 }
 
 #[test]
 fn a_sign_in_that_meets_a_network_error_is_tried_again() {
-    let (namespace, azure) = (Namespace::new("azure-flaky"), Azure::start(|_| list(json!([]))));
+    let (namespace, azure) = (
+        Namespace::new("azure-flaky"),
+        Azure::start(|_| list(json!([]))),
+    );
     namespace.install(worker("node"));
     azure.drop_connections(2);
-    assert_eq!(verdict_of(&audit_azure(&namespace, &azure, &[]), "node"), "pass:");
+    assert_eq!(
+        verdict_of(&audit_azure(&namespace, &azure, &[]), "node"),
+        "pass:"
+    );
     azure.drop_connections(usize::MAX);
-    assert_says(result_of(&audit_azure(&namespace, &azure, &[]), "node"), "signing in to Azure failed");
+    assert_says(
+        result_of(&audit_azure(&namespace, &azure, &[]), "node"),
+        "signing in to Azure failed",
+    );
 }

@@ -14,11 +14,23 @@ use crate::assert_says;
 pub const HOME: &str = "bootcheck-system";
 
 pub fn helm(args: &[&str]) -> Output {
-    run(isolated(&tool("helm")).args(args).args(["--namespace", HOME]).current_dir(repository("manifests")), "")
+    run(
+        isolated(&tool("helm"))
+            .args(args)
+            .args(["--namespace", HOME])
+            .current_dir(repository("manifests")),
+        "",
+    )
 }
 
 pub fn template(values: &[&str]) -> Output {
-    helm(&[&["template", "bootcheck", "chart", "--kube-version=1.34.0"], values].concat())
+    helm(
+        &[
+            &["template", "bootcheck", "chart", "--kube-version=1.34.0"],
+            values,
+        ]
+        .concat(),
+    )
 }
 
 pub fn render(values: &[&str]) -> Vec<Value> {
@@ -26,8 +38,12 @@ pub fn render(values: &[&str]) -> Vec<Value> {
 }
 
 pub fn restrict(plane: &ControlPlane, namespace: &str) {
-    let label = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
-    plane.patch(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}), label);
+    let label =
+        json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
+    plane.patch(
+        &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}),
+        label,
+    );
 }
 
 /// Asks the API server whether a pod of this template meets the `restricted` level.
@@ -37,7 +53,10 @@ pub fn assert_restricted(plane: &ControlPlane, namespace: &str, template: &Value
     let reply = plane.try_create(&pod, "?dryRun=All");
     assert_eq!(reply.status, 201, "{reply:?}");
     pod["spec"]["hostNetwork"] = json!(true);
-    assert_says(plane.try_create(&pod, "?dryRun=All").body, "violates PodSecurity");
+    assert_says(
+        plane.try_create(&pod, "?dryRun=All").body,
+        "violates PodSecurity",
+    );
 }
 
 pub struct Release<'a> {
@@ -51,16 +70,30 @@ pub struct Release<'a> {
 impl<'a> Release<'a> {
     /// `chart` is a folder, and `values` are added to those that let it run here.
     pub fn install(plane: &'a ControlPlane, chart: &str, mut values: Value) -> Self {
-        let release = Self { plane, ports: [(); 3].map(|()| free_port()), root: scratch("") };
+        let release = Self {
+            plane,
+            ports: [(); 3].map(|()| free_port()),
+            root: scratch(""),
+        };
         let [port, metrics_port, monitor_port] = release.ports;
         values["bindAddress"] = json!("127.0.0.1");
         values["ports"] = json!({"service": port, "webhook": port, "metrics": metrics_port});
-        values["certificate"] = json!({"source": "secret", "secretName": "tls", "caBundle": CA.pem()});
+        values["certificate"] =
+            json!({"source": "secret", "secretName": "tls", "caBundle": CA.pem()});
         if chart == "chart" {
             values["monitor"]["port"] = json!(monitor_port);
         }
         let values = scratch_file("values.json", values.to_string());
-        release.helm(&["install", "bootcheck", chart, "--create-namespace", "--values", &values]).succeeded();
+        release
+            .helm(&[
+                "install",
+                "bootcheck",
+                chart,
+                "--create-namespace",
+                "--values",
+                &values,
+            ])
+            .succeeded();
 
         let pair = CA.issue(&["bootcheck.bootcheck-system.svc"]);
         release.put_file("/etc/bootcheck/tls/tls.crt", &pair.certificate);
@@ -95,15 +128,25 @@ impl<'a> Release<'a> {
             if text.contains('{') {
                 text.to_owned()
             } else {
-                text.replace("/etc/", &format!("{root}/etc/")).replace("/var/", &format!("{root}/var/"))
+                text.replace("/etc/", &format!("{root}/etc/"))
+                    .replace("/var/", &format!("{root}/var/"))
             }
         };
         let mut command = program(&here(&container["command"][0]));
         command.args(container["args"].as_array().unwrap().iter().map(here));
-        let literal = container["env"].as_array().into_iter().flatten().filter(|it| it["value"].is_string());
+        let literal = container["env"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|it| it["value"].is_string());
         command.envs(literal.map(|it| (here(&it["name"]), here(&it["value"]))));
-        let token = self.plane.token(namespace, &here(&pod["spec"]["serviceAccountName"]));
-        command.env("KUBECONFIG", self.plane.kubeconfig_with(&token, self.plane.port));
+        let token = self
+            .plane
+            .token(namespace, &here(&pod["spec"]["serviceAccountName"]));
+        command.env(
+            "KUBECONFIG",
+            self.plane.kubeconfig_with(&token, self.plane.port),
+        );
         command
     }
 
@@ -119,18 +162,31 @@ impl<'a> Release<'a> {
     pub fn run_webhook(&self) -> Server {
         // With no kubelet there are no endpoints, so the Service points at this machine instead.
         let to_localhost = json!({"type": "ExternalName", "externalName": "localhost", "clusterIP": null, "clusterIPs": null, "ipFamilies": null, "ipFamilyPolicy": null});
-        self.plane.patch(&self.get("v1", "Service", "bootcheck"), json!({"spec": to_localhost}));
-        Server::run(&mut self.command_of(&self.pod_of("bootcheck")), self.ports[0], self.ports[1])
+        self.plane.patch(
+            &self.get("v1", "Service", "bootcheck"),
+            json!({"spec": to_localhost}),
+        );
+        Server::run(
+            &mut self.command_of(&self.pod_of("bootcheck")),
+            self.ports[0],
+            self.ports[1],
+        )
     }
 
     pub fn run_monitor(&self) -> Server {
         let pod = self.pod_of("bootcheck-monitor");
-        let port = pod["spec"]["containers"][0]["ports"][0]["containerPort"].as_u64().unwrap().try_into().unwrap();
+        let port = pod["spec"]["containers"][0]["ports"][0]["containerPort"]
+            .as_u64()
+            .unwrap()
+            .try_into()
+            .unwrap();
         Server::run(&mut self.command_of(&pod), port, port)
     }
 
     pub fn run_audit(&self) -> Output {
-        let job = self.get("batch/v1", "CronJob", "bootcheck-audit")["spec"]["jobTemplate"]["spec"]["template"].take();
+        let job = self.get("batch/v1", "CronJob", "bootcheck-audit")["spec"]["jobTemplate"]["spec"]
+            ["template"]
+            .take();
         run(&mut self.command_of(&job), "")
     }
 
@@ -140,9 +196,26 @@ impl<'a> Release<'a> {
     }
 
     pub fn doctor_as(&self, kubeconfig: &str, args: &[&str]) -> (i32, Vec<String>) {
-        let output =
-            run(program("bootcheck").args(["doctor", "-o", "json"]).args(args).env("KUBECONFIG", kubeconfig), "");
-        let line = |check: &Value| ["verdict", "name", "message"].map(|key| check[key].as_str().unwrap()).join(" ");
-        (output.status, output.json()["checks"].as_array().unwrap().iter().map(line).collect())
+        let output = run(
+            program("bootcheck")
+                .args(["doctor", "-o", "json"])
+                .args(args)
+                .env("KUBECONFIG", kubeconfig),
+            "",
+        );
+        let line = |check: &Value| {
+            ["verdict", "name", "message"]
+                .map(|key| check[key].as_str().unwrap())
+                .join(" ")
+        };
+        (
+            output.status,
+            output.json()["checks"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(line)
+                .collect(),
+        )
     }
 }

@@ -12,8 +12,14 @@ use serde_json::{Value, json};
 use crate::{assert_says, audit, pool, result_of, verdict_of, worker};
 
 fn diagnose(namespace: &Namespace, azure: &Azure, name: &str) -> Output {
-    let output = run(azure.sign_in(&mut namespace.command(&["diagnose", name, "-o", "json"])), "");
-    assert!(!format!("{output:?}").contains(SIGNATURE) && !output.stdout.contains(BLOB_HOST), "{output:?}");
+    let output = run(
+        azure.sign_in(&mut namespace.command(&["diagnose", name, "-o", "json"])),
+        "",
+    );
+    assert!(
+        !format!("{output:?}").contains(SIGNATURE) && !output.stdout.contains(BLOB_HOST),
+        "{output:?}"
+    );
     output
 }
 
@@ -23,15 +29,29 @@ fn a_bounded_part_is_read_with_no_token() {
     namespace.fail_vm(&namespace.install(worker("node")));
     // The stand-in ignores the range that is asked for.
     let success = "[ 999.9] cloud-init[1312]: This node has joined the cluster\n";
-    consoles.write("node", &format!("{FAILED_JOIN}{}{success}", "noise\n".repeat(600_000)));
+    consoles.write(
+        "node",
+        &format!("{FAILED_JOIN}{}{success}", "noise\n".repeat(600_000)),
+    );
     let result = result_of(&diagnose(&namespace, &consoles.azure, "node"), "node");
     assert_eq!(
-        (&result["cause"]["code"], &result["cause"]["location"]["line"]),
+        (
+            &result["cause"]["code"],
+            &result["cause"]["location"]["line"]
+        ),
         (&json!("join-token-expired"), &json!(3))
     );
     assert_eq!(result["diagnosis"]["suspects"], json!(["guest"]));
-    let blob = consoles.azure.seen().into_iter().find(|seen| seen.host == BLOB_HOST).unwrap();
-    assert!(blob.headers.contains_key("range") && !blob.headers.contains_key("authorization"), "{blob:?}");
+    let blob = consoles
+        .azure
+        .seen()
+        .into_iter()
+        .find(|seen| seen.host == BLOB_HOST)
+        .unwrap();
+    assert!(
+        blob.headers.contains_key("range") && !blob.headers.contains_key("authorization"),
+        "{blob:?}"
+    );
 }
 
 #[test]
@@ -39,27 +59,57 @@ fn a_console_that_cannot_be_read_says_what_to_grant_or_set() {
     let namespace = Namespace::new("console-faults");
     namespace.fail_vm(&namespace.install(worker("node")));
     let error = |code: &str| json!({"error": {"code": code, "message": SIGNATURE}});
-    let link = |start: &str| json!({"serialConsoleLogBlobUri": format!("{start}/logs/node?{SIGNATURE}")});
+    let link =
+        |start: &str| json!({"serialConsoleLogBlobUri": format!("{start}/logs/node?{SIGNATURE}")});
     for (status, body, says) in [
         (
             403,
             error("AuthorizationFailed"),
             "Grant Microsoft.Compute/virtualMachines/retrieveBootDiagnosticsData/action",
         ),
-        (409, error("OperationNotAllowed"), "Set diagnostics.boot.storageAccountType"),
+        (
+            409,
+            error("OperationNotAllowed"),
+            "Set diagnostics.boot.storageAccountType",
+        ),
         (200, json!({}), "boot diagnostics are off"),
-        (200, link("https://management.chinacloudapi.cn"), "not Azure's storage"),
-        (200, link(&format!("https://{BLOB_HOST}@management.chinacloudapi.cn")), "not Azure's storage"),
-        (200, link(&format!("http://{BLOB_HOST}")), "not Azure's storage"),
+        (
+            200,
+            link("https://management.chinacloudapi.cn"),
+            "not Azure's storage",
+        ),
+        (
+            200,
+            link(&format!("https://{BLOB_HOST}@management.chinacloudapi.cn")),
+            "not Azure's storage",
+        ),
+        (
+            200,
+            link(&format!("http://{BLOB_HOST}")),
+            "not Azure's storage",
+        ),
     ] {
         let logs = HashMap::from([("node".to_owned(), FAILED_JOIN.to_owned())]);
         let azure = Azure::start(move |seen: &Seen| {
-            if seen.method == "POST" { Answer::json(status, body.clone()) } else { consoles::answer(seen, &logs) }
+            if seen.method == "POST" {
+                Answer::json(status, body.clone())
+            } else {
+                consoles::answer(seen, &logs)
+            }
         });
         let output = diagnose(&namespace, &azure, "node");
-        assert_eq!(verdict_of(&output, "node"), "fail: provisioning-failed not-checked");
+        assert_eq!(
+            verdict_of(&output, "node"),
+            "fail: provisioning-failed not-checked"
+        );
         assert_says(&output.stdout, says);
-        assert!(azure.seen().iter().all(|seen| !seen.path.contains(SIGNATURE)), "{says}");
+        assert!(
+            azure
+                .seen()
+                .iter()
+                .all(|seen| !seen.path.contains(SIGNATURE)),
+            "{says}"
+        );
     }
 }
 
@@ -71,22 +121,36 @@ fn throttling_is_named_as_that_and_pauses_every_request() {
     }
     let throttled = || {
         let body = json!({"error": {"code": "OperationNotAllowed"}}).to_string();
-        Answer::Reply { status: 429, headers: vec![("retry-after", "600".into())], body }
+        Answer::Reply {
+            status: 429,
+            headers: vec![("retry-after", "600".into())],
+            body,
+        }
     };
     let azure = Azure::start(move |_| throttled());
     let output = diagnose(&namespace, &azure, "node-0");
     assert_says(&output.stdout, "makes too many requests");
-    assert!(!output.stdout.contains("boot diagnostics are off"), "{output:?}");
+    assert!(
+        !output.stdout.contains("boot diagnostics are off"),
+        "{output:?}"
+    );
 
     let azure = Azure::start(move |_| throttled());
     let _monitor = Server::monitor(&namespace, Some(&azure), &[]);
     for index in 0..6 {
-        let says_why =
-            |status: &Value| status["diagnosis"]["remedy"].to_string().contains("too many requests. Try again");
+        let says_why = |status: &Value| {
+            status["diagnosis"]["remedy"]
+                .to_string()
+                .contains("too many requests. Try again")
+        };
         namespace.record(&format!("node-{index}"), says_why);
     }
     // A second may leave before the first is answered.
-    let requests = azure.seen().into_iter().filter(|seen| seen.host.starts_with("management.")).count();
+    let requests = azure
+        .seen()
+        .into_iter()
+        .filter(|seen| seen.host.starts_with("management."))
+        .count();
     assert!(requests <= 4, "{requests}");
 }
 
@@ -96,9 +160,15 @@ fn a_controller_that_is_throttled_is_not_told_to_fix_its_template() {
     let message = "PUT https://management.azure.com/x\n-----\nRESPONSE 429: 429 Too Many Requests\n\
         ERROR CODE: OperationNotAllowed\n-----\n{\"error\": {\"code\": \"OperationNotAllowed\", \"message\": \"Later.\"}}";
     let condition = json!({"type": "VMRunning", "status": "False", "reason": "Failed", "message": message, "lastTransitionTime": "2026-01-01T00:00:00Z"});
-    namespace.plane.set_status(&namespace.install(worker("node")).infra, json!({"conditions": [condition]}));
+    namespace.plane.set_status(
+        &namespace.install(worker("node")).infra,
+        json!({"conditions": [condition]}),
+    );
     let output = namespace.bootcheck(&["diagnose", "node", "--stuck-after=0", "-o", "json"]);
-    assert_eq!(result_of(&output, "node")["cause"]["code"], "azure-throttled");
+    assert_eq!(
+        result_of(&output, "node")["cause"]["code"],
+        "azure-throttled"
+    );
     assert!(!output.stdout.contains("template"), "{output:?}");
 }
 
@@ -106,12 +176,22 @@ fn a_controller_that_is_throttled_is_not_told_to_fix_its_template() {
 fn one_failed_instance_fails_its_pool_and_is_read_in_either_kind_of_scale_set() {
     let (namespace, consoles) = (Namespace::new("console-pools"), Consoles::start());
     let uniform = format!("{}/virtualMachines/7", namespace.vm_path("uniform", true));
-    for (name, vm, path) in
-        [("uniform", "7", uniform), ("flexible", "flexible_ab12", namespace.vm_path("flexible_ab12", false))]
-    {
+    for (name, vm, path) in [
+        ("uniform", "7", uniform),
+        (
+            "flexible",
+            "flexible_ab12",
+            namespace.vm_path("flexible_ab12", false),
+        ),
+    ] {
         let pool = namespace.install(pool(name));
         namespace.give_node(&pool);
-        namespace.add_instance(&pool, &format!("{name}-0"), &format!("{path}0"), json!({"nodeRef": {"name": "a"}}));
+        namespace.add_instance(
+            &pool,
+            &format!("{name}-0"),
+            &format!("{path}0"),
+            json!({"nodeRef": {"name": "a"}}),
+        );
         namespace.add_instance(
             &pool,
             &format!("{name}-1"),
@@ -119,10 +199,18 @@ fn one_failed_instance_fails_its_pool_and_is_read_in_either_kind_of_scale_set() 
             json!({"provisioningState": "Creating"}),
         );
         assert_eq!(verdict_of(&audit(&namespace, &[]), name), "pass:");
-        namespace.add_instance(&pool, &format!("{name}-7"), &path, json!({"provisioningState": "Failed"}));
+        namespace.add_instance(
+            &pool,
+            &format!("{name}-7"),
+            &path,
+            json!({"provisioningState": "Failed"}),
+        );
         let output = audit(&namespace, &[]);
         assert_eq!(verdict_of(&output, name), "fail: provisioning-failed");
-        assert_says(result_of(&output, name), &format!("Instance {name}-7 failed"));
+        assert_says(
+            result_of(&output, name),
+            &format!("Instance {name}-7 failed"),
+        );
 
         consoles.write(vm, FAILED_JOIN);
         for asked in [name, &format!("{name}-7")] {
@@ -131,6 +219,12 @@ fn one_failed_instance_fails_its_pool_and_is_read_in_either_kind_of_scale_set() 
                 "join-token-expired"
             );
         }
-        assert!(consoles.azure.seen().iter().any(|seen| seen.path.starts_with(&format!("{path}/retrieveBoot"))));
+        assert!(
+            consoles
+                .azure
+                .seen()
+                .iter()
+                .any(|seen| seen.path.starts_with(&format!("{path}/retrieveBoot")))
+        );
     }
 }

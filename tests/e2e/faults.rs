@@ -9,13 +9,17 @@ use bootcheck_testbed::servers::{Server, register};
 use bootcheck_testbed::{Account, Fixture, Namespace, Relay, eventually, sha256};
 use serde_json::json;
 
-use crate::{assert_gate_refused, assert_says, audit, gate_for, pool, result_of, verdict_of, worker};
+use crate::{
+    assert_gate_refused, assert_says, audit, gate_for, pool, result_of, verdict_of, worker,
+};
 
 #[test]
 fn with_the_webhook_slow_or_down_machines_are_created_and_the_audit_flags_the_bad_ones() {
     let namespace = Namespace::new("webhook-out");
     let webhook = Server::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), &[]);
-    register(&namespace, webhook.port, |rule| rule["timeoutSeconds"] = json!(1));
+    register(&namespace, webhook.port, |rule| {
+        rule["timeoutSeconds"] = json!(1)
+    });
     webhook.process.signal("STOP");
     namespace.install(worker("while-slow").cut_at(900));
     drop(webhook);
@@ -43,10 +47,18 @@ fn two_replicas_fail_no_request_through_a_certificate_change_and_a_rolling_resta
     let load = |lane: usize| {
         let mut last = Vec::new();
         for round in (0..400).take_while(|_| !is_done.load(Ordering::Relaxed)) {
-            let fixture = namespace.install(pool(&format!("pool-{lane}-{round}"))).with_token("second");
+            let fixture = namespace
+                .install(pool(&format!("pool-{lane}-{round}")))
+                .with_token("second");
             plane.patch(&fixture.secret, json!({"data": fixture.secret["data"]}));
             assert_says(
-                plane.try_patch(&fixture.secret, "?dryRun=All", &json!({"data": {"value": ""}})).body,
+                plane
+                    .try_patch(
+                        &fixture.secret,
+                        "?dryRun=All",
+                        &json!({"data": {"value": ""}}),
+                    )
+                    .body,
                 "[empty]",
             );
             last.push(fixture);
@@ -57,7 +69,9 @@ fn two_replicas_fail_no_request_through_a_certificate_change_and_a_rolling_resta
     };
     let after_more_load = || {
         let wanted = rounds.load(Ordering::Relaxed) + 4;
-        eventually("more load", || (rounds.load(Ordering::Relaxed) >= wanted).then_some(()));
+        eventually("more load", || {
+            (rounds.load(Ordering::Relaxed) >= wanted).then_some(())
+        });
     };
     let written: Vec<Fixture> = std::thread::scope(|scope| {
         let lanes = [0, 1, 2].map(|lane| scope.spawn(move || load(lane)));
@@ -69,7 +83,14 @@ fn two_replicas_fail_no_request_through_a_certificate_change_and_a_rolling_resta
             (replicas[0].metric("certificate_reload_failures_total", "") > 0.0).then_some(())
         });
         assert_eq!(
-            Client::default().send("GET", &format!("https://localhost:{}/", replicas[0].port), &[], b"").status,
+            Client::default()
+                .send(
+                    "GET",
+                    &format!("https://localhost:{}/", replicas[0].port),
+                    &[],
+                    b""
+                )
+                .status,
             404
         );
         std::fs::write(&files.1, &renewed.key).unwrap();
@@ -82,36 +103,59 @@ fn two_replicas_fail_no_request_through_a_certificate_change_and_a_rolling_resta
         for index in [0, 1] {
             let mut old = std::mem::replace(&mut replicas[index], start());
             old.process.signal("TERM");
-            eventually("an unready replica", || (old.status_of("/readyz") != Some(200)).then_some(()));
+            eventually("an unready replica", || {
+                (old.status_of("/readyz") != Some(200)).then_some(())
+            });
             service.route(&[replicas[0].port, replicas[1].port]);
             assert!(old.process.wait().success());
             after_more_load();
         }
         is_done.store(true, Ordering::Relaxed);
-        lanes.into_iter().flat_map(|lane| lane.join().unwrap()).collect()
+        lanes
+            .into_iter()
+            .flat_map(|lane| lane.join().unwrap())
+            .collect()
     });
     replicas.iter().for_each(Server::wait_for_writes);
-    let hashes: Vec<_> =
-        namespace.records().iter().map(|record| record["status"]["admitted"]["sha256"].clone()).collect();
-    assert_eq!(hashes, vec![json!(sha256(written[0].payload())); written.len()]);
+    let hashes: Vec<_> = namespace
+        .records()
+        .iter()
+        .map(|record| record["status"]["admitted"]["sha256"].clone())
+        .collect();
+    assert_eq!(
+        hashes,
+        vec![json!(sha256(written[0].payload())); written.len()]
+    );
 }
 
 #[test]
 fn a_record_lost_to_a_kill_reads_as_not_observed() {
-    let (namespace, network) = (Namespace::new("killed"), Relay::to(&[bootcheck_testbed::ControlPlane::shared().port]));
-    let webhook =
-        Server::unregistered_webhook(&namespace.plane.kubeconfig_through(Account::Webhook, network.port), &[]);
+    let (namespace, network) = (
+        Namespace::new("killed"),
+        Relay::to(&[bootcheck_testbed::ControlPlane::shared().port]),
+    );
+    let webhook = Server::unregistered_webhook(
+        &namespace
+            .plane
+            .kubeconfig_through(Account::Webhook, network.port),
+        &[],
+    );
     register(&namespace, webhook.port, |_| ());
     let fixture = namespace.prepare(worker("node"));
     // With the lookups cached, the review passes while the record cannot be written.
-    namespace.write("create --dry-run=server", &fixture.secret).passed();
+    namespace
+        .write("create --dry-run=server", &fixture.secret)
+        .passed();
     network.stall();
     namespace.write("create", &fixture.secret).passed();
     assert_eq!(webhook.metric("pending_writes", ""), 1.0);
     drop(webhook);
     let output = audit(&namespace, &[]);
     assert_eq!(
-        (verdict_of(&output, "node").as_str(), &result_of(&output, "node")["hops"]["admitted"]),
+        (
+            verdict_of(&output, "node").as_str(),
+            &result_of(&output, "node")["hops"]["admitted"]
+        ),
         ("pass:", &json!(null))
     );
 }
@@ -119,7 +163,12 @@ fn a_record_lost_to_a_kill_reads_as_not_observed() {
 #[test]
 fn the_gate_passes_azure_s_answers_unchanged_and_works_on_after_a_restart() {
     let answers = [
-        (409, "x-ms-error-code", "OperationNotAllowed", r#"{ "error": {"code":"OperationNotAllowed"} }"#),
+        (
+            409,
+            "x-ms-error-code",
+            "OperationNotAllowed",
+            r#"{ "error": {"code":"OperationNotAllowed"} }"#,
+        ),
         (429, "retry-after", "17", "{}"),
         (503, "x-ms-request-id", "1", "<html>"),
         (
@@ -128,36 +177,69 @@ fn the_gate_passes_azure_s_answers_unchanged_and_works_on_after_a_restart() {
             "https://management.azure.com/operations/1?api-version=2024-03-01",
             r#"{"properties": {}}"#,
         ),
-        (202, "location", "https://management.azure.com/operations/1?monitor=true", ""),
+        (
+            202,
+            "location",
+            "https://management.azure.com/operations/1?monitor=true",
+            "",
+        ),
     ];
     let (namespace, turn) = (Namespace::new("gate-faults"), AtomicUsize::new(0));
     let azure = Azure::start(move |_| {
-        let (status, name, value, body) = answers[turn.fetch_add(1, Ordering::Relaxed) / 2 % answers.len()];
-        Answer::Reply { status, headers: vec![(name, value.into())], body: body.into() }
+        let (status, name, value, body) =
+            answers[turn.fetch_add(1, Ordering::Relaxed) / 2 % answers.len()];
+        Answer::Reply {
+            status,
+            headers: vec![(name, value.into())],
+            body: body.into(),
+        }
     });
-    let (mut gate, fixture) = (gate_for(&namespace, &azure), namespace.install(worker("node")));
-    let (request, ca) = (put_for(&namespace, &fixture, "node", fixture.payload()), gate.ca());
+    let (mut gate, fixture) = (
+        gate_for(&namespace, &azure),
+        namespace.install(worker("node")),
+    );
+    let (request, ca) = (
+        put_for(&namespace, &fixture, "node", fixture.payload()),
+        gate.ca(),
+    );
     for (status, name, value, body) in answers {
-        for reply in [gate.put(&request), gate.capz.send("GET", answers[3].2, &[], b"")] {
+        for reply in [
+            gate.put(&request),
+            gate.capz.send("GET", answers[3].2, &[], b""),
+        ] {
             assert_eq!(
-                (reply.status, reply.headers[name].to_str().unwrap(), reply.body.as_str()),
+                (
+                    reply.status,
+                    reply.headers[name].to_str().unwrap(),
+                    reply.body.as_str()
+                ),
                 (status, value, body)
             );
         }
     }
     gate.restart();
     assert_eq!((gate.ca(), gate.put(&request).status), (ca, 409));
-    assert_gate_refused(&gate.put(&put_for(&namespace, &fixture, "node", b"")), "submitted-empty");
+    assert_gate_refused(
+        &gate.put(&put_for(&namespace, &fixture, "node", b"")),
+        "submitted-empty",
+    );
 }
 
 #[test]
 fn with_a_client_ca_only_the_named_client_is_answered() {
-    let (kubeconfig, clients) =
-        (bootcheck_testbed::ControlPlane::shared().kubeconfig(Account::Webhook), Authority::default());
+    let (kubeconfig, clients) = (
+        bootcheck_testbed::ControlPlane::shared().kubeconfig(Account::Webhook),
+        Authority::default(),
+    );
     let ca = bootcheck_testbed::process::scratch_file("ca.crt", clients.pem());
     let webhook = Server::unregistered_webhook(
         &kubeconfig,
-        &["--client-ca", &ca, "--client-name=kube-apiserver", "--log-level=debug"],
+        &[
+            "--client-ca",
+            &ca,
+            "--client-name=kube-apiserver",
+            "--log-level=debug",
+        ],
     );
     let identities = [
         Some(clients.issue(&["kube-apiserver"])),
@@ -166,10 +248,19 @@ fn with_a_client_ca_only_the_named_client_is_answered() {
         None,
     ];
     let url = format!("https://localhost:{}/validate", webhook.port);
-    let answered = identities
-        .map(|identity| Client::new(&CA.pem(), None, identity.as_ref()).try_send("GET", &url, &[], b"").is_ok());
+    let answered = identities.map(|identity| {
+        Client::new(&CA.pem(), None, identity.as_ref())
+            .try_send("GET", &url, &[], b"")
+            .is_ok()
+    });
     assert_eq!(answered, [true, false, false, false]);
-    for reason in ["another common name", "invalid peer certificate", "no certificates"] {
-        eventually(reason, || webhook.process.log().contains(reason).then_some(()));
+    for reason in [
+        "another common name",
+        "invalid peer certificate",
+        "no certificates",
+    ] {
+        eventually(reason, || {
+            webhook.process.log().contains(reason).then_some(())
+        });
     }
 }

@@ -16,25 +16,42 @@ fn by_hand(namespace: &Namespace, args: &[&str]) -> Server {
 #[test]
 fn nothing_is_read_outside_the_server_s_namespaces() {
     let [own, other] = ["own-secrets", "other-secrets"].map(Namespace::new);
-    let system = Namespace { name: "kube-system".to_owned(), ..other.clone() };
+    let system = Namespace {
+        name: "kube-system".to_owned(),
+        ..other.clone()
+    };
     let answer = |webhook: &Server, namespace: &Namespace| {
         let fixture = namespace.plan(hand_made("probe").with_payload(" ".repeat(77)));
         namespace.plane.try_create(&fixture.secret, "");
-        webhook.review(&review_of(&fixture.machine, true)).to_string()
+        webhook
+            .review(&review_of(&fixture.machine, true))
+            .to_string()
     };
-    let (scoped, unscoped) = (by_hand(&own, &["--namespaces", &own.name]), by_hand(&own, &[]));
+    let (scoped, unscoped) = (
+        by_hand(&own, &["--namespaces", &own.name]),
+        by_hand(&own, &[]),
+    );
     assert_says(answer(&scoped, &own), "77 bytes");
     for answer in [answer(&scoped, &other), answer(&unscoped, &system)] {
-        assert!(answer.contains("\"allowed\":true") && !answer.contains("warnings"), "{answer}");
+        assert!(
+            answer.contains("\"allowed\":true") && !answer.contains("warnings"),
+            "{answer}"
+        );
     }
 }
 
 #[test]
 fn no_event_or_record_comes_of_what_the_api_server_does_not_bear_out() {
     let namespace = Namespace::new("forged");
-    let (failed, waiting) = (namespace.install(worker("failed")), namespace.prepare(worker("waiting")));
+    let (failed, waiting) = (
+        namespace.install(worker("failed")),
+        namespace.prepare(worker("waiting")),
+    );
     namespace.fail_vm(&failed);
-    let (sound_pool, empty) = (namespace.install(pool("pool")), namespace.plan(Fixture::load("broken/empty")));
+    let (sound_pool, empty) = (
+        namespace.install(pool("pool")),
+        namespace.plan(Fixture::load("broken/empty")),
+    );
     namespace.plane.create(&empty.secret);
     let victim = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "victim", "uid": "1"}});
 
@@ -57,16 +74,29 @@ fn no_event_or_record_comes_of_what_the_api_server_does_not_bear_out() {
         renamed(&failed),
         renamed(&waiting),
         review_of(&of_guessed_config, false),
-        update_of(&sound_pool.with_token("guess0").secret, &sound_pool.cut_at(0).secret, false),
+        update_of(
+            &sound_pool.with_token("guess0").secret,
+            &sound_pool.cut_at(0).secret,
+            false,
+        ),
     ];
     let events_before = namespace.events();
     for mode in ["--mode=enforce", "--mode=warn"] {
         let webhook = by_hand(&namespace, &[mode, "--namespaces", &namespace.name]);
-        forged.iter().for_each(|review| assert_says(webhook.review(review), "[empty]"));
-        webhook.review(&update_of(&failed.cut_at(0).secret, &failed.with_token("guess0").secret, false));
+        forged
+            .iter()
+            .for_each(|review| assert_says(webhook.review(review), "[empty]"));
+        webhook.review(&update_of(
+            &failed.cut_at(0).secret,
+            &failed.with_token("guess0").secret,
+            false,
+        ));
         webhook.wait_for_writes();
     }
-    assert_eq!((namespace.events(), namespace.records()), (events_before, Vec::new()));
+    assert_eq!(
+        (namespace.events(), namespace.records()),
+        (events_before, Vec::new())
+    );
 }
 
 #[test]
@@ -74,10 +104,16 @@ fn a_forged_old_value_gets_no_grace_at_the_gate() {
     let (namespace, azure) = (Namespace::new("forged-old"), Azure::accepting());
     let (stored, webhook) = (namespace.install(pool("pool")), by_hand(&namespace, &[]));
     let other = stored.with_token("forged");
-    assert_eq!(webhook.review(&update_of(&other.secret, &stored.secret, false))["allowed"], true);
+    assert_eq!(
+        webhook.review(&update_of(&other.secret, &stored.secret, false))["allowed"],
+        true
+    );
     webhook.wait_for_writes();
-    namespace.record("pool", |status| status["admitted"].is_object() && status["replaced"].is_null());
-    let reply = gate_for(&namespace, &azure).put(&put_for(&namespace, &stored, "pool", other.payload()));
+    namespace.record("pool", |status| {
+        status["admitted"].is_object() && status["replaced"].is_null()
+    });
+    let reply =
+        gate_for(&namespace, &azure).put(&put_for(&namespace, &stored, "pool", other.payload()));
     assert_gate_refused(&reply, "submitted-differs");
 }
 
@@ -89,7 +125,10 @@ fn rules(plane: &ControlPlane) -> Value {
 }
 
 pub fn path_in_rules(plane: &ControlPlane) -> String {
-    rules(plane)["webhooks"][0]["clientConfig"]["service"]["path"].as_str().unwrap_or_default().to_owned()
+    rules(plane)["webhooks"][0]["clientConfig"]["service"]["path"]
+        .as_str()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 pub fn remove_path(plane: &ControlPlane) {
@@ -98,36 +137,73 @@ pub fn remove_path(plane: &ControlPlane) {
         webhook["clientConfig"]["service"]["path"].take();
     }
     rules["metadata"]["resourceVersion"].take();
-    plane.kubectl(&["replace", "-f", "-"], &rules.to_string()).succeeded();
+    plane
+        .kubectl(&["replace", "-f", "-"], &rules.to_string())
+        .succeeded();
 }
 
 #[test]
 fn the_chart_s_install_answers_only_the_api_server_and_says_when_it_cannot() {
     let plane = ControlPlane::start(|_| true);
-    let (namespace, release) = (Namespace::on(&plane, "workloads"), Release::install(&plane, "chart", json!({})));
-    let path_check = || release.doctor(&[]).1.into_iter().find(|check| check.contains(" path ")).unwrap();
+    let (namespace, release) = (
+        Namespace::on(&plane, "workloads"),
+        Release::install(&plane, "chart", json!({})),
+    );
+    let path_check = || {
+        release
+            .doctor(&[])
+            .1
+            .into_iter()
+            .find(|check| check.contains(" path "))
+            .unwrap()
+    };
     assert_says(path_check(), "fail path The rules have no secret path");
     let webhook = release.run_webhook();
     wait_for_rules(&namespace);
-    let (path, broken) = (path_in_rules(&plane), namespace.prepare(hand_made("node").cut_at(0)));
+    let (path, broken) = (
+        path_in_rules(&plane),
+        namespace.prepare(hand_made("node").cut_at(0)),
+    );
     let review = review_of(&broken.secret, false).to_string();
-    for guess in ["/validate", "/mutate", "/", &format!("/validate/{}", "0".repeat(32))] {
-        assert_eq!(webhook.post_to(guess, review.as_bytes()).status, 403, "{guess}");
+    for guess in [
+        "/validate",
+        "/mutate",
+        "/",
+        &format!("/validate/{}", "0".repeat(32)),
+    ] {
+        assert_eq!(
+            webhook.post_to(guess, review.as_bytes()).status,
+            403,
+            "{guess}"
+        );
     }
     namespace.write("create", &broken.secret).refused("empty");
     namespace.record("node", |status| status["findings"][0]["code"] == "empty");
     assert_says(path_check(), "pass path");
     let secret = path.strip_prefix("/validate/").unwrap();
-    assert!(secret.len() == 32 && !webhook.process.log().contains(secret) && !webhook.metrics().contains(secret));
+    assert!(
+        secret.len() == 32
+            && !webhook.process.log().contains(secret)
+            && !webhook.metrics().contains(secret)
+    );
 
     // An upgrade keeps it. A restart brings another, as does a tool that replaces the rules whole.
-    release.helm(&["upgrade", "bootcheck", "chart", "--reuse-values"]).succeeded();
-    assert!(!release.helm(&["get", "manifest", "bootcheck"]).succeeded().contains(secret));
+    release
+        .helm(&["upgrade", "bootcheck", "chart", "--reuse-values"])
+        .succeeded();
+    assert!(
+        !release
+            .helm(&["get", "manifest", "bootcheck"])
+            .succeeded()
+            .contains(secret)
+    );
     assert_eq!(path_in_rules(&plane), path);
     drop(webhook);
     let webhook = release.run_webhook();
     let wait_for_other = |old: &str| {
-        eventually("a new path", || Some(path_in_rules(&plane)).filter(|new| new.len() == old.len() && new != old))
+        eventually("a new path", || {
+            Some(path_in_rules(&plane)).filter(|new| new.len() == old.len() && new != old)
+        })
     };
     let path = wait_for_other(&path);
     remove_path(&plane);
@@ -139,25 +215,47 @@ fn the_chart_s_install_answers_only_the_api_server_and_says_when_it_cannot() {
         ("/webhooks/0/rules/0/resources", json!(["*"])),
         ("/webhooks/0/clientConfig/service/name", json!("elsewhere")),
         ("/webhooks/0/matchConditions", Value::Null),
-        ("/metadata/annotations", json!({"cert-manager.io/inject-ca-from": "other/ca"})),
+        (
+            "/metadata/annotations",
+            json!({"cert-manager.io/inject-ca-from": "other/ca"}),
+        ),
     ] {
         let mut changed = rules(&plane);
         *changed.pointer_mut(pointer).unwrap() = value;
-        let output = plane.kubectl(&["replace", &account, "--validate=false", "-f", "-"], &changed.to_string());
+        let output = plane.kubectl(
+            &["replace", &account, "--validate=false", "-f", "-"],
+            &changed.to_string(),
+        );
         assert_says(output.stderr, "may change only the path");
     }
 
     assert_eq!(webhook.metric("webhook_path", "unknown"), 0.0);
     // As a site's own policy might.
     let deny_all = json!({"spec": {"validations": [{"expression": "false"}]}}).to_string();
-    let patch = ["patch", "validatingadmissionpolicy", "bootcheck-secret-path", "--type=merge", "-p", &deny_all];
+    let patch = [
+        "patch",
+        "validatingadmissionpolicy",
+        "bootcheck-secret-path",
+        "--type=merge",
+        "-p",
+        &deny_all,
+    ];
     plane.kubectl(&patch, "").succeeded();
     eventually("the metric", || {
         remove_path(&plane);
         std::thread::sleep(std::time::Duration::from_secs(1));
-        (path_in_rules(&plane).is_empty() && webhook.metric("webhook_path", "unknown") == 1.0).then_some(())
+        (path_in_rules(&plane).is_empty() && webhook.metric("webhook_path", "unknown") == 1.0)
+            .then_some(())
     });
     assert_says(path_check(), "fail path The rules have no secret path");
-    plane.kubectl(&["delete", "clusterrolebinding", "bootcheck-secret-path"], "").succeeded();
-    assert_says(path_check(), "fail path The webhook may not get validatingwebhookconfigurations");
+    plane
+        .kubectl(
+            &["delete", "clusterrolebinding", "bootcheck-secret-path"],
+            "",
+        )
+        .succeeded();
+    assert_says(
+        path_check(),
+        "fail path The webhook may not get validatingwebhookconfigurations",
+    );
 }

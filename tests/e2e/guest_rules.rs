@@ -15,7 +15,11 @@ fn case(file: &str, name: &str) -> Fixture {
 }
 
 fn object(namespace: &Namespace, group: &str, kind: &str, name: &str, spec: Value) -> Value {
-    let version = if group == "infrastructure." { "v1beta1" } else { "v1beta2" };
+    let version = if group == "infrastructure." {
+        "v1beta1"
+    } else {
+        "v1beta2"
+    };
     let metadata = json!({"name": name, "namespace": namespace.name});
     json!({"apiVersion": format!("{group}cluster.x-k8s.io/{version}"), "kind": kind, "metadata": metadata, "spec": spec})
 }
@@ -24,10 +28,17 @@ fn object(namespace: &Namespace, group: &str, kind: &str, name: &str, spec: Valu
 fn deployment(namespace: &Namespace) -> Value {
     let config = case("sound/kubelet-acr-flag-1-29", "t").config["spec"].take();
     let vm = json!({"vmSize": "Standard_D2s_v3", "osDisk": {"osType": "Linux"}});
-    for (group, kind, spec) in
-        [("bootstrap.", "KubeadmConfigTemplate", config), ("infrastructure.", "AzureMachineTemplate", vm)]
-    {
-        namespace.plane.create(&object(namespace, group, kind, "t", json!({"template": {"spec": spec}})));
+    for (group, kind, spec) in [
+        ("bootstrap.", "KubeadmConfigTemplate", config),
+        ("infrastructure.", "AzureMachineTemplate", vm),
+    ] {
+        namespace.plane.create(&object(
+            namespace,
+            group,
+            kind,
+            "t",
+            json!({"template": {"spec": spec}}),
+        ));
     }
     let machine = json!({
         "clusterName": "demo", "version": "v1.29.4",
@@ -35,12 +46,18 @@ fn deployment(namespace: &Namespace) -> Value {
         "infrastructureRef": {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "AzureMachineTemplate", "name": "t"},
     });
     let spec = json!({"clusterName": "demo", "selector": {}, "template": {"spec": machine}});
-    namespace.plane.create(&object(namespace, "", "MachineDeployment", "md", spec))
+    namespace
+        .plane
+        .create(&object(namespace, "", "MachineDeployment", "md", spec))
 }
 
 fn events_on(namespace: &Namespace, kind: &str) -> Vec<Value> {
     eventually("an event", || {
-        let events: Vec<_> = namespace.events().into_iter().filter(|it| it["involvedObject"]["kind"] == kind).collect();
+        let events: Vec<_> = namespace
+            .events()
+            .into_iter()
+            .filter(|it| it["involvedObject"]["kind"] == kind)
+            .collect();
         (!events.is_empty()).then_some(events)
     })
 }
@@ -50,14 +67,27 @@ fn set_to_warn_they_leave_an_event_a_record_and_would_refuse() {
     let (namespace, azure) = (Namespace::new("guest-warn"), Azure::accepting());
     let webhook = Server::webhook(&namespace, &[WARN]);
     let fixture = namespace.prepare(case("doomed/kubeadm-unreached/shell-apostrophe", "node"));
-    let says = ["[kubeadm-unreached]", "preKubeadmCommands[0]", "Enforcing the guest rules would refuse this."];
+    let says = [
+        "[kubeadm-unreached]",
+        "preKubeadmCommands[0]",
+        "Enforcing the guest rules would refuse this.",
+    ];
     namespace.write("create", &fixture.secret).warned(&says);
     namespace.release(&fixture).warned(&says);
     let gate = Gate::start(&namespace.plane.kubeconfig(Account::Gate), &azure, &[WARN]);
-    assert_eq!(gate.put(&put_for(&namespace, &fixture, "node", fixture.payload())).status, 200);
+    assert_eq!(
+        gate.put(&put_for(&namespace, &fixture, "node", fixture.payload()))
+            .status,
+        200
+    );
 
-    let status = namespace.record("node", |status| status["submitted"]["forwarded"] == true)["status"].take();
-    assert_eq!((&status["verdict"], &status["findings"][0]["code"]), (&json!("fail"), &json!("kubeadm-unreached")));
+    let status =
+        namespace.record("node", |status| status["submitted"]["forwarded"] == true)["status"]
+            .take();
+    assert_eq!(
+        (&status["verdict"], &status["findings"][0]["code"]),
+        (&json!("fail"), &json!("kubeadm-unreached"))
+    );
     let event = events_on(&namespace, "Machine").remove(0);
     assert_eq!(event["reason"], "BootstrapDataInvalid");
     assert_says(&event["message"], "then delete the Machine");
@@ -67,7 +97,9 @@ fn set_to_warn_they_leave_an_event_a_record_and_would_refuse() {
     namespace
         .write(
             "create",
-            &namespace.prepare(case("doomed/kubeadm-unreached/shell-apostrophe", "cut").cut_at(300)).secret,
+            &namespace
+                .prepare(case("doomed/kubeadm-unreached/shell-apostrophe", "cut").cut_at(300))
+                .secret,
         )
         .refused("truncated");
 }
@@ -82,14 +114,25 @@ fn by_default_they_refuse_by_the_machine_s_version_unless_their_code_is_lowered(
     );
     let flags = ["--warn-only=file-unwritable"];
     let gate = Gate::start(&namespace.plane.kubeconfig(Account::Gate), &azure, &flags);
-    let put = |fixture: &Fixture| gate.put(&put_for(&namespace, fixture, fixture.name(), fixture.payload()));
+    let put = |fixture: &Fixture| {
+        gate.put(&put_for(
+            &namespace,
+            fixture,
+            fixture.name(),
+            fixture.payload(),
+        ))
+    };
     assert_gate_refused(&put(&removed), "flag-removed");
     assert_eq!(put(&lowered).status, 200);
 
     let _webhook = Server::webhook(&namespace, &flags);
-    let create = |file, name| namespace.write("create", &namespace.prepare(case(file, name)).secret);
+    let create =
+        |file, name| namespace.write("create", &namespace.prepare(case(file, name)).secret);
     // The same bytes, so that a cache which ignored the version would answer wrongly.
-    assert_eq!(case("sound/kubelet-acr-flag-1-29", "c").payload(), removed.payload());
+    assert_eq!(
+        case("sound/kubelet-acr-flag-1-29", "c").payload(),
+        removed.payload()
+    );
     create("sound/kubelet-acr-flag-1-29", "c").passed();
     assert_says(
         create("doomed/flag-removed/kubelet-acr-flag-1-30", "d").refused("flag-removed"),
@@ -97,8 +140,14 @@ fn by_default_they_refuse_by_the_machine_s_version_unless_their_code_is_lowered(
     );
     create("doomed/file-unwritable/files-owner-integer", "e")
         .warned(&["[file-unwritable]", "--warn-only makes this a warning"]);
-    assert_eq!(namespace.record("e", |status| status["admitted"].is_object())["status"]["verdict"], "warn");
-    assert_eq!(verdict_of(&audit(&namespace, &["--warn-only=file-unwritable"]), "e"), "warn: file-unwritable");
+    assert_eq!(
+        namespace.record("e", |status| status["admitted"].is_object())["status"]["verdict"],
+        "warn"
+    );
+    assert_eq!(
+        verdict_of(&audit(&namespace, &["--warn-only=file-unwritable"]), "e"),
+        "warn: file-unwritable"
+    );
 }
 
 #[test]
@@ -106,7 +155,12 @@ fn warn_mode_refuses_nothing_even_with_the_guest_rules_enforced() {
     let namespace = Namespace::new("guest-mode");
     let _webhook = Server::webhook(&namespace, &["--mode=warn"]);
     namespace
-        .write("create", &namespace.prepare(case("doomed/kubeadm-unreached/shell-exit-zero", "node")).secret)
+        .write(
+            "create",
+            &namespace
+                .prepare(case("doomed/kubeadm-unreached/shell-exit-zero", "node"))
+                .secret,
+        )
         .warned(&["[kubeadm-unreached]"]);
 }
 
@@ -115,11 +169,18 @@ fn a_new_version_is_checked_against_the_template_at_once() {
     let namespace = Namespace::new("guest-upgrade");
     let (deployment, mut fixture) = (deployment(&namespace), pool("pool"));
     let config = case("sound/kubelet-acr-flag-1-29", "t").config["spec"].take();
-    (fixture.config["spec"], fixture.machine_spec()["version"]) = (config.clone(), json!("v1.29.4"));
+    (fixture.config["spec"], fixture.machine_spec()["version"]) =
+        (config.clone(), json!("v1.29.4"));
     let pool = namespace.prepare(fixture).machine;
     let infra = json!({"spec": {"infrastructureRef": deployment["spec"]["template"]["spec"]["infrastructureRef"]}});
     let spec = json!({"version": "v1.29.4", "kubeadmConfigSpec": config, "machineTemplate": infra});
-    let control_plane = namespace.plane.create(&object(&namespace, "controlplane.", "KubeadmControlPlane", "cp", spec));
+    let control_plane = namespace.plane.create(&object(
+        &namespace,
+        "controlplane.",
+        "KubeadmControlPlane",
+        "cp",
+        spec,
+    ));
 
     let _webhook = Server::webhook(&namespace, &[]);
     for (rollout, template) in [
@@ -129,12 +190,25 @@ fn a_new_version_is_checked_against_the_template_at_once() {
     ] {
         let set_version = |version: &str| {
             let spec = json!({"spec": {"version": version}});
-            namespace
-                .patch(rollout, &if rollout == &control_plane { spec } else { json!({"spec": {"template": spec}}) })
+            namespace.patch(
+                rollout,
+                &if rollout == &control_plane {
+                    spec
+                } else {
+                    json!({"spec": {"template": spec}})
+                },
+            )
         };
         set_version("v1.29.5").passed();
-        set_version("v1.30.3").warned(&["[flag-removed]", template, "Kubernetes 1.30 no longer has"]);
-        assert_says(&events_on(&namespace, rollout["kind"].as_str().unwrap())[0]["message"], "[flag-removed]");
+        set_version("v1.30.3").warned(&[
+            "[flag-removed]",
+            template,
+            "Kubernetes 1.30 no longer has",
+        ]);
+        assert_says(
+            &events_on(&namespace, rollout["kind"].as_str().unwrap())[0]["message"],
+            "[flag-removed]",
+        );
     }
 }
 
@@ -144,14 +218,24 @@ fn an_edit_of_only_these_sections_reaches_the_webhook() {
     let broken = "{{.Name}}";
     let additional = json!({"containerLinuxConfig": {"additionalConfig": "variant: flatcar"}});
     for (name, start, edit, says) in [
-        ("a", json!({"verbosity": 1}), json!({"ntp": {"servers": [broken]}}), ".ntp)"),
+        (
+            "a",
+            json!({"verbosity": 1}),
+            json!({"ntp": {"servers": [broken]}}),
+            ".ntp)",
+        ),
         (
             "b",
             json!({"verbosity": 1}),
             json!({"diskSetup": {"filesystems": [{"device": broken, "filesystem": "ext4"}]}}),
             ".diskSetup.",
         ),
-        ("c", json!({"format": "ignition"}), json!({"ignition": additional}), "Butane's `variant`"),
+        (
+            "c",
+            json!({"format": "ignition"}),
+            json!({"ignition": additional}),
+            "Butane's `variant`",
+        ),
         (
             "d",
             json!({"verbosity": 1}),
@@ -159,10 +243,17 @@ fn an_edit_of_only_these_sections_reaches_the_webhook() {
             ".nodeRegistration.name)",
         ),
     ] {
-        let template =
-            object(&namespace, "bootstrap.", "KubeadmConfigTemplate", name, json!({"template": {"spec": start}}));
+        let template = object(
+            &namespace,
+            "bootstrap.",
+            "KubeadmConfigTemplate",
+            name,
+            json!({"template": {"spec": start}}),
+        );
         namespace.write("create", &template).passed();
-        namespace.patch(&template, &json!({"spec": {"template": {"spec": edit}}})).warned(&[says]);
+        namespace
+            .patch(&template, &json!({"spec": {"template": {"spec": edit}}}))
+            .warned(&[says]);
     }
 }
 
@@ -170,17 +261,31 @@ fn an_edit_of_only_these_sections_reaches_the_webhook() {
 fn a_refusal_leaves_one_event_on_the_deployment_which_names_the_template() {
     let (namespace, webhook) = guarded("guest-rollout");
     let deployment = deployment(&namespace);
-    let mut set = object(&namespace, "", "MachineSet", "workers", deployment["spec"].clone());
+    let mut set = object(
+        &namespace,
+        "",
+        "MachineSet",
+        "workers",
+        deployment["spec"].clone(),
+    );
     set["metadata"]["ownerReferences"] = owner(&deployment);
     namespace.plane.create(&set);
     for name in ["a", "b", "c"] {
-        let fixture = namespace.prepare(namespace.in_set(Fixture::load("broken/go-template").named(name)));
-        namespace.write("create", &fixture.secret).refused("template-invalid");
+        let fixture =
+            namespace.prepare(namespace.in_set(Fixture::load("broken/go-template").named(name)));
+        namespace
+            .write("create", &fixture.secret)
+            .refused("template-invalid");
     }
     webhook.wait_for_writes();
     assert_eq!(events_on(&namespace, "MachineDeployment").len(), 1);
-    let described = namespace.kubectl(&["describe", "machinedeployment", "md"], "").stdout;
-    assert_says(described, "is made from KubeadmConfigTemplate t. [template-invalid]");
+    let described = namespace
+        .kubectl(&["describe", "machinedeployment", "md"], "")
+        .stdout;
+    assert_says(
+        described,
+        "is made from KubeadmConfigTemplate t. [template-invalid]",
+    );
 }
 
 #[test]
@@ -188,31 +293,57 @@ fn the_audit_judges_the_templates_in_use_also_for_a_later_version() {
     let namespace = Namespace::new("guest-audit");
     deployment(&namespace);
     let unused = json!({"template": {"spec": {"preKubeadmCommands": ["{{.Name}}"]}}});
-    namespace.plane.create(&object(&namespace, "bootstrap.", "KubeadmConfigTemplate", "unused", unused));
+    namespace.plane.create(&object(
+        &namespace,
+        "bootstrap.",
+        "KubeadmConfigTemplate",
+        "unused",
+        unused,
+    ));
     let joined = namespace.install(case("sound/kubelet-acr-flag-1-29", "node"));
     namespace.give_node(&joined);
 
     let now = audit(&namespace, &[]);
     assert_eq!(
-        (now.status, verdict_of(&now, "t"), now.json()["results"].as_array().unwrap().len()),
+        (
+            now.status,
+            verdict_of(&now, "t"),
+            now.json()["results"].as_array().unwrap().len()
+        ),
         (0, "pass:".into(), 2)
     );
     let later = audit(&namespace, &["--kubernetes-version=1.30"]);
     assert_eq!(
-        (later.status, verdict_of(&later, "t"), verdict_of(&later, "node")),
+        (
+            later.status,
+            verdict_of(&later, "t"),
+            verdict_of(&later, "node")
+        ),
         (1, "fail: flag-removed".into(), "pass:".into())
     );
-    assert_eq!(audit(&namespace, &["--kubernetes-version=1.30", "--cluster=other"]).status, 0);
+    assert_eq!(
+        audit(
+            &namespace,
+            &["--kubernetes-version=1.30", "--cluster=other"]
+        )
+        .status,
+        0
+    );
 }
 
 #[test]
 fn a_cluster_class_draws_a_warning_for_its_patches() {
     let (namespace, _webhook) = crate::guarded("class");
     let class = |case: &str| {
-        let class = bootcheck_testbed::manifest(&format!("tests/cases/repos/{case}/repo/classes/class.yaml")).remove(0);
+        let class = bootcheck_testbed::manifest(&format!(
+            "tests/cases/repos/{case}/repo/classes/class.yaml"
+        ))
+        .remove(0);
         namespace.write("create --dry-run=server", &namespace.adopt(class))
     };
     class("cluster-class").passed();
-    class("cluster-class-go-template-in-value")
-        .warned(&["[template-invalid]", "(Patch clusterName at spec.patches[1]"]);
+    class("cluster-class-go-template-in-value").warned(&[
+        "[template-invalid]",
+        "(Patch clusterName at spec.patches[1]",
+    ]);
 }

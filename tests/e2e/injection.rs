@@ -26,7 +26,12 @@ fn controller(namespace: &str) -> Value {
             "openshift/serviceaccount",
         )
     } else {
-        (json!({"control-plane": "capz-controller-manager"}), "manager", "capz-manager", "azure/tokens")
+        (
+            json!({"control-plane": "capz-controller-manager"}),
+            "manager",
+            "capz-manager",
+            "azure/tokens",
+        )
     };
     let container = json!({
         "name": name, "image": "controller", "env": [{"name": "AZURE_CLIENT_ID", "value": "client"}],
@@ -42,10 +47,14 @@ fn controller(namespace: &str) -> Value {
 fn prepare(plane: &ControlPlane, namespace: &str) {
     Namespace::without_cluster(plane, namespace);
     restrict(plane, namespace);
-    let (pod, metadata) = (controller(namespace), |name: &Value| json!({"name": name, "namespace": namespace}));
+    let (pod, metadata) = (
+        controller(namespace),
+        |name: &Value| json!({"name": name, "namespace": namespace}),
+    );
     plane.create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata(&pod["spec"]["serviceAccountName"])}));
     let template = json!({"metadata": {"labels": pod["metadata"]["labels"]}, "spec": pod["spec"]});
-    let spec = json!({"selector": {"matchLabels": pod["metadata"]["labels"]}, "template": template});
+    let spec =
+        json!({"selector": {"matchLabels": pod["metadata"]["labels"]}, "template": template});
     plane.create(&json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata(&json!("controller")), "spec": spec}));
 }
 
@@ -55,20 +64,34 @@ fn gate_of(pod: &Value) -> &Value {
 
 fn wait_for_injection(plane: &ControlPlane, namespace: &str) {
     eventually("the rules", || {
-        gate_of(&plane.try_create(&controller(namespace), "?dryRun=All").json()).is_object().then_some(())
+        gate_of(
+            &plane
+                .try_create(&controller(namespace), "?dryRun=All")
+                .json(),
+        )
+        .is_object()
+        .then_some(())
     });
 }
 
 /// The last one of that name, which is the one that counts.
 fn variable(container: &Value, name: &str) -> Value {
-    let entry = container["env"].as_array().unwrap().iter().rfind(|it| it["name"] == name);
-    entry.map_or(Value::Null, |entry| entry.get("value").unwrap_or(&entry["valueFrom"]).clone())
+    let entry = container["env"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .rfind(|it| it["name"] == name);
+    entry.map_or(Value::Null, |entry| {
+        entry.get("value").unwrap_or(&entry["valueFrom"]).clone()
+    })
 }
 
 #[test]
 fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
     let plane = ControlPlane::start(|_| false);
-    ["capz-system", OPERATOR, OPENSHIFT, "unnamed"].into_iter().for_each(|namespace| prepare(&plane, namespace));
+    ["capz-system", OPERATOR, OPENSHIFT, "unnamed"]
+        .into_iter()
+        .for_each(|namespace| prepare(&plane, namespace));
     let controllers = json!([{"namespace": "capz-system"}, {"namespace": OPERATOR, "pullSecrets": [{"name": "registry"}]}, {"namespace": OPENSHIFT}]);
     let release = Release::install(
         &plane,
@@ -85,16 +108,33 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
             (&gate["restartPolicy"], variable(manager, "HTTPS_PROXY")),
             (&json!("Always"), json!("http://127.0.0.1:3129"))
         );
-        assert_eq!(variable(manager, "SSL_CERT_DIR"), "/etc/bootcheck:/etc/ssl/certs:/etc/pki/tls/certs");
-        assert_eq!(pod["metadata"]["annotations"]["azure.workload.identity/skip-containers"], "bootcheck-gate");
-        assert_eq!(pod["spec"]["imagePullSecrets"][0]["name"] == "registry", namespace == OPERATOR);
+        assert_eq!(
+            variable(manager, "SSL_CERT_DIR"),
+            "/etc/bootcheck:/etc/ssl/certs:/etc/pki/tls/certs"
+        );
+        assert_eq!(
+            pod["metadata"]["annotations"]["azure.workload.identity/skip-containers"],
+            "bootcheck-gate"
+        );
+        assert_eq!(
+            pod["spec"]["imagePullSecrets"][0]["name"] == "registry",
+            namespace == OPERATOR
+        );
         let (gate, manager) = (gate.to_string(), manager.to_string());
         assert!(
-            ["--mode=warn", "--warn-only=truncated", "kubernetes.io/serviceaccount"].iter().all(|it| gate.contains(it)),
+            [
+                "--mode=warn",
+                "--warn-only=truncated",
+                "kubernetes.io/serviceaccount"
+            ]
+            .iter()
+            .all(|it| gate.contains(it)),
             "{gate}"
         );
         assert!(
-            !["azure-token", "AZURE_", "runAsUser"].iter().any(|it| gate.contains(it))
+            !["azure-token", "AZURE_", "runAsUser"]
+                .iter()
+                .any(|it| gate.contains(it))
                 && !manager.contains("bootcheck-state")
         );
 
@@ -107,16 +147,26 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
     unlabelled["metadata"]["labels"] = json!({"control-plane": "controller-manager"});
     let patch = manifest("manifests/gate/patch.yaml").remove(0)["spec"]["template"]["spec"].take();
     by_hand["spec"]["initContainers"] = patch["initContainers"].clone();
-    by_hand["spec"]["volumes"].as_array_mut().unwrap().extend(patch["volumes"].as_array().unwrap().clone());
+    by_hand["spec"]["volumes"]
+        .as_array_mut()
+        .unwrap()
+        .extend(patch["volumes"].as_array().unwrap().clone());
     for pod in [unlabelled, by_hand, controller("unnamed")] {
-        assert_eq!(variable(&plane.create(&pod)["spec"]["containers"][0], "HTTPS_PROXY"), Value::Null);
+        assert_eq!(
+            variable(&plane.create(&pod)["spec"]["containers"][0], "HTTPS_PROXY"),
+            Value::Null
+        );
     }
-    assert_eq!(["added", ""].map(|result| webhook.metric("injections_total", result)), [3.0, 3.0]);
+    assert_eq!(
+        ["added", ""].map(|result| webhook.metric("injections_total", result)),
+        [3.0, 3.0]
+    );
 
     let mut indirect = controller("capz-system");
     let from_secret = json!({"secretKeyRef": {"name": "proxy", "key": "exceptions"}});
     indirect["spec"]["containers"][0]["envFrom"] = json!([{"secretRef": {"name": "settings"}}]);
-    indirect["spec"]["containers"][0]["env"] = json!([{"name": "NO_PROXY", "valueFrom": from_secret}]);
+    indirect["spec"]["containers"][0]["env"] =
+        json!([{"name": "NO_PROXY", "valueFrom": from_secret}]);
     let pod = plane.create(&indirect);
     let (gate, manager) = (gate_of(&pod), &pod["spec"]["containers"][0]);
     assert_eq!(
@@ -124,27 +174,44 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
         json!({"secretKeyRef": {"name": "settings", "key": "HTTPS_PROXY", "optional": true}})
     );
     assert_eq!(
-        (&gate["envFrom"], variable(gate, "NO_PROXY"), variable(manager, "BOOTCHECK_NO_PROXY")),
+        (
+            &gate["envFrom"],
+            variable(gate, "NO_PROXY"),
+            variable(manager, "BOOTCHECK_NO_PROXY")
+        ),
         (&Value::Null, from_secret.clone(), from_secret)
     );
     // That list may name Azure's hosts, and so lead around the gate.
-    assert_eq!(variable(manager, "NO_PROXY"), "169.254.169.254,$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local");
+    assert_eq!(
+        variable(manager, "NO_PROXY"),
+        "169.254.169.254,$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local"
+    );
 
     let container = &mut indirect["spec"]["containers"][0];
     container["env"] = json!([{"name": "HTTPS_PROXY", "value": "http://$(PROXY_HOST):3128"}]);
     container["volumeMounts"] = json!([{"name": "roots", "mountPath": "/certs"}]);
     indirect["spec"]["volumes"] = json!([{"name": "roots", "configMap": {"name": "roots"}}]);
     let gate = gate_of(&plane.create(&indirect)).clone();
-    assert_eq!(variable(&gate, "PROXY_HOST")["secretKeyRef"]["key"], "PROXY_HOST");
+    assert_eq!(
+        variable(&gate, "PROXY_HOST")["secretKeyRef"]["key"],
+        "PROXY_HOST"
+    );
     assert_says(&gate["volumeMounts"], "/certs");
-    indirect["spec"]["volumes"] = json!([{"name": "roots", "secret": {"secretName": "roots-or-keys"}}]);
+    indirect["spec"]["volumes"] =
+        json!([{"name": "roots", "secret": {"secretName": "roots-or-keys"}}]);
     let reply = plane.try_create(&indirect, "");
     assert_eq!(*gate_of(&reply.json()), Value::Null);
-    assert_says(reply.headers["warning"].to_str().unwrap(), "may name the controller's roots");
+    assert_says(
+        reply.headers["warning"].to_str().unwrap(),
+        "may name the controller's roots",
+    );
     let unset = ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| json!({"name": name, "value": ""}));
     indirect["spec"]["containers"][0]["env"] = json!(unset);
     let pod = plane.create(&indirect);
-    assert_says(variable(&pod["spec"]["containers"][0], "SSL_CERT_DIR"), "/etc/bootcheck:/etc/ssl/certs");
+    assert_says(
+        variable(&pod["spec"]["containers"][0], "SSL_CERT_DIR"),
+        "/etc/bootcheck:/etc/ssl/certs",
+    );
 
     let gate_with = |name: &str, value: &str| {
         let mut pod = controller("capz-system");
@@ -152,21 +219,36 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
         pod["spec"]["containers"][0]["volumeMounts"][0]["mountPath"] = json!("/etc/kubernetes");
         gate_of(&plane.create(&pod)).clone()
     };
-    assert!(gate_with("SSL_CERT_FILE", "/var/run/secrets/kubernetes.io/serviceaccount/service-ca.crt").is_object());
-    assert_eq!(variable(&gate_with("SSL_CERT_DIR", "/certs"), "SSL_CERT_DIR"), "/certs:/etc/ssl/certs");
+    assert!(
+        gate_with(
+            "SSL_CERT_FILE",
+            "/var/run/secrets/kubernetes.io/serviceaccount/service-ca.crt"
+        )
+        .is_object()
+    );
+    assert_eq!(
+        variable(&gate_with("SSL_CERT_DIR", "/certs"), "SSL_CERT_DIR"),
+        "/certs:/etc/ssl/certs"
+    );
     assert_eq!(
         gate_with("SSL_CERT_FILE", "/etc/kubernetes/ca.pem")["volumeMounts"][0],
         json!({"name": "azure-token", "mountPath": "/etc/kubernetes/ca.pem", "subPath": "ca.pem", "readOnly": true})
     );
 
     drop(webhook);
-    assert_eq!(*gate_of(&plane.create(&controller("capz-system"))), Value::Null);
+    assert_eq!(
+        *gate_of(&plane.create(&controller("capz-system"))),
+        Value::Null
+    );
 }
 
 #[test]
 fn behind_a_proxy_the_gate_chains_to_it_and_outlives_an_uninstall() {
-    let (plane, azure, [port, metrics_port]) =
-        (ControlPlane::start(|_| true), Azure::accepting(), [free_port(), free_port()]);
+    let (plane, azure, [port, metrics_port]) = (
+        ControlPlane::start(|_| true),
+        Azure::accepting(),
+        [free_port(), free_port()],
+    );
     prepare(&plane, "capz-system");
     let namespace = Namespace::on(&plane, "workloads");
     let machine = namespace.install(worker("node"));
@@ -193,20 +275,44 @@ fn behind_a_proxy_the_gate_chains_to_it_and_outlives_an_uninstall() {
     );
     assert_says(&gate_of(&pod)["volumeMounts"], "proxy-ca");
     // Without the proxy, the requests below would go to Azure itself.
-    assert_eq!(variable(gate_of(&pod), "https_proxy"), format!("http://127.0.0.1:{}", azure.port));
-    release.put_file("/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", &CA.pem());
-    let _gate = Server::run(&mut release.command("capz-system", &pod, gate_of(&pod)), port, metrics_port);
-    let capz =
-        Client::new(&std::fs::read_to_string(release.root.join("etc/bootcheck/ca.crt")).unwrap(), Some(port), None);
+    assert_eq!(
+        variable(gate_of(&pod), "https_proxy"),
+        format!("http://127.0.0.1:{}", azure.port)
+    );
+    release.put_file(
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+        &CA.pem(),
+    );
+    let _gate = Server::run(
+        &mut release.command("capz-system", &pod, gate_of(&pod)),
+        port,
+        metrics_port,
+    );
+    let capz = Client::new(
+        &std::fs::read_to_string(release.root.join("etc/bootcheck/ca.crt")).unwrap(),
+        Some(port),
+        None,
+    );
     let submit = |data: &[u8]| put_with(&capz, &put_for(&namespace, &machine, "node", data));
     assert_gate_refused(&submit(&machine.payload()[..900]), "submitted-truncated");
     assert_eq!(submit(&machine.payload()).status, 200);
     namespace.record("node", |status| status["submitted"]["forwarded"] == true);
 
     release.helm(&["uninstall", "bootcheck"]).succeeded();
-    let may_read = ["auth", "can-i", "get", "secrets", "--as=system:serviceaccount:capz-system:capz-manager"];
-    eventually("the role to go", || (plane.kubectl(&may_read, "").status != 0).then_some(()));
-    assert_eq!((submit(&machine.payload()).status, azure.seen().len()), (200, 2));
+    let may_read = [
+        "auth",
+        "can-i",
+        "get",
+        "secrets",
+        "--as=system:serviceaccount:capz-system:capz-manager",
+    ];
+    eventually("the role to go", || {
+        (plane.kubectl(&may_read, "").status != 0).then_some(())
+    });
+    assert_eq!(
+        (submit(&machine.payload()).status, azure.seen().len()),
+        (200, 2)
+    );
 }
 
 #[test]
@@ -214,10 +320,18 @@ fn the_gate_chains_to_every_kind_of_proxy_that_go_takes() {
     let (namespace, azure) = (Namespace::new("proxy-kinds"), Azure::accepting());
     let machine = namespace.install(worker("node"));
     let with_tls = format!("https://localhost:{}", proxies::with_tls(azure.port));
-    let socks = format!("socks5://user:password@127.0.0.1:{}", proxies::socks5(azure.port));
+    let socks = format!(
+        "socks5://user:password@127.0.0.1:{}",
+        proxies::socks5(azure.port)
+    );
     for proxy in [with_tls, socks, format!("127.0.0.1:{}", azure.port)] {
         let use_proxy = move |command: &mut Command| _ = command.env("HTTPS_PROXY", &proxy);
-        let gate = Gate::start_with(&namespace.plane.kubeconfig(Account::Gate), &azure, &[], use_proxy);
+        let gate = Gate::start_with(
+            &namespace.plane.kubeconfig(Account::Gate),
+            &azure,
+            &[],
+            use_proxy,
+        );
         let reply = gate.put(&put_for(&namespace, &machine, "node", machine.payload()));
         assert_eq!(reply.status, 200, "{reply:?}");
         let tunnelled = Client::new(&CA.pem(), Some(gate.server.port), None);
@@ -232,24 +346,48 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
     prepare(&plane, "capz-system");
     let old_pod = plane.create(&controller("capz-system"));
     let controllers = json!([{"namespace": "capz-system", "pullSecrets": [{"name": "registry"}]}]);
-    let release = Release::install(&plane, "chart", json!({"gate": {"enabled": true, "controllers": controllers}}));
+    let release = Release::install(
+        &plane,
+        "chart",
+        json!({"gate": {"enabled": true, "controllers": controllers}}),
+    );
     let not_passing = || {
         let (status, mut checks) = release.doctor(&[]);
         checks.retain(|check| !check.starts_with("pass"));
         (status, checks.join("\n"))
     };
     let (status, said) = not_passing();
-    for expected in
-        ["passed in silence", "fail monitor No replica holds", "comes back with no gate", "has no gate. Do not restart"]
-    {
+    for expected in [
+        "passed in silence",
+        "fail monitor No replica holds",
+        "comes back with no gate",
+        "has no gate. Do not restart",
+    ] {
         assert!(status == 1 && said.contains(expected), "{expected}: {said}");
     }
 
     let (webhook, monitor) = (release.run_webhook(), release.run_monitor());
     wait_for_injection(&plane, "capz-system");
-    eventually("the metric", || (monitor.metric("controllers_without_gate", "") == 1.0).then_some(()));
-    assert_says(not_passing().1, "names the pull secret registry, which capz-system lacks");
-    plane.kubectl(&["create", "secret", "generic", "registry", "-n", "capz-system"], "").succeeded();
+    eventually("the metric", || {
+        (monitor.metric("controllers_without_gate", "") == 1.0).then_some(())
+    });
+    assert_says(
+        not_passing().1,
+        "names the pull secret registry, which capz-system lacks",
+    );
+    plane
+        .kubectl(
+            &[
+                "create",
+                "secret",
+                "generic",
+                "registry",
+                "-n",
+                "capz-system",
+            ],
+            "",
+        )
+        .succeeded();
     assert_says(
         not_passing().1,
         "has no gate. Restart it: kubectl rollout restart deployment -n capz-system controller",
@@ -257,34 +395,72 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
     plane.delete(&old_pod);
     let pod = plane.create(&controller("capz-system"));
     assert_eq!(not_passing(), (0, String::new()));
-    eventually("the metric", || (monitor.metric("controllers_without_gate", "") == 0.0).then_some(()));
+    eventually("the metric", || {
+        (monitor.metric("controllers_without_gate", "") == 0.0).then_some(())
+    });
     assert_eq!(
         webhook.metric("decisions_total", "refused"),
         webhook.metric("decisions_total", "source=\"dry-run\",decision=\"refused")
     );
-    let left = plane.kubectl(&["get", "events,bootstraprecords,secrets,pods", "-A", "-o", "name"], "");
-    assert!(!["doctor", "event/", "bootstraprecord"].iter().any(|it| left.succeeded().contains(it)), "{left:?}");
+    let left = plane.kubectl(
+        &[
+            "get",
+            "events,bootstraprecords,secrets,pods",
+            "-A",
+            "-o",
+            "name",
+        ],
+        "",
+    );
+    assert!(
+        !["doctor", "event/", "bootstraprecord"]
+            .iter()
+            .any(|it| left.succeeded().contains(it)),
+        "{left:?}"
+    );
 
     let patch = |what: &str, how: &str, patch: Value| {
         let args = format!("patch {what} {how} -p {patch}");
-        plane.kubectl(&args.split_whitespace().collect::<Vec<_>>(), "").succeeded();
+        plane
+            .kubectl(&args.split_whitespace().collect::<Vec<_>>(), "")
+            .succeeded();
         not_passing().1
     };
-    let waiting = json!({"name": "bootcheck-gate", "state": {"waiting": {"reason": "ImagePullBackOff"}}});
-    let pod = format!("pod/{} -n capz-system", pod["metadata"]["name"].as_str().unwrap());
-    let said = patch(&pod, "--subresource=status", json!({"status": {"initContainerStatuses": [waiting]}}));
+    let waiting =
+        json!({"name": "bootcheck-gate", "state": {"waiting": {"reason": "ImagePullBackOff"}}});
+    let pod = format!(
+        "pod/{} -n capz-system",
+        pod["metadata"]["name"].as_str().unwrap()
+    );
+    let said = patch(
+        &pod,
+        "--subresource=status",
+        json!({"status": {"initContainerStatuses": [waiting]}}),
+    );
     assert_says(said, "does not run (ImagePullBackOff)");
     let status = json!({"status": {"replicas": 3, "updatedReplicas": 1}});
-    let said = patch("deployment/bootcheck -n bootcheck-system", "--subresource=status", status);
-    assert!(said.contains("Their rollout is unfinished") && said.contains("may get earlier settings"), "{said}");
+    let said = patch(
+        "deployment/bootcheck -n bootcheck-system",
+        "--subresource=status",
+        status,
+    );
+    assert!(
+        said.contains("Their rollout is unfinished") && said.contains("may get earlier settings"),
+        "{said}"
+    );
     let manager = json!({"name": "manager", "ports": [{"containerPort": 9446}]});
     let change = json!({"spec": {"template": {"spec": {"containers": [manager]}}}});
     let said = patch("deployment/controller -n capz-system", "", change);
     assert_says(said, "no gate, because the pod uses one of its ports");
 
-    plane.kubectl(&["delete", "clusterrolebinding", "bootcheck"], "").succeeded();
+    plane
+        .kubectl(&["delete", "clusterrolebinding", "bootcheck"], "")
+        .succeeded();
     eventually("the role to go", || {
-        not_passing().1.contains("fail roles In default, bootcheck may not get secrets").then_some(())
+        not_passing()
+            .1
+            .contains("fail roles In default, bootcheck may not get secrets")
+            .then_some(())
     });
 
     // A user who may not read the monitor's Deployment still learns of the webhook's fault.
@@ -295,11 +471,21 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
         "clusterrolebinding rules --clusterrole=rules --serviceaccount=default:viewer",
         "clusterrolebinding webhook --clusterrole=webhook --serviceaccount=default:viewer",
     ] {
-        plane.kubectl(&["create"].into_iter().chain(step.split(' ')).collect::<Vec<_>>(), "").succeeded();
+        plane
+            .kubectl(
+                &["create"]
+                    .into_iter()
+                    .chain(step.split(' '))
+                    .collect::<Vec<_>>(),
+                "",
+            )
+            .succeeded();
     }
     let viewer = plane.kubeconfig_with(&plane.token("default", "viewer"), plane.port);
     eventually("the viewer's roles", || {
         let said = release.doctor_as(&viewer, &[]).1.join("\n");
-        (said.contains("unknown monitor") && said.contains("fail roles In default, bootcheck may not")).then_some(())
+        (said.contains("unknown monitor")
+            && said.contains("fail roles In default, bootcheck may not"))
+        .then_some(())
     });
 }

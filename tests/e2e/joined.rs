@@ -16,12 +16,21 @@ fn suspect(name: &str) -> Fixture {
 }
 
 fn replica(namespace: &Namespace) -> Server {
-    Server::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), &["--namespaces", &namespace.name])
+    Server::unregistered_webhook(
+        &namespace.plane.kubeconfig(Account::Webhook),
+        &["--namespaces", &namespace.name],
+    )
 }
 
 fn wait_for_proof(namespace: &Namespace, machine: &str) {
-    let has_it = |record: &Value| record["status"]["joined"].to_string().contains(&format!("\"{machine}\""));
-    eventually("the proof", || namespace.cluster_records().iter().any(has_it).then_some(()));
+    let has_it = |record: &Value| {
+        record["status"]["joined"]
+            .to_string()
+            .contains(&format!("\"{machine}\""))
+    };
+    eventually("the proof", || {
+        namespace.cluster_records().iter().any(has_it).then_some(())
+    });
 }
 
 #[test]
@@ -29,16 +38,35 @@ fn a_fleet_from_before_the_install_scales_on_and_nothing_else_is_excused() {
     let (namespace, azure) = (Namespace::new("joined-before"), Azure::accepting());
     namespace.give_node(&namespace.install(namespace.in_set(suspect("old"))));
     let stored = namespace.install(suspect("stored").with_token("third0"));
-    assert_eq!(verdict_of(&audit(&namespace, &[]), "stored"), format!("warn: {CODE}"));
-    let (_webhook, gate) = (Server::webhook(&namespace, &[]), gate_for(&namespace, &azure));
+    assert_eq!(
+        verdict_of(&audit(&namespace, &[]), "stored"),
+        format!("warn: {CODE}")
+    );
+    let (_webhook, gate) = (
+        Server::webhook(&namespace, &[]),
+        gate_for(&namespace, &azure),
+    );
 
     let new = namespace.prepare(namespace.in_set(suspect("new").with_token("second")));
-    namespace.write("create", &new.secret).warned(&[CODE, PROOF]);
+    namespace
+        .write("create", &new.secret)
+        .warned(&[CODE, PROOF]);
     namespace.release(&new).warned(&[CODE, PROOF]);
-    assert_eq!(gate.put(&put_for(&namespace, &new, "new", new.payload())).status, 200);
-    namespace.record("new", |status| status["submitted"]["forwarded"] == true && status["verdict"] == "warn");
+    assert_eq!(
+        gate.put(&put_for(&namespace, &new, "new", new.payload()))
+            .status,
+        200
+    );
+    namespace.record("new", |status| {
+        status["submitted"]["forwarded"] == true && status["verdict"] == "warn"
+    });
     assert_gate_refused(
-        &gate.put(&put_for(&namespace, &stored, "stored", &stored.payload()[..900])),
+        &gate.put(&put_for(
+            &namespace,
+            &stored,
+            "stored",
+            &stored.payload()[..900],
+        )),
         "submitted-truncated",
     );
 
@@ -47,7 +75,11 @@ fn a_fleet_from_before_the_install_scales_on_and_nothing_else_is_excused() {
     newer.machine_spec()["version"] = json!("v1.34.99");
     other_image.infra["spec"]["image"] = json!({"id": "/images/other"});
     let edited = suspect("edited");
-    for fixture in [newer, other_image, edited.with_payload(edited.text() + "hostname: other\n")] {
+    for fixture in [
+        newer,
+        other_image,
+        edited.with_payload(edited.text() + "hostname: other\n"),
+    ] {
         create(fixture).refused(CODE);
     }
     create(suspect("cut").cut_at(900)).refused("truncated");
@@ -65,7 +97,8 @@ fn the_proof_outlives_its_machines_and_every_process() {
     let first = replica(&namespace);
     wait_for_proof(&namespace, "md-old");
     drop(first);
-    old.objects().for_each(|object| assert_eq!(namespace.plane.delete(object).status, 200));
+    old.objects()
+        .for_each(|object| assert_eq!(namespace.plane.delete(object).status, 200));
 
     let new = namespace.install(with_name("md-new").with_token("second"));
     let response = replica(&namespace).review(&update_of(&new.cut_at(0).secret, &new.secret, true));
@@ -73,18 +106,35 @@ fn the_proof_outlives_its_machines_and_every_process() {
     assert_says(&response["warnings"], PROOF);
     // No read comes within this one's deadline, so the first answer cannot know.
     let proxy = ApiProxy::to(namespace.plane.port);
-    let kubeconfig = namespace.plane.kubeconfig_through(Account::Webhook, proxy.port);
-    let slow = Server::unregistered_webhook(&kubeconfig, &["--deadline=1s", "--namespaces", &namespace.name]);
+    let kubeconfig = namespace
+        .plane
+        .kubeconfig_through(Account::Webhook, proxy.port);
+    let slow = Server::unregistered_webhook(
+        &kubeconfig,
+        &["--deadline=1s", "--namespaces", &namespace.name],
+    );
     slow.wait_for_watches(7);
     proxy.delay(std::time::Duration::from_secs(2));
     let retry = || slow.review(&update_of(&new.cut_at(0).secret, &new.secret, true));
     assert_says(&retry()["status"]["message"], "a retry may pass");
-    eventually("the retry to pass", || (retry()["allowed"] == true).then_some(()));
+    eventually("the retry to pass", || {
+        (retry()["allowed"] == true).then_some(())
+    });
 
     let gate = Gate::start(&namespace.plane.kubeconfig(Account::Gate), &azure, &[]);
-    assert_eq!(gate.put(&put_for(&namespace, &new, "md-new", new.payload())).status, 200);
-    assert_eq!(verdict_of(&audit(&namespace, &[]), "md-new"), format!("warn: {CODE}"));
-    assert_eq!(namespace.cluster_records()[0]["metadata"]["ownerReferences"][0]["kind"], "Cluster");
+    assert_eq!(
+        gate.put(&put_for(&namespace, &new, "md-new", new.payload()))
+            .status,
+        200
+    );
+    assert_eq!(
+        verdict_of(&audit(&namespace, &[]), "md-new"),
+        format!("warn: {CODE}")
+    );
+    assert_eq!(
+        namespace.cluster_records()[0]["metadata"]["ownerReferences"][0]["kind"],
+        "Cluster"
+    );
 }
 
 #[test]
@@ -101,19 +151,29 @@ fn a_pool_s_nodes_prove_only_the_version_image_and_config_that_they_were_made_wi
         // Each has a payload of its own.
         let command = format!("echo it's {}", name.to_uppercase());
         fixture.config["spec"]["preKubeadmCommands"] = json!([command]);
-        let text = fixture.text().replace("runcmd:\n", &format!("runcmd:\n  - \"{command}\"\n"));
+        let text = fixture
+            .text()
+            .replace("runcmd:\n", &format!("runcmd:\n  - \"{command}\"\n"));
         let fixture = namespace.install(fixture.with_payload(text));
-        let status = json!({"nodeRef": {"name": "a"}, "version": version, "latestModelApplied": has_image});
+        let status =
+            json!({"nodeRef": {"name": "a"}, "version": version, "latestModelApplied": has_image});
         let path = format!("{}/virtualMachines/0", namespace.vm_path(name, true));
         namespace.add_instance(&fixture, &format!("{name}-0"), &path, status);
         fixture
     });
     // The API server's times are in whole seconds.
     std::thread::sleep(std::time::Duration::from_secs(2));
-    namespace.patch(&pools[2].config, &json!({"spec": {"verbosity": 2}})).succeeded();
+    namespace
+        .patch(&pools[2].config, &json!({"spec": {"verbosity": 2}}))
+        .succeeded();
     // The bootstrap controller's own edit changes only the token.
     let discovery = json!({"discovery": {"bootstrapToken": {"token": "second.0123456789abcdef"}}});
-    namespace.patch(&pools[3].config, &json!({"spec": {"joinConfiguration": discovery}})).succeeded();
+    namespace
+        .patch(
+            &pools[3].config,
+            &json!({"spec": {"joinConfiguration": discovery}}),
+        )
+        .succeeded();
     pools.iter().for_each(|pool| namespace.give_node(pool));
     let gate = gate_for(&namespace, &azure);
     let [upgraded, reimaged, edited, current] =
@@ -131,13 +191,19 @@ fn a_shared_secret_that_was_rewritten_since_the_join_proves_nothing() {
     namespace.give_node(&old);
     // The API server's times are in whole seconds.
     std::thread::sleep(std::time::Duration::from_secs(2));
-    namespace.plane.patch(&old.secret, json!({"data": old.with_payload(suspect("a").payload()).secret["data"]}));
+    namespace.plane.patch(
+        &old.secret,
+        json!({"data": old.with_payload(suspect("a").payload()).secret["data"]}),
+    );
 
     let _webhook = Server::webhook(&namespace, &[]);
     let mut new = namespace.adopt(old.machine.clone());
     new["metadata"]["name"] = json!("new");
     let mut infra = namespace.adopt(old.infra.clone());
-    (infra["metadata"]["name"], new["spec"]["infrastructureRef"]["name"]) = (json!("new"), json!("new"));
+    (
+        infra["metadata"]["name"],
+        new["spec"]["infrastructureRef"]["name"],
+    ) = (json!("new"), json!("new"));
     namespace.plane.create(&infra);
     namespace.write("create", &new).refused(CODE);
 }

@@ -27,7 +27,15 @@ fn payloads() -> Vec<String> {
         "write_files: [{path: '@', content: ''}]",
         "write_files:\n- path: /a\n    export A=@\n  content: ''",
     ];
-    let templated = ["{{ @ }}", "{{ @.a }}", "{{ a | @ }}", "{% @ %}", "{{ '@' + 1 }}", "{# @", "${#@} #}"];
+    let templated = [
+        "{{ @ }}",
+        "{{ @.a }}",
+        "{{ a | @ }}",
+        "{% @ %}",
+        "{{ '@' + 1 }}",
+        "{# @",
+        "${#@} #}",
+    ];
     let whole = [
         "@",
         "#!/bin/sh\necho @\n",
@@ -39,8 +47,11 @@ fn payloads() -> Vec<String> {
         r#"{"ignition": {"version": "3.0.0"}, "passwd": {"users": [{"name": "@"}, {"name": "@"}]}}"#,
         "Content-Type: multipart/mixed; boundary=@\nMIME-Version: 1.0\n\n--@\nContent-Type: text/@\n\n@",
     ];
-    let cloud_configs = broken.map(|body| format!("#cloud-config\n{body}\n")).into_iter();
-    let templates = templated.map(|body| format!("## template: jinja\n#cloud-config\na: b {body}\n"));
+    let cloud_configs = broken
+        .map(|body| format!("#cloud-config\n{body}\n"))
+        .into_iter();
+    let templates =
+        templated.map(|body| format!("## template: jinja\n#cloud-config\na: b {body}\n"));
     let large = format!("#cloud-config\n@: {}\n", "@".repeat(6_000));
     cloud_configs
         .chain(templates)
@@ -64,19 +75,40 @@ fn a_marker_in_sound_and_broken_payloads_shows_nowhere() {
     declared.config["spec"]["postKubeadmCommands"][0] = json!(format!("systemctl {MARKER}"));
     fixtures.extend([declared.cut_before("MARKER").named("cut"), declared.clone()]);
     // Stored before the webhook, for the gate and the audit; and prepared for it to refuse.
-    let stored: Vec<_> = fixtures.iter().map(|fixture| namespace.install(fixture.clone())).collect();
+    let stored: Vec<_> = fixtures
+        .iter()
+        .map(|fixture| namespace.install(fixture.clone()))
+        .collect();
     let webhook = Server::webhook(&namespace, &["--log-level=debug"]);
-    let gate = Gate::start_with(&plane.kubeconfig(Account::Gate), &azure, &["--log-level=debug"], |command| {
-        _ = command.env("RUST_LOG", "trace")
-    });
+    let gate = Gate::start_with(
+        &plane.kubeconfig(Account::Gate),
+        &azure,
+        &["--log-level=debug"],
+        |command| _ = command.env("RUST_LOG", "trace"),
+    );
 
     let mut said = Vec::new();
     for fixture in &stored {
         let late = namespace.prepare(fixture.clone().named(&format!("{}-late", fixture.name())));
         let reply = plane.try_create(&late.secret, "");
-        said.push(if reply.status < 300 { format!("{:?}", reply.headers) } else { reply.body });
-        said.push(gate.put(&put_for(&namespace, fixture, fixture.name(), fixture.payload())).body);
-        said.push(gate.put(&put_for(&namespace, fixture, "declared", fixture.payload())).body);
+        said.push(if reply.status < 300 {
+            format!("{:?}", reply.headers)
+        } else {
+            reply.body
+        });
+        said.push(
+            gate.put(&put_for(
+                &namespace,
+                fixture,
+                fixture.name(),
+                fixture.payload(),
+            ))
+            .body,
+        );
+        said.push(
+            gate.put(&put_for(&namespace, fixture, "declared", fixture.payload()))
+                .body,
+        );
         let copy = scratch_file("user-data.txt", fixture.payload());
         for args in [
             &["check", &copy][..],
@@ -84,7 +116,10 @@ fn a_marker_in_sound_and_broken_payloads_shows_nowhere() {
             &["diagnose", "-f", "-", "-e", &copy],
             &["diagnose", "-e", &copy],
         ] {
-            said.push(format!("{:?}", run(program("bootcheck").args(args), fixture.manifest())));
+            said.push(format!(
+                "{:?}",
+                run(program("bootcheck").args(args), fixture.manifest())
+            ));
         }
     }
     let mut config = namespace.adopt(declared.named("applied").config);
@@ -93,23 +128,51 @@ fn a_marker_in_sound_and_broken_payloads_shows_nowhere() {
     let mut mistyped = stored[0].secret.clone();
     mistyped["metadata"]["ownerReferences"] = json!(MARKER);
     said.push(webhook.review(&review_of(&mistyped, true)).to_string());
-    said.push(webhook.post(format!("{{\"request\": \"{MARKER}\"}}").as_bytes()).body);
-    for broken in [mistyped.to_string(), format!("apiVersion: v1\nkind: Secret\nstringData: \"{MARKER}\\q\"")] {
-        said.push(format!("{:?}", run(program("bootcheck").arg("check"), broken)));
+    said.push(
+        webhook
+            .post(format!("{{\"request\": \"{MARKER}\"}}").as_bytes())
+            .body,
+    );
+    for broken in [
+        mistyped.to_string(),
+        format!("apiVersion: v1\nkind: Secret\nstringData: \"{MARKER}\\q\""),
+    ] {
+        said.push(format!(
+            "{:?}",
+            run(program("bootcheck").arg("check"), broken)
+        ));
     }
     said.push(format!(
         "{:?}",
-        namespace.bootcheck(&["audit", "--tokens", "--publish", "--kubeconfig", &plane.admin_kubeconfig])
+        namespace.bootcheck(&[
+            "audit",
+            "--tokens",
+            "--publish",
+            "--kubeconfig",
+            &plane.admin_kubeconfig
+        ])
     ));
     for server in [&webhook, &gate.server] {
         server.wait_for_writes();
         assert!(
-            server.process.log().lines().all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok()),
+            server
+                .process
+                .log()
+                .lines()
+                .all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok()),
             "a log line is not JSON"
         );
         said.extend([server.process.log(), server.metrics()]);
     }
-    said.push(namespace.kubectl(&["get", "events,bootstraprecords,reports", "-o", "json"], "").succeeded().to_owned());
+    said.push(
+        namespace
+            .kubectl(
+                &["get", "events,bootstraprecords,reports", "-o", "json"],
+                "",
+            )
+            .succeeded()
+            .to_owned(),
+    );
 
     let said = said.concat();
     for code in [
@@ -121,7 +184,10 @@ fn a_marker_in_sound_and_broken_payloads_shows_nowhere() {
         "too-large",
         "submitted-differs",
     ] {
-        assert!(said.contains(&format!("[{code}]")), "nothing drew {code}, so its message went unchecked");
+        assert!(
+            said.contains(&format!("[{code}]")),
+            "nothing drew {code}, so its message went unchecked"
+        );
     }
     assert_no_marker(&said);
 }
@@ -129,34 +195,62 @@ fn a_marker_in_sound_and_broken_payloads_shows_nowhere() {
 #[test]
 fn a_marker_on_every_line_of_a_log_shows_nowhere() {
     let (namespace, consoles) = (Namespace::new("log-leaks"), Consoles::start());
-    let files =
-        walkdir::WalkDir::new(repository("tests/cases/causes")).sort_by_file_name().into_iter().map(Result::unwrap);
+    let files = walkdir::WalkDir::new(repository("tests/cases/causes"))
+        .sort_by_file_name()
+        .into_iter()
+        .map(Result::unwrap);
     let logs = files.filter(|file| file.path().extension().is_some_and(|it| it == "log"));
-    let logs: Vec<_> =
-        logs.map(|file| String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned()).collect();
+    let logs: Vec<_> = logs
+        .map(|file| String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned())
+        .collect();
     let mut said = Vec::new();
     for (index, log) in logs.iter().enumerate() {
-        let marked =
-            log.replace("--", &format!("--{MARKER} --")).replace("[ERROR ", &format!("[ERROR {MARKER}] [ERROR "));
-        let marked: String = marked.lines().map(|line| format!("{line} {MARKER}\n")).collect();
+        let marked = log
+            .replace("--", &format!("--{MARKER} --"))
+            .replace("[ERROR ", &format!("[ERROR {MARKER}] [ERROR "));
+        let marked: String = marked
+            .lines()
+            .map(|line| format!("{line} {MARKER}\n"))
+            .collect();
         let name = format!("node-{index}");
         namespace.fail_vm(&namespace.install(worker(&name)));
         consoles.write(&name, &marked);
         let file = scratch_file("evidence", &marked);
         for format in ["text", "json", "sarif"] {
-            said.push(format!("{:?}", run(program("bootcheck").args(["diagnose", "-o", format, "-e", &file]), "")));
+            said.push(format!(
+                "{:?}",
+                run(
+                    program("bootcheck").args(["diagnose", "-o", format, "-e", &file]),
+                    ""
+                )
+            ));
         }
     }
     let monitor = Server::monitor(&namespace, Some(&consoles.azure), &["--log-level=debug"]);
-    let with_evidence =
-        || namespace.records().iter().filter(|it| it["status"]["diagnosis"]["evidence"].is_string()).count();
+    let with_evidence = || {
+        namespace
+            .records()
+            .iter()
+            .filter(|it| it["status"]["diagnosis"]["evidence"].is_string())
+            .count()
+    };
     eventually("the consoles", || {
-        (monitor.metric("azure_reads_total", "ok") >= logs.len() as f64 && with_evidence() >= 12).then_some(())
+        (monitor.metric("azure_reads_total", "ok") >= logs.len() as f64 && with_evidence() >= 12)
+            .then_some(())
     });
     said.extend([monitor.process.log(), monitor.metrics()]);
-    said.push(namespace.kubectl(&["get", "events,bootstraprecords", "-o", "json"], "").succeeded().to_owned());
+    said.push(
+        namespace
+            .kubectl(&["get", "events,bootstraprecords", "-o", "json"], "")
+            .succeeded()
+            .to_owned(),
+    );
     let said = said.concat();
-    assert!(said.contains("[kubelet-flag]") && said.contains("[preflight-failed]") && !said.contains(SIGNATURE));
+    assert!(
+        said.contains("[kubelet-flag]")
+            && said.contains("[preflight-failed]")
+            && !said.contains(SIGNATURE)
+    );
     assert_no_marker(&said);
 }
 

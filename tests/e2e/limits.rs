@@ -24,14 +24,19 @@ fn every_machine_of_a_shared_secret_gets_a_record_and_an_expired_list_starts_aga
         plane.create(&machine);
     }
     let webhook = Server::webhook(&namespace, &[]);
-    namespace.write("create", &namespace.adopt(shared.secret)).passed();
+    namespace
+        .write("create", &namespace.adopt(shared.secret))
+        .passed();
     webhook.wait_for_writes();
     assert_eq!(namespace.records().len(), 520);
 
     let proxy = ApiProxy::to(plane.port);
     proxy.expire_pages(1);
     let kubeconfig = plane.kubeconfig_through(Account::Audit, proxy.port);
-    let output = run(program("bootcheck").args(["audit", "-n", "shared", "--kubeconfig", &kubeconfig]), "");
+    let output = run(
+        program("bootcheck").args(["audit", "-n", "shared", "--kubeconfig", &kubeconfig]),
+        "",
+    );
     assert_says(output.succeeded(), "520 results: 520 pass");
     assert_eq!(proxy.pages_left_to_expire(), 0);
 }
@@ -44,7 +49,8 @@ fn warnings_stay_short_enough_for_the_api_server_to_pass_them_on_whole() {
     let file = |index| json!({"path": format!("/{index}"), "content": "${#list}"});
     config["spec"]["files"] = (0..40).map(file).collect();
     let warnings: Vec<String> =
-        serde_json::from_value(webhook.review(&review_of(&config, true))["warnings"].take()).unwrap();
+        serde_json::from_value(webhook.review(&review_of(&config, true))["warnings"].take())
+            .unwrap();
     assert!(warnings.concat().len() < 4_096, "{warnings:?}");
     assert_says(&warnings[0], "{{ '{{.Name}}' }}");
     assert_says(warnings.last().unwrap(), "more");
@@ -56,12 +62,16 @@ fn tunnels_count_against_the_gate_s_connections() {
     let gate = gate_for(&namespace, &azure);
     let open = || {
         let mut tunnel = TcpStream::connect(("127.0.0.1", gate.server.port)).unwrap();
-        tunnel.write_all(b"CONNECT login.microsoftonline.com:443 HTTP/1.1\r\n\r\n").unwrap();
+        tunnel
+            .write_all(b"CONNECT login.microsoftonline.com:443 HTTP/1.1\r\n\r\n")
+            .unwrap();
         tunnel
     };
     let is_answered = |tunnel: &mut TcpStream, seconds| {
         let mut start = [0; 12];
-        tunnel.set_read_timeout(Some(Duration::from_secs(seconds))).unwrap();
+        tunnel
+            .set_read_timeout(Some(Duration::from_secs(seconds)))
+            .unwrap();
         tunnel.read_exact(&mut start).is_ok() && &start == b"HTTP/1.1 200"
     };
     let mut tunnels = Vec::new();
@@ -81,6 +91,15 @@ fn a_gate_whose_ca_has_expired_is_not_ready() {
     let mut gate = gate_for(&namespace, &azure);
     let expired = bootcheck_testbed::pki::CA.issue_until(&[], 2020);
     gate.restart_with_ca(&(expired.key + &expired.certificate));
-    assert_eq!(eventually("an answer", || gate.server.status_of("/readyz")), 503);
-    eventually("the remedy", || gate.server.process.log().contains("CA has expired; delete the pod").then_some(()));
+    assert_eq!(
+        eventually("an answer", || gate.server.status_of("/readyz")),
+        503
+    );
+    eventually("the remedy", || {
+        gate.server
+            .process
+            .log()
+            .contains("CA has expired; delete the pod")
+            .then_some(())
+    });
 }

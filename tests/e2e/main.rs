@@ -60,13 +60,20 @@ fn pool(name: &str) -> Fixture {
 }
 
 fn hand_made(name: &str) -> Fixture {
-    Fixture::load("sound/multipart").named(name).with_payload("#cloud-config\nruncmd: [/opt/join.sh]\n")
+    Fixture::load("sound/multipart")
+        .named(name)
+        .with_payload("#cloud-config\nruncmd: [/opt/join.sh]\n")
 }
 
 #[track_caller]
 fn result_of(output: &Output, name: &str) -> Value {
     let results = output.json()["results"].take();
-    let result = results.as_array().unwrap().iter().find(|result| result["subject"]["name"] == name).cloned();
+    let result = results
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|result| result["subject"]["name"] == name)
+        .cloned();
     result.unwrap_or_else(|| panic!("no result for {name}: {output:?}"))
 }
 
@@ -91,8 +98,18 @@ fn audit(namespace: &Namespace, args: &[&str]) -> Output {
 #[track_caller]
 fn assert_gate_refused(reply: &Reply, code: &str) {
     let error = &reply.json()["error"];
-    assert_eq!((reply.status, error["code"].as_str()), (400, Some("BootstrapDataRejected")), "{reply:?}");
-    assert!(error["message"].as_str().unwrap().starts_with(&format!("[{code}]")), "{reply:?}");
+    assert_eq!(
+        (reply.status, error["code"].as_str()),
+        (400, Some("BootstrapDataRejected")),
+        "{reply:?}"
+    );
+    assert!(
+        error["message"]
+            .as_str()
+            .unwrap()
+            .starts_with(&format!("[{code}]")),
+        "{reply:?}"
+    );
 }
 
 #[track_caller]

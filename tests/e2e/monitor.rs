@@ -16,48 +16,91 @@ fn wait_for_cause(namespace: &Namespace, machine: &str, cause: &str) -> Value {
 }
 
 fn events(namespace: &Namespace, reason: &str) -> Vec<Value> {
-    namespace.events().into_iter().filter(|event| event["reason"] == reason).collect()
+    namespace
+        .events()
+        .into_iter()
+        .filter(|event| event["reason"] == reason)
+        .collect()
 }
 
 #[track_caller]
 fn wait_for_metric(monitor: &Server, name: &str, label: &str, value: f64) {
-    eventually(name, || (monitor.metric(name, label) == value).then_some(()));
+    eventually(name, || {
+        (monitor.metric(name, label) == value).then_some(())
+    });
 }
 
 #[test]
 fn a_failure_shows_in_kubectl_a_later_console_sharpens_it_and_the_node_clears_it() {
     let (namespace, consoles) = (Namespace::new("monitor"), Consoles::start());
-    let (machine, healthy) = (namespace.install(worker("failing")), namespace.install(worker("healthy")));
+    let (machine, healthy) = (
+        namespace.install(worker("failing")),
+        namespace.install(worker("healthy")),
+    );
     namespace.give_node(&healthy);
     namespace.give_vm(&namespace.install(worker("booting")));
     let monitor = Server::monitor(&namespace, Some(&consoles.azure), &[]);
     namespace.fail_vm(&machine);
     let record = wait_for_cause(&namespace, "failing", "provisioning-timed-out");
     assert_eq!(
-        (&record["status"]["verdict"], &record["status"]["diagnosis"]["state"]),
+        (
+            &record["status"]["verdict"],
+            &record["status"]["diagnosis"]["state"]
+        ),
         (&json!("fail"), &json!("failed"))
     );
-    namespace
-        .record("failing", |status| status["diagnosis"]["remedy"].to_string().contains("has not written to it yet"));
+    namespace.record("failing", |status| {
+        status["diagnosis"]["remedy"]
+            .to_string()
+            .contains("has not written to it yet")
+    });
 
     consoles.write("failing", FAILED_JOIN);
     let record = wait_for_cause(&namespace, "failing", "join-token-expired");
-    assert_eq!(record["status"]["diagnosis"]["evidence"], "serial console of failing, line 3");
-    assert_says(namespace.kubectl(&["get", "bootstraprecords"], "").succeeded(), "join-token-expired");
+    assert_eq!(
+        record["status"]["diagnosis"]["evidence"],
+        "serial console of failing, line 3"
+    );
+    assert_says(
+        namespace
+            .kubectl(&["get", "bootstraprecords"], "")
+            .succeeded(),
+        "join-token-expired",
+    );
     let described = namespace.kubectl(&["describe", "machines.cluster.x-k8s.io", "failing"], "");
-    assert_says(described.succeeded(), "[join-token-expired] Azure reports OSProvisioningTimedOut. The join token had");
+    assert_says(
+        described.succeeded(),
+        "[join-token-expired] Azure reports OSProvisioningTimedOut. The join token had",
+    );
     let labels = r#"state="failed",cause="join-token-expired",azure_code="OSProvisioningTimedOut""#;
-    assert_eq!([labels, ""].map(|label| monitor.metric("machines_without_node", label)), [1.0, 1.0]);
+    assert_eq!(
+        [labels, ""].map(|label| monitor.metric("machines_without_node", label)),
+        [1.0, 1.0]
+    );
 
     // As release 0.1.0's gate does when it writes.
-    namespace.plane.patch(&record, json!({"status": {"diagnosis": null, "verdict": "pass"}}));
-    assert_eq!(wait_for_cause(&namespace, "failing", "join-token-expired")["status"]["verdict"], "fail");
+    namespace.plane.patch(
+        &record,
+        json!({"status": {"diagnosis": null, "verdict": "pass"}}),
+    );
+    assert_eq!(
+        wait_for_cause(&namespace, "failing", "join-token-expired")["status"]["verdict"],
+        "fail"
+    );
 
     namespace.give_node(&machine);
-    namespace.record("failing", |status| status["diagnosis"].is_null() && status["verdict"] == "pass");
+    namespace.record("failing", |status| {
+        status["diagnosis"].is_null() && status["verdict"] == "pass"
+    });
     wait_for_metric(&monitor, "machines_without_node", "", 0.0);
     assert_eq!(namespace.records().len(), 1);
-    assert!(consoles.azure.seen().iter().all(|seen| !seen.path.contains("booting") && !seen.path.contains("healthy")));
+    assert!(
+        consoles
+            .azure
+            .seen()
+            .iter()
+            .all(|seen| !seen.path.contains("booting") && !seen.path.contains("healthy"))
+    );
 }
 
 #[test]
@@ -69,16 +112,30 @@ fn one_replica_leads_and_the_next_keeps_the_cause_and_repeats_no_event() {
     let record = wait_for_cause(&namespace, "node", "join-token-expired");
     let said = events(&namespace, "NodeNotJoined");
 
-    let denying = Azure::start(|_| Answer::json(403, json!({"error": {"code": "AuthorizationFailed"}})));
+    let denying =
+        Azure::start(|_| Answer::json(403, json!({"error": {"code": "AuthorizationFailed"}})));
     let second = Server::monitor(&namespace, Some(&denying), &[]);
     std::thread::sleep(Duration::from_secs(3));
-    assert_eq!([&first, &second].map(|monitor| monitor.metric("leader", "")), [1.0, 0.0]);
+    assert_eq!(
+        [&first, &second].map(|monitor| monitor.metric("leader", "")),
+        [1.0, 0.0]
+    );
     first.process.signal("TERM");
     assert!(first.process.wait().success());
     wait_for_metric(&second, "machines_without_node", "join-token-expired", 1.0);
     namespace.fail_vm(&namespace.install(worker("later")));
-    namespace.record("later", |status| status["diagnosis"]["remedy"].to_string().contains("403 AuthorizationFailed"));
-    assert!(denying.seen().iter().all(|seen| !seen.path.contains("/node")), "a root cause needs no more reads");
+    namespace.record("later", |status| {
+        status["diagnosis"]["remedy"]
+            .to_string()
+            .contains("403 AuthorizationFailed")
+    });
+    assert!(
+        denying
+            .seen()
+            .iter()
+            .all(|seen| !seen.path.contains("/node")),
+        "a root cause needs no more reads"
+    );
     let mut now = events(&namespace, "NodeNotJoined");
     now.retain(|event| event["involvedObject"]["name"] == "node");
     assert_eq!((now, namespace.plane.get(&record)), (said, Some(record)));
@@ -95,9 +152,16 @@ fn azure_s_code_outlives_the_event_that_showed_it() {
     let record = wait_for_cause(&namespace, "node", "provisioning-timed-out");
     first.process.signal("TERM");
     first.process.wait();
-    namespace.kubectl(&["delete", "event", "node.capz"], "").succeeded();
+    namespace
+        .kubectl(&["delete", "event", "node.capz"], "")
+        .succeeded();
     let labels = r#"cause="provisioning-timed-out",azure_code="OSProvisioningTimedOut""#;
-    wait_for_metric(&Server::monitor(&namespace, None, &[]), "machines_without_node", labels, 1.0);
+    wait_for_metric(
+        &Server::monitor(&namespace, None, &[]),
+        "machines_without_node",
+        labels,
+        1.0,
+    );
     assert_eq!(namespace.records(), [record]);
 }
 
@@ -119,10 +183,24 @@ fn only_a_wait_that_is_the_machine_s_own_counts_as_stuck() {
     namespace.give_vm(&namespace.install(openshift));
 
     let monitor = Server::monitor(&namespace, None, &["--stuck-after=2s"]);
-    for (name, cause) in [("silent", "no-node"), ("empty", "bad-data"), ("unsent", "no-vm"), ("openshift", "no-node")] {
-        assert_eq!(wait_for_cause(&namespace, name, cause)["status"]["diagnosis"]["state"], "stuck");
+    for (name, cause) in [
+        ("silent", "no-node"),
+        ("empty", "bad-data"),
+        ("unsent", "no-vm"),
+        ("openshift", "no-node"),
+    ] {
+        assert_eq!(
+            wait_for_cause(&namespace, name, cause)["status"]["diagnosis"]["state"],
+            "stuck"
+        );
     }
-    assert_eq!((namespace.records().len(), events(&namespace, "NodeNotJoined").len()), (4, 4));
+    assert_eq!(
+        (
+            namespace.records().len(),
+            events(&namespace, "NodeNotJoined").len()
+        ),
+        (4, 4)
+    );
     assert_eq!(monitor.metric("machines_without_node", "stuck"), 4.0);
 }
 
@@ -131,21 +209,38 @@ fn a_machine_that_a_health_check_deletes_leaves_its_cause_on_its_set() {
     let (namespace, consoles) = (Namespace::new("monitor-deleted"), Consoles::start());
     let [unhealthy, young, joined] =
         ["unhealthy", "young", "joined"].map(|it| namespace.install(namespace.in_set(worker(it))));
-    [&unhealthy, &young].into_iter().for_each(|machine| namespace.give_vm(machine));
+    [&unhealthy, &young]
+        .into_iter()
+        .for_each(|machine| namespace.give_vm(machine));
     namespace.give_node(&joined);
     consoles.write("unhealthy", FAILED_JOIN);
     let monitor = Server::monitor(&namespace, Some(&consoles.azure), &[]);
     monitor.wait_for_watches(10);
 
     let condition = json!({"type": "HealthCheckSucceeded", "status": "False", "reason": "NodeStartupTimeout", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"});
-    namespace.plane.set_status(&unhealthy.machine, json!({"conditions": [condition]}));
+    namespace
+        .plane
+        .set_status(&unhealthy.machine, json!({"conditions": [condition]}));
     for machine in [&young, &joined, &unhealthy] {
         namespace.plane.delete(&machine.machine);
     }
-    wait_for_metric(&monitor, "machines_deleted_without_node_total", "join-token-expired", 1.0);
-    let [event] = &events(&namespace, "DeletedWithoutNode")[..] else { panic!("{:#?}", namespace.events()) };
-    assert_eq!((&event["involvedObject"]["name"], &event["count"]), (&json!("workers"), &json!(1)));
-    assert_says(&event["message"], "[join-token-expired] Machine unhealthy was deleted with no node.");
+    wait_for_metric(
+        &monitor,
+        "machines_deleted_without_node_total",
+        "join-token-expired",
+        1.0,
+    );
+    let [event] = &events(&namespace, "DeletedWithoutNode")[..] else {
+        panic!("{:#?}", namespace.events())
+    };
+    assert_eq!(
+        (&event["involvedObject"]["name"], &event["count"]),
+        (&json!("workers"), &json!(1))
+    );
+    assert_says(
+        &event["message"],
+        "[join-token-expired] Machine unhealthy was deleted with no node.",
+    );
     assert_eq!(monitor.metric("machines_without_node", ""), 0.0);
 }
 
@@ -156,7 +251,11 @@ fn a_pool_is_judged_by_its_instances_and_by_the_token_that_it_was_last_sent() {
     pool.machine["spec"]["replicas"] = json!(2);
     let pool = namespace.install(pool);
     let gate = gate_for(&namespace, &Azure::accepting());
-    assert_eq!(gate.put(&put_for(&namespace, &pool, "pool", pool.payload())).status, 200);
+    assert_eq!(
+        gate.put(&put_for(&namespace, &pool, "pool", pool.payload()))
+            .status,
+        200
+    );
     namespace.give_node(&pool);
     // The workload cluster is this one, which has no such token.
     let kubeconfig = to_base64(std::fs::read(&namespace.plane.admin_kubeconfig).unwrap());
@@ -169,8 +268,18 @@ fn a_pool_is_judged_by_its_instances_and_by_the_token_that_it_was_last_sent() {
     drop(monitor);
 
     let path = |id: &str| format!("{}/virtualMachines/{id}", namespace.vm_path("pool", true));
-    namespace.add_instance(&pool, "pool-0", &path("0"), json!({"nodeRef": {"name": "a"}}));
-    let failed = namespace.add_instance(&pool, "pool-7", &path("7"), json!({"provisioningState": "Failed"}));
+    namespace.add_instance(
+        &pool,
+        "pool-0",
+        &path("0"),
+        json!({"nodeRef": {"name": "a"}}),
+    );
+    let failed = namespace.add_instance(
+        &pool,
+        "pool-7",
+        &path("7"),
+        json!({"provisioningState": "Failed"}),
+    );
     consoles.write("7", FAILED_JOIN);
     let lease = json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "bootcheck-monitor", "namespace": namespace.name}});
     namespace.plane.delete(&lease);
@@ -180,25 +289,44 @@ fn a_pool_is_judged_by_its_instances_and_by_the_token_that_it_was_last_sent() {
         "of pool-7.",
     );
     namespace.plane.delete(&failed);
-    namespace.record("pool", |status| status["diagnosis"].is_null() && status["submitted"]["forwarded"] == true);
+    namespace.record("pool", |status| {
+        status["diagnosis"].is_null() && status["submitted"]["forwarded"] == true
+    });
     eventually("an event on the pool", || {
         let event = events(&namespace, "DeletedWithoutNode")
             .pop()
             .filter(|it| it["involvedObject"]["kind"] == "MachinePool")?;
-        event["message"].to_string().contains("[join-token-expired] Instance pool-7 was deleted").then_some(())
+        event["message"]
+            .to_string()
+            .contains("[join-token-expired] Instance pool-7 was deleted")
+            .then_some(())
     });
 }
 
 #[test]
 fn many_failures_at_once_are_all_reported_while_azure_is_asked_at_a_fixed_pace() {
     let (namespace, consoles) = (Namespace::new("monitor-many"), Consoles::start());
-    (0..40).for_each(|index| namespace.fail_vm(&namespace.install(worker(&format!("node-{index}")))));
+    (0..40)
+        .for_each(|index| namespace.fail_vm(&namespace.install(worker(&format!("node-{index}")))));
     let monitor = Server::monitor(&namespace, Some(&consoles.azure), &[]);
-    wait_for_metric(&monitor, "machines_without_node", "provisioning-timed-out", 40.0);
+    wait_for_metric(
+        &monitor,
+        "machines_without_node",
+        "provisioning-timed-out",
+        40.0,
+    );
     let asked = eventually("requests to Azure", || {
-        let asked: Vec<_> = consoles.azure.seen().into_iter().filter(|it| it.host.starts_with("management")).collect();
+        let asked: Vec<_> = consoles
+            .azure
+            .seen()
+            .into_iter()
+            .filter(|it| it.host.starts_with("management"))
+            .collect();
         (asked.len() > 30).then_some(asked)
     });
     // The first few may have waited for their connections.
-    assert!(asked[30].at - asked[0].at >= Duration::from_secs(4), "more than five requests a second");
+    assert!(
+        asked[30].at - asked[0].at >= Duration::from_secs(4),
+        "more than five requests a second"
+    );
 }

@@ -10,14 +10,22 @@ use crate::{audit, guarded, verdict_of, worker};
 fn other_providers_secrets_are_found_and_held_to_their_promises() {
     let (namespace, _webhook) = guarded("providers");
     let k3s = "## template: jinja\n#cloud-config\nruncmd:\n  - install\n  - echo success > /run/cluster-api/bootstrap-success.complete\n";
-    let k3s = namespace.prepare(worker("k3s").of_provider("KThreesConfig", json!({})).with_payload(k3s));
-    namespace.write("create", &k3s.cut_before("  - echo").secret).refused("truncated");
+    let k3s = namespace.prepare(
+        worker("k3s")
+            .of_provider("KThreesConfig", json!({}))
+            .with_payload(k3s),
+    );
+    namespace
+        .write("create", &k3s.cut_before("  - echo").secret)
+        .refused("truncated");
     let talos = namespace.prepare(
         worker("talos")
             .of_provider("TalosConfig", json!({}))
             .with_payload(Fixture::load("sound/headerless-talos").payload()),
     );
-    namespace.write("create", &talos.cut_at(0).secret).refused("empty");
+    namespace
+        .write("create", &talos.cut_at(0).secret)
+        .refused("empty");
     for fixture in [&k3s, &talos] {
         namespace.write("create", &fixture.secret).passed();
         namespace.release(fixture).passed();
@@ -35,11 +43,16 @@ fn openshift_machines_and_sets_are_judged_on_a_cluster_without_cluster_api() {
     let _webhook = Server::webhook(&namespace, &[]);
     let set_of = |fixture: &Fixture| {
         let mut set = fixture.machine.clone();
-        (set["kind"], set["spec"]) = (json!("MachineSet"), json!({"template": {"spec": fixture.machine["spec"]}}));
+        (set["kind"], set["spec"]) = (
+            json!("MachineSet"),
+            json!({"template": {"spec": fixture.machine["spec"]}}),
+        );
         set["metadata"]["name"] = json!("workers");
         set
     };
-    namespace.write("create", &set_of(&slipped)).refused("empty");
+    namespace
+        .write("create", &set_of(&slipped))
+        .refused("empty");
     let cut = namespace.plan(Fixture::load("broken/openshift-powershell-cut"));
     namespace.write("create", &cut.secret).passed();
     namespace.write("create", &cut.machine).refused("truncated");
@@ -54,7 +67,9 @@ fn openshift_machines_and_sets_are_judged_on_a_cluster_without_cluster_api() {
     namespace.record(linux.name(), |status| status["verdict"] == "pass");
     namespace.give_node(&linux);
     // The set still makes machines from this Secret, although its one machine has joined.
-    namespace.write("replace", &linux.cut_at(50).secret).refused("truncated");
+    namespace
+        .write("replace", &linux.cut_at(50).secret)
+        .refused("truncated");
     let rotated = linux.with_payload(linux.text().replace("worker", "rotated"));
     namespace.write("replace", &rotated.secret).passed();
     namespace.record("workers", |status| status["admitted"]["bytes"] == 121);
@@ -71,8 +86,18 @@ fn service_operator_vms_and_scale_sets_are_judged_by_their_spec() {
     let (namespace, _webhook) = guarded("operator");
     let object = |kind: &str, name: &str, spec| json!({"apiVersion": "compute.azure.com/v1api20220301", "kind": kind, "metadata": {"name": name, "namespace": "operator"}, "spec": spec});
     let profile = |payload: &str| json!({"osProfile": {"customData": to_base64(payload)}});
-    namespace.write("create", &object("VirtualMachine", "plain", json!({"osProfile": {}}))).passed();
-    namespace.write("create", &object("VirtualMachine", "vm", profile("#cloud-config\n"))).refused("empty");
+    namespace
+        .write(
+            "create",
+            &object("VirtualMachine", "plain", json!({"osProfile": {}})),
+        )
+        .passed();
+    namespace
+        .write(
+            "create",
+            &object("VirtualMachine", "vm", profile("#cloud-config\n")),
+        )
+        .refused("empty");
     let scale_set = object(
         "VirtualMachineScaleSet",
         "set",
@@ -80,7 +105,10 @@ fn service_operator_vms_and_scale_sets_are_judged_by_their_spec() {
     );
     namespace.write("create", &scale_set).passed();
     namespace
-        .patch(&scale_set, &json!({"spec": {"virtualMachineProfile": profile("#cloud-config\nruncmd: [a\n")}}))
+        .patch(
+            &scale_set,
+            &json!({"spec": {"virtualMachineProfile": profile("#cloud-config\nruncmd: [a\n")}}),
+        )
         .refused("syntax-invalid");
     namespace.record("set", |status| status["verdict"] == "pass");
     assert_eq!(verdict_of(&audit(&namespace, &[]), "set"), "pass:");

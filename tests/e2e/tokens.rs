@@ -21,20 +21,36 @@ fn store_kubeconfig(namespace: &Namespace, kubeconfig: &Value) {
 fn expired_and_missing_tokens_are_found_also_in_what_a_scale_set_was_sent() {
     let (namespace, azure) = (Namespace::new("tokens"), Azure::accepting());
     store_kubeconfig(&namespace, &admin_kubeconfig(&namespace));
-    for (id, expiry) in [("valid1", "2100-01-01T00:00:00Z"), ("lapsed", "2020-01-01T00:00:00Z")] {
+    for (id, expiry) in [
+        ("valid1", "2100-01-01T00:00:00Z"),
+        ("lapsed", "2020-01-01T00:00:00Z"),
+    ] {
         let metadata = json!({"name": format!("bootstrap-token-{id}"), "namespace": "kube-system"});
         namespace.plane.create(
             &json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"expiration": expiry}}),
         );
     }
-    for (name, id) in [("valid", "valid1"), ("expired", "lapsed"), ("gone", "absent")] {
+    for (name, id) in [
+        ("valid", "valid1"),
+        ("expired", "lapsed"),
+        ("gone", "absent"),
+    ] {
         namespace.install(worker(name).with_token(id));
     }
     namespace.give_node(&namespace.install(worker("joined").with_token("lapsed")));
-    let (gate, stale) = (gate_for(&namespace, &azure), namespace.install(pool("pool").with_token("lapsed")));
-    assert_eq!(gate.put(&put_for(&namespace, &stale, "pool", stale.payload())).status, 200);
+    let (gate, stale) = (
+        gate_for(&namespace, &azure),
+        namespace.install(pool("pool").with_token("lapsed")),
+    );
+    assert_eq!(
+        gate.put(&put_for(&namespace, &stale, "pool", stale.payload()))
+            .status,
+        200
+    );
     gate.server.wait_for_writes();
-    namespace.write("replace", &stale.with_token("valid1").secret).passed();
+    namespace
+        .write("replace", &stale.with_token("valid1").secret)
+        .passed();
 
     let output = audit(&namespace, &["--tokens"]);
     let expired = "fail: token-expired";
@@ -49,15 +65,24 @@ fn expired_and_missing_tokens_are_found_also_in_what_a_scale_set_was_sent() {
     assert_says(result_of(&output, "pool"), "was last sent");
     assert!(!output.stdout.contains("qfhzamm6qsxqtvnk"));
     namespace.give_node(&stale);
-    assert_eq!(verdict_of(&audit(&namespace, &["--tokens"]), "pool"), "warn: token-expired");
+    assert_eq!(
+        verdict_of(&audit(&namespace, &["--tokens"]), "pool"),
+        "warn: token-expired"
+    );
 }
 
 #[test]
 fn a_kubeconfig_that_is_unsafe_or_leads_nowhere_makes_the_result_unknown() {
     let namespace = Namespace::new("tokens-unsafe");
     namespace.install(worker("node"));
-    assert_says(result_of(&audit(&namespace, &["--tokens"]), "node"), "Secret demo-kubeconfig was not found");
-    let (trace, file) = (scratch("ran"), bootcheck_testbed::process::scratch_file("file", "text"));
+    assert_says(
+        result_of(&audit(&namespace, &["--tokens"]), "node"),
+        "Secret demo-kubeconfig was not found",
+    );
+    let (trace, file) = (
+        scratch("ran"),
+        bootcheck_testbed::process::scratch_file("file", "text"),
+    );
     for (pointer, value, cause) in [
         (
             "/users/0/user",
@@ -69,21 +94,36 @@ fn a_kubeconfig_that_is_unsafe_or_leads_nowhere_makes_the_result_unknown() {
             json!({"auth-provider": {"name": "gcp", "config": {"cmd-path": "touch", "cmd-args": trace}}}),
             "it would run a command",
         ),
-        ("/users/0/user", json!({"tokenFile": file}), "it would read a local file"),
-        ("/users/0/user", json!({"client-certificate": file, "client-key": file}), "it would read a local file"),
+        (
+            "/users/0/user",
+            json!({"tokenFile": file}),
+            "it would read a local file",
+        ),
+        (
+            "/users/0/user",
+            json!({"client-certificate": file, "client-key": file}),
+            "it would read a local file",
+        ),
         (
             "/clusters/0/cluster",
             json!({"server": "https://127.0.0.1:1", "certificate-authority": file}),
             "it would read a local file",
         ),
-        ("/clusters/0/cluster/server", json!(format!("https://127.0.0.1:{}", free_port())), "cannot be reached"),
+        (
+            "/clusters/0/cluster/server",
+            json!(format!("https://127.0.0.1:{}", free_port())),
+            "cannot be reached",
+        ),
         ("/users", json!("s3cr3t"), "is not a usable kubeconfig."),
     ] {
         let mut kubeconfig = admin_kubeconfig(&namespace);
         *kubeconfig.pointer_mut(pointer).unwrap() = value;
         store_kubeconfig(&namespace, &kubeconfig);
         let output = audit(&namespace, &["--tokens"]);
-        assert_eq!((output.status, verdict_of(&output, "node").as_str()), (2, "unknown: not-checked"));
+        assert_eq!(
+            (output.status, verdict_of(&output, "node").as_str()),
+            (2, "unknown: not-checked")
+        );
         assert_says(output.stdout, cause);
     }
     assert!(!trace.exists());

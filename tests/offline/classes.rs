@@ -13,15 +13,14 @@ const FAULTY: &str = "echo {{.Name}}";
 const COMMANDS: &str = "/spec/template/spec/preKubeadmCommands";
 
 fn patch_of(enabled_if: Option<&str>, operation: Value) -> Value {
-    let selector =
-        json!({"kind": "KubeadmConfigTemplate", "matchResources": {"machineDeploymentClass": {"names": ["gen*"]}}});
+    let selector = json!({"kind": "KubeadmConfigTemplate", "matchResources": {"machineDeploymentClass": {"names": ["gen*"]}}});
     json!({"name": "planted", "enabledIf": enabled_if, "definitions": [{"selector": selector, "jsonPatches": [operation]}]})
 }
 
 fn class_spec(patches: Value) -> Value {
-    let workers =
-        json!({"class": "general", "template": {"bootstrap": {"ref": {"kind": "KubeadmConfigTemplate", "name": "a"}}}});
-    let variable = |name: &str, schema: Value| json!({"name": name, "schema": {"openAPIV3Schema": schema}});
+    let workers = json!({"class": "general", "template": {"bootstrap": {"ref": {"kind": "KubeadmConfigTemplate", "name": "a"}}}});
+    let variable =
+        |name: &str, schema: Value| json!({"name": name, "schema": {"openAPIV3Schema": schema}});
     let variables = [
         variable("on", json!({"type": "boolean", "default": false})),
         variable(
@@ -44,17 +43,32 @@ fn judged(base: &str, patches: Value, variables: Value) -> String {
     let object = |group: &str, kind: &str, spec: Value| {
         json!({"apiVersion": format!("{group}cluster.x-k8s.io/v1beta1"), "kind": kind, "metadata": {"name": "a"}, "spec": spec}).to_string()
     };
-    let template =
-        object("bootstrap.", "KubeadmConfigTemplate", json!({"template": {"spec": {"preKubeadmCommands": [base]}}}));
-    let cluster = if variables.is_null() { String::new() } else { object("", "Cluster", cluster_spec(variables)) };
-    summary(&check([object("", "ClusterClass", class_spec(patches)), template, cluster].concat()))
+    let template = object(
+        "bootstrap.",
+        "KubeadmConfigTemplate",
+        json!({"template": {"spec": {"preKubeadmCommands": [base]}}}),
+    );
+    let cluster = if variables.is_null() {
+        String::new()
+    } else {
+        object("", "Cluster", cluster_spec(variables))
+    };
+    summary(&check(
+        [
+            object("", "ClusterClass", class_spec(patches)),
+            template,
+            cluster,
+        ]
+        .concat(),
+    ))
 }
 
 #[test]
 fn a_fault_is_an_error_only_where_the_patches_certainly_leave_it() {
     let add = json!({"op": "add", "path": format!("{COMMANDS}/-"), "value": FAULTY});
     let replace = json!({"op": "replace", "path": COMMANDS, "value": ["true"]});
-    let of_variable = json!({"op": "add", "path": format!("{COMMANDS}/0"), "valueFrom": {"variable": "command"}});
+    let of_variable =
+        json!({"op": "add", "path": format!("{COMMANDS}/0"), "valueFrom": {"variable": "command"}});
     let unknown = |op: &str, end: &str| json!({"op": op, "path": format!("{COMMANDS}{end}"), "valueFrom": {"template": "{{ derivePassword 1 }}"}});
     let echo = |name: &str| json!({"op": "add", "path": format!("{COMMANDS}/-"), "valueFrom": {"template": format!("echo {{{{ {name} }}}}")}});
     let (always, optional) = (
@@ -68,21 +82,66 @@ fn a_fault_is_an_error_only_where_the_patches_certainly_leave_it() {
         ("true", optional(&add), Value::Null, warning),
         ("true", optional(&add), json!([]), warning),
         ("true", optional(&add), set("on", json!(true)), error),
-        ("true", optional(&add), set("on", json!("${ON:=true}")), error),
+        (
+            "true",
+            optional(&add),
+            set("on", json!("${ON:=true}")),
+            error,
+        ),
         ("true", optional(&add), set("on", json!("${ON}")), warning),
-        ("true", always(&of_variable), set("command", json!(FAULTY)), error),
+        (
+            "true",
+            always(&of_variable),
+            set("command", json!(FAULTY)),
+            error,
+        ),
         ("true", always(&of_variable), Value::Null, ""),
-        (FAULTY, optional(&replace), set("on", json!("${ON}")), warning),
-        ("true", always(&echo(".builtin.cluster.metadata.labels.stage")), json!([]), ""),
-        ("true", always(&echo(".proxy.port")), set("proxy", json!({"port": "${PORT}"})), ""),
+        (
+            FAULTY,
+            optional(&replace),
+            set("on", json!("${ON}")),
+            warning,
+        ),
+        (
+            "true",
+            always(&echo(".builtin.cluster.metadata.labels.stage")),
+            json!([]),
+            "",
+        ),
+        (
+            "true",
+            always(&echo(".proxy.port")),
+            set("proxy", json!({"port": "${PORT}"})),
+            "",
+        ),
         ("true", always(&echo(".proxy.other")), Value::Null, ""),
-        ("true", always(&echo(".command")), json!([]), "warning kubeadm-unreached"),
-        ("true", json!([patch_of(None, add.clone()), patch_of(None, replace.clone())]), json!([]), ""),
+        (
+            "true",
+            always(&echo(".command")),
+            json!([]),
+            "warning kubeadm-unreached",
+        ),
+        (
+            "true",
+            json!([patch_of(None, add.clone()), patch_of(None, replace.clone())]),
+            json!([]),
+            "",
+        ),
         (FAULTY, always(&replace), Value::Null, ""),
         (FAULTY, optional(&replace), json!([]), error),
         (FAULTY, optional(&replace), Value::Null, warning),
-        (FAULTY, always(&unknown("replace", "")), json!([]), "warning unverified"),
-        (FAULTY, always(&unknown("add", "/-")), json!([]), "error template-invalid, warning unverified"),
+        (
+            FAULTY,
+            always(&unknown("replace", "")),
+            json!([]),
+            "warning unverified",
+        ),
+        (
+            FAULTY,
+            always(&unknown("add", "/-")),
+            json!([]),
+            "error template-invalid, warning unverified",
+        ),
         (
             FAULTY,
             json!([{"name": "a", "external": {"generateExtension": "a"}}]),
@@ -99,9 +158,17 @@ fn a_fault_is_an_error_only_where_the_patches_certainly_leave_it() {
 
 /// `None` if it is not evaluated.
 fn rendered(template: &str) -> Option<Value> {
-    let patches = json!([patch_of(None, json!({"op": "add", "path": "/spec/a", "valueFrom": {"template": template}}))]);
-    let class = Class { id: Identity::default(), spec: class_spec(patches), has_variables: false };
-    let topology = Topology::new(Identity::named("Cluster", "east"), cluster_spec(json!([]))).unwrap();
+    let patches = json!([patch_of(
+        None,
+        json!({"op": "add", "path": "/spec/a", "valueFrom": {"template": template}})
+    )]);
+    let class = Class {
+        id: Identity::default(),
+        spec: class_spec(patches),
+        has_variables: false,
+    };
+    let topology =
+        Topology::new(Identity::named("Cluster", "east"), cluster_spec(json!([]))).unwrap();
     let part = &class.parts()[0];
     let patcher = Patcher {
         class: &class,
@@ -112,13 +179,17 @@ fn rendered(template: &str) -> Option<Value> {
         go_time: &GoTime::default(),
     };
     let mut patched = patcher.patch("KubeadmConfigTemplate", &json!({}))?;
-    patched.gaps.is_empty().then(|| patched.object["spec"]["a"].take())
+    patched
+        .gaps
+        .is_empty()
+        .then(|| patched.object["spec"]["a"].take())
 }
 
 #[test]
 fn templates_render_as_go_s_do_with_sprig() {
-    let version =
-        |constraint: &str| format!(r#"{{{{ semverCompare "{constraint}" .builtin.machineDeployment.version }}}}"#);
+    let version = |constraint: &str| {
+        format!(r#"{{{{ semverCompare "{constraint}" .builtin.machineDeployment.version }}}}"#)
+    };
     for (template, expected) in [
         ("{{ .builtin.cluster.name | upper }}-{{ .proxy.port }}".to_owned(), json!("EAST-3128")),
         (r#"{{ .command | default "none" | quote }}"#.to_owned(), json!("none")),
@@ -147,18 +218,40 @@ fn templates_render_as_go_s_do_with_sprig() {
 
 #[test]
 fn a_template_that_grows_without_end_is_given_up() {
-    for step in ["cat $a $a", "list $a $a", "list $a", r#"printf "%s%s" $a $a"#, r#"replace "" $a $a"#] {
+    for step in [
+        "cat $a $a",
+        "list $a $a",
+        "list $a",
+        r#"printf "%s%s" $a $a"#,
+        r#"replace "" $a $a"#,
+    ] {
         assert_eq!(
-            rendered(&format!(r#"{{{{ $a := "aa" }}}}{{{{ range 100 }}}}{{{{ $a = {step} }}}}{{{{ end }}}}"#)),
+            rendered(&format!(
+                r#"{{{{ $a := "aa" }}}}{{{{ range 100 }}}}{{{{ $a = {step} }}}}{{{{ end }}}}"#
+            )),
             None,
             "{step}"
         );
     }
     let brackets = |depth| format!("{{{{ {}1{} }}}}", "(".repeat(depth), ")".repeat(depth));
-    let blocks = |depth| format!("{}{}{}", "{{ if 1 }}".repeat(depth), brackets(100), "{{ end }}".repeat(depth));
-    assert_eq!([blocks(60), blocks(50_000), brackets(50_000)].map(|it| rendered(&it)), [Some(json!(1)), None, None]);
+    let blocks = |depth| {
+        format!(
+            "{}{}{}",
+            "{{ if 1 }}".repeat(depth),
+            brackets(100),
+            "{{ end }}".repeat(depth)
+        )
+    };
     assert_eq!(
-        [r#"{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}"#, r#"{{ template "" }}"#].map(rendered),
+        [blocks(60), blocks(50_000), brackets(50_000)].map(|it| rendered(&it)),
+        [Some(json!(1)), None, None]
+    );
+    assert_eq!(
+        [
+            r#"{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}"#,
+            r#"{{ template "" }}"#
+        ]
+        .map(rendered),
         [None, None]
     );
 }
@@ -168,9 +261,13 @@ fn a_class_that_would_take_much_time_or_memory_is_unverified() {
     for (name, class) in bootcheck_testbed::bombs::classes() {
         let result = check(class.to_string());
         let says = |finding: &Value| {
-            finding["code"] == "unverified" && !finding["message"].to_string().contains("leave it out")
+            finding["code"] == "unverified"
+                && !finding["message"].to_string().contains("leave it out")
         };
-        assert!(result["findings"].as_array().unwrap().iter().any(says), "{name}: {result}");
+        assert!(
+            result["findings"].as_array().unwrap().iter().any(says),
+            "{name}: {result}"
+        );
         assert_eq!(result["verdict"], "warn", "{name}");
     }
 }
@@ -180,11 +277,13 @@ fn a_cluster_whose_class_is_in_another_namespace_is_not_passed_in_silence() {
     let object = |kind: &str, namespace: &str, spec: Value| {
         json!({"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": kind, "metadata": {"name": "a", "namespace": namespace}, "spec": spec}).to_string()
     };
-    let input =
-        object("ClusterClass", "one", class_spec(json!([]))) + &object("Cluster", "other", cluster_spec(json!([])));
+    let input = object("ClusterClass", "one", class_spec(json!([])))
+        + &object("Cluster", "other", cluster_spec(json!([])));
     let output = crate::bootcheck(&["check"], &input);
     assert!(
-        output.stdout.contains("ClusterClass a was not judged, because the files have none in its namespace"),
+        output.stdout.contains(
+            "ClusterClass a was not judged, because the files have none in its namespace"
+        ),
         "{output:?}"
     );
 }

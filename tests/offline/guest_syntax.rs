@@ -78,7 +78,11 @@ fn yaml_that_pyyaml_refuses_is_an_error() {
         "a: !!int b",
     ];
     for body in bodies {
-        assert_eq!(judged(yaml(body), Linux), "error syntax-invalid", "{body:?}");
+        assert_eq!(
+            judged(yaml(body), Linux),
+            "error syntax-invalid",
+            "{body:?}"
+        );
     }
 }
 
@@ -147,25 +151,52 @@ fn templates_that_jinja2_drops_are_an_error() {
         "{% if true %}{{ nope.b }}{% endif %}",
     ];
     for text in texts {
-        assert_eq!(judged(jinja(text), Linux), "error template-invalid", "{text:?}");
+        assert_eq!(
+            judged(jinja(text), Linux),
+            "error template-invalid",
+            "{text:?}"
+        );
     }
 }
 
 #[test]
 fn a_fault_after_rendering_is_an_error_only_if_the_vm_s_data_cannot_mend_it() {
     let templated = |body: &str| judged(format!("## template: jinja\n{}", yaml(body)), Linux);
-    assert_eq!(templated("runcmd: {{ ds.meta_data.imds.compute.tagsList }}"), "warning config-invalid");
-    assert_eq!(templated("runcmd: {{ v1.local_hostname }}"), "error config-invalid");
-    assert_eq!(templated("a: {{ v1.region }}\nb: 'c"), "error syntax-invalid");
-    assert_eq!(templated("{% for b in ['c'] %}\na: {{ b }}: d\n{% endfor %}"), "error syntax-invalid");
-    assert_eq!(templated("a: b\n{% if v1.distro != 'ubuntu' %}\nc: 'd\n{% endif %}"), "warning syntax-invalid");
-    assert_eq!(templated("a: \x1b\n{% if v1.distro == 'ubuntu' %}\nc: d\n{% endif %}"), "error syntax-invalid");
+    assert_eq!(
+        templated("runcmd: {{ ds.meta_data.imds.compute.tagsList }}"),
+        "warning config-invalid"
+    );
+    assert_eq!(
+        templated("runcmd: {{ v1.local_hostname }}"),
+        "error config-invalid"
+    );
+    assert_eq!(
+        templated("a: {{ v1.region }}\nb: 'c"),
+        "error syntax-invalid"
+    );
+    assert_eq!(
+        templated("{% for b in ['c'] %}\na: {{ b }}: d\n{% endfor %}"),
+        "error syntax-invalid"
+    );
+    assert_eq!(
+        templated("a: b\n{% if v1.distro != 'ubuntu' %}\nc: 'd\n{% endif %}"),
+        "warning syntax-invalid"
+    );
+    assert_eq!(
+        templated("a: \x1b\n{% if v1.distro == 'ubuntu' %}\nc: d\n{% endif %}"),
+        "error syntax-invalid"
+    );
     assert_eq!(templated("a: {{ nope }}"), "warning template-alters-text");
 }
 
 #[test]
 fn everyday_templates_are_run_and_those_of_unknown_cost_are_not() {
-    let templated = |body: &str| judged(format!("## template: jinja\n#cloud-config\n{body}\n"), Linux);
+    let templated = |body: &str| {
+        judged(
+            format!("## template: jinja\n#cloud-config\n{body}\n"),
+            Linux,
+        )
+    };
     for text in [
         "{{ 1024 * 4 }} {{ 7 % 2 }}",
         "{{ v1.local_hostname | replace('-', v1.instance_id) | upper }}",
@@ -176,7 +207,16 @@ fn everyday_templates_are_run_and_those_of_unknown_cost_are_not() {
     ] {
         assert_eq!(templated(&format!("a: x{text}")), "", "{text}");
     }
-    for text in ["{{ 'x' * 9 }}", "{{ 9 * 9 | string }}", "{% set b = ['x'] %}{{ b.0 * 9 }}", "{{ range(101) }}"] {
-        assert_eq!(templated(&format!("a: x{text}")), "warning unverified", "{text}");
+    for text in [
+        "{{ 'x' * 9 }}",
+        "{{ 9 * 9 | string }}",
+        "{% set b = ['x'] %}{{ b.0 * 9 }}",
+        "{{ range(101) }}",
+    ] {
+        assert_eq!(
+            templated(&format!("a: x{text}")),
+            "warning unverified",
+            "{text}"
+        );
     }
 }

@@ -9,8 +9,10 @@ use petgraph::graphmap::DiGraphMap;
 use regex::Regex;
 use syn::visit::Visit;
 
-const PURE: [&str; 10] =
-    ["text", "lenient", "syntax", "payload", "finding", "model", "predict", "rules", "judge", "diagnose"];
+const PURE: [&str; 10] = [
+    "text", "lenient", "syntax", "payload", "finding", "model", "predict", "rules", "judge",
+    "diagnose",
+];
 const WITH_IO: [&str; 5] = ["outbound", "azure", "cluster", "files", "cli"];
 
 #[test]
@@ -48,14 +50,21 @@ fn no_files_use_each_other_in_a_circle() {
     for folder in ["src", "webhook/src"] {
         let uses = Crate::read(folder).uses();
         assert!(uses.len() > 100);
-        let graph: DiGraphMap<&str, ()> = uses.iter().map(|(user, used)| (user.as_str(), used.as_str())).collect();
+        let graph: DiGraphMap<&str, ()> = uses
+            .iter()
+            .map(|(user, used)| (user.as_str(), used.as_str()))
+            .collect();
         for group in tarjan_scc(&graph) {
             if group.len() > 1 {
                 circles.push(format!("in {folder}: {}", group.join(", ")));
             }
         }
     }
-    assert!(circles.is_empty(), "these files use each other:\n{}", circles.join("\n"));
+    assert!(
+        circles.is_empty(),
+        "these files use each other:\n{}",
+        circles.join("\n")
+    );
 }
 
 struct Crate {
@@ -78,7 +87,9 @@ impl Crate {
         let mut files = BTreeMap::new();
         for entry in walkdir::WalkDir::new(&root) {
             let path = entry.unwrap().into_path();
-            if path.extension().is_some_and(|extension| extension == "rs") && !path.ends_with("tests.rs") {
+            if path.extension().is_some_and(|extension| extension == "rs")
+                && !path.ends_with("tests.rs")
+            {
                 let mut file = File::default();
                 let text = std::fs::read_to_string(&path).unwrap();
                 file.visit_file(&syn::parse_file(&text).unwrap());
@@ -107,13 +118,18 @@ impl Crate {
         let (first, rest) = path.split_first()?;
         let child = format!("{from}::{first}");
         let is_module = |name: &String| *name == child || name.starts_with(&format!("{child}::"));
-        let imported = self.files.get(from).and_then(|file| file.imports.get(first));
+        let imported = self
+            .files
+            .get(from)
+            .and_then(|file| file.imports.get(first));
         match (first.as_str(), imported) {
             ("crate", _) => self.home_of("crate", rest),
             ("self", _) => self.home_of(from, rest),
             ("super", _) => self.home_of(from.rsplit_once("::")?.0, rest),
             _ if self.files.keys().any(is_module) => self.home_of(&child, rest),
-            (_, Some(imported)) if imported[0] != *first => self.home_of(from, &[imported, rest].concat()),
+            (_, Some(imported)) if imported[0] != *first => {
+                self.home_of(from, &[imported, rest].concat())
+            }
             _ => Some(from.to_owned()),
         }
     }
@@ -123,7 +139,11 @@ fn module_of(path: &Path) -> String {
     let path = path.with_extension("");
     let names = path.iter().map(|name| name.to_str().unwrap());
     let names = names.filter(|name| !["mod", "lib", "main"].contains(name));
-    ["crate"].into_iter().chain(names).collect::<Vec<_>>().join("::")
+    ["crate"]
+        .into_iter()
+        .chain(names)
+        .collect::<Vec<_>>()
+        .join("::")
 }
 
 impl File {
@@ -166,7 +186,12 @@ impl Visit<'_> for File {
     }
 
     fn visit_path(&mut self, path: &syn::Path) {
-        self.paths.push(path.segments.iter().map(|segment| segment.ident.to_string()).collect());
+        self.paths.push(
+            path.segments
+                .iter()
+                .map(|segment| segment.ident.to_string())
+                .collect(),
+        );
         syn::visit::visit_path(self, path);
     }
 

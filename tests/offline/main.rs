@@ -28,7 +28,12 @@ use bootcheck_testbed::process::{program, run};
 use serde_json::Value;
 
 fn bootcheck(args: &[&str], stdin: impl AsRef<[u8]>) -> Output {
-    run(program("bootcheck").args(args).current_dir(bootcheck_testbed::repository("tests/corpus")), stdin)
+    run(
+        program("bootcheck")
+            .args(args)
+            .current_dir(bootcheck_testbed::repository("tests/corpus")),
+        stdin,
+    )
 }
 
 /// The only result of `bootcheck check` on this input.
@@ -56,7 +61,9 @@ fn summary(result: &Value) -> String {
 
 /// The `summary` of what the judge finds in a payload of unknown origin.
 fn judged(payload: impl AsRef<[u8]>, guest: impl Into<Option<Guest>>) -> String {
-    summary(&serde_json::json!({"findings": judge(Input::new(payload.as_ref(), guest.into())).findings()}))
+    summary(
+        &serde_json::json!({"findings": judge(Input::new(payload.as_ref(), guest.into())).findings()}),
+    )
 }
 
 #[track_caller]
@@ -73,7 +80,11 @@ fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 }
 
 fn utf16(text: &str) -> Vec<u8> {
-    [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+    [0xFEFF]
+        .into_iter()
+        .chain(text.encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 /// The field of a template that a message names.

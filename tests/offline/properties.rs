@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 
 const MARKER: &str = "s3cr3tMARKER";
 const FRAGMENTS: [&str; 22] = [
-    "{{", "}}", "{%", "%}", "{#", ": ", "- ", "\n", "\t", "\"", "'", "&", "*", "!", "[", "{", "|", "\\", "\0", ".",
-    "\n---\n", "%",
+    "{{", "}}", "{%", "%}", "{#", ": ", "- ", "\n", "\t", "\"", "'", "&", "*", "!", "[", "{", "|",
+    "\\", "\0", ".", "\n---\n", "%",
 ];
 
 fn damaged_payloads() -> impl Strategy<Value = Vec<u8>> {
@@ -27,8 +27,18 @@ fn damaged_payloads() -> impl Strategy<Value = Vec<u8>> {
         "yaml-only-after-jinja",
         "openshift-powershell",
     ];
-    let payloads: Vec<_> = files.iter().map(|file| Fixture::load(&format!("sound/{file}")).payload()).collect();
-    let edits = prop::collection::vec((any::<Index>(), select(&FRAGMENTS[..]), select(&FRAGMENTS[..])), 1..4);
+    let payloads: Vec<_> = files
+        .iter()
+        .map(|file| Fixture::load(&format!("sound/{file}")).payload())
+        .collect();
+    let edits = prop::collection::vec(
+        (
+            any::<Index>(),
+            select(&FRAGMENTS[..]),
+            select(&FRAGMENTS[..]),
+        ),
+        1..4,
+    );
     (select(payloads), edits).prop_map(|(mut payload, edits)| {
         for (at, before, after) in edits {
             let at = at.index(payload.len());
@@ -40,30 +50,53 @@ fn damaged_payloads() -> impl Strategy<Value = Vec<u8>> {
 
 /// Takes an item from one of a config's lists, or makes one up, and puts it into a list or nowhere.
 fn edit(spec: &mut Value, (from, to, taken, put): (usize, usize, Index, Index)) {
-    const LISTS: [&str; 6] = ["bootCommands", "preKubeadmCommands", "postKubeadmCommands", "files", "users", "mounts"];
+    const LISTS: [&str; 6] = [
+        "bootCommands",
+        "preKubeadmCommands",
+        "postKubeadmCommands",
+        "files",
+        "users",
+        "mounts",
+    ];
     let made_up = match to {
         3 => json!({"path": "/new", "content": "new"}),
         4 => json!({"name": "new"}),
         5 => json!(["new", "/new"]),
         _ => json!("echo new"),
     };
-    let source = LISTS.get(from).and_then(|list| spec[list].as_array_mut()).filter(|items| !items.is_empty());
+    let source = LISTS
+        .get(from)
+        .and_then(|list| spec[list].as_array_mut())
+        .filter(|items| !items.is_empty());
     let item = source.map(|items| items.remove(taken.index(items.len())));
     let Some(list) = LISTS.get(to) else { return };
     let mut items = spec[list].as_array().cloned().unwrap_or_default();
     let fits = from == to || from.max(to) < 3;
-    items.insert(put.index(items.len() + 1), if fits { item.unwrap_or(made_up) } else { made_up });
+    items.insert(
+        put.index(items.len() + 1),
+        if fits {
+            item.unwrap_or(made_up)
+        } else {
+            made_up
+        },
+    );
     spec[list] = json!(items);
 }
 
 fn errors_of(mut fixture: Fixture, record: Option<Value>, moment: Occasion) -> usize {
     let mut fleet = Fleet::default();
     for object in fixture.objects().map(Value::take).chain(record) {
-        bootcheck::files::add_to(&mut fleet, &serde_json::from_value(object).unwrap(), Origin::default());
+        bootcheck::files::add_to(
+            &mut fleet,
+            &serde_json::from_value(object).unwrap(),
+            Origin::default(),
+        );
     }
     let facts = fleet.facts(Origin::default(), &fleet.machines[0].1);
     let judgement = judge(facts.input(facts.payload().unwrap()));
-    examine_stored(&facts, Some(&judgement), moment).faults.len()
+    examine_stored(&facts, Some(&judgement), moment)
+        .faults
+        .len()
 }
 
 fn record_of_whole(fixture: &Fixture) -> Value {
@@ -78,8 +111,18 @@ fn record_of_whole(fixture: &Fixture) -> Value {
 }
 
 fn rendered_fixtures() -> impl Strategy<Value = Fixture> {
-    let files = ["linux-every-field", "linux-worker", "linux-init", "windows-worker", "flatcar-worker"];
-    select(files.map(|file| Fixture::load(&format!("sound/{file}"))).to_vec())
+    let files = [
+        "linux-every-field",
+        "linux-worker",
+        "linux-init",
+        "windows-worker",
+        "flatcar-worker",
+    ];
+    select(
+        files
+            .map(|file| Fixture::load(&format!("sound/{file}")))
+            .to_vec(),
+    )
 }
 
 proptest! {

@@ -11,7 +11,12 @@ fn advised(input: &str, findings: &str) -> Vec<String> {
     let result = check(input);
     assert_eq!(summary(&result), findings, "{input}");
     let remedy = result["findings"][0]["remedy"].as_str().unwrap();
-    remedy.split('`').skip(1).step_by(2).map(str::to_owned).collect()
+    remedy
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .map(str::to_owned)
+        .collect()
 }
 
 /// `input` with each "write `new` for `old`" of its remedy carried out.
@@ -19,7 +24,9 @@ fn advised(input: &str, findings: &str) -> Vec<String> {
 fn rewritten(input: &str, findings: &str) -> String {
     let texts = advised(input, findings);
     assert!(!texts.is_empty());
-    texts.chunks(2).fold(input.to_owned(), |text, pair| text.replace(&pair[1], &pair[0]))
+    texts.chunks(2).fold(input.to_owned(), |text, pair| {
+        text.replace(&pair[1], &pair[0])
+    })
 }
 
 fn config(spec: Value) -> String {
@@ -31,30 +38,61 @@ fn a_jinja_string_keeps_the_text_and_the_line_break_after_it() {
     // Joined with the next line, either would break the YAML or take the next file into this one.
     for text in ["ctr images ls --format {{.Name}}", "echo ${#list[@]}"] {
         let raw = format!("## template: jinja\n#cloud-config\nhostname: {text}\nruncmd: [a]\n");
-        let declared = config(json!({"files": [{"path": "/a", "content": text}], "preKubeadmCommands": [text]}));
-        assert_eq!(summary(&check(rewritten(&raw, "error template-invalid"))), "");
-        assert_eq!(summary(&check(rewritten(&declared, "error template-invalid, error template-invalid"))), "");
+        let declared = config(
+            json!({"files": [{"path": "/a", "content": text}], "preKubeadmCommands": [text]}),
+        );
+        assert_eq!(
+            summary(&check(rewritten(&raw, "error template-invalid"))),
+            ""
+        );
+        assert_eq!(
+            summary(&check(rewritten(
+                &declared,
+                "error template-invalid, error template-invalid"
+            ))),
+            ""
+        );
     }
     let swallowed = config(json!({"files": [{"path": "/a", "content": "echo ${#a} ${b#} end"}]}));
-    assert_eq!(summary(&check(rewritten(&swallowed, "warning template-alters-text"))), "");
+    assert_eq!(
+        summary(&check(rewritten(
+            &swallowed,
+            "warning template-alters-text"
+        ))),
+        ""
+    );
     let with_raw = "## template: jinja\n#cloud-config\nhostname: a {% raw %}{{.Name}}{% endraw %}\nruncmd: [a]\n";
-    assert_eq!(summary(&check(with_raw)), "error syntax-invalid", "endraw no longer removes the line break");
+    assert_eq!(
+        summary(&check(with_raw)),
+        "error syntax-invalid",
+        "endraw no longer removes the line break"
+    );
 }
 
 #[test]
 fn single_quotes_work_inside_a_command_s_tag() {
-    let command =
-        |quote: char| config(json!({"preKubeadmCommands": [format!("echo {{{{ v1[{quote}region{quote}] }}}}")]}));
-    assert!(check(command('"'))["findings"][0]["remedy"].as_str().unwrap().contains("single quotes"));
+    let command = |quote: char| {
+        config(json!({"preKubeadmCommands": [format!("echo {{{{ v1[{quote}region{quote}] }}}}")]}))
+    };
+    assert!(
+        check(command('"'))["findings"][0]["remedy"]
+            .as_str()
+            .unwrap()
+            .contains("single quotes")
+    );
     assert_eq!(summary(&check(command('\''))), "");
 }
 
 #[test]
 fn an_encoded_file_may_hold_what_a_plain_one_may_not() {
     for content in ["  indented\nnot indented", "\x1b[0m"] {
-        let setting = advised(&config(json!({"files": [{"path": "/a", "content": content}]})), "error syntax-invalid");
+        let setting = advised(
+            &config(json!({"files": [{"path": "/a", "content": content}]})),
+            "error syntax-invalid",
+        );
         let (key, value) = setting[0].split_once(": ").unwrap();
-        let fixed = config(json!({"files": [{"path": "/a", key: value, "content": to_base64(content)}]}));
+        let fixed =
+            config(json!({"files": [{"path": "/a", key: value, "content": to_base64(content)}]}));
         assert_eq!(summary(&check(fixed)), "");
     }
     let file = |setting: &str, content: &str| {
@@ -74,10 +112,19 @@ fn the_advised_key_header_and_boundary_are_read() {
 
     let headers = advised("hostname: a\n", "warning header-unrecognized");
     assert_eq!(
-        headers.iter().map(|header| summary(&check(format!("{header}\nhostname: a\n")))).collect::<Vec<_>>(),
+        headers
+            .iter()
+            .map(|header| summary(&check(format!("{header}\nhostname: a\n"))))
+            .collect::<Vec<_>>(),
         ["", ""]
     );
 
     let open = "Content-Type: multipart/mixed; boundary=B\nMIME-Version: 1.0\n\n--B\nContent-Type: text/cloud-config\n\na: b\n--B";
-    assert_eq!(summary(&check(format!("{open}{}", advised(open, "warning truncated")[0]))), "");
+    assert_eq!(
+        summary(&check(format!(
+            "{open}{}",
+            advised(open, "warning truncated")[0]
+        ))),
+        ""
+    );
 }

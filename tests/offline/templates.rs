@@ -54,8 +54,18 @@ fn each_faulty_field_is_named_with_its_file_line_and_fix() {
             ("users[0]", "syntax-invalid", 21),
         ]
     );
-    assert!(result["findings"][0]["remedy"].as_str().unwrap().contains("{{ '{{.Name}}' }}"));
-    assert!(result["findings"][2]["remedy"].as_str().unwrap().contains("single quotes"));
+    assert!(
+        result["findings"][0]["remedy"]
+            .as_str()
+            .unwrap()
+            .contains("{{ '{{.Name}}' }}")
+    );
+    assert!(
+        result["findings"][2]["remedy"]
+            .as_str()
+            .unwrap()
+            .contains("single quotes")
+    );
 }
 
 #[test]
@@ -65,10 +75,17 @@ fn sarif_has_the_rule_the_level_and_the_place() {
     let (log, status) = (output.json(), output.status);
     let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][1]);
     assert_eq!(
-        (status, &log["version"], &run["tool"]["driver"]["rules"][0]["id"]),
+        (
+            status,
+            &log["version"],
+            &run["tool"]["driver"]["rules"][0]["id"]
+        ),
         (1, &json!("2.1.0"), &json!("template-invalid"))
     );
-    assert_eq!((&result["ruleId"], &result["level"]), (&json!("template-invalid"), &json!("error")));
+    assert_eq!(
+        (&result["ruleId"], &result["level"]),
+        (&json!("template-invalid"), &json!("error"))
+    );
     let place = json!({"artifactLocation": {"uri": format!("file://{}", file.replace(' ', "%20"))}, "region": {"startLine": 18}});
     assert_eq!(result["locations"][0]["physicalLocation"], place);
 }
@@ -88,7 +105,11 @@ fn a_config_predicts_what_the_real_controller_rendered_from_it() {
         ("sound/windows-worker", ""),
         ("sound/flatcar-worker", ""),
     ] {
-        assert_eq!(summary(&check(Fixture::load(file).config.to_string())), expected, "{file}");
+        assert_eq!(
+            summary(&check(Fixture::load(file).config.to_string())),
+            expected,
+            "{file}"
+        );
     }
 }
 
@@ -97,14 +118,27 @@ fn what_is_not_for_jinja_or_not_for_azure_or_not_filled_in_draws_nothing() {
     let template = |spec: Value| {
         json!({"apiVersion": "bootstrap.cluster.x-k8s.io/v1beta2", "kind": "KubeadmConfigTemplate", "metadata": {"name": "a"}, "spec": {"template": {"spec": spec}}}).to_string()
     };
-    assert_eq!(summary(&check(template(json!({"format": "ignition", "preKubeadmCommands": ["{{.Name}}"]})))), "");
     assert_eq!(
-        summary(&check(template(json!({"files": [{"path": "/a", "encoding": "base64", "content": "${CA_B64}"}]})))),
+        summary(&check(template(
+            json!({"format": "ignition", "preKubeadmCommands": ["{{.Name}}"]})
+        ))),
         ""
     );
-    let on_aws = GENERATED
-        .replace("spec:\n", "spec:\n  machineTemplate: {infrastructureRef: {kind: AWSMachineTemplate, name: a}}\n");
-    assert!(bootcheck(&["check"], on_aws).stderr.contains("nothing to check"));
+    assert_eq!(
+        summary(&check(template(
+            json!({"files": [{"path": "/a", "encoding": "base64", "content": "${CA_B64}"}]})
+        ))),
+        ""
+    );
+    let on_aws = GENERATED.replace(
+        "spec:\n",
+        "spec:\n  machineTemplate: {infrastructureRef: {kind: AWSMachineTemplate, name: a}}\n",
+    );
+    assert!(
+        bootcheck(&["check"], on_aws)
+            .stderr
+            .contains("nothing to check")
+    );
 }
 
 #[test]
@@ -121,7 +155,9 @@ fn a_costly_file_hides_no_fault_and_what_is_not_rendered_is_said() {
     };
     assert_eq!(summary(&check(control_plane(config))), "error flag-removed");
     assert_eq!(
-        summary(&check(control_plane(json!({"preKubeadmCommands": ["echo {{ 'x' * 9 }}"]})))),
+        summary(&check(control_plane(
+            json!({"preKubeadmCommands": ["echo {{ 'x' * 9 }}"]})
+        ))),
         "warning unverified"
     );
 }

@@ -41,7 +41,10 @@ pub struct ProcessArgs {
 
 impl ProcessArgs {
     pub async fn api(&self, concurrency: usize, timeout: Duration) -> anyhow::Result<Api> {
-        Ok(Api::new(self.cluster.config().await?, concurrency, timeout)?.within(self.scope.clone()))
+        Ok(
+            Api::new(self.cluster.config().await?, concurrency, timeout)?
+                .within(self.scope.clone()),
+        )
     }
 }
 
@@ -52,5 +55,7 @@ pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
         Some(("localhost", port)) => format!("127.0.0.1:{port}"),
         _ => text.to_owned(),
     };
-    spelled_out.parse().map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8443".to_owned())
+    spelled_out
+        .parse()
+        .map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8443".to_owned())
 }

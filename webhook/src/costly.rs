@@ -14,16 +14,30 @@ static TEMPLATE_TURNS: Semaphore = Semaphore::const_new(2);
 const LONGEST_WAIT_OF_TEMPLATE: Duration = Duration::from_secs(1);
 
 /// Work whose caller stops waiting before its turn is never begun. `None` if it panics.
-pub async fn judge_payload<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+pub async fn judge_payload<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
     run(PAYLOAD_TURNS.acquire().await.ok()?, work).await
 }
 
 /// A template only ever draws warnings, so it does not wait long. The error says that it was not judged.
-pub async fn judge_template<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Box<Finding>> {
-    let judged =
-        async { run(timeout(LONGEST_WAIT_OF_TEMPLATE, TEMPLATE_TURNS.acquire()).await.ok()?.ok()?, work).await };
+pub async fn judge_template<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Box<Finding>> {
+    let judged = async {
+        run(
+            timeout(LONGEST_WAIT_OF_TEMPLATE, TEMPLATE_TURNS.acquire())
+                .await
+                .ok()?
+                .ok()?,
+            work,
+        )
+        .await
+    };
     let busy = || unverified::not_judged("The template", "bootcheck is busy with others");
-    judged.await.ok_or_else(|| Box::new(busy().with_remedy("Run `bootcheck check` on it.")))
+    judged
+        .await
+        .ok_or_else(|| Box::new(busy().with_remedy("Run `bootcheck check` on it.")))
 }
 
 async fn run<T: Send + 'static>(

@@ -74,27 +74,48 @@ impl Decision {
     pub fn explain(self, findings: &[Finding]) -> Vec<String> {
         let outcome = |error: &Finding| match self {
             Self::Refused => "No VM was created from it.",
-            Self::WouldRefuse if error.is_about_guest() => "Enforcing the guest rules would refuse this.",
+            Self::WouldRefuse if error.is_about_guest() => {
+                "Enforcing the guest rules would refuse this."
+            }
             Self::WouldRefuse => "Enforce mode would refuse this.",
             _ => "It was let through, because it could not be checked in time.",
         };
-        let errors = findings.iter().filter(|finding| finding.is_error()).take(MAX_REASONS);
-        let reasons =
-            errors.map(|error| format!("[{}] {} {} {}", error.code(), error.message(), outcome(error), error.remedy));
+        let errors = findings
+            .iter()
+            .filter(|finding| finding.is_error())
+            .take(MAX_REASONS);
+        let reasons = errors.map(|error| {
+            format!(
+                "[{}] {} {} {}",
+                error.code(),
+                error.message(),
+                outcome(error),
+                error.remedy
+            )
+        });
         // A refusal shows no warnings, and these say what it could not take into account.
-        let gaps = findings.iter().filter(|finding| self == Self::Refused && finding.code() == NOT_CHECKED);
-        reasons.chain(gaps.map(|gap| format!("{} {}", gap.message(), gap.remedy))).collect()
+        let gaps = findings
+            .iter()
+            .filter(|finding| self == Self::Refused && finding.code() == NOT_CHECKED);
+        reasons
+            .chain(gaps.map(|gap| format!("{} {}", gap.message(), gap.remedy)))
+            .collect()
     }
 
     /// Counts and logs the decision about `subject`.
     pub fn note(self, source: &'static str, subject: &dyn std::fmt::Display, findings: &[Finding]) {
-        let worst = findings.iter().min_by_key(|finding| (finding.severity(), finding.code() != NOT_CHECKED));
+        let worst = findings
+            .iter()
+            .min_by_key(|finding| (finding.severity(), finding.code() != NOT_CHECKED));
         let decision = self.as_str();
         let code = worst.map(Finding::code);
         let reason = || worst.map(Finding::message);
         crate::metrics::count_decision(source, decision, code);
         // The writer and the record get an admission's warnings. CAPZ hears nothing of the gate's.
-        if self == Self::Admitted || (self == Self::Warned && source != "gate") || source == "dry-run" {
+        if self == Self::Admitted
+            || (self == Self::Warned && source != "gate")
+            || source == "dry-run"
+        {
             tracing::debug!(source, %subject, decision, code, reason = reason(), "decided");
         } else {
             tracing::info!(source, %subject, decision, code, reason = reason(), "decided");

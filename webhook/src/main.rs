@@ -1,6 +1,9 @@
 //! `bootcheck-webhook`: the admission webhook, the gate on CAPZ's requests to Azure, and the monitor.
 
-#![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic))]
+#![cfg_attr(
+    not(test),
+    warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)
+)]
 
 mod admission;
 mod args;
@@ -55,7 +58,9 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let threads = std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(MAX_THREADS);
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(threads)
         .thread_stack_size(8 << 20)
@@ -73,13 +78,19 @@ fn run(cli: Cli) -> anyhow::Result<()> {
 
 /// Libraries may log bodies and a panic may quote its input, so neither is passed on.
 fn start_logging(level: LevelFilter) {
-    let json =
-        tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false).with_writer(std::io::stderr);
+    let json = tracing_subscriber::fmt::layer()
+        .json()
+        .flatten_event(true)
+        .with_target(false)
+        .with_writer(std::io::stderr);
     tracing_subscriber::registry()
         .with(json.log_internal_errors(false))
         .with(Targets::new().with_target("bootcheck_webhook", level))
         .init();
     std::panic::set_hook(Box::new(|panic| {
-        tracing::error!(at = panic.location().map(ToString::to_string), "internal error; please report it");
+        tracing::error!(
+            at = panic.location().map(ToString::to_string),
+            "internal error; please report it"
+        );
     }));
 }

@@ -12,9 +12,13 @@ use prometheus_client::registry::Registry;
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
-const SECONDS: [f64; 12] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5];
+const SECONDS: [f64; 12] = [
+    0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5,
+];
 /// The last two are the `near-limit` threshold and Azure's limit.
-const BYTES: [f64; 8] = [0.0, 1024.0, 4096.0, 16384.0, 32768.0, 49152.0, 58981.0, 65535.0];
+const BYTES: [f64; 8] = [
+    0.0, 1024.0, 4096.0, 16384.0, 32768.0, 49152.0, 58981.0, 65535.0,
+];
 
 struct Metrics {
     decisions: Family<Labels<3>, Counter>,
@@ -65,10 +69,23 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         leader: Family::default(),
         registry: Registry::with_prefix("bootcheck"),
     };
-    m.registry.register("decisions", "Decisions, by the code of the worst finding", m.decisions.clone());
-    m.registry.register("decision_duration_seconds", "Time to decide, lookups included", m.durations.clone());
-    m.registry.register("cache_requests", "Cache hits and misses", m.cache.clone());
-    m.registry.register("payload_bytes", "Sizes of judged payloads", m.payload_bytes.clone());
+    m.registry.register(
+        "decisions",
+        "Decisions, by the code of the worst finding",
+        m.decisions.clone(),
+    );
+    m.registry.register(
+        "decision_duration_seconds",
+        "Time to decide, lookups included",
+        m.durations.clone(),
+    );
+    m.registry
+        .register("cache_requests", "Cache hits and misses", m.cache.clone());
+    m.registry.register(
+        "payload_bytes",
+        "Sizes of judged payloads",
+        m.payload_bytes.clone(),
+    );
     m.registry.register(
         "certificate_expiry_timestamp_seconds",
         "When the served certificate expires",
@@ -79,43 +96,93 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         "Changed certificate files that were not usable",
         m.reload_failures.clone(),
     );
-    m.registry.register("dropped_writes", "Records and events that were not written", m.dropped_writes.clone());
-    m.registry.register("pending_writes", "Records and events waiting to be written", m.pending_writes.clone());
-    m.registry.register("rejected_requests", "Requests that could not be read", m.rejected.clone());
-    m.registry.register("ready", "1 while serving, and 0 while draining", m.ready.clone());
-    m.registry.register("watch_up", "1 while a kind is watched, and 0 while it is read instead", m.watches.clone());
+    m.registry.register(
+        "dropped_writes",
+        "Records and events that were not written",
+        m.dropped_writes.clone(),
+    );
+    m.registry.register(
+        "pending_writes",
+        "Records and events waiting to be written",
+        m.pending_writes.clone(),
+    );
+    m.registry.register(
+        "rejected_requests",
+        "Requests that could not be read",
+        m.rejected.clone(),
+    );
+    m.registry.register(
+        "ready",
+        "1 while serving, and 0 while draining",
+        m.ready.clone(),
+    );
+    m.registry.register(
+        "watch_up",
+        "1 while a kind is watched, and 0 while it is read instead",
+        m.watches.clone(),
+    );
     m.registry.register(
         "machines_without_node",
         "Machines and pools that have failed or are stuck",
         m.troubled.clone(),
     );
-    m.registry.register("machines_deleted_without_node", "Those that were deleted in that state", m.given_up.clone());
+    m.registry.register(
+        "machines_deleted_without_node",
+        "Those that were deleted in that state",
+        m.given_up.clone(),
+    );
     m.registry.register(
         "pools_with_expired_token",
         "Pools that lack nodes, and whose scale set was last sent a token that has expired",
         m.expired_tokens.clone(),
     );
-    m.registry.register("azure_reads", "Reads of a machine's state and console in Azure", m.azure_reads.clone());
+    m.registry.register(
+        "azure_reads",
+        "Reads of a machine's state and console in Azure",
+        m.azure_reads.clone(),
+    );
     m.registry.register(
         "controllers_without_gate",
         "Pods that should have the gate and lack it",
         m.without_gate.clone(),
     );
-    m.registry.register("webhook_path", "1 for the state of the path in the webhook rules", m.path_states.clone());
-    m.registry.register("gate_enabled", "1 if the webhook adds the gate to controllers", m.gates_expected.clone());
-    m.registry.register("injections", "Pods that the gate was asked for", m.injections.clone());
-    m.registry.register("leader", "1 on the replica that does the work", m.leader.clone());
+    m.registry.register(
+        "webhook_path",
+        "1 for the state of the path in the webhook rules",
+        m.path_states.clone(),
+    );
+    m.registry.register(
+        "gate_enabled",
+        "1 if the webhook adds the gate to controllers",
+        m.gates_expected.clone(),
+    );
+    m.registry.register(
+        "injections",
+        "Pods that the gate was asked for",
+        m.injections.clone(),
+    );
+    m.registry.register(
+        "leader",
+        "1 on the replica that does the work",
+        m.leader.clone(),
+    );
     // A series that is born at 1 shows no increase, so those that alerts watch start at 0.
     for kind in ["record", "event"] {
         for reason in ["queue-full", "api-error"] {
-            drop(m.dropped_writes.get_or_create(&[("kind", kind), ("reason", reason)]));
+            drop(
+                m.dropped_writes
+                    .get_or_create(&[("kind", kind), ("reason", reason)]),
+            );
         }
     }
     m
 });
 
 pub fn render(component: &'static str, is_ready: bool) -> String {
-    METRICS.ready.get_or_create(&[("component", component)]).set(is_ready.into());
+    METRICS
+        .ready
+        .get_or_create(&[("component", component)])
+        .set(is_ready.into());
     let mut text = String::new();
     // Writing to a String cannot fail.
     let _ = prometheus_client::encoding::text::encode(&mut text, &METRICS.registry);
@@ -123,16 +190,29 @@ pub fn render(component: &'static str, is_ready: bool) -> String {
 }
 
 pub fn count_decision(source: &'static str, decision: &'static str, code: Option<&'static str>) {
-    let labels = [("source", source), ("decision", decision), ("code", code.unwrap_or("none"))];
+    let labels = [
+        ("source", source),
+        ("decision", decision),
+        ("code", code.unwrap_or("none")),
+    ];
     METRICS.decisions.get_or_create(&labels).inc();
 }
 
 pub fn observe_duration(source: &'static str, duration: Duration) {
-    METRICS.durations.get_or_create(&[("source", source)]).observe(duration.as_secs_f64());
+    METRICS
+        .durations
+        .get_or_create(&[("source", source)])
+        .observe(duration.as_secs_f64());
 }
 
 pub fn count_cache(cache: &'static str, is_hit: bool) {
-    METRICS.cache.get_or_create(&[("cache", cache), ("result", if is_hit { "hit" } else { "miss" })]).inc();
+    METRICS
+        .cache
+        .get_or_create(&[
+            ("cache", cache),
+            ("result", if is_hit { "hit" } else { "miss" }),
+        ])
+        .inc();
 }
 
 pub fn observe_payload(bytes: usize) {
@@ -154,13 +234,23 @@ pub enum PathState {
 }
 
 pub fn set_path_state(route: &'static str, state: PathState) {
-    for (label, own) in [("secret", PathState::Secret), ("plain", PathState::Plain), ("unknown", PathState::Unknown)] {
-        METRICS.path_states.get_or_create(&[("route", route), ("state", label)]).set((own == state).into());
+    for (label, own) in [
+        ("secret", PathState::Secret),
+        ("plain", PathState::Plain),
+        ("unknown", PathState::Unknown),
+    ] {
+        METRICS
+            .path_states
+            .get_or_create(&[("route", route), ("state", label)])
+            .set((own == state).into());
     }
 }
 
 pub fn set_gate_enabled(is_enabled: bool) {
-    METRICS.gates_expected.get_or_create(&[]).set(is_enabled.into());
+    METRICS
+        .gates_expected
+        .get_or_create(&[])
+        .set(is_enabled.into());
 }
 
 pub fn count_reload_failure() {
@@ -168,7 +258,10 @@ pub fn count_reload_failure() {
 }
 
 pub fn count_dropped_write(kind: &'static str, reason: &'static str) {
-    METRICS.dropped_writes.get_or_create(&[("kind", kind), ("reason", reason)]).inc();
+    METRICS
+        .dropped_writes
+        .get_or_create(&[("kind", kind), ("reason", reason)])
+        .inc();
 }
 
 pub fn add_pending_writes(change: i64) {
@@ -197,8 +290,16 @@ impl Counted {
         Self(gauge)
     }
 
-    pub fn without_node(state: &'static str, cause: &'static str, azure_code: Option<&'static str>) -> Self {
-        let labels = [("state", state), ("cause", cause), ("azure_code", azure_code.unwrap_or("none"))];
+    pub fn without_node(
+        state: &'static str,
+        cause: &'static str,
+        azure_code: Option<&'static str>,
+    ) -> Self {
+        let labels = [
+            ("state", state),
+            ("cause", cause),
+            ("azure_code", azure_code.unwrap_or("none")),
+        ];
         Self::in_gauge(METRICS.troubled.get_or_create(&labels).clone())
     }
 
@@ -222,13 +323,22 @@ pub fn count_deleted_without_node(cause: &'static str) {
 }
 
 pub fn count_azure_read(is_whole: bool) {
-    METRICS.azure_reads.get_or_create(&[("result", if is_whole { "ok" } else { "failed" })]).inc();
+    METRICS
+        .azure_reads
+        .get_or_create(&[("result", if is_whole { "ok" } else { "failed" })])
+        .inc();
 }
 
 pub fn set_leader(is_leader: bool) {
-    METRICS.leader.get_or_create(&[("component", "monitor")]).set(is_leader.into());
+    METRICS
+        .leader
+        .get_or_create(&[("component", "monitor")])
+        .set(is_leader.into());
 }
 
 pub fn count_injection(result: &'static str) {
-    METRICS.injections.get_or_create(&[("result", result)]).inc();
+    METRICS
+        .injections
+        .get_or_create(&[("result", result)])
+        .inc();
 }

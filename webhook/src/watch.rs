@@ -42,22 +42,42 @@ pub async fn keep_watching(api: Api, kind: Kind, while_down: &'static str, take:
             continue;
         };
         let is_served = !matches!(error, ApiError::NotServed(_));
-        take(if is_served { Change::Down } else { Change::Absent });
+        take(if is_served {
+            Change::Down
+        } else {
+            Change::Absent
+        });
         api.note_failure(kind, &error);
         metrics::set_watch(kind, is_served.then_some(false));
         if is_served && (was_up || last_cause != error.to_string()) {
             tracing::warn!(kind = kind.name, group = kind.group, %error, "cannot watch; {while_down}");
         }
         last_cause = error.to_string();
-        wait = if was_up { FIRST_RETRY } else { LAST_RETRY.min(wait * 2) };
+        wait = if was_up {
+            FIRST_RETRY
+        } else {
+            LAST_RETRY.min(wait * 2)
+        };
         tokio::time::sleep(wait).await;
     }
 }
 
-async fn watch(api: &Api, kind: Kind, is_up: &mut bool, take: &impl Fn(Change)) -> Result<(), ApiError> {
-    let resource = api.resource(kind).await?.ok_or(ApiError::NotServed(kind.name))?;
+async fn watch(
+    api: &Api,
+    kind: Kind,
+    is_up: &mut bool,
+    take: &impl Fn(Change),
+) -> Result<(), ApiError> {
+    let resource = api
+        .resource(kind)
+        .await?
+        .ok_or(ApiError::NotServed(kind.name))?;
     let config = watcher::Config::default().page_size(PAGE);
-    let config = if kind == kind::EVENT { config.fields("type=Warning") } else { config };
+    let config = if kind == kind::EVENT {
+        config.fields("type=Warning")
+    } else {
+        config
+    };
     let (mut streams, mut forbidden) = (Vec::new(), Vec::new());
     for namespace in api.scope().parts() {
         let objects = api.dynamic::<Object>(&resource, namespace);
@@ -90,7 +110,9 @@ async fn watch(api: &Api, kind: Kind, is_up: &mut bool, take: &impl Fn(Change)) 
     loop {
         // kube times out a silent watch, but not a list.
         let patience = if *is_up { Duration::MAX } else { PAGE_TIMEOUT };
-        let next = timeout(patience, events.try_next()).await.map_err(|_| ApiError::TimedOut)?;
+        let next = timeout(patience, events.try_next())
+            .await
+            .map_err(|_| ApiError::TimedOut)?;
         match next.map_err(cause_of)? {
             None => return Ok(()),
             // One that lists anew has missed deletions, so all start over.
@@ -98,7 +120,9 @@ async fn watch(api: &Api, kind: Kind, is_up: &mut bool, take: &impl Fn(Change)) 
             Some(Event::Init) => begun += 1,
             Some(Event::InitApply(object) | Event::Apply(object) | Event::Delete(object))
                 if !api.scope().has(object.namespace()) => {}
-            Some(Event::InitApply(object) | Event::Apply(object)) => take(Change::Applied(&typed(object))),
+            Some(Event::InitApply(object) | Event::Apply(object)) => {
+                take(Change::Applied(&typed(object)))
+            }
             Some(Event::Delete(object)) => take(Change::Deleted(&typed(object))),
             Some(Event::InitDone) => {
                 listed += 1;
@@ -115,7 +139,9 @@ async fn watch(api: &Api, kind: Kind, is_up: &mut bool, take: &impl Fn(Change)) 
 /// Asked first, since a whole list before each 403 would be a waste.
 async fn may_watch(objects: &kube::Api<Object>) -> Result<(), ApiError> {
     let of_nothing = WatchParams::default().fields("metadata.name=-").timeout(1);
-    let opened = timeout(PAGE_TIMEOUT, objects.watch(&of_nothing, "0")).await.map_err(|_| ApiError::TimedOut)?;
+    let opened = timeout(PAGE_TIMEOUT, objects.watch(&of_nothing, "0"))
+        .await
+        .map_err(|_| ApiError::TimedOut)?;
     Ok(opened.map(drop)?)
 }
 

@@ -23,7 +23,9 @@ impl<'a> Classes<'a, '_> {
         let clusters = self.clusters_by_class(&mut assessments);
         let go_time = GoTime::default();
         for (origin, found) in self.saved.classes.iter() {
-            let own = clusters.get(&key(*origin, &found.class.id)).map_or(&[][..], Vec::as_slice);
+            let own = clusters
+                .get(&key(*origin, &found.class.id))
+                .map_or(&[][..], Vec::as_slice);
             let assessment = self.assess_class(found, *origin, own, &go_time);
             assessments.extend(assessment.map(|assessment| (*origin, assessment)));
         }
@@ -31,21 +33,32 @@ impl<'a> Classes<'a, '_> {
     }
 
     /// A Cluster whose class cannot be found gets a result in `unmatched`.
-    fn clusters_by_class(&mut self, unmatched: &mut Vec<(Origin, Assessment)>) -> HashMap<Key<'a>, Vec<&'a Topology>> {
+    fn clusters_by_class(
+        &mut self,
+        unmatched: &mut Vec<(Origin, Assessment)>,
+    ) -> HashMap<Key<'a>, Vec<&'a Topology>> {
         let Self { saved, scene, .. } = *self;
         // A Cluster does not say what it runs on, so its neighbours must.
         let azure_files: HashSet<_> = saved.guests.iter().map(|(origin, _)| origin.file).collect();
         let classes = saved.classes.iter().map(|(_, found)| &found.class);
-        let azure_classes: HashSet<_> =
-            classes.filter(|class| class.is_on_azure()).map(|class| &*class.id.name).collect();
+        let azure_classes: HashSet<_> = classes
+            .filter(|class| class.is_on_azure())
+            .map(|class| &*class.id.name)
+            .collect();
 
         let mut clusters: HashMap<_, Vec<_>> = HashMap::new();
         for (origin, topology) in &saved.clusters {
             let (namespace, name) = topology.class();
             let named = Identity::named(kind::CLUSTER_CLASS.name, name).reference();
-            match saved.classes.nearest(&named.kind, namespace, name, scene.fleet.near(*origin))[..] {
+            match saved
+                .classes
+                .nearest(&named.kind, namespace, name, scene.fleet.near(*origin))[..]
+            {
                 [(place, found)] => {
-                    clusters.entry(key(*place, &found.class.id)).or_default().push(topology);
+                    clusters
+                        .entry(key(*place, &found.class.id))
+                        .or_default()
+                        .push(topology);
                     if found.class.is_on_azure() {
                         self.used.insert(key(*origin, &topology.cluster));
                     }
@@ -76,13 +89,20 @@ impl<'a> Classes<'a, '_> {
         let class = &found.class;
         let namespace = &class.id.namespace;
         let near = scene.fleet.near(origin);
-        let mut references: Vec<_> = class.parts().into_iter().map(|part| part.bootstrap).collect();
+        let mut references: Vec<_> = class
+            .parts()
+            .into_iter()
+            .map(|part| part.bootstrap)
+            .collect();
         references.retain(|named| Template::layout_of(&named.kind).is_some());
 
         let mut findings = Vec::new();
         let mut ignored = found.ignored.clone();
         for named in &references {
-            match saved.templates.nearest(&named.kind, namespace, &named.name, near)[..] {
+            match saved
+                .templates
+                .nearest(&named.kind, namespace, &named.name, near)[..]
+            {
                 [(place, own)] => {
                     self.used.insert(key(*place, &own.template.id));
                     ignored = ignored.union(&own.template.ignored);
@@ -101,26 +121,42 @@ impl<'a> Classes<'a, '_> {
             clusters,
             spec_of: &|named| saved.specs.get(&named.kind, namespace, &named.name, near),
             go_time,
-            asked: Use { guest: scene.guest, version: scene.rules.kubernetes_version },
+            asked: Use {
+                guest: scene.guest,
+                version: scene.rules.kubernetes_version,
+            },
         });
-        findings.extend(predictions.into_iter().map(|prediction| self.located(prediction, found, origin)));
-        let waivers = Waivers { ignored, lowered: scene.rules.warn_only.clone(), ..Waivers::default() };
+        findings.extend(
+            predictions
+                .into_iter()
+                .map(|prediction| self.located(prediction, found, origin)),
+        );
+        let waivers = Waivers {
+            ignored,
+            lowered: scene.rules.warn_only.clone(),
+            ..Waivers::default()
+        };
         Some(Assessment::new(class.id.clone(), waivers, findings))
     }
 
     /// The fault is in the class if a patch wrote the field, and else in the template.
     fn located(&self, prediction: ClassPrediction, found: &SavedClass, origin: Origin) -> Finding {
         let near = self.scene.fleet.near(origin);
-        let template = self.saved.template(&prediction.template, &found.class.id.namespace, near);
+        let template = self
+            .saved
+            .template(&prediction.template, &found.class.id.namespace, near);
         let (place, lines) = match template {
-            Some((place, template)) if prediction.source.patch.is_none() => (*place, &template.lines),
+            Some((place, template)) if prediction.source.patch.is_none() => {
+                (*place, &template.lines)
+            }
             _ => (origin, &found.lines),
         };
         let line = match lines.get(&prediction.source.field) {
             Some(lines) => lines.line_of(line_in_source(&prediction, &found.class)),
             None => place.line,
         };
-        self.scene.locate(prediction.finding, Origin { line, ..place })
+        self.scene
+            .locate(prediction.finding, Origin { line, ..place })
     }
 }
 
@@ -128,11 +164,18 @@ impl<'a> Classes<'a, '_> {
 fn line_in_source(prediction: &ClassPrediction, class: &Class) -> Option<usize> {
     let (line, text) = prediction.content_line.as_ref()?;
     match class.go_template_at(&prediction.source.field) {
-        Some(template) => template.lines().position(|it| it.contains(text.trim())).map(|index| index + 1),
+        Some(template) => template
+            .lines()
+            .position(|it| it.contains(text.trim()))
+            .map(|index| index + 1),
         None => Some(*line),
     }
 }
 
 fn left_out(named: &Reference) -> Finding {
-    not_found(named, "the files leave it out", "Check the class together with its templates.")
+    not_found(
+        named,
+        "the files leave it out",
+        "Check the class together with its templates.",
+    )
 }

@@ -52,7 +52,8 @@ pub fn run(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
     });
     let (assessments, mut account) = check(&args, guest)?;
     account.lists_all = args.list_files;
-    let account = (args.list_files || args.paths.iter().any(|path| path.is_dir())).then_some(&account);
+    let account =
+        (args.list_files || args.paths.iter().any(|path| path.is_dir())).then_some(&account);
     // A program that reads the output still gets a document.
     if assessments.is_empty() && (format != Format::Text || account.is_some()) {
         report::print_with_files(&assessments, account, format, Columns::Observed)?;
@@ -73,40 +74,68 @@ fn check(args: &CheckArgs, guest: Option<Guest>) -> anyhow::Result<(Vec<Assessme
     let mut manifests = Manifests::new(guest, args.rules.clone());
     let mut assessments = Vec::new();
     let mut fates = Vec::new();
-    let files = files::load(&args.paths, &GlobSet::new(&args.exclude)?, |file, loaded| {
-        let start = Origin { file: file.index, line: 1 };
-        let fate = match loaded {
-            Loaded::Object(entry) => return manifests.add(*entry, file.index),
-            Loaded::Payload(payload) => {
-                let may_be_template = !file.is_named && triage::may_be_template(payload.expose());
-                let facts = Facts { source: Source::File(&Data::Bytes(payload)), ..Facts::default() };
-                let mut assessment = manifests.assess_one(Identity::named("File", &file.name), facts, None);
-                assessment.locate(&file.name, |line| line.unwrap_or(1));
-                if !may_be_template || assessment.findings().is_empty() {
-                    return assessments.push((start, assessment));
+    let files = files::load(
+        &args.paths,
+        &GlobSet::new(&args.exclude)?,
+        |file, loaded| {
+            let start = Origin {
+                file: file.index,
+                line: 1,
+            };
+            let fate = match loaded {
+                Loaded::Object(entry) => return manifests.add(*entry, file.index),
+                Loaded::Payload(payload) => {
+                    let may_be_template =
+                        !file.is_named && triage::may_be_template(payload.expose());
+                    let facts = Facts {
+                        source: Source::File(&Data::Bytes(payload)),
+                        ..Facts::default()
+                    };
+                    let mut assessment =
+                        manifests.assess_one(Identity::named("File", &file.name), facts, None);
+                    assessment.locate(&file.name, |line| line.unwrap_or(1));
+                    if !may_be_template || assessment.findings().is_empty() {
+                        return assessments.push((start, assessment));
+                    }
+                    Fate::Skipped(Skip::Template(true))
                 }
-                Fate::Skipped(Skip::Template(true))
-            }
-            Loaded::Skipped(skip) => Fate::Skipped(skip),
-            Loaded::Unreadable(cause) => {
-                assessments.push((start, unreadable(&file.name, &cause)));
-                Fate::Unreadable(cause)
-            }
-        };
-        manifests.forget_file(file.index);
-        fates.push((file.index, fate));
-    });
+                Loaded::Skipped(skip) => Fate::Skipped(skip),
+                Loaded::Unreadable(cause) => {
+                    assessments.push((start, unreadable(&file.name, &cause)));
+                    Fate::Unreadable(cause)
+                }
+            };
+            manifests.forget_file(file.index);
+            fates.push((file.index, fate));
+        },
+    );
     let (judged, used) = manifests.assess(&files);
     assessments.extend(judged);
     // Unlike `sort_by_key`, this makes no second copy of them.
     assessments.sort_by_cached_key(|(origin, _)| (origin.file, origin.line));
 
-    let mut files: Vec<_> = files.into_iter().map(|file| (file.name, Fate::Skipped(Skip::NothingToJudge))).collect();
-    for file in assessments.iter().map(|(origin, _)| origin.file).chain(used) {
+    let mut files: Vec<_> = files
+        .into_iter()
+        .map(|file| (file.name, Fate::Skipped(Skip::NothingToJudge)))
+        .collect();
+    for file in assessments
+        .iter()
+        .map(|(origin, _)| origin.file)
+        .chain(used)
+    {
         files[file].1 = Fate::Judged;
     }
     for (file, fate) in fates {
         files[file].1 = fate;
     }
-    Ok((assessments.into_iter().map(|(_, assessment)| assessment).collect(), Account { files, lists_all: false }))
+    Ok((
+        assessments
+            .into_iter()
+            .map(|(_, assessment)| assessment)
+            .collect(),
+        Account {
+            files,
+            lists_all: false,
+        },
+    ))
 }

@@ -37,22 +37,54 @@ pub struct Saved {
 }
 
 impl Saved {
-    pub fn add(&mut self, Entry { object, field_lines: lines, .. }: Entry, origin: Origin) {
-        let Identity { kind, namespace, name, .. } = &object.identity();
+    pub fn add(
+        &mut self,
+        Entry {
+            object,
+            field_lines: lines,
+            ..
+        }: Entry,
+        origin: Origin,
+    ) {
+        let Identity {
+            kind,
+            namespace,
+            name,
+            ..
+        } = &object.identity();
         let has_variables = object.uid().is_empty();
-        self.rollouts.extend(objects::rollout(&object).map(|rollout| (origin, rollout)));
-        self.clusters.extend(objects::topology(&object).map(|topology| (origin, topology)));
+        self.rollouts
+            .extend(objects::rollout(&object).map(|rollout| (origin, rollout)));
+        self.clusters
+            .extend(objects::topology(&object).map(|topology| (origin, topology)));
         if let Some(guest) = objects::guest_of_machines(&object) {
             self.guests.insert(kind, namespace, name, origin, guest);
         }
         if kind.ends_with("Template") {
-            self.specs.insert(kind, namespace, name, origin, object.spec());
+            self.specs
+                .insert(kind, namespace, name, origin, object.spec());
         }
         if let Some(template) = objects::template(&object) {
-            let template = Template { has_variables, ..template };
-            self.templates.insert(kind, namespace, name, origin, SavedTemplate { template, lines });
+            let template = Template {
+                has_variables,
+                ..template
+            };
+            self.templates.insert(
+                kind,
+                namespace,
+                name,
+                origin,
+                SavedTemplate { template, lines },
+            );
         } else if let Some(class) = objects::class(&object) {
-            let saved = SavedClass { class: Class { has_variables, ..class }, lines, ignored: object.ignored() };
+            let saved = SavedClass {
+                class: Class {
+                    has_variables,
+                    ..class
+                },
+                lines,
+                ignored: object.ignored(),
+            };
             self.classes.insert(kind, namespace, name, origin, saved);
         }
     }
@@ -62,11 +94,23 @@ impl Saved {
         self.specs.forget_file(file);
         self.guests.forget_file(file);
         self.classes.forget_file(file);
-        self.rollouts.truncate(self.rollouts.partition_point(|(origin, _)| origin.file < file));
-        self.clusters.truncate(self.clusters.partition_point(|(origin, _)| origin.file < file));
+        self.rollouts.truncate(
+            self.rollouts
+                .partition_point(|(origin, _)| origin.file < file),
+        );
+        self.clusters.truncate(
+            self.clusters
+                .partition_point(|(origin, _)| origin.file < file),
+        );
     }
 
-    pub fn template(&self, named: &Reference, namespace: &str, near: Near) -> Option<&(Origin, SavedTemplate)> {
-        self.templates.find(&named.kind, namespace, &named.name, near)
+    pub fn template(
+        &self,
+        named: &Reference,
+        namespace: &str,
+        near: Near,
+    ) -> Option<&(Origin, SavedTemplate)> {
+        self.templates
+            .find(&named.kind, namespace, &named.name, near)
     }
 }

@@ -37,9 +37,17 @@ impl Scene<'_> {
     }
 
     /// The result for an object of which there is just one thing to say.
-    pub fn only(&self, finding: Finding, subject: &Identity, origin: Origin) -> (Origin, Assessment) {
+    pub fn only(
+        &self,
+        finding: Finding,
+        subject: &Identity,
+        origin: Origin,
+    ) -> (Origin, Assessment) {
         let findings = vec![self.locate(finding, origin)];
-        (origin, Assessment::new(subject.clone(), Waivers::default(), findings))
+        (
+            origin,
+            Assessment::new(subject.clone(), Waivers::default(), findings),
+        )
     }
 }
 

@@ -10,7 +10,12 @@ use crate::judge::predict;
 use crate::model::{Origin, Rollout, Use};
 
 /// Each finding is at the line of its field.
-pub fn findings_in(saved: &SavedTemplate, origin: Origin, mut uses: Vec<Use>, scene: Scene) -> Vec<Finding> {
+pub fn findings_in(
+    saved: &SavedTemplate,
+    origin: Origin,
+    mut uses: Vec<Use>,
+    scene: Scene,
+) -> Vec<Finding> {
     for used in &mut uses {
         used.guest = used.guest.or(scene.guest);
     }
@@ -24,7 +29,11 @@ pub fn findings_in(saved: &SavedTemplate, origin: Origin, mut uses: Vec<Use>, sc
 }
 
 /// A result for each template that no other result has spoken for.
-pub fn assess<'a>(saved: &'a Saved, scene: Scene, used: &mut Used<'a>) -> Vec<(Origin, Assessment)> {
+pub fn assess<'a>(
+    saved: &'a Saved,
+    scene: Scene,
+    used: &mut Used<'a>,
+) -> Vec<(Origin, Assessment)> {
     let mut assessments = Vec::new();
     // A template that is here with no use is used only outside Azure.
     let mut uses: HashMap<Key, Vec<Use>> = HashMap::new();
@@ -37,23 +46,35 @@ pub fn assess<'a>(saved: &'a Saved, scene: Scene, used: &mut Used<'a>) -> Vec<(O
             continue;
         }
         let near = scene.fleet.near(*origin);
-        match saved.templates.nearest(&template.kind, &id.namespace, &template.name, near)[..] {
+        match saved
+            .templates
+            .nearest(&template.kind, &id.namespace, &template.name, near)[..]
+        {
             [(place, found)] => {
-                uses.entry(key(*place, &found.template.id)).or_default().extend(own);
+                uses.entry(key(*place, &found.template.id))
+                    .or_default()
+                    .extend(own);
                 if place.file != origin.file && own.is_some() {
                     used.insert(key(*origin, id));
                 }
             }
-            [_, _, ..] if own.is_some() => assessments.push(scene.only(ambiguous(template), id, *origin)),
+            [_, _, ..] if own.is_some() => {
+                assessments.push(scene.only(ambiguous(template), id, *origin))
+            }
             _ => {}
         }
     }
     for (origin, found) in saved.templates.iter() {
         let key = key(*origin, &found.template.id);
-        let uses = uses.get(&key).map_or(vec![Use::default()], |uses| Use::different(uses.iter().copied()));
+        let uses = uses.get(&key).map_or(vec![Use::default()], |uses| {
+            Use::different(uses.iter().copied())
+        });
         if !used.contains(&key) && !uses.is_empty() {
             let findings = findings_in(found, *origin, uses, scene);
-            assessments.push((*origin, scene.rules.assess_template(&found.template, findings)));
+            assessments.push((
+                *origin,
+                scene.rules.assess_template(&found.template, findings),
+            ));
         }
     }
     assessments
@@ -63,6 +84,13 @@ pub fn assess<'a>(saved: &'a Saved, scene: Scene, used: &mut Used<'a>) -> Vec<(O
 fn use_by(rollout: &Rollout, origin: Origin, saved: &Saved, scene: Scene) -> Option<Use> {
     let near = scene.fleet.near(origin);
     let infra = rollout.infra.as_ref();
-    let guest = infra.and_then(|infra| saved.guests.get(&infra.kind, &rollout.id.namespace, &infra.name, near));
-    rollout.may_be_on_azure().then_some(Use { guest: guest.copied(), version: rollout.version })
+    let guest = infra.and_then(|infra| {
+        saved
+            .guests
+            .get(&infra.kind, &rollout.id.namespace, &infra.name, near)
+    });
+    rollout.may_be_on_azure().then_some(Use {
+        guest: guest.copied(),
+        version: rollout.version,
+    })
 }

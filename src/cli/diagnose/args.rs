@@ -33,6 +33,9 @@ impl DiagnoseArgs {
 
     /// As the user gave them, for a command that we suggest.
     pub(super) fn manifest_flags(&self) -> String {
-        self.manifests.iter().map(|path| format!(" -f {}", shell_word(&path.to_string_lossy()))).collect()
+        self.manifests
+            .iter()
+            .map(|path| format!(" -f {}", shell_word(&path.to_string_lossy())))
+            .collect()
     }
 }

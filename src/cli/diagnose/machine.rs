@@ -9,7 +9,9 @@ use crate::azure::evidence::{FromAzure, from_azure};
 use crate::azure::resource_manager::ResourceManager;
 use crate::cli::assessments::{JoinProofs, assess_surveyed};
 use crate::cluster::workload;
-use crate::diagnose::{Assessment, Context, ReportedFailures, Rerun, Siblings, diagnosis_of, source_in_files, tokens};
+use crate::diagnose::{
+    Assessment, Context, ReportedFailures, Rerun, Siblings, diagnosis_of, source_in_files, tokens,
+};
 use crate::model::evidence::Evidence;
 use crate::model::{Facts, Machine, MachineKind, Origin, Source};
 
@@ -31,7 +33,14 @@ impl Diagnoser<'_> {
         let survey = &self.objects.survey;
         let siblings = Siblings::of(&survey.fleet, |index| {
             let (origin, machine) = &survey.fleet.machines[index];
-            Some(survey.fleet.facts(*origin, machine).payload()?.fingerprint().bytes)
+            Some(
+                survey
+                    .fleet
+                    .facts(*origin, machine)
+                    .payload()?
+                    .fingerprint()
+                    .bytes,
+            )
         });
         let mut proofs = JoinProofs::new(survey.fleet.joined_machines());
         let is_only_subject = machines.len() == 1;
@@ -44,7 +53,9 @@ impl Diagnoser<'_> {
             let consoles = from_azure.iter().flat_map(|answer| &answer.consoles);
             let evidence: Vec<_> = self.evidence.iter().chain(consoles).collect();
             let context = Context {
-                clock: self.time_of(origin, &facts).map(|now| self.args.live.clock_at(now)),
+                clock: self
+                    .time_of(origin, &facts)
+                    .map(|now| self.args.live.clock_at(now)),
                 evidence: &evidence,
                 in_azure: from_azure.as_ref().map(|answer| &answer.lookup),
                 is_only_subject,
@@ -57,7 +68,8 @@ impl Diagnoser<'_> {
                 assessment.add(finding.clone());
             }
             if self.args.tokens {
-                self.look_up_tokens(machine, &facts, &mut assessment).await?;
+                self.look_up_tokens(machine, &facts, &mut assessment)
+                    .await?;
             }
             siblings.compare(&facts, &mut assessment);
             add_diagnosis(&mut assessment, &facts, &evidence, self.rerun);
@@ -74,7 +86,12 @@ impl Diagnoser<'_> {
         } else if facts.secret().is_none() {
             facts.source = Source::Missing;
         }
-        if let Some(instance) = self.args.machine.as_ref().and_then(|name| instance_named(&facts, name)) {
+        if let Some(instance) = self
+            .args
+            .machine
+            .as_ref()
+            .and_then(|name| instance_named(&facts, name))
+        {
             facts.instances = std::slice::from_ref(instance);
         }
         facts
@@ -83,14 +100,19 @@ impl Diagnoser<'_> {
     /// When the objects were as they are here. `None` for manifests that were never applied.
     fn time_of(&self, origin: Origin, facts: &Facts) -> Option<Timestamp> {
         match self.objects.files.get(origin.file) {
-            Some(file) => facts.progress().any(|progress| progress.has_status).then_some(file.saved),
+            Some(file) => facts
+                .progress()
+                .any(|progress| progress.has_status)
+                .then_some(file.saved),
             None => Some(Timestamp::now()),
         }
     }
 
     async fn ask_azure(&self, machine: &Machine, facts: &Facts<'_>) -> Option<FromAzure> {
         // A set has no VM of its own.
-        let arm = self.arm.filter(|_| machine.kind != MachineKind::OpenShiftMachineSet)?;
+        let arm = self
+            .arm
+            .filter(|_| machine.kind != MachineKind::OpenShiftMachineSet)?;
         let of_siblings = self.objects.survey.fleet.subscription_of_siblings(machine);
         let subscription = of_siblings.or(self.args.azure.azure_subscription.clone());
         Some(from_azure(arm, facts, subscription.as_deref()).await)
@@ -103,8 +125,13 @@ impl Diagnoser<'_> {
         assessment: &mut Assessment,
     ) -> anyhow::Result<()> {
         let live = &self.args.live;
-        let needed = tokens::needed(facts, assessment).into_iter().map(|token| (0, token)).collect();
-        for (_, finding) in workload::look_up_tokens(&live.api().await?, &[machine], needed, live.request_timeout).await
+        let needed = tokens::needed(facts, assessment)
+            .into_iter()
+            .map(|token| (0, token))
+            .collect();
+        for (_, finding) in
+            workload::look_up_tokens(&live.api().await?, &[machine], needed, live.request_timeout)
+                .await
         {
             assessment.add(finding);
         }
@@ -112,7 +139,15 @@ impl Diagnoser<'_> {
     }
 }
 
-pub fn add_diagnosis(assessment: &mut Assessment, facts: &Facts, evidence: &[&Evidence], rerun: Rerun) {
-    let facts = Facts { assumed_guest: evidence.iter().find_map(|evidence| evidence.guest), ..*facts };
+pub fn add_diagnosis(
+    assessment: &mut Assessment,
+    facts: &Facts,
+    evidence: &[&Evidence],
+    rerun: Rerun,
+) {
+    let facts = Facts {
+        assumed_guest: evidence.iter().find_map(|evidence| evidence.guest),
+        ..*facts
+    };
     assessment.diagnosis = Some(Box::new(diagnosis_of(assessment, &facts, rerun)));
 }

@@ -36,24 +36,42 @@ pub async fn read_objects(args: &DiagnoseArgs) -> anyhow::Result<Objects> {
     Ok(objects)
 }
 
-fn read_saved(args: &DiagnoseArgs, fleet: &mut Fleet, unread: &mut Vec<Assessment>) -> Vec<SavedFile> {
-    files::load(&args.manifests, &Default::default(), |file, loaded| match loaded {
-        Loaded::Object(entry) => files::add_to(fleet, &entry.object, Origin { file: file.index, line: entry.line }),
-        Loaded::Unreadable(cause) => {
-            fleet.forget_file(file.index);
-            // A must-gather holds thousands of files that have nothing to do with machines.
-            if file.is_named {
-                unread.push(unreadable(&file.name, &cause));
-            } else {
-                note(&format!("skipped {}: {cause}", file.name));
+fn read_saved(
+    args: &DiagnoseArgs,
+    fleet: &mut Fleet,
+    unread: &mut Vec<Assessment>,
+) -> Vec<SavedFile> {
+    files::load(
+        &args.manifests,
+        &Default::default(),
+        |file, loaded| match loaded {
+            Loaded::Object(entry) => files::add_to(
+                fleet,
+                &entry.object,
+                Origin {
+                    file: file.index,
+                    line: entry.line,
+                },
+            ),
+            Loaded::Unreadable(cause) => {
+                fleet.forget_file(file.index);
+                // A must-gather holds thousands of files that have nothing to do with machines.
+                if file.is_named {
+                    unread.push(unreadable(&file.name, &cause));
+                } else {
+                    note(&format!("skipped {}: {cause}", file.name));
+                }
             }
-        }
-        Loaded::Payload(_) if file.is_named => {
-            unread.push(unreadable(&file.name, "it is not a manifest; a node's copy goes to --evidence"));
-        }
-        Loaded::Skipped(_) => fleet.forget_file(file.index),
-        Loaded::Payload(_) => {}
-    })
+            Loaded::Payload(_) if file.is_named => {
+                unread.push(unreadable(
+                    &file.name,
+                    "it is not a manifest; a node's copy goes to --evidence",
+                ));
+            }
+            Loaded::Skipped(_) => fleet.forget_file(file.index),
+            Loaded::Payload(_) => {}
+        },
+    )
 }
 
 /// The namespace is surveyed whole, so that the machine can be set against its siblings.
@@ -72,8 +90,12 @@ async fn read_live(live: &LiveArgs, name: &str) -> anyhow::Result<Survey> {
     }
     let family = &machines[0].1.family;
     let all = survey.fleet.machines.iter().map(|(_, machine)| machine);
-    let siblings = all.filter(|other| other.progress.nodes > 0 && family.is_some() && other.family == *family);
-    let wanted = machines.iter().map(|(_, machine)| *machine).chain(siblings.take(SIBLINGS_READ));
+    let siblings =
+        all.filter(|other| other.progress.nodes > 0 && family.is_some() && other.family == *family);
+    let wanted = machines
+        .iter()
+        .map(|(_, machine)| *machine)
+        .chain(siblings.take(SIBLINGS_READ));
     let secrets: Vec<_> = wanted.filter_map(Machine::expected_secret).collect();
     for secret in secrets {
         let read = api.get(kind::SECRET, namespace, &secret).await;

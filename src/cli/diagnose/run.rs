@@ -24,7 +24,10 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         "name a machine, saved manifests (-f) or evidence (--evidence)"
     );
     let arm = args.azure.connect(args.live.request_timeout)?;
-    ensure!(arm.is_none() || args.has_objects(), "--azure needs a machine, or saved manifests (-f)");
+    ensure!(
+        arm.is_none() || args.has_objects(),
+        "--azure needs a machine, or saved manifests (-f)"
+    );
 
     let objects = read_objects(&args).await?;
     let mut machines = chosen_machines(&args, &objects)?;
@@ -36,8 +39,13 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
     };
 
     let mut failures = ReportedFailures::of(&gathered.evidence);
-    let diagnoser =
-        Diagnoser { args: &args, objects: &objects, evidence: &gathered.evidence, arm: arm.as_ref(), rerun };
+    let diagnoser = Diagnoser {
+        args: &args,
+        objects: &objects,
+        evidence: &gathered.evidence,
+        arm: arm.as_ref(),
+        rerun,
+    };
     let of_machines = diagnoser.diagnose(&machines, &mut failures).await?;
     let unmatched = Unmatched {
         evidence: &Vec::from_iter(&gathered.evidence),
@@ -50,35 +58,67 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
         let of_machines = of_machines.iter().map(Cow::Borrowed);
         let of_evidence = unmatched.assessments().map(Cow::Owned);
         let unread_manifests = objects.unread.iter().map(Cow::Borrowed);
-        let unread_evidence = gathered.unread.iter().map(|(file, cause)| Cow::Owned(unreadable(file, cause)));
-        Box::new(of_machines.chain(of_evidence).chain(unread_manifests).chain(unread_evidence))
+        let unread_evidence = gathered
+            .unread
+            .iter()
+            .map(|(file, cause)| Cow::Owned(unreadable(file, cause)));
+        Box::new(
+            of_machines
+                .chain(of_evidence)
+                .chain(unread_manifests)
+                .chain(unread_evidence),
+        )
     };
-    Ok(report::print_results(&results, None, format, Columns::Observed)?)
+    Ok(report::print_results(
+        &results,
+        None,
+        format,
+        Columns::Observed,
+    )?)
 }
 
-fn chosen_machines<'a>(args: &DiagnoseArgs, objects: &'a Objects) -> anyhow::Result<Vec<(Origin, &'a Machine)>> {
+fn chosen_machines<'a>(
+    args: &DiagnoseArgs,
+    objects: &'a Objects,
+) -> anyhow::Result<Vec<(Origin, &'a Machine)>> {
     let namespace = args.live.namespace.as_ref();
-    let in_scope = |machine: &Machine| machine.is_azure && namespace.is_none_or(|it| *it == machine.id.namespace);
+    let in_scope = |machine: &Machine| {
+        machine.is_azure && namespace.is_none_or(|it| *it == machine.id.namespace)
+    };
     let machines = select(&objects.survey.fleet, args.machine.as_deref(), in_scope);
     if machines.is_empty() && args.has_objects() {
         for finding in objects.unread.iter().flat_map(Assessment::findings) {
             note(&finding.message());
         }
         let named = args.machine.as_ref().map(|name| format!(" named {name}"));
-        bail!("the manifests hold no Azure machine or pool{}", named.unwrap_or_default());
+        bail!(
+            "the manifests hold no Azure machine or pool{}",
+            named.unwrap_or_default()
+        );
     }
     Ok(machines)
 }
 
 /// Reads the evidence. If it is from a node, only that node's machine is left in `machines`.
-fn gather(args: &DiagnoseArgs, fleet: &Fleet, machines: &mut Vec<(Origin, &Machine)>) -> anyhow::Result<Gathered> {
-    let stored: Vec<_> =
-        machines.iter().filter_map(|(origin, machine)| fleet.facts(*origin, machine).payload()).collect();
+fn gather(
+    args: &DiagnoseArgs,
+    fleet: &Fleet,
+    machines: &mut Vec<(Origin, &Machine)>,
+) -> anyhow::Result<Gathered> {
+    let stored: Vec<_> = machines
+        .iter()
+        .filter_map(|(origin, machine)| fleet.facts(*origin, machine).payload())
+        .collect();
     let mut gathered = Gathered::default();
     for path in &args.evidence {
         gathered.add(path, &stored);
     }
-    if machines.len() > 1 && gathered.evidence.iter().any(|evidence| evidence.is_from_node) {
+    if machines.len() > 1
+        && gathered
+            .evidence
+            .iter()
+            .any(|evidence| evidence.is_from_node)
+    {
         keep_the_one_that_failed(machines, fleet, &gathered.evidence)?;
     }
     for path in &args.manifests {
@@ -96,7 +136,11 @@ fn keep_the_one_that_failed(
 ) -> anyhow::Result<()> {
     let count = machines.len();
     let mut failures = ReportedFailures::of(evidence);
-    machines.retain(|(origin, machine)| !failures.take(&fleet.facts(*origin, machine), false).is_empty());
+    machines.retain(|(origin, machine)| {
+        !failures
+            .take(&fleet.facts(*origin, machine), false)
+            .is_empty()
+    });
     ensure!(
         machines.len() == 1,
         "a node's evidence is about one machine, and {count} match; name it, with -n if need be"
@@ -107,9 +151,14 @@ fn keep_the_one_that_failed(
 fn note_left_alone(files: &[String]) {
     const MAX_NAMED: usize = 20;
     for file in files.iter().take(MAX_NAMED) {
-        note(&format!("skipped {file}: it is not a log or a copy of the data that bootcheck knows"));
+        note(&format!(
+            "skipped {file}: it is not a log or a copy of the data that bootcheck knows"
+        ));
     }
     if files.len() > MAX_NAMED {
-        note(&format!("skipped {} more such files", files.len() - MAX_NAMED));
+        note(&format!(
+            "skipped {} more such files",
+            files.len() - MAX_NAMED
+        ));
     }
 }

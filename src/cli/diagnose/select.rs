@@ -13,8 +13,8 @@ pub fn select<'a>(
     let mut seen = HashSet::new();
     let mut machines = Vec::new();
     for (origin, machine) in fleet.machines.iter().rev() {
-        let is_meant =
-            in_scope(machine) && name.is_none_or(|name| is_named(machine, &fleet.facts(*origin, machine), name));
+        let is_meant = in_scope(machine)
+            && name.is_none_or(|name| is_named(machine, &fleet.facts(*origin, machine), name));
         if is_meant && seen.insert(&machine.id) {
             machines.push((*origin, machine));
         }
@@ -31,7 +31,11 @@ fn is_named(machine: &Machine, facts: &Facts, name: &str) -> bool {
         None => machine.id.name == name || facts.is_named_in_azure(name),
         Some((kind, name)) => {
             // kubectl also takes a plural, and a group after it.
-            let kind = kind.split('.').next().unwrap_or_default().trim_end_matches('s');
+            let kind = kind
+                .split('.')
+                .next()
+                .unwrap_or_default()
+                .trim_end_matches('s');
             machine.id.name == name && kind.eq_ignore_ascii_case(&machine.id.kind)
         }
     }
@@ -40,5 +44,8 @@ fn is_named(machine: &Machine, facts: &Facts, name: &str) -> bool {
 /// The instance of a pool that has this name, with or without a kind before it.
 pub fn instance_named<'a>(facts: &Facts<'a>, name: &str) -> Option<&'a (Origin, Instance)> {
     let name = name.rsplit('/').next().unwrap_or(name);
-    facts.instances.iter().find(|(_, instance)| instance.is_named(name))
+    facts
+        .instances
+        .iter()
+        .find(|(_, instance)| instance.is_named(name))
 }

@@ -19,12 +19,15 @@ impl Unmatched<'_> {
         let is_about_vms = |evidence: &&Evidence| self.has_one_vm_only() || !evidence.is_from_node;
         let about_vms: Vec<_> = self.evidence.iter().copied().filter(is_about_vms).collect();
         let of_vms = self.vms.iter().map(move |reported| {
-            let name = reported.iter().find_map(|(failure, _)| failure.vm.as_deref());
+            let name = reported
+                .iter()
+                .find_map(|(failure, _)| failure.vm.as_deref());
             let subject = Identity::named("VirtualMachine", name.unwrap_or("(not named)"));
             self.assess(subject, &about_vms, reported)
         });
-        let of_rest =
-            self.left_over().map(|first| self.assess(Identity::named("File", &first.file), self.evidence, &[]));
+        let of_rest = self
+            .left_over()
+            .map(|first| self.assess(Identity::named("File", &first.file), self.evidence, &[]));
         of_vms.chain(of_rest)
     }
 
@@ -43,9 +46,19 @@ impl Unmatched<'_> {
         from_node.or(any).copied()
     }
 
-    fn assess(&self, subject: Identity, evidence: &[&Evidence], reported: &[Reported]) -> Assessment {
+    fn assess(
+        &self,
+        subject: Identity,
+        evidence: &[&Evidence],
+        reported: &[Reported],
+    ) -> Assessment {
         let is_only_subject = !self.has_machines && self.vms.len() <= 1;
-        let context = Context { evidence, reported, is_only_subject, ..Context::default() };
+        let context = Context {
+            evidence,
+            reported,
+            is_only_subject,
+            ..Context::default()
+        };
         let mut assessment = assess(subject, &Facts::default(), &context);
         add_diagnosis(&mut assessment, &Facts::default(), evidence, self.rerun);
         assessment

@@ -16,8 +16,16 @@ pub type Outcome = Result<(Verdict, String), ApiError>;
 
 impl Check {
     pub fn new(name: &'static str, outcome: Outcome) -> Self {
-        let (verdict, message) =
-            outcome.unwrap_or_else(|error| (Verdict::Unknown, format!("It could not be checked: {error}.")));
-        Self { name, verdict, message }
+        let (verdict, message) = outcome.unwrap_or_else(|error| {
+            (
+                Verdict::Unknown,
+                format!("It could not be checked: {error}."),
+            )
+        });
+        Self {
+            name,
+            verdict,
+            message,
+        }
     }
 }

@@ -32,7 +32,9 @@ pub fn container_of(deployment: &Value) -> &Value {
 }
 
 pub fn flag<'a>(container: &'a Value, name: &str) -> Option<&'a str> {
-    items(&container["args"]).filter_map(|arg| text(arg).strip_prefix(name)?.strip_prefix('=')).last()
+    items(&container["args"])
+        .filter_map(|arg| text(arg).strip_prefix(name)?.strip_prefix('='))
+        .last()
 }
 
 /// While it is, replicas with earlier settings answer.
@@ -49,31 +51,53 @@ async fn get(api: &Api, path: &str) -> Found {
 }
 
 impl<'a> Installation<'a> {
-    pub async fn find(api: &'a Api, release: Option<&str>, namespace: Option<String>) -> anyhow::Result<Option<Self>> {
-        let path = format!("{RULES}/validatingwebhookconfigurations?labelSelector=app.kubernetes.io/name%3Dbootcheck");
+    pub async fn find(
+        api: &'a Api,
+        release: Option<&str>,
+        namespace: Option<String>,
+    ) -> anyhow::Result<Option<Self>> {
+        let path = format!(
+            "{RULES}/validatingwebhookconfigurations?labelSelector=app.kubernetes.io/name%3Dbootcheck"
+        );
         let (list, _) = api.request(&path, None).await?;
-        let all: Vec<_> =
-            items(&list["items"]).filter(|it| release.is_none_or(|name| it["metadata"]["name"] == name)).collect();
-        anyhow::ensure!(all.len() < 2, "there are several; choose one with --release");
-        let Some(configuration) = all.first() else { return Ok(None) };
+        let all: Vec<_> = items(&list["items"])
+            .filter(|it| release.is_none_or(|name| it["metadata"]["name"] == name))
+            .collect();
+        anyhow::ensure!(
+            all.len() < 2,
+            "there are several; choose one with --release"
+        );
+        let Some(configuration) = all.first() else {
+            return Ok(None);
+        };
         let rules = &configuration["webhooks"][0];
         let named = |operator: &'static str| {
-            let expressions =
-                items(&rules["namespaceSelector"]["matchExpressions"]).filter(move |it| it["operator"] == operator);
+            let expressions = items(&rules["namespaceSelector"]["matchExpressions"])
+                .filter(move |it| it["operator"] == operator);
             expressions.flat_map(|it| items(&it["values"])).map(text)
         };
         let is_checked = |name: &&str| named("NotIn").all(|left_out| left_out != *name);
-        let mut named_namespaces: Vec<_> = named("In").filter(is_checked).map(str::to_owned).collect();
-        let usual = [api.default_namespace(), "default", "kube-public"].into_iter().find(is_checked);
-        let checked_namespace =
-            namespace.or(named_namespaces.first().cloned()).unwrap_or(usual.unwrap_or_default().to_owned());
+        let mut named_namespaces: Vec<_> =
+            named("In").filter(is_checked).map(str::to_owned).collect();
+        let usual = [api.default_namespace(), "default", "kube-public"]
+            .into_iter()
+            .find(is_checked);
+        let checked_namespace = namespace
+            .or(named_namespaces.first().cloned())
+            .unwrap_or(usual.unwrap_or_default().to_owned());
         if !named_namespaces.contains(&checked_namespace) {
             named_namespaces.push(checked_namespace.clone());
         }
         let release = text(&configuration["metadata"]["name"]).to_owned();
-        let namespace = rules["clientConfig"]["service"]["namespace"].as_str().unwrap_or("bootcheck-system").to_owned();
+        let namespace = rules["clientConfig"]["service"]["namespace"]
+            .as_str()
+            .unwrap_or("bootcheck-system")
+            .to_owned();
         let path = format!("/apis/apps/v1/namespaces/{namespace}/deployments/{release}");
-        let (webhook, monitor) = (get(api, &path).await, get(api, &format!("{path}-monitor")).await);
+        let (webhook, monitor) = (
+            get(api, &path).await,
+            get(api, &format!("{path}-monitor")).await,
+        );
         Ok(Some(Self {
             api,
             release,
@@ -101,13 +125,22 @@ impl<'a> Installation<'a> {
 
     /// Each has its own error, so that one which cannot be read hides no fault of an earlier one.
     pub fn deployments(&self) -> impl Iterator<Item = Result<Value, ApiError>> {
-        [self.webhook(), self.monitor()].into_iter().filter_map(Result::transpose)
+        [self.webhook(), self.monitor()]
+            .into_iter()
+            .filter_map(Result::transpose)
     }
 
     /// One webhook for each controller that is to get the gate.
     pub async fn injections(&self) -> Result<Vec<Value>, ApiError> {
-        let configuration = self.get(&format!("{RULES}/mutatingwebhookconfigurations/{}", self.release)).await?;
-        Ok(items(&configuration.unwrap_or_default()["webhooks"]).cloned().collect())
+        let configuration = self
+            .get(&format!(
+                "{RULES}/mutatingwebhookconfigurations/{}",
+                self.release
+            ))
+            .await?;
+        Ok(items(&configuration.unwrap_or_default()["webhooks"])
+            .cloned()
+            .collect())
     }
 
     /// Those of `needed`, each such as `get secrets` or `watch machines.cluster.x-k8s.io`, that the account lacks.
@@ -120,7 +153,10 @@ impl<'a> Installation<'a> {
         self.lacking_on(account, (namespace, ""), needed).await
     }
 
-    pub async fn lacking_for_own_rules(&self, account: (&str, &str)) -> Result<Vec<String>, ApiError> {
+    pub async fn lacking_for_own_rules(
+        &self,
+        account: (&str, &str),
+    ) -> Result<Vec<String>, ApiError> {
         let needed = [
             "get validatingwebhookconfigurations.admissionregistration.k8s.io",
             "update validatingwebhookconfigurations.admissionregistration.k8s.io",
@@ -144,8 +180,13 @@ impl<'a> Installation<'a> {
                 "groups": ["system:authenticated", "system:serviceaccounts", format!("system:serviceaccounts:{}", account.0)],
                 "resourceAttributes": {"namespace": namespace, "name": name, "verb": verb, "group": group, "resource": resource},
             }});
-            let (answer, _) =
-                self.api.request("/apis/authorization.k8s.io/v1/subjectaccessreviews", Some(&review)).await?;
+            let (answer, _) = self
+                .api
+                .request(
+                    "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+                    Some(&review),
+                )
+                .await?;
             lacking.extend((answer["status"]["allowed"] != true).then(|| (*permission).to_owned()));
         }
         Ok(lacking)

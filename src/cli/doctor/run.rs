@@ -32,23 +32,44 @@ pub struct DoctorArgs {
 }
 
 pub async fn run(args: DoctorArgs, format: Format) -> anyhow::Result<ExitCode> {
-    anyhow::ensure!(matches!(format, Format::Text | Format::Json), "doctor prints text or json");
+    anyhow::ensure!(
+        matches!(format, Format::Text | Format::Json),
+        "doctor prints text or json"
+    );
     let api = Api::new(args.connection.config().await?, 4, args.request_timeout)?;
     let found = Installation::find(&api, args.release.as_deref(), args.namespace).await;
     let checks = match found.context("cannot look for the installation")? {
-        Some(installation) => {
-            [parts::check(&installation).await, gates::check(&installation).await].into_iter().flatten().collect()
-        }
+        Some(installation) => [
+            parts::check(&installation).await,
+            gates::check(&installation).await,
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
         None => {
             let message = "The cluster has no webhook rules of bootcheck's, so nothing is checked. Install the chart.";
-            vec![Check::new("webhook", Ok((Verdict::Fail, message.to_owned())))]
+            vec![Check::new(
+                "webhook",
+                Ok((Verdict::Fail, message.to_owned())),
+            )]
         }
     };
     let mut out = std::io::stdout();
-    let write_line = |it: &Check| writeln!(out, "{:<8} {:<12} {}", it.verdict.as_str(), it.name, escaped(&it.message));
+    let write_line = |it: &Check| {
+        writeln!(
+            out,
+            "{:<8} {:<12} {}",
+            it.verdict.as_str(),
+            it.name,
+            escaped(&it.message)
+        )
+    };
     // A reader that has seen enough changes nothing about the verdict.
     drop(if format == Format::Json {
-        write_json(&mut std::io::stdout(), &json!({"schemaVersion": 1, "checks": checks}))
+        write_json(
+            &mut std::io::stdout(),
+            &json!({"schemaVersion": 1, "checks": checks}),
+        )
     } else {
         checks.iter().try_for_each(write_line)
     });

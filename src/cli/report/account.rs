@@ -41,23 +41,48 @@ impl Fate {
 
 impl Account {
     fn count(&self, status: &str) -> usize {
-        self.files.iter().filter(|(_, fate)| fate.status() == status).count()
+        self.files
+            .iter()
+            .filter(|(_, fate)| fate.status() == status)
+            .count()
     }
 
     /// The skipped files that may hide a fault.
     pub(super) fn not_read(&self) -> impl Iterator<Item = &(String, Fate)> {
-        self.files.iter().filter(|(_, fate)| matches!(fate, Fate::Skipped(skip) if skip.is_worth_saying()))
+        self.files
+            .iter()
+            .filter(|(_, fate)| matches!(fate, Fate::Skipped(skip) if skip.is_worth_saying()))
     }
 
     pub(super) fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let counts = ["judged", "skipped", "unreadable"].map(|it| format!("{} {it}", grouped(self.count(it))));
-        let hint = if self.lists_all { "" } else { " (--list-files names them)" };
-        writeln!(out, "{}: {}{hint}", counted(self.files.len(), "file"), counts.join(", "))?;
-        let listed: Vec<_> =
-            if self.lists_all { self.files.iter().collect() } else { self.not_read().take(MAX_NAMED).collect() };
+        let counts = ["judged", "skipped", "unreadable"]
+            .map(|it| format!("{} {it}", grouped(self.count(it))));
+        let hint = if self.lists_all {
+            ""
+        } else {
+            " (--list-files names them)"
+        };
+        writeln!(
+            out,
+            "{}: {}{hint}",
+            counted(self.files.len(), "file"),
+            counts.join(", ")
+        )?;
+        let listed: Vec<_> = if self.lists_all {
+            self.files.iter().collect()
+        } else {
+            self.not_read().take(MAX_NAMED).collect()
+        };
         for (name, fate) in &listed {
-            let status = if self.lists_all { fate.status() } else { "not read" };
-            let reason = fate.reason().map(|reason| format!(": {}", escaped(&reason))).unwrap_or_default();
+            let status = if self.lists_all {
+                fate.status()
+            } else {
+                "not read"
+            };
+            let reason = fate
+                .reason()
+                .map(|reason| format!(": {}", escaped(&reason)))
+                .unwrap_or_default();
             writeln!(out, "  {status:<10} {}{reason}", escaped(name))?;
         }
         match self.not_read().count().saturating_sub(listed.len()) {
@@ -69,8 +94,7 @@ impl Account {
 
 impl Serialize for Account {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let entry =
-            |(name, fate): &(String, Fate)| json!({"file": name, "status": fate.status(), "reason": fate.reason()});
+        let entry = |(name, fate): &(String, Fate)| json!({"file": name, "status": fate.status(), "reason": fate.reason()});
         let mut account = json!({
             "judged": self.count("judged"), "skipped": self.count("skipped"), "unreadable": self.count("unreadable"),
             "notRead": self.not_read().map(entry).collect::<Value>(),

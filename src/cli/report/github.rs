@@ -13,8 +13,13 @@ const PROPERTY: &AsciiSet = &CONTROLS.add(b'%').add(b':').add(b',');
 
 /// The runner decodes only ASCII's escapes.
 fn property(text: &str) -> String {
-    let encoded =
-        |c: char| if c.is_ascii() { utf8_percent_encode(&c.to_string(), PROPERTY).to_string() } else { c.to_string() };
+    let encoded = |c: char| {
+        if c.is_ascii() {
+            utf8_percent_encode(&c.to_string(), PROPERTY).to_string()
+        } else {
+            c.to_string()
+        }
+    };
     escaped(text).chars().map(encoded).collect()
 }
 
@@ -25,21 +30,42 @@ fn annotate(
     title: &str,
     text: &str,
 ) -> io::Result<()> {
-    let place = place.map(|(file, line)| format!("file={},line={line},", property(&in_repository(file))));
+    let place =
+        place.map(|(file, line)| format!("file={},line={line},", property(&in_repository(file))));
     let text = escaped(text).replace('%', "%25");
-    writeln!(out, "::{level} {}title={}::{text}", place.unwrap_or_default(), property(title))
+    writeln!(
+        out,
+        "::{level} {}title={}::{text}",
+        place.unwrap_or_default(),
+        property(title)
+    )
 }
 
 pub fn write(out: &mut impl Write, results: Results, account: Option<&Account>) -> io::Result<()> {
     for assessment in results() {
         for finding in worst_first(&assessment) {
-            let place = finding.location.as_ref().map(|it| (it.file.as_str(), it.line));
-            let (title, text) = (format!("{} in {}", finding.code(), assessment.subject), finding.message());
-            annotate(out, finding.severity().as_str(), place, &title, &format!("{text} {}", finding.remedy))?;
+            let place = finding
+                .location
+                .as_ref()
+                .map(|it| (it.file.as_str(), it.line));
+            let (title, text) = (
+                format!("{} in {}", finding.code(), assessment.subject),
+                finding.message(),
+            );
+            annotate(
+                out,
+                finding.severity().as_str(),
+                place,
+                &title,
+                &format!("{text} {}", finding.remedy),
+            )?;
         }
     }
     for (name, fate) in account.iter().flat_map(|account| account.not_read()) {
-        let text = format!("It was not read, because {}.", fate.reason().unwrap_or_default());
+        let text = format!(
+            "It was not read, because {}.",
+            fate.reason().unwrap_or_default()
+        );
         annotate(out, "notice", Some((name, 1)), "not read", &text)?;
     }
     Ok(())

@@ -41,7 +41,11 @@ struct Subject<'a> {
 }
 
 pub fn document<'a>(results: Results<'a>, files: Option<&'a Account>) -> impl Serialize {
-    Document { schema_version: 1, results: Streamed(move || results().map(AsEntry)), files }
+    Document {
+        schema_version: 1,
+        results: Streamed(move || results().map(AsEntry)),
+        files,
+    }
 }
 
 struct AsEntry<'a>(Cow<'a, Assessment>);
@@ -55,7 +59,11 @@ impl Serialize for AsEntry<'_> {
 fn entry(assessment: &Assessment) -> Entry<'_> {
     let id = &assessment.subject;
     Entry {
-        subject: Subject { kind: &id.kind, name: &id.name, namespace: &id.namespace },
+        subject: Subject {
+            kind: &id.kind,
+            name: &id.name,
+            namespace: &id.namespace,
+        },
         verdict: assessment.verdict(),
         hops: Hops::of(assessment),
         completeness: assessment.completeness,

@@ -26,10 +26,14 @@ impl Overview {
             if overview.count == 0 {
                 overview.shared_notes.clone_from(&assessment.notes);
             }
-            overview.shared_notes.retain(|note| assessment.notes.contains(note));
+            overview
+                .shared_notes
+                .retain(|note| assessment.notes.contains(note));
             overview.count += 1;
             *overview.verdicts.entry(assessment.verdict()).or_default() += 1;
-            overview.codes.extend(assessment.findings().iter().map(|finding| finding.code()));
+            overview
+                .codes
+                .extend(assessment.findings().iter().map(|finding| finding.code()));
             if assessment.verdict() != Verdict::Fail {
                 overview.completeness.extend(assessment.completeness);
             }

@@ -6,9 +6,32 @@ use std::path::{Path, PathBuf};
 pub fn in_repository(name: &str) -> String {
     // The file itself may be a link, which keeps its own name. An archive's member has no folder on disk.
     let path = Path::new(name);
-    let on_disk = |folder: &Path| Some(folder.join(".").canonicalize().ok()?.join(path.strip_prefix(folder).ok()?));
-    let whole = path.ancestors().skip(1).find_map(on_disk).unwrap_or(path.to_owned());
-    let root = whole.ancestors().skip(1).find(|folder| folder.join(".git").exists()).map(PathBuf::from);
-    let root = root.filter(|_| path.exists()).or_else(|| Path::new(".").canonicalize().ok()).unwrap_or_default();
-    whole.strip_prefix(root).unwrap_or(&whole).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    let on_disk = |folder: &Path| {
+        Some(
+            folder
+                .join(".")
+                .canonicalize()
+                .ok()?
+                .join(path.strip_prefix(folder).ok()?),
+        )
+    };
+    let whole = path
+        .ancestors()
+        .skip(1)
+        .find_map(on_disk)
+        .unwrap_or(path.to_owned());
+    let root = whole
+        .ancestors()
+        .skip(1)
+        .find(|folder| folder.join(".git").exists())
+        .map(PathBuf::from);
+    let root = root
+        .filter(|_| path.exists())
+        .or_else(|| Path::new(".").canonicalize().ok())
+        .unwrap_or_default();
+    whole
+        .strip_prefix(root)
+        .unwrap_or(&whole)
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -32,7 +32,12 @@ pub fn print_with_files(
     format: Format,
     columns: Columns,
 ) -> io::Result<ExitCode> {
-    print_results(&|| Box::new(assessments.iter().map(Cow::Borrowed)), account, format, columns)
+    print_results(
+        &|| Box::new(assessments.iter().map(Cow::Borrowed)),
+        account,
+        format,
+        columns,
+    )
 }
 
 /// Prints to stdout, and gives the exit status.
@@ -50,7 +55,9 @@ pub fn print_results<'a>(
     };
     let written = match format {
         Format::Text => write_text(&mut out),
-        Format::Github => github::write(&mut out, results, account).and_then(|()| write_text(&mut out)),
+        Format::Github => {
+            github::write(&mut out, results, account).and_then(|()| write_text(&mut out))
+        }
         Format::Json => write_json(&mut out, &json::document(results, account)),
         Format::Sarif => write_json(&mut out, &sarif::log(results, &overview)),
     };

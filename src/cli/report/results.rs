@@ -29,9 +29,15 @@ pub struct Hops<'a> {
 impl<'a> Hops<'a> {
     pub fn of(Assessment { chain, .. }: &'a Assessment) -> Self {
         Self {
-            stored: chain.stored().map(|stored| &stored.seen).filter(|seen| seen.bytes.is_some()),
+            stored: chain
+                .stored()
+                .map(|stored| &stored.seen)
+                .filter(|seen| seen.bytes.is_some()),
             admitted: chain.admitted.last.as_ref().map(|admitted| &admitted.seen),
-            submitted: chain.submitted.as_ref().map(|submitted| &submitted.version.seen),
+            submitted: chain
+                .submitted
+                .as_ref()
+                .map(|submitted| &submitted.version.seen),
             received: chain.received.as_ref().map(|received| &received.seen),
         }
     }

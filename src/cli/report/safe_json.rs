@@ -19,7 +19,9 @@ impl<W: Write> Write for Escaping<W> {
         let text = String::from_utf8_lossy(bytes);
         for (index, c) in text.char_indices() {
             if (c > '~' && is_unsafe_to_show(c)) || text[index..].starts_with(CI_COMMAND) {
-                c.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(self.0, "\\u{unit:04x}"))?;
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .try_for_each(|unit| write!(self.0, "\\u{unit:04x}"))?;
             } else {
                 self.0.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())?;
             }

@@ -14,27 +14,62 @@ use crate::text::{counted, escaped, grouped};
 const NOT_OBSERVED: &str = "not observed";
 const BOLD: Style = Style::new().bold();
 
-pub fn write(out: &mut impl Write, results: Results, overview: &Overview, columns: Columns) -> io::Result<()> {
+pub fn write(
+    out: &mut impl Write,
+    results: Results,
+    overview: &Overview,
+    columns: Columns,
+) -> io::Result<()> {
     if !overview.is_diagnosis && overview.count > 0 {
         write_table(out, results, columns)?;
     }
     for assessment in results() {
-        let notes: Vec<_> = assessment.notes.iter().filter(|note| !overview.shared_notes.contains(note)).collect();
-        if !assessment.findings().is_empty() || !notes.is_empty() || assessment.diagnosis.is_some() {
+        let notes: Vec<_> = assessment
+            .notes
+            .iter()
+            .filter(|note| !overview.shared_notes.contains(note))
+            .collect();
+        if !assessment.findings().is_empty() || !notes.is_empty() || assessment.diagnosis.is_some()
+        {
             write_details(out, &assessment, &notes)?;
         }
     }
-    overview.shared_notes.iter().try_for_each(|note| writeln!(out, "note, for all: {}\n", escaped(note)))?;
-    let tally = [Verdict::Pass, Verdict::Warn, Verdict::Fail, Verdict::Unknown];
-    let tally = tally
-        .map(|verdict| format!("{} {}", grouped(*overview.verdicts.get(&verdict).unwrap_or(&0)), verdict.as_str()));
-    writeln!(out, "{}: {}", counted(overview.count, "result"), tally.join(", "))?;
-    let shows = |completeness| !overview.is_diagnosis && overview.completeness.contains(&completeness);
+    overview
+        .shared_notes
+        .iter()
+        .try_for_each(|note| writeln!(out, "note, for all: {}\n", escaped(note)))?;
+    let tally = [
+        Verdict::Pass,
+        Verdict::Warn,
+        Verdict::Fail,
+        Verdict::Unknown,
+    ];
+    let tally = tally.map(|verdict| {
+        format!(
+            "{} {}",
+            grouped(*overview.verdicts.get(&verdict).unwrap_or(&0)),
+            verdict.as_str()
+        )
+    });
+    writeln!(
+        out,
+        "{}: {}",
+        counted(overview.count, "result"),
+        tally.join(", ")
+    )?;
+    let shows =
+        |completeness| !overview.is_diagnosis && overview.completeness.contains(&completeness);
     if shows(Completeness::Partial) {
-        writeln!(out, "partial: the provider's last command is there, but a cut after it cannot be ruled out.")?;
+        writeln!(
+            out,
+            "partial: the provider's last command is there, but a cut after it cannot be ruled out."
+        )?;
     }
     if shows(Completeness::Unproved) {
-        writeln!(out, "unproved: nothing marks this payload's end, so its completeness cannot be proved.")?;
+        writeln!(
+            out,
+            "unproved: nothing marks this payload's end, so its completeness cannot be proved."
+        )?;
     }
     Ok(())
 }
@@ -52,11 +87,20 @@ fn colour(verdict: Verdict) -> Style {
 fn hop(observation: Option<&Observation>) -> String {
     match observation {
         None => NOT_OBSERVED.to_owned(),
-        Some(Observation { bytes: Some(bytes), sha256: Some(hash), .. }) => {
+        Some(Observation {
+            bytes: Some(bytes),
+            sha256: Some(hash),
+            ..
+        }) => {
             format!("{} B {:.8}", grouped(*bytes), escaped(hash))
         }
-        Some(Observation { bytes: Some(bytes), .. }) => format!("{} B, no hash", grouped(*bytes)),
-        Some(Observation { base64_sha256: Some(hash), .. }) => format!("tag {hash:.8}"),
+        Some(Observation {
+            bytes: Some(bytes), ..
+        }) => format!("{} B, no hash", grouped(*bytes)),
+        Some(Observation {
+            base64_sha256: Some(hash),
+            ..
+        }) => format!("tag {hash:.8}"),
         Some(_) => "arrived, length unknown".to_owned(),
     }
 }
@@ -70,16 +114,32 @@ fn completeness(assessment: &Assessment) -> &'static str {
     }
 }
 
-const HEADINGS: [&str; 7] = ["NAMESPACE", "KIND", "NAME", "STORED", "ADMITTED", "SUBMITTED", "WHOLE"];
+const HEADINGS: [&str; 7] = [
+    "NAMESPACE",
+    "KIND",
+    "NAME",
+    "STORED",
+    "ADMITTED",
+    "SUBMITTED",
+    "WHOLE",
+];
 
 fn cells_of(assessment: &Assessment) -> [String; HEADINGS.len()] {
     let id = &assessment.subject;
     let hops = Hops::of(assessment);
     [
-        if id.namespace.is_empty() { "-".to_owned() } else { escaped(&id.namespace) },
+        if id.namespace.is_empty() {
+            "-".to_owned()
+        } else {
+            escaped(&id.namespace)
+        },
         escaped(&id.kind),
         escaped(&id.name),
-        if hops.stored.is_some() { hop(hops.stored) } else { "-".to_owned() },
+        if hops.stored.is_some() {
+            hop(hops.stored)
+        } else {
+            "-".to_owned()
+        },
         hop(hops.admitted),
         hop(hops.submitted),
         completeness(assessment).to_owned(),
@@ -90,12 +150,17 @@ fn cells_of(assessment: &Assessment) -> [String; HEADINGS.len()] {
 fn column_widths(results: Results, columns: Columns) -> [Option<usize>; HEADINGS.len()] {
     let mut widths = [None; HEADINGS.len()];
     for assessment in results() {
-        for ((cell, heading), width) in cells_of(&assessment).iter().zip(HEADINGS).zip(&mut widths) {
+        for ((cell, heading), width) in cells_of(&assessment).iter().zip(HEADINGS).zip(&mut widths)
+        {
             let is_hop = matches!(heading, "ADMITTED" | "SUBMITTED");
             if is_hop && cell == NOT_OBSERVED && columns == Columns::Observed {
                 continue;
             }
-            let least = if is_hop { NOT_OBSERVED.len() } else { heading.len() };
+            let least = if is_hop {
+                NOT_OBSERVED.len()
+            } else {
+                heading.len()
+            };
             *width = Some(width.unwrap_or(least).max(cell.chars().count()));
         }
     }
@@ -114,44 +179,84 @@ fn write_table(out: &mut impl Write, results: Results, columns: Columns) -> io::
         }
         line
     };
-    writeln!(out, "{BOLD}{}VERDICT{BOLD:#}", padded(&HEADINGS.map(str::to_owned)))?;
+    writeln!(
+        out,
+        "{BOLD}{}VERDICT{BOLD:#}",
+        padded(&HEADINGS.map(str::to_owned))
+    )?;
     for assessment in results() {
         let verdict = assessment.verdict();
         let style = colour(verdict);
-        writeln!(out, "{}{style}{}{style:#}", padded(&cells_of(&assessment)), verdict.as_str())?;
+        writeln!(
+            out,
+            "{}{style}{}{style:#}",
+            padded(&cells_of(&assessment)),
+            verdict.as_str()
+        )?;
     }
     writeln!(out)
 }
 
-fn write_details(out: &mut impl Write, assessment: &Assessment, notes: &[&String]) -> io::Result<()> {
+fn write_details(
+    out: &mut impl Write,
+    assessment: &Assessment,
+    notes: &[&String],
+) -> io::Result<()> {
     writeln!(out, "{BOLD}{}{BOLD:#}", assessment.subject)?;
     if let Some(diagnosis) = &assessment.diagnosis {
         write_diagnosis(out, &Hops::of(assessment), diagnosis)?;
     }
     // A cause that only says where to look adds nothing to the findings.
-    let cause =
-        assessment.cause.as_deref().filter(|found| found.cause.depth != Depth::Unexplained || found.location.is_some());
+    let cause = assessment
+        .cause
+        .as_deref()
+        .filter(|found| found.cause.depth != Depth::Unexplained || found.location.is_some());
     if let Some(found) = cause {
         let place = place(found.location.as_ref());
-        writeln!(out, "  {place}{BOLD}cause{BOLD:#} [{}] {}", found.cause.code, escaped(&found.message()))?;
+        writeln!(
+            out,
+            "  {place}{BOLD}cause{BOLD:#} [{}] {}",
+            found.cause.code,
+            escaped(&found.message())
+        )?;
         writeln!(out, "    {}", found.cause.remedy)?;
     }
     for finding in worst_first(assessment) {
         write_finding(out, finding, cause)?;
     }
-    notes.iter().try_for_each(|note| writeln!(out, "  note: {}", escaped(note)))?;
+    notes
+        .iter()
+        .try_for_each(|note| writeln!(out, "  note: {}", escaped(note)))?;
     writeln!(out)
 }
 
 /// Leaves out what the cause above it has said.
-fn write_finding(out: &mut impl Write, finding: &Finding, cause: Option<&Explanation>) -> io::Result<()> {
-    let style = colour(if finding.is_error() { Verdict::Fail } else { Verdict::Warn });
-    let heading = format!("{style}{}{style:#} [{}]", finding.severity().as_str(), finding.code());
-    let is_same_line = cause.is_some_and(|found| found.location.is_some() && found.location == finding.location);
+fn write_finding(
+    out: &mut impl Write,
+    finding: &Finding,
+    cause: Option<&Explanation>,
+) -> io::Result<()> {
+    let style = colour(if finding.is_error() {
+        Verdict::Fail
+    } else {
+        Verdict::Warn
+    });
+    let heading = format!(
+        "{style}{}{style:#} [{}]",
+        finding.severity().as_str(),
+        finding.code()
+    );
+    let is_same_line =
+        cause.is_some_and(|found| found.location.is_some() && found.location == finding.location);
     if is_same_line && finding.is_error() {
         return writeln!(out, "  {heading} {}.", finding.rule().summary);
     }
-    writeln!(out, "  {}{heading} {}", place(finding.location.as_ref()), escaped(&finding.message()))?;
+    writeln!(
+        out,
+        "  {}{heading} {}",
+        place(finding.location.as_ref()),
+        escaped(&finding.message())
+    )?;
     if cause.is_none_or(|found| found.cause.remedy != finding.remedy) {
         writeln!(out, "    {}", escaped(&finding.remedy))?;
     }
@@ -159,11 +264,17 @@ fn write_finding(out: &mut impl Write, finding: &Finding, cause: Option<&Explana
 }
 
 fn place(location: Option<&Location>) -> String {
-    location.map(|it| format!("{}:{}: ", escaped(&it.file), it.line)).unwrap_or_default()
+    location
+        .map(|it| format!("{}:{}: ", escaped(&it.file), it.line))
+        .unwrap_or_default()
 }
 
 fn write_diagnosis(out: &mut impl Write, hops: &Hops, diagnosis: &Diagnosis) -> io::Result<()> {
-    writeln!(out, "  declared   {}", escaped(diagnosis.declared.as_deref().unwrap_or(NOT_OBSERVED)))?;
+    writeln!(
+        out,
+        "  declared   {}",
+        escaped(diagnosis.declared.as_deref().unwrap_or(NOT_OBSERVED))
+    )?;
     for (name, seen) in [
         ("stored", hops.stored),
         ("admitted", hops.admitted),

@@ -25,10 +25,15 @@ pub fn secret(object: &Object) -> Option<Secret> {
         (None, Some(Value::Null)) => Data::Bytes(Payload::new("")),
         (None, Some(text)) => text.as_str().map_or(Data::NotBase64, Data::from_base64),
     };
-    let rendered_by = object.owners().filter(|owner| group_of(&owner.api_version) == BOOTSTRAP).find_map(|owner| {
-        let provider = Provider::of_kind(&owner.kind)?;
-        provider.stores_payload_in(&owner.name, object.name()).then_some((provider, owner))
-    });
+    let rendered_by = object
+        .owners()
+        .filter(|owner| group_of(&owner.api_version) == BOOTSTRAP)
+        .find_map(|owner| {
+            let provider = Provider::of_kind(&owner.kind)?;
+            provider
+                .stores_payload_in(&owner.name, object.name())
+                .then_some((provider, owner))
+        });
     Some(Secret {
         id: object.identity(),
         resource_version: object.metadata.resource_version.clone().unwrap_or_default(),
@@ -37,14 +42,19 @@ pub fn secret(object: &Object) -> Option<Secret> {
         cluster: object.label(CLUSTER_LABEL),
         ignored: object.ignored(),
         rendered_by,
-        has_owner: object.metadata.owner_references.as_ref().is_some_and(|owners| !owners.is_empty()),
+        has_owner: object
+            .metadata
+            .owner_references
+            .as_ref()
+            .is_some_and(|owners| !owners.is_empty()),
         value: data(&object.string_data.value, &object.data.value),
         user_data: data(&object.string_data.user_data, &object.data.user_data),
     })
 }
 
 pub fn config(object: &Object) -> Option<Config> {
-    let provider = Provider::of_kind(&object.kind).filter(|provider| object.is(kind::config_of(provider)))?;
+    let provider =
+        Provider::of_kind(&object.kind).filter(|provider| object.is(kind::config_of(provider)))?;
     Some(Config {
         provider,
         name: object.name().to_owned(),
@@ -93,34 +103,65 @@ pub fn template(object: &Object) -> Option<Template> {
     let template = Template::new(object.identity(), &object.spec())?;
     let spec = &template.spec;
     let is_control_plane = match &spec.join_configuration {
-        _ if object.metadata.labels.as_ref().is_some_and(|labels| labels.contains_key(CONTROL_PLANE_LABEL)) => true,
+        _ if object
+            .metadata
+            .labels
+            .as_ref()
+            .is_some_and(|labels| labels.contains_key(CONTROL_PLANE_LABEL)) =>
+        {
+            true
+        }
         Some(join) => join.get("controlPlane").is_some(),
         None => spec.init_configuration.is_some(),
     };
     let role = if group_of(&object.api_version) == CONTROL_PLANE {
         let status: ControlPlaneStatus = object.status();
         Role::ControlPlane {
-            has_first_node: *status.initialized || status.initialization.is_some_and(|it| *it.initialized),
+            has_first_node: *status.initialized
+                || status.initialization.is_some_and(|it| *it.initialized),
         }
     } else if object.is(kind::KUBEADM_CONFIG) && is_control_plane {
-        Role::ControlPlane { has_first_node: false }
+        Role::ControlPlane {
+            has_first_node: false,
+        }
     } else {
         Role::Worker
     };
-    Some(Template { role, ignored: object.ignored(), ..template })
+    Some(Template {
+        role,
+        ignored: object.ignored(),
+        ..template
+    })
 }
 
 pub(super) fn control_plane_rollout(object: &Object) -> Option<Rollout> {
-    let ControlPlaneMachines { machine_template, infrastructure_ref, version } = match object.kind.as_str() {
+    let ControlPlaneMachines {
+        machine_template,
+        infrastructure_ref,
+        version,
+    } = match object.kind.as_str() {
         _ if group_of(&object.api_version) != CONTROL_PLANE => return None,
         kind if Template::layout_of(kind).is_none() => return None,
         kind if kind.ends_with("Template") => object.spec::<Templated<_>>().template.spec,
         _ => object.spec(),
     };
-    let infra =
-        machine_template.infrastructure_ref.get().or_else(|| machine_template.spec.as_ref()?.infrastructure_ref.get());
+    let infra = machine_template
+        .infrastructure_ref
+        .get()
+        .or_else(|| machine_template.spec.as_ref()?.infrastructure_ref.get());
     let infra = infra.or(infrastructure_ref.get());
-    let (id, owner) = (object.identity(), object.owners().find(|owner| owner.is(kind::CLUSTER)));
-    let cluster = object.label(CLUSTER_LABEL).or(owner.map(|owner| owner.name));
-    Some(Rollout { template: id.reference(), id, cluster, infra, version: version.parse().ok() })
+    let (id, owner) = (
+        object.identity(),
+        object.owners().find(|owner| owner.is(kind::CLUSTER)),
+    );
+    let cluster = object
+        .label(CLUSTER_LABEL)
+        .or(owner.map(|owner| owner.name));
+    Some(Rollout {
+        template: id.reference(),
+        id,
+        cluster,
+        infra,
+        version: version.parse().ok(),
+    })
 }

@@ -5,9 +5,15 @@ use crate::model::kind;
 use crate::predict::topology::{Class, Topology};
 
 pub fn class(object: &Object) -> Option<Class> {
-    object.is(kind::CLUSTER_CLASS).then(|| Class { id: object.identity(), spec: object.spec(), has_variables: false })
+    object.is(kind::CLUSTER_CLASS).then(|| Class {
+        id: object.identity(),
+        spec: object.spec(),
+        has_variables: false,
+    })
 }
 
 pub fn topology(object: &Object) -> Option<Topology> {
-    object.is(kind::CLUSTER).then(|| Topology::new(object.identity(), object.spec()))?
+    object
+        .is(kind::CLUSTER)
+        .then(|| Topology::new(object.identity(), object.spec()))?
 }

@@ -23,7 +23,13 @@ pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
     } else if let Some(infra) = infra(object) {
         fleet.infra.insert(kind, namespace, name, origin, infra);
     } else if let Some(instance) = instance(object) {
-        fleet.instances.insert(kind::AZURE_MACHINE_POOL.name, namespace, &instance.pool.clone(), origin, instance);
+        fleet.instances.insert(
+            kind::AZURE_MACHINE_POOL.name,
+            namespace,
+            &instance.pool.clone(),
+            origin,
+            instance,
+        );
     } else if let Some(config) = config(object) {
         fleet.configs.insert(kind, namespace, name, origin, config);
     } else if let Some(record) = records::record(object) {
@@ -31,14 +37,20 @@ pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
     } else if let Some(secret) = secret(object) {
         fleet.add_secret(origin, secret);
     } else if let Some(cluster) = cluster(object) {
-        fleet.clusters.insert(kind, namespace, name, origin, cluster);
+        fleet
+            .clusters
+            .insert(kind, namespace, name, origin, cluster);
     } else if let Some(cluster) = azure_cluster(object) {
-        fleet.azure_clusters.insert(kind, namespace, name, origin, cluster);
+        fleet
+            .azure_clusters
+            .insert(kind, namespace, name, origin, cluster);
     } else if object.is(kind::EVENT)
         && let Some(failure) = failure_event(object)
     {
         let about = &object.involved_object;
-        fleet.failures.insert(&about.kind, namespace, &about.name, origin, failure);
+        fleet
+            .failures
+            .insert(&about.kind, namespace, &about.name, origin, failure);
     }
 }
 
@@ -47,7 +59,10 @@ pub fn name_by_which_used(object: &Object) -> String {
     if object.is(kind::EVENT) {
         return object.involved_object.name.0.clone();
     }
-    let pool = object.is(kind::POOL_MACHINE).then(|| pool_of(object)).flatten();
+    let pool = object
+        .is(kind::POOL_MACHINE)
+        .then(|| pool_of(object))
+        .flatten();
     pool.unwrap_or_else(|| object.name().to_owned())
 }
 
@@ -56,10 +71,19 @@ pub fn remove_from(fleet: &mut Fleet, object: &Object) {
     let (kind, namespace, name) = (&object.kind, object.namespace(), object.name());
     if object.is(kind::POOL_MACHINE) {
         let pool = pool_of(object).unwrap_or_default();
-        fleet.instances.remove(kind::AZURE_MACHINE_POOL.name, namespace, &pool, |instance| instance.name == name);
+        fleet.instances.remove(
+            kind::AZURE_MACHINE_POOL.name,
+            namespace,
+            &pool,
+            |instance| instance.name == name,
+        );
     } else if let Some(failure) = failure_event(object) {
         let about = &object.involved_object;
-        fleet.failures.remove(&about.kind, namespace, &about.name, |known| *known == failure);
+        fleet
+            .failures
+            .remove(&about.kind, namespace, &about.name, |known| {
+                *known == failure
+            });
     } else {
         fleet.infra.remove(kind, namespace, name, |_| true);
         fleet.records.remove(kind, namespace, name, |_| true);

@@ -9,7 +9,9 @@ use crate::azure::profile::OsDisk;
 use crate::cluster::Object;
 use crate::lenient::{Lenient, List, Text};
 use crate::model::azure::{Vm, name_on_windows};
-use crate::model::{AzureCluster, CLUSTER_LABEL, Cluster, Hardware, ImageId, Infra, Instance, MachineKind, kind};
+use crate::model::{
+    AzureCluster, CLUSTER_LABEL, Cluster, Hardware, ImageId, Infra, Instance, MachineKind, kind,
+};
 use crate::payload::Guest;
 
 /// What CAPZ and OpenShift both say of a VM. Most of it is only compared, so it may have any shape.
@@ -45,7 +47,12 @@ impl VmSpec {
             ("image", &self.image),
             ("VM size", &self.vm_size),
             ("subnet", &self.subnet),
-            ("subnet", self.network_interfaces.first().map_or(&Value::Null, |interface| &interface.subnet_name)),
+            (
+                "subnet",
+                self.network_interfaces
+                    .first()
+                    .map_or(&Value::Null, |interface| &interface.subnet_name),
+            ),
             ("zone", &self.zone),
             ("zone", &self.failure_domain),
         ];
@@ -68,10 +75,23 @@ pub fn infra(object: &Object) -> Option<Infra> {
     if !is_pool && !object.is(kind::AZURE_MACHINE) {
         return None;
     }
-    let PoolSpec { orchestration_mode, template: spec } =
-        if is_pool { object.spec() } else { PoolSpec { template: object.spec(), ..PoolSpec::default() } };
+    let PoolSpec {
+        orchestration_mode,
+        template: spec,
+    } = if is_pool {
+        object.spec()
+    } else {
+        PoolSpec {
+            template: object.spec(),
+            ..PoolSpec::default()
+        }
+    };
     let (guest, progress) = (spec.guest(), progress(object));
-    let azure_name = match progress.provider_id.as_deref().and_then(|id| id.rsplit('/').next()) {
+    let azure_name = match progress
+        .provider_id
+        .as_deref()
+        .and_then(|id| id.rsplit('/').next())
+    {
         Some(name) if !is_pool => name.to_owned(),
         _ if guest == Some(Guest::Windows) => name_on_windows(object.name(), is_pool),
         _ => object.name().to_owned(),
@@ -105,7 +125,9 @@ pub fn instance(object: &Object) -> Option<Instance> {
     Some(Instance {
         name: object.name().to_owned(),
         pool: pool_of(object)?,
-        machine: object.owners().find(|owner| owner.is(MachineKind::Machine.kind())),
+        machine: object
+            .owners()
+            .find(|owner| owner.is(MachineKind::Machine.kind())),
         vm: progress.provider_id.as_deref().and_then(Vm::parse),
         version: status.version.parse().ok(),
         has_pool_s_image: *status.latest_model_applied,
@@ -116,8 +138,12 @@ pub fn instance(object: &Object) -> Option<Instance> {
 
 /// The name of an instance's AzureMachinePool.
 pub fn pool_of(instance: &Object) -> Option<String> {
-    let owner = instance.owners().find(|owner| owner.is(kind::AZURE_MACHINE_POOL)).map(|owner| owner.name);
-    owner.or_else(|| instance.label("azuremachinepool.infrastructure.cluster.x-k8s.io/machine-pool"))
+    let owner = instance
+        .owners()
+        .find(|owner| owner.is(kind::AZURE_MACHINE_POOL))
+        .map(|owner| owner.name);
+    owner
+        .or_else(|| instance.label("azuremachinepool.infrastructure.cluster.x-k8s.io/machine-pool"))
 }
 
 /// That of the machines that are made from an AzureMachineTemplate or an AzureMachinePool.
@@ -125,7 +151,9 @@ pub fn guest_of_machines(object: &Object) -> Option<Guest> {
     if object.is(kind::AZURE_MACHINE_TEMPLATE) {
         return object.spec::<Templated<VmSpec>>().template.spec.guest();
     }
-    object.is(kind::AZURE_MACHINE_POOL).then(|| infra(object)?.guest)?
+    object
+        .is(kind::AZURE_MACHINE_POOL)
+        .then(|| infra(object)?.guest)?
 }
 
 pub fn cluster(object: &Object) -> Option<Cluster> {
@@ -136,7 +164,10 @@ pub fn cluster(object: &Object) -> Option<Cluster> {
         infrastructure_ref: Lenient<ObjectRef>,
     }
     let spec: Spec = object.is(kind::CLUSTER).then(|| object.spec())?;
-    Some(Cluster { is_paused: *spec.paused, infra: spec.infrastructure_ref.get() })
+    Some(Cluster {
+        is_paused: *spec.paused,
+        infra: spec.infrastructure_ref.get(),
+    })
 }
 
 pub fn azure_cluster(object: &Object) -> Option<AzureCluster> {

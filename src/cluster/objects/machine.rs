@@ -67,7 +67,9 @@ struct OperatorScaleSetSpec {
 }
 
 pub fn machine(object: &Object) -> Option<Machine> {
-    let kind = MachineKind::ALL.into_iter().find(|kind| object.is(kind.kind()))?;
+    let kind = MachineKind::ALL
+        .into_iter()
+        .find(|kind| object.is(kind.kind()))?;
     let mut cluster = None;
     let (platform, is_azure) = match kind {
         MachineKind::Machine => {
@@ -83,20 +85,27 @@ pub fn machine(object: &Object) -> Option<Machine> {
         MachineKind::OpenShiftMachine => openshift(&object.spec()),
         MachineKind::OpenShiftMachineSet => openshift(&object.spec::<Templated<_>>().template.spec),
         MachineKind::OperatorVm => service_operator(object, &object.spec()),
-        MachineKind::OperatorScaleSet => {
-            service_operator(object, &object.spec::<OperatorScaleSetSpec>().virtual_machine_profile)
-        }
+        MachineKind::OperatorScaleSet => service_operator(
+            object,
+            &object
+                .spec::<OperatorScaleSetSpec>()
+                .virtual_machine_profile,
+        ),
     };
     let first_label = |keys: &[&str]| keys.iter().find_map(|key| object.label(key));
-    let family =
-        first_label(&[DEPLOYMENT_LABEL, "machine.openshift.io/cluster-api-machineset", "cluster.x-k8s.io/set-name"]);
+    let family = first_label(&[
+        DEPLOYMENT_LABEL,
+        "machine.openshift.io/cluster-api-machineset",
+        "cluster.x-k8s.io/set-name",
+    ]);
     let controller = object.controller();
     Some(Machine {
         kind,
         id: object.identity(),
         platform,
         is_azure,
-        cluster: cluster.or_else(|| first_label(&[CLUSTER_LABEL, "machine.openshift.io/cluster-api-cluster"])),
+        cluster: cluster
+            .or_else(|| first_label(&[CLUSTER_LABEL, "machine.openshift.io/cluster-api-cluster"])),
         family: family.or_else(|| controller.as_ref().map(|owner| owner.name.clone())),
         controller,
         ignored: object.ignored(),
@@ -108,13 +117,20 @@ pub fn machine(object: &Object) -> Option<Machine> {
 }
 
 pub fn rollout(object: &Object) -> Option<Rollout> {
-    if ![kind::MACHINE_DEPLOYMENT, kind::MACHINE_SET, MachineKind::MachinePool.kind()]
-        .iter()
-        .any(|kind| object.is(*kind))
+    if ![
+        kind::MACHINE_DEPLOYMENT,
+        kind::MACHINE_SET,
+        MachineKind::MachinePool.kind(),
+    ]
+    .iter()
+    .any(|kind| object.is(*kind))
     {
         return super::bootstrap::control_plane_rollout(object);
     }
-    let PoolSpec { cluster_name, template } = object.spec();
+    let PoolSpec {
+        cluster_name,
+        template,
+    } = object.spec();
     Some(Rollout {
         id: object.identity(),
         cluster: cluster_name.owned(),
@@ -127,18 +143,38 @@ pub fn rollout(object: &Object) -> Option<Rollout> {
 /// The hand-made Secret of a MachineDeployment's or a MachineSet's machines on Azure.
 pub fn secret_of_rollout(object: &Object) -> Option<String> {
     let is_rollout = object.is(kind::MACHINE_DEPLOYMENT) || object.is(kind::MACHINE_SET);
-    let spec = is_rollout.then(|| object.spec::<PoolSpec>())?.template.0.spec;
-    spec.bootstrap.0.data_secret_name.0.filter(|_| spec.infrastructure_ref.get().is_none_or(|infra| infra.is_azure()))
+    let spec = is_rollout
+        .then(|| object.spec::<PoolSpec>())?
+        .template
+        .0
+        .spec;
+    spec.bootstrap.0.data_secret_name.0.filter(|_| {
+        spec.infrastructure_ref
+            .get()
+            .is_none_or(|infra| infra.is_azure())
+    })
 }
 
 fn cluster_api(object: &Object, spec: &ClusterApiSpec, kind: MachineKind) -> (Platform, bool) {
-    let (name, config, infra) =
-        (spec.bootstrap.data_secret_name.0.clone(), spec.bootstrap.config_ref.get(), spec.infrastructure_ref.get());
+    let (name, config, infra) = (
+        spec.bootstrap.data_secret_name.0.clone(),
+        spec.bootstrap.config_ref.get(),
+        spec.infrastructure_ref.get(),
+    );
     let takes_no_data = name.as_deref() == Some("") && config.is_none();
-    let is_azure = infra.as_ref().is_some_and(|infra| infra.kind == kind.infra_kind().name) && !takes_no_data;
+    let is_azure = infra
+        .as_ref()
+        .is_some_and(|infra| infra.kind == kind.infra_kind().name)
+        && !takes_no_data;
     let (release, deployment) = (spec.version.owned(), object.label(DEPLOYMENT_LABEL));
     (
-        Platform::ClusterApi { secret_name: name.filter(|name| !name.is_empty()), config, infra, release, deployment },
+        Platform::ClusterApi {
+            secret_name: name.filter(|name| !name.is_empty()),
+            config,
+            infra,
+            release,
+            deployment,
+        },
         is_azure,
     )
 }
@@ -155,7 +191,10 @@ fn openshift(spec: &OpenShiftSpec) -> (Platform, bool) {
         image: provider.vm.image(),
         hardware: provider.vm.hardware(),
     };
-    (platform, *provider.kind == "AzureMachineProviderSpec" || provider.vm.vm_size.is_string())
+    (
+        platform,
+        *provider.kind == "AzureMachineProviderSpec" || provider.vm.vm_size.is_string(),
+    )
 }
 
 fn service_operator(object: &Object, profile: &VmProfile) -> (Platform, bool) {
@@ -165,8 +204,18 @@ fn service_operator(object: &Object, profile: &VmProfile) -> (Platform, bool) {
         azure_name: Text,
     }
     let azure_name = object.spec::<Named>().azure_name.owned();
-    let resource_id = object.annotation("serviceoperator.azure.com/resource-id").map(str::to_owned);
+    let resource_id = object
+        .annotation("serviceoperator.azure.com/resource-id")
+        .map(str::to_owned);
     let custom_data = profile.custom_data();
     let is_azure = custom_data != Data::Missing;
-    (Platform::ServiceOperator { custom_data, azure_name, resource_id, guest: profile.guest() }, is_azure)
+    (
+        Platform::ServiceOperator {
+            custom_data,
+            azure_name,
+            resource_id,
+            guest: profile.guest(),
+        },
+        is_azure,
+    )
 }

@@ -16,7 +16,10 @@ use crate::model::{FailureEvent, Progress, azure_codes};
 const HAS_DATA: [&str; 2] = ["BootstrapConfigReady", "BootstrapReady"];
 const HAS_VM: [&str; 3] = ["InfrastructureReady", "VMRunning", "InstanceExists"];
 /// How CAPZ and OpenShift say that they cannot get the Secret.
-const NO_SECRET: [&str; 2] = ["failed to retrieve bootstrap data secret", "error getting user data secret"];
+const NO_SECRET: [&str; 2] = [
+    "failed to retrieve bootstrap data secret",
+    "error getting user data secret",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -75,10 +78,20 @@ impl Condition {
 
 impl Status {
     fn with_nested(&self) -> Vec<&Self> {
-        let nested = [&self.provider_status, &self.deprecated, &self.v1beta1, &self.v1beta2];
+        let nested = [
+            &self.provider_status,
+            &self.deprecated,
+            &self.v1beta1,
+            &self.v1beta2,
+        ];
         [self]
             .into_iter()
-            .chain(nested.into_iter().filter_map(|it| it.as_deref()).flat_map(Self::with_nested))
+            .chain(
+                nested
+                    .into_iter()
+                    .filter_map(|it| it.as_deref())
+                    .flat_map(Self::with_nested),
+            )
             .collect()
     }
 }
@@ -86,17 +99,40 @@ impl Status {
 pub(super) fn progress(object: &Object) -> Progress {
     let (spec, status): (Spec, Status) = (object.spec(), object.status());
     let parts = status.with_nested();
-    let conditions: Vec<&Condition> = parts.iter().flat_map(|part| part.conditions.iter().map(|it| &it.0)).collect();
+    let conditions: Vec<&Condition> = parts
+        .iter()
+        .flat_map(|part| part.conditions.iter().map(|it| &it.0))
+        .collect();
     let unmet = || conditions.iter().filter(|condition| !condition.is_true());
-    let failures = parts.iter().flat_map(|part| [&part.failure_message, &part.error_message]);
-    let messages: Vec<&str> = failures.chain(unmet().map(|it| &it.message)).filter_map(Text::get).collect();
-    let mut azure_codes: Vec<_> = messages.iter().flat_map(|message| errors::find(message)).map(|it| it.code).collect();
+    let failures = parts
+        .iter()
+        .flat_map(|part| [&part.failure_message, &part.error_message]);
+    let messages: Vec<&str> = failures
+        .chain(unmet().map(|it| &it.message))
+        .filter_map(Text::get)
+        .collect();
+    let mut azure_codes: Vec<_> = messages
+        .iter()
+        .flat_map(|message| errors::find(message))
+        .map(|it| it.code)
+        .collect();
     azure_codes.sort();
     azure_codes.dedup();
-    let causes: Vec<_> = messages.iter().filter_map(|message| controllers::cause_in(message)).collect();
-    let has_state = |state: &str| parts.iter().any(|part| *part.vm_state == state || *part.provisioning_state == state);
+    let causes: Vec<_> = messages
+        .iter()
+        .filter_map(|message| controllers::cause_in(message))
+        .collect();
+    let has_state = |state: &str| {
+        parts
+            .iter()
+            .any(|part| *part.vm_state == state || *part.provisioning_state == state)
+    };
     let latest = |is_wanted: fn(&Condition) -> bool| {
-        conditions.iter().filter(|it| is_wanted(it)).filter_map(|it| *it.last_transition_time).max()
+        conditions
+            .iter()
+            .filter(|it| is_wanted(it))
+            .filter_map(|it| *it.last_transition_time)
+            .max()
     };
     let vm_since = latest(|it| it.is_true() && HAS_VM.contains(&it.kind.as_str()));
     let vm_id = parts.iter().find_map(|part| part.vm_id.owned());
@@ -107,14 +143,21 @@ pub(super) fn progress(object: &Object) -> Progress {
             || !spec.provider_ids.is_empty()
             || ["Provisioned", "Running"].contains(&status.phase.as_str()),
         provider_id,
-        is_creating: has_state("Creating") || unmet().any(|it| *it.kind == "VMRunning" && *it.reason == "Creating"),
+        is_creating: has_state("Creating")
+            || unmet().any(|it| *it.kind == "VMRunning" && *it.reason == "Creating"),
         nodes: status.node_refs.len() + usize::from(status.node_ref.name.get().is_some()),
         replicas: *spec.replicas,
         vm_failed: has_state("Failed") || causes.contains(&vm_failed::CAUSE),
-        is_given_up: *status.phase == "Failed" || parts.iter().any(|part| part.failure_message.get().is_some()),
-        is_unhealthy: unmet().any(|it| *it.kind == "HealthCheckSucceeded" && *it.reason == "NodeStartupTimeout"),
+        is_given_up: *status.phase == "Failed"
+            || parts
+                .iter()
+                .any(|part| part.failure_message.get().is_some()),
+        is_unhealthy: unmet()
+            .any(|it| *it.kind == "HealthCheckSucceeded" && *it.reason == "NodeStartupTimeout"),
         causes,
-        lacks_secret: messages.iter().any(|message| NO_SECRET.iter().any(|phrase| message.contains(phrase))),
+        lacks_secret: messages
+            .iter()
+            .any(|message| NO_SECRET.iter().any(|phrase| message.contains(phrase))),
         azure_codes,
         last_step: latest(|it| it.is_true() && HAS_DATA.contains(&it.kind.as_str())).max(vm_since),
         vm_since,
@@ -125,12 +168,24 @@ pub(super) fn progress(object: &Object) -> Progress {
 /// Only the older form of a config's conditions names it.
 pub(super) fn missing_source(config: &Object) -> Option<String> {
     let status: Status = config.status();
-    let conditions = status.with_nested().into_iter().flat_map(|part| part.conditions.iter());
-    conditions.filter(|it| !it.is_true()).find_map(|it| controllers::missing_source(&it.0.message)).map(str::to_owned)
+    let conditions = status
+        .with_nested()
+        .into_iter()
+        .flat_map(|part| part.conditions.iter());
+    conditions
+        .filter(|it| !it.is_true())
+        .find_map(|it| controllers::missing_source(&it.0.message))
+        .map(str::to_owned)
 }
 
 pub fn failure_event(object: &Object) -> Option<FailureEvent> {
-    let mut codes = errors::find(object.message.get()?).into_iter().map(|error| error.code);
+    let mut codes = errors::find(object.message.get()?)
+        .into_iter()
+        .map(|error| error.code);
     let code = codes.find(|code| azure_codes::terminal(code).is_some())?;
-    Some(FailureEvent { uid: object.involved_object.uid.0.clone(), created: object.created(), code })
+    Some(FailureEvent {
+        uid: object.involved_object.uid.0.clone(),
+        created: object.created(),
+        code,
+    })
 }

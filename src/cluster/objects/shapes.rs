@@ -16,7 +16,10 @@ pub struct ObjectRef {
 
 impl ObjectRef {
     pub fn get(&self) -> Option<Reference> {
-        Some(Reference { kind: self.kind.owned()?, name: self.name.owned()? })
+        Some(Reference {
+            kind: self.kind.owned()?,
+            name: self.name.owned()?,
+        })
     }
 }
 
@@ -36,7 +39,9 @@ pub struct WithSpec<T: Default> {
 /// The Cluster API machine or pool that owns a config or an infrastructure object.
 pub fn owning_machine(object: &Object) -> Option<(MachineKind, Owner)> {
     object.owners().find_map(|owner| {
-        let kind = [MachineKind::Machine, MachineKind::MachinePool].into_iter().find(|kind| owner.is(kind.kind()))?;
+        let kind = [MachineKind::Machine, MachineKind::MachinePool]
+            .into_iter()
+            .find(|kind| owner.is(kind.kind()))?;
         Some((kind, owner))
     })
 }

@@ -197,14 +197,21 @@ pub fn by_code(code: &str) -> Option<&'static Cause> {
 }
 
 /// The strings of each signature of this voice, with its cause.
-pub fn signatures_of(voice: Voice) -> impl Iterator<Item = (&'static [&'static str], &'static Cause)> {
+pub fn signatures_of(
+    voice: Voice,
+) -> impl Iterator<Item = (&'static [&'static str], &'static Cause)> {
     all().flat_map(move |cause| {
-        let own = cause.signatures.iter().filter(move |(own, _)| *own == voice);
+        let own = cause
+            .signatures
+            .iter()
+            .filter(move |(own, _)| *own == voice);
         own.map(move |(_, strings)| (*strings, cause))
     })
 }
 
 pub fn of_azure_code(code: &str) -> Option<&'static Cause> {
-    let listed = signatures_of(Voice::Azure).find(|(strings, _)| *strings == [code]).map(|(_, cause)| cause);
+    let listed = signatures_of(Voice::Azure)
+        .find(|(strings, _)| *strings == [code])
+        .map(|(_, cause)| cause);
     listed.or(azure_codes::means_no_guest(code).then_some(vm::azure_refused::CAUSE))
 }

@@ -17,8 +17,11 @@ const SIGNS_OF_IT: [&str; 7] = [
     "/var/lib/cloud/instance",
 ];
 /// Ignition's script says the second too.
-const NO_KUBEADM: [&str; 3] =
-    ["kubeadm: not found", "kubeadm: command not found", "kubeadm: No such file or directory"];
+const NO_KUBEADM: [&str; 3] = [
+    "kubeadm: not found",
+    "kubeadm: command not found",
+    "kubeadm: No such file or directory",
+];
 /// It says these only of data that it got.
 const SIGNS_OF_DATA: [&str; 5] = [
     "Ignoring jinja template",
@@ -28,22 +31,33 @@ const SIGNS_OF_DATA: [&str; 5] = [
     "Failed to run module scripts",
 ];
 /// When customData is absent or empty, cloud-init says one of these or takes the VM's userData instead.
-const NO_DATA: [&str; 3] =
-    ["Did not find custom data in", "Unable to find provisioning media", "Retrieved userdata from IMDS"];
+const NO_DATA: [&str; 3] = [
+    "Did not find custom data in",
+    "Unable to find provisioning media",
+    "Retrieved userdata from IMDS",
+];
 /// The instance's folder comes before this, and the data's length after it.
 const SAVES_DATA: &str = "/user-data.txt - wb: [";
 
 pub fn read(log: Log) -> Option<Evidence> {
-    if let Some(line) = log.after(log.last_of(&kubeadm::STARTS)).last_of(&NO_KUBEADM) {
+    if let Some(line) = log
+        .after(log.last_of(&kubeadm::STARTS))
+        .last_of(&NO_KUBEADM)
+    {
         return Some(Evidence {
             proof_of_delivery: Some("The data's commands ran as far as kubeadm's, so it arrived."),
-            ..Evidence::of_node(Some(log.sign(Match { cause: kubeadm_missing::CAUSE, line })))
+            ..Evidence::of_node(Some(log.sign(Match {
+                cause: kubeadm_missing::CAUSE,
+                line,
+            })))
         });
     }
     if !log.has_any(&SIGNS_OF_IT) {
         return None;
     }
-    let found = log.from(start_of_last_instance(log)).first_match(Voice::CloudInit);
+    let found = log
+        .from(start_of_last_instance(log))
+        .first_match(Voice::CloudInit);
     Some(Evidence::of_node(found.map(|found| log.sign(found))))
 }
 
@@ -78,13 +92,20 @@ pub fn read_delivery(log: &str) -> Option<Evidence> {
     // Of the last instance's boots, the first got the data.
     let boots = boots_in(log);
     let instance = boots.iter().rev().find_map(|boot| boot.instance);
-    let first = boots.iter().position(|boot| boot.instance == instance).unwrap_or(0);
+    let first = boots
+        .iter()
+        .position(|boot| boot.instance == instance)
+        .unwrap_or(0);
     let received = boots[first..].iter().find_map(|boot| match boot.length {
         _ if boot.found_no_data && !boot.had_data => Some(Received::Nothing),
         Some(length) => Some(Received::of_length(length)),
         None => boot.had_data.then_some(Received::Something),
     });
-    let mut evidence = Evidence { guest: Some(Guest::Linux), received, ..Evidence::of_node(None) };
+    let mut evidence = Evidence {
+        guest: Some(Guest::Linux),
+        received,
+        ..Evidence::of_node(None)
+    };
     if evidence.received.is_none() {
         evidence.notes_without_proof.push(
             "This cloud-init output does not show whether data arrived: only DEBUG lines give its length, \

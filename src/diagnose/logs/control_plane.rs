@@ -5,16 +5,27 @@ use crate::finding::Voice;
 use crate::model::evidence::{Evidence, Sign};
 
 /// In these logs, any program that a command runs could say the same.
-const OTHER_LOGS: [&str; 5] = ["Cloud-init v.", "cloud-init[", "cloudbaseinit.", "kubelet[", "ignition["];
+const OTHER_LOGS: [&str; 5] = [
+    "Cloud-init v.",
+    "cloud-init[",
+    "cloudbaseinit.",
+    "kubelet[",
+    "ignition[",
+];
 
 pub fn read(log: Log) -> Option<Evidence> {
-    let found = log.after(log.last(&["Serving securely on"])).first_match(Voice::ControlPlane)?;
+    let found = log
+        .after(log.last(&["Serving securely on"]))
+        .first_match(Voice::ControlPlane)?;
     let is_from_container = found.line.text.contains(" stderr F ");
     if log.has_any(&OTHER_LOGS) && !is_from_container {
         return None;
     }
     Some(Evidence {
         proof_of_delivery: Some("kubeadm started the control plane, so the data arrived."),
-        ..Evidence::of_node(Some(Sign { detail: found.line.known_flag(), ..log.sign(found) }))
+        ..Evidence::of_node(Some(Sign {
+            detail: found.line.known_flag(),
+            ..log.sign(found)
+        }))
     })
 }

@@ -26,7 +26,8 @@ static NAME: Pattern = Pattern::new(|| {
         r#"(?-u)\bname\\?"?[=:] ?\\?"([a-z0-9][a-z0-9.-]*)["\\]|(?:/virtualMachines/|\] |\b[Mm]achine \\?"?)([a-z0-9][a-z0-9.]*-[a-z0-9.-]+)[":\\ ?\n]"#,
     )
 });
-static SOURCE: Pattern = Pattern::new(|| pattern(r"secret not found: ([a-z0-9.-]{1,63}/[a-z0-9.-]{1,253})"));
+static SOURCE: Pattern =
+    Pattern::new(|| pattern(r"secret not found: ([a-z0-9.-]{1,63}/[a-z0-9.-]{1,253})"));
 
 pub fn wrote(log: Log) -> bool {
     log.has_any(&SIGNS_OF_LOG)
@@ -35,7 +36,9 @@ pub fn wrote(log: Log) -> bool {
 /// For a condition's or a status's message.
 pub fn cause_in(message: &str) -> Option<&'static Cause> {
     let mut signatures = causes::signatures_of(Voice::Controller);
-    signatures.find(|(strings, _)| strings.iter().all(|string| message.contains(string))).map(|(_, cause)| cause)
+    signatures
+        .find(|(strings, _)| strings.iter().all(|string| message.contains(string)))
+        .map(|(_, cause)| cause)
 }
 
 /// The Secret that a config's file lacks.
@@ -55,7 +58,15 @@ pub fn read_log(log: Log) -> Vec<Sign> {
             for line in log.lines_with(strings).take(MAX_LINES) {
                 let about = machine_in(line.text);
                 if taken_lines.insert(line.offset) && machines.insert(about.clone()) {
-                    found.push((line, Sign { cause, line: 0, detail: code.clone(), about }));
+                    found.push((
+                        line,
+                        Sign {
+                            cause,
+                            line: 0,
+                            detail: code.clone(),
+                            about,
+                        },
+                    ));
                 }
             }
         }

@@ -6,21 +6,46 @@ use crate::finding::Voice;
 use crate::model::evidence::{Evidence, Received};
 use crate::payload::Guest;
 
-const SIGNS_OF_IT: [&str; 6] =
-    ["ignition[", "\"ignition\"", "Ignition: ", "Ignition failed", "Ignition 2.", "Ignition v"];
+const SIGNS_OF_IT: [&str; 6] = [
+    "ignition[",
+    "\"ignition\"",
+    "Ignition: ",
+    "Ignition failed",
+    "Ignition 2.",
+    "Ignition v",
+];
 const READS_CONFIG: &str = "config has been read from";
 /// The VM's userData is other data than ours.
 const READS_USER_DATA: &str = "IMDS userdata";
-const UNEXPLAINED: [&str; 3] = ["failed to fetch config", "failed to acquire config", "Ignition failed"];
+const UNEXPLAINED: [&str; 3] = [
+    "failed to fetch config",
+    "failed to acquire config",
+    "Ignition failed",
+];
 /// It says these only of a config that parsed.
-const SIGNS_OF_CONFIG: [&str; 3] =
-    ["unsupported config version", "kubeadm.service", "user-provided config was applied"];
+const SIGNS_OF_CONFIG: [&str; 3] = [
+    "unsupported config version",
+    "kubeadm.service",
+    "user-provided config was applied",
+];
 /// It says these only of data that it got.
-const SIGNS_OF_DATA: [&str; 4] =
-    ["unsupported config version", "config is not valid", "user-provided config was applied", "GET https://"];
-const NO_CONFIG: [&str; 3] = ["provider config was empty", "not a config (empty)", "no config provided by user"];
-const AFTERBURN_GIVES_UP: [&str; 4] =
-    ["Failed to start Afterburn", "Failed to start afterburn", "Emergency", "maximum number of retries"];
+const SIGNS_OF_DATA: [&str; 4] = [
+    "unsupported config version",
+    "config is not valid",
+    "user-provided config was applied",
+    "GET https://",
+];
+const NO_CONFIG: [&str; 3] = [
+    "provider config was empty",
+    "not a config (empty)",
+    "no config provided by user",
+];
+const AFTERBURN_GIVES_UP: [&str; 4] = [
+    "Failed to start Afterburn",
+    "Failed to start afterburn",
+    "Emergency",
+    "maximum number of retries",
+];
 /// The SHA-512 of no bytes begins so.
 const HASH_OF_NOTHING: &str = "cf83e1357eefb8bdf1542850d66d8007";
 /// Until the network is up, DNS goes to the VM itself. This many such failures are normal.
@@ -32,16 +57,23 @@ pub fn read(log: Log) -> Option<Evidence> {
         return None;
     }
     let boot = log.from(log.last(&[READS_CONFIG]));
-    let since_success = boot.after(boot.last_of(&["GET result: OK", "Ignition finished successfully"]));
+    let since_success =
+        boot.after(boot.last_of(&["GET result: OK", "Ignition finished successfully"]));
     // The metadata service and the wire server are asked before any data is read.
-    let has_fetched =
-        boot.without(&["169.254.169.254", "168.63.129.16"]).has_any(&["GET http", "Get \"http", "Get http"]);
+    let has_fetched = boot
+        .without(&["169.254.169.254", "168.63.129.16"])
+        .has_any(&["GET http", "Get \"http", "Get http"]);
 
     let found = since_success
         .first_match(Voice::Ignition)
         .or_else(|| failed_fetch(since_success).filter(|_| has_fetched))
         .or_else(|| missing_network(log))
-        .or_else(|| Some(Match { cause: ignition_failed::CAUSE, line: since_success.last_of(&UNEXPLAINED)? }))
+        .or_else(|| {
+            Some(Match {
+                cause: ignition_failed::CAUSE,
+                line: since_success.last_of(&UNEXPLAINED)?,
+            })
+        })
         .or_else(|| boot.first_match(Voice::Systemd));
     let mut evidence = Evidence::of_node(found.map(|found| log.sign(found)));
     // JSON that is cut does not parse.
@@ -52,53 +84,84 @@ pub fn read(log: Log) -> Option<Evidence> {
 }
 
 fn failed_fetch(log: Log<'_>) -> Option<Match<'_>> {
-    let answer = log.without(&["169.254.169.254"]).last_of(&["GET error", "GET result"])?;
-    let is_starting =
-        answer.text.contains(LOCAL_DNS) && log.lines_with(&[LOCAL_DNS]).nth(USUAL_LOCAL_DNS_FAILURES).is_none();
-    if is_starting { None } else { log.only(answer).first_match(Voice::IgnitionFetch) }
+    let answer = log
+        .without(&["169.254.169.254"])
+        .last_of(&["GET error", "GET result"])?;
+    let is_starting = answer.text.contains(LOCAL_DNS)
+        && log
+            .lines_with(&[LOCAL_DNS])
+            .nth(USUAL_LOCAL_DNS_FAILURES)
+            .is_none();
+    if is_starting {
+        None
+    } else {
+        log.only(answer).first_match(Voice::IgnitionFetch)
+    }
 }
 
 fn missing_network(log: Log<'_>) -> Option<Match<'_>> {
     let since_success = log.after(log.last(&["Fetch successful"]));
     let line = since_success.last(&["Failed to fetch", "Network is unreachable"])?;
-    since_success.has_any(&AFTERBURN_GIVES_UP).then_some(Match { cause: no_boot_network::CAUSE, line })
+    since_success.has_any(&AFTERBURN_GIVES_UP).then_some(Match {
+        cause: no_boot_network::CAUSE,
+        line,
+    })
 }
 
 pub fn read_delivery(log: &str) -> Option<Evidence> {
     if !SIGNS_OF_IT.iter().any(|sign| log.contains(sign)) {
         return None;
     }
-    let mut evidence = Evidence { guest: Some(Guest::Linux), ..Evidence::of_node(None) };
+    let mut evidence = Evidence {
+        guest: Some(Guest::Linux),
+        ..Evidence::of_node(None)
+    };
     // Ignition also hashes the image's base configs. The user's hash is the first after the config is read.
     let mut expects_hash = false;
     for line in log.lines() {
-        let knows_more =
-            evidence.received.as_ref().is_some_and(|received| received.strength() > Received::Cut.strength());
+        let knows_more = evidence
+            .received
+            .as_ref()
+            .is_some_and(|received| received.strength() > Received::Cut.strength());
         if line.contains(READS_CONFIG) {
             expects_hash = true;
             evidence.received = None;
             evidence.notes.clear();
             if line.contains(READS_USER_DATA) {
-                evidence.notes.push("Ignition read the VM's userData, which it prefers, and ignored customData.");
+                evidence.notes.push(
+                    "Ignition read the VM's userData, which it prefers, and ignored customData.",
+                );
             }
-        } else if expects_hash && let Some((_, rest)) = line.split_once("parsing config with SHA512: ") {
+        } else if expects_hash
+            && let Some((_, rest)) = line.split_once("parsing config with SHA512: ")
+        {
             expects_hash = false;
             evidence.received = received_by_hash(rest);
         } else if NO_CONFIG.iter().any(|phrase| line.contains(phrase)) {
             evidence.received = Some(Received::Nothing);
         } else if line.contains("unexpected end of JSON input") && !knows_more {
             evidence.received = Some(Received::Cut);
-        } else if evidence.received.is_none() && SIGNS_OF_DATA.iter().any(|phrase| line.contains(phrase)) {
+        } else if evidence.received.is_none()
+            && SIGNS_OF_DATA.iter().any(|phrase| line.contains(phrase))
+        {
             evidence.received = Some(Received::Something);
         }
     }
     if evidence.received.is_none() {
-        evidence.notes_without_proof.push("Ignition's messages here do not show whether data arrived.");
+        evidence
+            .notes_without_proof
+            .push("Ignition's messages here do not show whether data arrived.");
     }
     Some(evidence)
 }
 
 fn received_by_hash(text: &str) -> Option<Received> {
-    let hash = text.get(..128).filter(|hash| hash.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
-    Some(if hash.starts_with(HASH_OF_NOTHING) { Received::Nothing } else { Received::Sha512(hash.to_owned()) })
+    let hash = text
+        .get(..128)
+        .filter(|hash| hash.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+    Some(if hash.starts_with(HASH_OF_NOTHING) {
+        Received::Nothing
+    } else {
+        Received::Sha512(hash.to_owned())
+    })
 }

@@ -5,8 +5,14 @@ use crate::diagnose::causes::node::{folder_not_empty, kubeadm_config_rejected, k
 use crate::finding::Voice;
 use crate::model::evidence::{Evidence, Sign};
 
-pub const STARTS: [&str; 2] = ["[preflight] Running pre-flight checks", "[init] Using Kubernetes version"];
-const SUCCESSES: [&str; 2] = ["This node has joined the cluster", "control-plane has initialized successfully"];
+pub const STARTS: [&str; 2] = [
+    "[preflight] Running pre-flight checks",
+    "[init] Using Kubernetes version",
+];
+const SUCCESSES: [&str; 2] = [
+    "This node has joined the cluster",
+    "control-plane has initialized successfully",
+];
 const PHASE_FAILS: &str = "error execution phase";
 const PREFLIGHT_FAILS: &str = "Some fatal errors occurred";
 /// Its last words after any error. A config that it rejects gives only these.
@@ -51,14 +57,18 @@ const CHECKS: [&str; 13] = [
 
 pub fn read(log: Log) -> Option<Evidence> {
     let success = log.last_of(&SUCCESSES);
-    let failure = log.after(success).last_of(&[PHASE_FAILS, PREFLIGHT_FAILS, OFFERS_TRACE]);
+    let failure = log
+        .after(success)
+        .last_of(&[PHASE_FAILS, PREFLIGHT_FAILS, OFFERS_TRACE]);
     let has_ended = success.is_some() || failure.is_some();
     if !has_ended && !log.has_any(&STARTS) {
         return None;
     }
     let mut evidence = Evidence {
         proof_of_delivery: Some("kubeadm ran on the node, so the data arrived."),
-        success: success.filter(|_| failure.is_none()).map(|line| log.number_of(line)),
+        success: success
+            .filter(|_| failure.is_none())
+            .map(|line| log.number_of(line)),
         has_kubeadm_failed: failure.is_some(),
         ..Evidence::of_node(failure.map(|failure| sign_of(failure, log)))
     };
@@ -75,15 +85,24 @@ fn sign_of(failure: Line, log: Log) -> Sign {
     // cloudbase-init puts all of the output on one line.
     let found = if failure.text.contains("\\n") && log.has_any(&["cloudbaseinit."]) {
         let output = failure.text.replace("\\n", "\n");
-        reason(Log::new(&output)).map(|found| Match { cause: found.cause, line: failure })
+        reason(Log::new(&output)).map(|found| Match {
+            cause: found.cause,
+            line: failure,
+        })
     } else {
         reason(run)
     };
     let found = found.unwrap_or_else(|| unexplained(run, failure));
     let is_failed_check = |check: &&str| found.line.text.contains(&format!("[ERROR {check}"));
     // That cause names its check already.
-    let check = CHECKS.into_iter().find(is_failed_check).filter(|_| found.cause != folder_not_empty::CAUSE);
-    Sign { detail: check.map(str::to_owned), ..log.sign(found) }
+    let check = CHECKS
+        .into_iter()
+        .find(is_failed_check)
+        .filter(|_| found.cause != folder_not_empty::CAUSE);
+    Sign {
+        detail: check.map(str::to_owned),
+        ..log.sign(found)
+    }
 }
 
 /// With -v=5 the reason comes before the line of the failure, and otherwise on or after it.
@@ -92,7 +111,9 @@ fn run_around<'a>(failure: Line, log: Log<'a>) -> Log<'a> {
     if failure.text.contains(OFFERS_TRACE) {
         return run.through(failure);
     }
-    log.after(Some(failure)).last_of(&STARTS).map_or(run, |next_start| run.before(next_start))
+    log.after(Some(failure))
+        .last_of(&STARTS)
+        .map_or(run, |next_start| run.before(next_start))
 }
 
 fn reason(run: Log<'_>) -> Option<Match<'_>> {
@@ -107,12 +128,21 @@ fn reason_of_last_retry(run: Log<'_>) -> Option<Match<'_>> {
     if !last_word.text.contains("error") {
         return None;
     }
-    let retry = run.without(&["client rate limiter Wait"]).last_of(&RETRIES)?;
+    let retry = run
+        .without(&["client rate limiter Wait"])
+        .last_of(&RETRIES)?;
     run.only(retry).first_match(Voice::Kubeadm)
 }
 
 fn unexplained<'a>(run: Log<'a>, failure: Line<'a>) -> Match<'a> {
     let has_begun = run.has_any(&STARTS) || run.has_any(&[PHASE_FAILS, PREFLIGHT_FAILS]);
-    let cause = if has_begun { kubeadm_failed::CAUSE } else { kubeadm_config_rejected::CAUSE };
-    Match { cause, line: run.last(&[PHASE_FAILS]).unwrap_or(failure) }
+    let cause = if has_begun {
+        kubeadm_failed::CAUSE
+    } else {
+        kubeadm_config_rejected::CAUSE
+    };
+    Match {
+        cause,
+        line: run.last(&[PHASE_FAILS]).unwrap_or(failure),
+    }
 }

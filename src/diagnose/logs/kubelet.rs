@@ -5,7 +5,10 @@ use crate::diagnose::causes::node::{image_pull_failed, kubelet_exits, kubelet_fl
 use crate::finding::Voice;
 use crate::model::evidence::{Evidence, Sign};
 
-const SUCCESSES: [&str; 2] = ["Successfully registered node", "Node was previously registered"];
+const SUCCESSES: [&str; 2] = [
+    "Successfully registered node",
+    "Node was previously registered",
+];
 const EXITS: [&str; 7] = [
     "Failed to register CRI auth plugins",
     "failed to parse kubelet flag",
@@ -18,7 +21,11 @@ const EXITS: [&str; 7] = [
 const NOT_REGISTERED: &str = "Unable to register node";
 const NO_CERTIFICATE: &str = "cannot create certificate signing request";
 /// It says these only once it is past its flags and its config.
-const RUNNING: [&str; 3] = ["Attempting to register node", NOT_REGISTERED, NO_CERTIFICATE];
+const RUNNING: [&str; 3] = [
+    "Attempting to register node",
+    NOT_REGISTERED,
+    NO_CERTIFICATE,
+];
 
 pub fn read(log: Log) -> Option<Evidence> {
     let success = log.last_of(&SUCCESSES);
@@ -28,15 +35,21 @@ pub fn read(log: Log) -> Option<Evidence> {
     }
     let since_success = log.after(success);
     let since_running = since_success.after(since_success.last_of(&RUNNING));
-    let exit = since_running.last_of(&EXITS).filter(|exit| !is_waiting_for_kubeadm(exit));
+    let exit = since_running
+        .last_of(&EXITS)
+        .filter(|exit| !is_waiting_for_kubeadm(exit));
     let sign = match exit {
         Some(exit) => Some(sign_of_exit(exit, log)),
         None => why_not_registered(since_success).map(|found| log.sign(found)),
     };
-    let mut evidence = Evidence { success: success.map(|line| log.number_of(line)), ..Evidence::of_node(sign) };
+    let mut evidence = Evidence {
+        success: success.map(|line| log.number_of(line)),
+        ..Evidence::of_node(sign)
+    };
     // Its flags and its config are kubeadm's work.
     if has_run || exit.is_some() {
-        evidence.proof_of_delivery = Some("The kubelet was set up on the node, so the data arrived.");
+        evidence.proof_of_delivery =
+            Some("The kubelet was set up on the node, so the data arrived.");
     } else {
         evidence.notes.push(
             "The kubelet waits for its config, as it does until kubeadm writes it. \
@@ -53,15 +66,28 @@ fn is_waiting_for_kubeadm(exit: &Line) -> bool {
 fn sign_of_exit(exit: Line, log: Log) -> Sign {
     // A message of several lines goes on after its first.
     let found = log.from(Some(exit)).first_match(Voice::KubeletExit);
-    let found = found.unwrap_or(Match { cause: kubelet_exits::CAUSE, line: exit });
-    let flag = if found.cause == kubelet_flag::CAUSE { found.line.known_flag() } else { None };
-    Sign { detail: flag, ..log.sign(found) }
+    let found = found.unwrap_or(Match {
+        cause: kubelet_exits::CAUSE,
+        line: exit,
+    });
+    let flag = if found.cause == kubelet_flag::CAUSE {
+        found.line.known_flag()
+    } else {
+        None
+    };
+    Sign {
+        detail: flag,
+        ..log.sign(found)
+    }
 }
 
 fn why_not_registered(log: Log<'_>) -> Option<Match<'_>> {
     // With no sandbox image no pod starts, and so no API server.
     if let Some(line) = log.last(&["failed to get sandbox image"]) {
-        return Some(Match { cause: image_pull_failed::CAUSE, line });
+        return Some(Match {
+            cause: image_pull_failed::CAUSE,
+            line,
+        });
     }
     let last_failure = |text: &str| {
         let failures: Vec<_> = log.lines_with(&[text]).take(2).collect();
@@ -69,7 +95,9 @@ fn why_not_registered(log: Log<'_>) -> Option<Match<'_>> {
         // One refused connection is what any start looks like.
         (failures.len() > 1 || !last.text.contains("refused")).then_some(last)
     };
-    let failures = [NO_CERTIFICATE, NOT_REGISTERED].into_iter().filter_map(last_failure);
+    let failures = [NO_CERTIFICATE, NOT_REGISTERED]
+        .into_iter()
+        .filter_map(last_failure);
     let found = failures.filter_map(|line| log.only(line).first_match(Voice::KubeletRegistration));
     found.min_by_key(|found| found.cause.depth)
 }

@@ -1,7 +1,9 @@
 //! A node's log. A console or a journal mixes the lines of all its programs, so each reader gets all of it.
 
 use super::search::Log;
-use super::{cloud_init, cloudbase, control_plane, controllers, fingerprint, ignition, kubeadm, kubelet};
+use super::{
+    cloud_init, cloudbase, control_plane, controllers, fingerprint, ignition, kubeadm, kubelet,
+};
 use crate::diagnose::causes::node::control_plane_flag;
 use crate::model::evidence::{Evidence, Received};
 
@@ -14,8 +16,14 @@ pub fn read_node_log(text: &str) -> Evidence {
     }
     let mut evidence = strongest_delivery(text);
     // In the order in which the programs run, so that the last proof is of the furthest one.
-    let readers =
-        [ignition::read, cloud_init::read, cloudbase::read, control_plane::read, kubelet::read, kubeadm::read];
+    let readers = [
+        ignition::read,
+        cloud_init::read,
+        cloudbase::read,
+        control_plane::read,
+        kubelet::read,
+        kubeadm::read,
+    ];
     for found in readers.into_iter().filter_map(|read| read(log)) {
         evidence.is_from_node = true;
         evidence.signs.extend(found.signs);
@@ -29,14 +37,21 @@ pub fn read_node_log(text: &str) -> Evidence {
     }
     // The node got past whatever came before its success. But a control-plane program may be down all the same.
     let success = evidence.success;
-    evidence.signs.retain(|sign| Some(sign.line) > success || sign.cause == control_plane_flag::CAUSE);
+    evidence
+        .signs
+        .retain(|sign| Some(sign.line) > success || sign.cause == control_plane_flag::CAUSE);
     evidence
 }
 
 /// The word of the program that knows the most of what data arrived.
 fn strongest_delivery(text: &str) -> Evidence {
-    let readers =
-        [fingerprint::read_delivery, cloudbase::read_delivery, ignition::read_delivery, cloud_init::read_delivery];
+    let readers = [
+        fingerprint::read_delivery,
+        cloudbase::read_delivery,
+        ignition::read_delivery,
+        cloud_init::read_delivery,
+    ];
     let all = readers.into_iter().filter_map(|read| read(text));
-    all.max_by_key(|evidence| evidence.received.as_ref().map(Received::strength)).unwrap_or_default()
+    all.max_by_key(|evidence| evidence.received.as_ref().map(Received::strength))
+        .unwrap_or_default()
 }

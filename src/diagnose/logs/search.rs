@@ -33,24 +33,43 @@ pub struct Match<'a> {
 
 impl<'a> Log<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, start: 0, end: text.len(), skipped: &[] }
+        Self {
+            text,
+            start: 0,
+            end: text.len(),
+            skipped: &[],
+        }
     }
 
     /// From this line on, if there is one.
     pub fn from(self, line: Option<Line>) -> Self {
-        Self { start: line.map_or(self.start, |line| line.offset), ..self }
+        Self {
+            start: line.map_or(self.start, |line| line.offset),
+            ..self
+        }
     }
 
     pub fn before(self, line: Line) -> Self {
-        Self { end: line.offset.max(self.start), ..self }
+        Self {
+            end: line.offset.max(self.start),
+            ..self
+        }
     }
 
     pub fn through(self, line: Line) -> Self {
-        Self { end: (line.offset + line.text.len()).max(self.start), ..self }
+        Self {
+            end: (line.offset + line.text.len()).max(self.start),
+            ..self
+        }
     }
 
     pub fn after(self, line: Option<Line>) -> Self {
-        Self { start: line.map_or(self.start, |line| (line.offset + line.text.len()).min(self.end)), ..self }
+        Self {
+            start: line.map_or(self.start, |line| {
+                (line.offset + line.text.len()).min(self.end)
+            }),
+            ..self
+        }
     }
 
     pub fn without(self, skipped: &'static [&'static str]) -> Self {
@@ -68,7 +87,10 @@ impl<'a> Log<'a> {
         let candidates = std::iter::from_fn(move || {
             let at = self.start + finder.rfind(self.text.as_bytes().get(self.start..end)?)?;
             end = self.text[..at].rfind('\n').map_or(0, |before| before + 1);
-            Some(Line { text: self.text[end..].split('\n').next()?, offset: end })
+            Some(Line {
+                text: self.text[end..].split('\n').next()?,
+                offset: end,
+            })
         });
         candidates.filter(move |line| {
             strings.iter().all(|string| line.text.contains(string))
@@ -82,16 +104,28 @@ impl<'a> Log<'a> {
 
     /// The last line that holds one of `strings`.
     pub fn last_of(self, strings: &[&str]) -> Option<Line<'a>> {
-        strings.iter().filter_map(|string| self.last(&[string])).max_by_key(|line| line.offset)
+        strings
+            .iter()
+            .filter_map(|string| self.last(&[string]))
+            .max_by_key(|line| line.offset)
     }
 
     /// Of the first cause in the registry that has a signature of this voice here.
     pub fn first_match(self, voice: Voice) -> Option<Match<'a>> {
-        causes::signatures_of(voice).find_map(|(strings, cause)| Some(Match { cause, line: self.last(strings)? }))
+        causes::signatures_of(voice).find_map(|(strings, cause)| {
+            Some(Match {
+                cause,
+                line: self.last(strings)?,
+            })
+        })
     }
 
     pub fn only(self, line: Line) -> Self {
-        Self { start: line.offset, end: line.offset + line.text.len(), ..self }
+        Self {
+            start: line.offset,
+            end: line.offset + line.text.len(),
+            ..self
+        }
     }
 
     pub fn number_of(self, line: Line) -> usize {
@@ -112,19 +146,24 @@ impl<'a> Log<'a> {
     }
 
     pub fn sign(self, found: Match) -> Sign {
-        Sign { cause: found.cause, line: self.number_of(found.line), detail: None, about: None }
+        Sign {
+            cause: found.cause,
+            line: self.number_of(found.line),
+            detail: None,
+            about: None,
+        }
     }
 }
 
 impl Line<'_> {
     /// The flag that the line calls unknown or invalid, if it is one that Kubernetes has or had.
     pub fn known_flag(self) -> Option<String> {
-        let name = self
-            .text
-            .split("--")
-            .skip(1)
-            .take(8)
-            .find_map(|rest| known_flag(rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next()?));
+        let name = self.text.split("--").skip(1).take(8).find_map(|rest| {
+            known_flag(
+                rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+                    .next()?,
+            )
+        });
         name.map(|name| format!("--{name}"))
     }
 }
@@ -132,5 +171,8 @@ impl Line<'_> {
 /// The length that follows `marker`. `None` for a negative one, which means that it is not known.
 pub fn length_after(line: &str, marker: &str) -> Option<usize> {
     let rest = line.split_once(marker)?.1.trim_start();
-    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    rest.split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
 }

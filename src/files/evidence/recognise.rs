@@ -19,14 +19,23 @@ static IGNITION_KEY: Pattern = Pattern::new(|| pattern(r#""ignition"\s*:\s*\{"#)
 
 /// `stored` lets a copy of a payload with no header be known. `None` if it is nothing we know.
 pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<Evidence> {
-    let copy = || Evidence { received: Some(Received::Copy(Payload::new(bytes.to_vec()))), ..Evidence::of_node(None) };
+    let copy = || Evidence {
+        received: Some(Received::Copy(Payload::new(bytes.to_vec()))),
+        ..Evidence::of_node(None)
+    };
     // A failed download also leaves an empty file, so only its name can make it the node's copy.
-    let has_name_of_copy = ["customdata", "user-data"].iter().any(|name| file_name.to_lowercase().contains(name));
+    let has_name_of_copy = ["customdata", "user-data"]
+        .iter()
+        .any(|name| file_name.to_lowercase().contains(name));
     if bytes.is_empty() {
         return has_name_of_copy.then(copy);
     }
     let text = decode_saved(bytes);
-    if is_payload(bytes, &text) || stored.iter().any(|stored| stored.expose().starts_with(bytes)) {
+    if is_payload(bytes, &text)
+        || stored
+            .iter()
+            .any(|stored| stored.expose().starts_with(bytes))
+    {
         return Some(copy());
     }
     if text.trim_start().starts_with('<') && text.contains("ProvisioningConfigurationSet") {
@@ -51,7 +60,8 @@ pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<E
     }
     evidence.vm_failures = azure_failures(&text, evidence.is_from_node);
     let shows_something = !evidence.signs.is_empty() || !evidence.vm_failures.is_empty();
-    (shows_something || evidence.is_from_node || controllers::wrote(Log::new(log))).then_some(evidence)
+    (shows_something || evidence.is_from_node || controllers::wrote(Log::new(log)))
+        .then_some(evidence)
 }
 
 fn is_payload(bytes: &[u8], text: &str) -> bool {
@@ -82,9 +92,15 @@ fn azure_failures(text: &str, is_from_node: bool) -> Vec<VmFailure> {
             continue;
         }
         if azure_codes::is_known(&code) {
-            failures.push(VmFailure { vm, reason: Reason::Code(code) });
+            failures.push(VmFailure {
+                vm,
+                reason: Reason::Code(code),
+            });
         } else if looks_like_error {
-            failures.push(VmFailure { vm, reason: Reason::UnknownCode });
+            failures.push(VmFailure {
+                vm,
+                reason: Reason::UnknownCode,
+            });
         }
     }
     failures.sort();
@@ -102,7 +118,16 @@ fn log_in_json(json: &str) -> Option<String> {
     struct Status {
         message: String,
     }
-    let of_command = || Some(serde_json::from_str::<CommandOutput>(json).ok()?.value.into_iter().next()?.message);
+    let of_command = || {
+        Some(
+            serde_json::from_str::<CommandOutput>(json)
+                .ok()?
+                .value
+                .into_iter()
+                .next()?
+                .message,
+        )
+    };
     serde_json::from_str(json).ok().or_else(of_command)
 }
 
@@ -119,7 +144,12 @@ fn read_vm_views(json: &str) -> Option<Evidence> {
         }
         serde_json::Result::Ok(())
     };
-    if json.trim_start().starts_with('[') { for_each_item(json, note) } else { note(json) }.ok()?;
+    if json.trim_start().starts_with('[') {
+        for_each_item(json, note)
+    } else {
+        note(json)
+    }
+    .ok()?;
     has_vm.then(|| Evidence {
         vm_failures,
         notes: vec!["`userData: null` and an absent `customData` prove nothing: Azure never returns customData, and userData is a separate field that CAPZ and OpenShift do not set."],

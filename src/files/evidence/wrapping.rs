@@ -20,9 +20,13 @@ const COPIES: [&str; 3] = ["user-data.txt", "customdata.bin", "ovf-env.xml"];
 
 #[derive(Debug, thiserror::Error)]
 enum Unusable {
-    #[error("it is not a node's or a controller's log, a copy of the data, an Azure error or `az vm show` output")]
+    #[error(
+        "it is not a node's or a controller's log, a copy of the data, an Azure error or `az vm show` output"
+    )]
     NotEvidence,
-    #[error("it is empty; if it is the node's copy of the data, name it CustomData.bin or user-data.txt")]
+    #[error(
+        "it is empty; if it is the node's copy of the data, name it CustomData.bin or user-data.txt"
+    )]
     Empty,
     #[error("it is gzip that is cut or corrupt")]
     BadGzip,
@@ -47,11 +51,18 @@ impl Gathered {
             self.add_members(path, stored)
         } else {
             let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-            let evidence = read_limited(path)
-                .and_then(|bytes| unwrap(&file_name, &bytes, stored, MAX_LAYERS).map_err(|why| why.to_string()));
-            evidence.map(|evidence| self.evidence.push(Evidence { file: display_name(path), ..evidence }))
+            let evidence = read_limited(path).and_then(|bytes| {
+                unwrap(&file_name, &bytes, stored, MAX_LAYERS).map_err(|why| why.to_string())
+            });
+            evidence.map(|evidence| {
+                self.evidence.push(Evidence {
+                    file: display_name(path),
+                    ..evidence
+                })
+            })
         };
-        self.unread.extend(outcome.err().map(|cause| (display_name(path), cause)));
+        self.unread
+            .extend(outcome.err().map(|cause| (display_name(path), cause)));
     }
 
     fn add_members(&mut self, path: &Path, stored: &[&Payload]) -> Result<(), String> {
@@ -65,14 +76,19 @@ impl Gathered {
         };
         archive::for_each(path, is_wanted, |member| {
             if self.evidence.len() - earlier == MAX_FILES {
-                self.unread.push((member.name, format!("only {MAX_FILES} files of one folder or archive are read")));
+                self.unread.push((
+                    member.name,
+                    format!("only {MAX_FILES} files of one folder or archive are read"),
+                ));
             } else {
                 self.add_member(member, stored);
             }
         })?;
         self.left_alone.extend(others);
         if self.evidence.len() == earlier && self.unread.len() == earlier_unread {
-            return Err("it holds no log of a node or a controller, and no copy of the data".to_owned());
+            return Err(
+                "it holds no log of a node or a controller, and no copy of the data".to_owned(),
+            );
         }
         Ok(())
     }
@@ -88,10 +104,18 @@ impl Gathered {
         let evidence = if is_controller_log(&name) {
             Ok(of_controller(&bytes))
         } else {
-            unwrap(name.rsplit('/').next().unwrap_or_default(), &bytes, stored, MAX_LAYERS)
+            unwrap(
+                name.rsplit('/').next().unwrap_or_default(),
+                &bytes,
+                stored,
+                MAX_LAYERS,
+            )
         };
         match evidence {
-            Ok(evidence) => self.evidence.push(Evidence { file: name, ..evidence }),
+            Ok(evidence) => self.evidence.push(Evidence {
+                file: name,
+                ..evidence
+            }),
             Err(Unusable::NotEvidence) => self.left_alone.push(name),
             Err(why) => self.unread.push((name, why.to_string())),
         }
@@ -111,7 +135,9 @@ impl Gathered {
 }
 
 fn is_copy(name: &str) -> bool {
-    COPIES.iter().any(|copy| name.to_lowercase().ends_with(copy))
+    COPIES
+        .iter()
+        .any(|copy| name.to_lowercase().ends_with(copy))
 }
 
 fn is_log(name: &str) -> bool {
@@ -119,7 +145,12 @@ fn is_log(name: &str) -> bool {
         || name.ends_with(".log.gz")
         || (name.ends_with(".txt") && (name.contains("journal") || name.contains("console")));
     // A must-gather has the logs of other nodes too.
-    let of_others = ["/namespaces/", "/host_service_logs/", "/nodes/", "/static-pods/"];
+    let of_others = [
+        "/namespaces/",
+        "/host_service_logs/",
+        "/nodes/",
+        "/static-pods/",
+    ];
     is_text && (is_controller_log(name) || !of_others.iter().any(|part| name.contains(part)))
 }
 
@@ -137,16 +168,28 @@ fn is_controller_log(name: &str) -> bool {
 fn of_controller(bytes: &[u8]) -> Evidence {
     let mut signs = controllers::read_log(Log::new(&decode_saved(bytes)));
     signs.retain(|sign| sign.about.is_some());
-    Evidence { signs, ..Evidence::default() }
+    Evidence {
+        signs,
+        ..Evidence::default()
+    }
 }
 
-fn unwrap(file_name: &str, bytes: &[u8], stored: &[&Payload], layers: usize) -> Result<Evidence, Unusable> {
+fn unwrap(
+    file_name: &str,
+    bytes: &[u8],
+    stored: &[&Payload],
+    layers: usize,
+) -> Result<Evidence, Unusable> {
     let is_gzip = |bytes: &[u8]| Header::of(bytes) == Some(Header::Gzip);
     // The Secret itself may hold gzip, or base64 by mistake.
-    let is_as_stored = stored.iter().any(|stored| stored.expose().starts_with(bytes));
+    let is_as_stored = stored
+        .iter()
+        .any(|stored| stored.expose().starts_with(bytes));
     if layers > 0 && !is_as_stored && is_gzip(bytes) {
         let mut inner = Vec::new();
-        let unpacked = MultiGzDecoder::new(bytes).take(MAX_FILE + 1).read_to_end(&mut inner);
+        let unpacked = MultiGzDecoder::new(bytes)
+            .take(MAX_FILE + 1)
+            .read_to_end(&mut inner);
         let is_gzip_stored = stored.iter().any(|stored| is_gzip(stored.expose()));
         let evidence = match unpacked {
             Ok(length) if length as u64 > MAX_FILE => Err(Unusable::TooLarge),
@@ -159,11 +202,16 @@ fn unwrap(file_name: &str, bytes: &[u8], stored: &[&Payload], layers: usize) -> 
         }
     } else if layers > 0
         && !is_as_stored
-        && let Some(inner) = decode_base64(decode_saved(bytes).trim().as_bytes()).filter(|inner| inner.len() > 8)
+        && let Some(inner) =
+            decode_base64(decode_saved(bytes).trim().as_bytes()).filter(|inner| inner.len() > 8)
         && let Ok(evidence) = unwrap("", &inner, stored, layers - 1)
     {
         return Ok(evidence);
     }
-    let why_not = if bytes.is_empty() { Unusable::Empty } else { Unusable::NotEvidence };
+    let why_not = if bytes.is_empty() {
+        Unusable::Empty
+    } else {
+        Unusable::NotEvidence
+    };
     recognise(file_name, bytes, stored).ok_or(why_not)
 }

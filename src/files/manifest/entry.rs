@@ -30,7 +30,12 @@ pub struct FieldLines {
 impl FieldLines {
     /// Only in a `|` block does each line of a value have its own line in the file.
     pub fn line_of(&self, value_line: Option<usize>) -> usize {
-        self.first + if self.is_literal_block { value_line.map_or(0, |line| line - 1) } else { 0 }
+        self.first
+            + if self.is_literal_block {
+                value_line.map_or(0, |line| line - 1)
+            } else {
+                0
+            }
     }
 }
 
@@ -45,7 +50,10 @@ pub struct Place<'a> {
 pub type ItemType<'a> = Option<(&'a str, &'a str)>;
 
 pub fn item_type<'a>(api_version: &'a str, list_kind: &'a str) -> ItemType<'a> {
-    list_kind.strip_suffix("List").filter(|kind| !kind.is_empty()).map(|kind| (api_version, kind))
+    list_kind
+        .strip_suffix("List")
+        .filter(|kind| !kind.is_empty())
+        .map(|kind| (api_version, kind))
 }
 
 pub fn not_an_object(line: usize) -> String {
@@ -58,38 +66,67 @@ pub fn has_config(kind: &str) -> bool {
 
 /// Most of a repository's objects are of no interest, and are not worth converting.
 pub fn may_matter(api_version: &str, kind: &str) -> bool {
-    let groups = [kind::CAPI, kind::OPENSHIFT, kind::SERVICE_OPERATOR, kind::RECORD.group];
+    let groups = [
+        kind::CAPI,
+        kind::OPENSHIFT,
+        kind::SERVICE_OPERATOR,
+        kind::RECORD.group,
+    ];
     [api_version, kind].contains(&"")
         || ["Secret", "Event", "Template"].contains(&kind)
-        || groups.iter().any(|group| kind::group_of(api_version).ends_with(group))
+        || groups
+            .iter()
+            .any(|group| kind::group_of(api_version).ends_with(group))
 }
 
 /// Hands over the object, or those within it if it is an OpenShift Template.
-pub fn hand_over(mut value: Value, place: Place, list: ItemType, take: &mut dyn FnMut(Entry)) -> Result<(), String> {
-    let is_openshift_s = ["v1", "template.openshift.io/v1"].iter().any(|version| value["apiVersion"] == *version);
+pub fn hand_over(
+    mut value: Value,
+    place: Place,
+    list: ItemType,
+    take: &mut dyn FnMut(Entry),
+) -> Result<(), String> {
+    let is_openshift_s = ["v1", "template.openshift.io/v1"]
+        .iter()
+        .any(|version| value["apiVersion"] == *version);
     if value["kind"] != "Template" || !is_openshift_s {
         return entry(value, place, list).map(take);
     }
-    let mut nodes = place.node.and_then(|node| node.get("objects")).into_iter().flat_map(Node::items);
+    let mut nodes = place
+        .node
+        .and_then(|node| node.get("objects"))
+        .into_iter()
+        .flat_map(Node::items);
     for object in openshift::objects_of(&mut value) {
         let node = nodes.next();
         let line = node.map_or(place.line, |node| node.line() + place.offset);
-        take(entry(object, Place { node, line, ..place }, None)?);
+        take(entry(
+            object,
+            Place {
+                node,
+                line,
+                ..place
+            },
+            None,
+        )?);
     }
     Ok(())
 }
 
 fn entry(value: Value, place: Place, list: ItemType) -> Result<Entry, String> {
     let line = place.line;
-    let mut object = Object::deserialize(value)
-        .map_err(|_| format!("line {line}: an object's kind, name, namespace or owners have the wrong type"))?;
+    let mut object = Object::deserialize(value).map_err(|_| {
+        format!("line {line}: an object's kind, name, namespace or owners have the wrong type")
+    })?;
     if object.kind.is_empty()
         && let Some((api_version, kind)) = list
     {
         (object.api_version, object.kind) = (api_version.to_owned(), kind.to_owned());
     }
     if object.kind.is_empty() || object.api_version.is_empty() {
-        return Err(format!("line {line}: an object has no apiVersion or no kind"));
+        return Err(format!(
+            "line {line}: an object has no apiVersion or no kind"
+        ));
     }
     if object.namespace().is_empty() {
         object.metadata.namespace = Some("default".to_owned());
@@ -100,7 +137,11 @@ fn entry(value: Value, place: Place, list: ItemType) -> Result<Entry, String> {
     {
         note_lines(spec, "spec".to_owned(), place.offset, &mut field_lines);
     }
-    Ok(Entry { object, line, field_lines })
+    Ok(Entry {
+        object,
+        line,
+        field_lines,
+    })
 }
 
 fn note_lines(node: Node, path: String, offset: usize, lines: &mut HashMap<String, FieldLines>) {
@@ -108,11 +149,20 @@ fn note_lines(node: Node, path: String, offset: usize, lines: &mut HashMap<Strin
     if path.len() > 200 || lines.len() > 20_000 {
         return;
     }
-    for (key, value) in node.pairs().filter_map(|(key, value)| Some((key.text()?, value))) {
+    for (key, value) in node
+        .pairs()
+        .filter_map(|(key, value)| Some((key.text()?, value)))
+    {
         note_lines(value, format!("{path}.{key}"), offset, lines);
     }
     for (index, item) in node.items().enumerate() {
         note_lines(item, format!("{path}[{index}]"), offset, lines);
     }
-    lines.insert(path, FieldLines { first: node.line() + offset, is_literal_block: node.is_literal_block() });
+    lines.insert(
+        path,
+        FieldLines {
+            first: node.line() + offset,
+            is_literal_block: node.is_literal_block(),
+        },
+    );
 }

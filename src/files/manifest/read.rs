@@ -25,14 +25,23 @@ pub fn read(bytes: &[u8], take: &mut dyn FnMut(Entry)) -> Result<Content, String
     if text.contains("a\0p\0i\0V\0e\0r\0s\0i\0o\0n") {
         return Err("the manifest holds NUL bytes, as UTF-16 with no byte-order mark does; save it as UTF-8".to_owned());
     }
-    if text.contains("\x1b[") && mentions_objects(&anstream::adapter::strip_str(&text).to_string(), is_json) {
-        return Err("the manifest holds a terminal's colour codes; save it again without them".to_owned());
+    if text.contains("\x1b[")
+        && mentions_objects(&anstream::adapter::strip_str(&text).to_string(), is_json)
+    {
+        return Err(
+            "the manifest holds a terminal's colour codes; save it again without them".to_owned(),
+        );
     }
     if !mentions_objects(&text, is_json) {
-        let holds_nothing =
-            text.lines().all(|line| matches!(line.trim(), "" | "---" | "..." | "[]") || line.starts_with("# "));
+        let holds_nothing = text
+            .lines()
+            .all(|line| matches!(line.trim(), "" | "---" | "..." | "[]") || line.starts_with("# "));
         let misplaces_header = text.contains("cloud-config");
-        return Ok(if holds_nothing && !misplaces_header { Content::Objects } else { Content::RawPayload });
+        return Ok(if holds_nothing && !misplaces_header {
+            Content::Objects
+        } else {
+            Content::RawPayload
+        });
     }
     match is_json.then(|| from_json::check_syntax(&text)) {
         Some(Ok(())) => from_json::read(&text, take)?,
@@ -46,7 +55,9 @@ pub fn read(bytes: &[u8], take: &mut dyn FnMut(Entry)) -> Result<Content, String
 /// Decided by the text alone, so that a broken manifest is still known as one.
 fn mentions_objects(text: &str, is_json: bool) -> bool {
     if is_json {
-        return ["\"apiVersion\"", "\"kind\"", "apiVersion:"].iter().any(|key| text.contains(key));
+        return ["\"apiVersion\"", "\"kind\"", "apiVersion:"]
+            .iter()
+            .any(|key| text.contains(key));
     }
     text.split(['\n', '\r']).any(|line| {
         let key = line.trim_start_matches([' ', '-', '{', '"', '\'', '\u{FEFF}']);

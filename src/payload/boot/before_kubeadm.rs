@@ -13,7 +13,14 @@ use crate::syntax::shell::{Command, End, Script, Word};
 /// Of scripts that run scripts.
 const MAX_DEPTH: usize = 3;
 /// Text by which a command could name kubeadm's files or the kubelet's.
-const SIGNS: [&str; 6] = ["kubeadm", "kubelet", "/pki", "/run/k", "/run/*", "kubernetes/manifests"];
+const SIGNS: [&str; 6] = [
+    "kubeadm",
+    "kubelet",
+    "/pki",
+    "/run/k",
+    "/run/*",
+    "kubernetes/manifests",
+];
 
 pub struct BeforeKubeadm<'a> {
     setup: &'a Setup,
@@ -34,7 +41,12 @@ pub struct BeforeKubeadm<'a> {
 
 impl<'a> BeforeKubeadm<'a> {
     /// Follows the commands that begin before `end`. `script` is `None` if no shell runs them.
-    pub(super) fn follow(setup: &'a Setup, script: Option<&Script>, end: usize, budget: &mut usize) -> Self {
+    pub(super) fn follow(
+        setup: &'a Setup,
+        script: Option<&Script>,
+        end: usize,
+        budget: &mut usize,
+    ) -> Self {
         let text = &setup.commands.text[..end];
         let mut before = Self {
             setup,
@@ -42,7 +54,11 @@ impl<'a> BeforeKubeadm<'a> {
             may_change_files: false,
             may_hand_over: false,
             made: Vec::new(),
-            unread: setup.files.iter().map(|file| (file.path.as_str(), file)).collect(),
+            unread: setup
+                .files
+                .iter()
+                .map(|file| (file.path.as_str(), file))
+                .collect(),
             script_with_kubeadm: None,
             mishaps: Vec::new(),
         };
@@ -54,20 +70,30 @@ impl<'a> BeforeKubeadm<'a> {
     }
 
     fn follow_commands(&mut self, script: &Script, text: &str, depth: usize, budget: &mut usize) {
-        self.may_change_files |= matches!(script.end, End::Unknown { statement } if statement < text.len());
+        self.may_change_files |=
+            matches!(script.end, End::Unknown { statement } if statement < text.len());
         let script_names_files = has_sign(text);
         // A variable may hold any name that the script has.
-        let may_name_file = |word: &Word| has_sign(&word.text) || (word.has_expansion && script_names_files);
-        for command in script.commands.iter().filter(|command| command.range.start < text.len()) {
+        let may_name_file =
+            |word: &Word| has_sign(&word.text) || (word.has_expansion && script_names_files);
+        for command in script
+            .commands
+            .iter()
+            .filter(|command| command.range.start < text.len())
+        {
             let words = programs::unwrapped(command);
             let source = text.get(command.range.clone()).unwrap_or_default();
             match programs::program_of(command) {
                 Program::Inert => {}
-                Program::FileTool => self.may_change_files |= has_sign(source) || words.iter().any(may_name_file),
+                Program::FileTool => {
+                    self.may_change_files |= has_sign(source) || words.iter().any(may_name_file)
+                }
                 Program::Unknown if self.follow_script(command, depth, budget) => {}
                 Program::Unknown => {
                     self.may_change_files = true;
-                    self.may_hand_over |= words.iter().any(|word| self.may_lead_to_kubeadm(&word.text));
+                    self.may_hand_over |= words
+                        .iter()
+                        .any(|word| self.may_lead_to_kubeadm(&word.text));
                 }
             }
             self.may_change_files |= command.targets.iter().any(may_name_file);
@@ -76,7 +102,13 @@ impl<'a> BeforeKubeadm<'a> {
                 Some("curl" | "tee" | "wget") => words,
                 _ => &[],
             };
-            self.made.extend(command.targets.iter().chain(written).map(|word| word.text.clone()));
+            self.made.extend(
+                command
+                    .targets
+                    .iter()
+                    .chain(written)
+                    .map(|word| word.text.clone()),
+            );
         }
     }
 
@@ -87,19 +119,29 @@ impl<'a> BeforeKubeadm<'a> {
 
     /// Follows the script that a command runs. False if the payload does not hold it.
     fn follow_script(&mut self, command: &Command, depth: usize, budget: &mut usize) -> bool {
-        let Some(call) = ScriptCall::of(command).filter(|_| depth < MAX_DEPTH) else { return false };
+        let Some(call) = ScriptCall::of(command).filter(|_| depth < MAX_DEPTH) else {
+            return false;
+        };
         let mut file = None;
         let text = if call.is_inline {
             call.word
         } else {
-            let Some(body) = self.unread.get(call.word).and_then(|file| file.body.as_deref()) else { return false };
+            let Some(body) = self
+                .unread
+                .get(call.word)
+                .and_then(|file| file.body.as_deref())
+            else {
+                return false;
+            };
             file = self.unread.remove(call.word);
             body
         };
         let mut commands = Commands::of_script(text);
         commands.interpreter = call.interpreter.unwrap_or(commands.interpreter);
         self.may_hand_over |= text.trim() == STAND_IN;
-        let Some(parses) = commands.parse(budget) else { return false };
+        let Some(parses) = commands.parse(budget) else {
+            return false;
+        };
         if let Some(file) = file {
             if self.script_with_kubeadm.is_none() && runs_kubeadm(text) {
                 self.script_with_kubeadm = Some(&file.path);
@@ -110,19 +152,30 @@ impl<'a> BeforeKubeadm<'a> {
                 self.mishaps.push(mishap);
             }
         }
-        let Some(script) = &parses.bash else { return false };
+        let Some(script) = &parses.bash else {
+            return false;
+        };
         self.follow_commands(script, text, depth + 1, budget);
         true
     }
 
     /// Whether a command, a script or a unit holds `text`. `except` is the file that the text comes from.
     pub fn mentions(&self, text: &str, except: &File) -> bool {
-        self.text.contains(text) || self.setup.other_code(&except.path).any(|code| code.contains(text))
+        self.text.contains(text)
+            || self
+                .setup
+                .other_code(&except.path)
+                .any(|code| code.contains(text))
     }
 
     pub(super) fn may_run_kubeadm(&self) -> bool {
-        let other_scripts = self.setup.other_code("").filter(|code| *code != self.setup.commands.text);
-        let runs_it = |code: &str| code.contains("kubeadm") && (runs_kubeadm(code) || code.lines().any(wraps_kubeadm));
+        let other_scripts = self
+            .setup
+            .other_code("")
+            .filter(|code| *code != self.setup.commands.text);
+        let runs_it = |code: &str| {
+            code.contains("kubeadm") && (runs_kubeadm(code) || code.lines().any(wraps_kubeadm))
+        };
         self.may_hand_over || other_scripts.chain([self.text]).any(runs_it)
     }
 
@@ -133,9 +186,13 @@ impl<'a> BeforeKubeadm<'a> {
     /// Whether the file may have changed when kubeadm reads it. Code would call it `name`.
     pub fn may_rewrite(&self, file: &File, name: &str) -> bool {
         let is_in_run = file.path.starts_with("/run/");
-        let matches_pattern = |code: &str| is_in_run && (code.contains("/run/k") || code.contains("/run/*"));
+        let matches_pattern =
+            |code: &str| is_in_run && (code.contains("/run/k") || code.contains("/run/*"));
         self.may_change_files
-            || self.setup.other_code(&file.path).any(|code| code.contains(name) || matches_pattern(code))
+            || self
+                .setup
+                .other_code(&file.path)
+                .any(|code| code.contains(name) || matches_pattern(code))
     }
 }
 
@@ -158,9 +215,20 @@ impl<'a> ScriptCall<'a> {
             _ => None,
         };
         let is_flag = |word: &Word| word.text.starts_with('-');
-        let word = if interpreter.is_some() { arguments.iter().find(|word| !is_flag(word))? } else { program };
-        let is_inline = interpreter.is_some() && arguments.iter().any(|word| is_flag(word) && word.text.ends_with('c'));
-        (!word.has_expansion).then_some(Self { word: &word.text, is_inline, interpreter })
+        let word = if interpreter.is_some() {
+            arguments.iter().find(|word| !is_flag(word))?
+        } else {
+            program
+        };
+        let is_inline = interpreter.is_some()
+            && arguments
+                .iter()
+                .any(|word| is_flag(word) && word.text.ends_with('c'));
+        (!word.has_expansion).then_some(Self {
+            word: &word.text,
+            is_inline,
+            interpreter,
+        })
     }
 }
 
@@ -170,7 +238,13 @@ fn has_sign(text: &str) -> bool {
 
 /// As `bash -c "kubeadm join …"` and `retry kubeadm --v=5 join` do.
 fn wraps_kubeadm(line: &str) -> bool {
-    let is_message = ["#", "echo ", "logger "].iter().any(|start| line.trim_start().starts_with(start));
-    let Some((_, rest)) = line.split_once("kubeadm ").filter(|_| !is_message) else { return false };
-    rest.split([' ', '"', '\'', ';']).any(|word| ["join", "init"].contains(&word)) && !line.contains(" phase ")
+    let is_message = ["#", "echo ", "logger "]
+        .iter()
+        .any(|start| line.trim_start().starts_with(start));
+    let Some((_, rest)) = line.split_once("kubeadm ").filter(|_| !is_message) else {
+        return false;
+    };
+    rest.split([' ', '"', '\'', ';'])
+        .any(|word| ["join", "init"].contains(&word))
+        && !line.contains(" phase ")
 }

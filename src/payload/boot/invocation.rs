@@ -39,7 +39,10 @@ fn candidates(text: &str) -> Vec<Candidate> {
             && !found[3].ends_with("phase")
             && !line[..name.start()].contains('#')
         {
-            candidates.push(Candidate { offset: start + name.start(), is_init: &found[2] == "init" });
+            candidates.push(Candidate {
+                offset: start + name.start(),
+                is_init: &found[2] == "init",
+            });
         }
         start += line.len();
     }
@@ -58,15 +61,26 @@ impl<'a> Invocation<'a> {
                 || (commands.is_from_controller && line.contains("--config /etc/kubeadm.yml"))
         };
         let candidates = candidates(&commands.text);
-        let of_controller = candidates.iter().find(|candidate| is_from_controller(candidate.offset));
+        let of_controller = candidates
+            .iter()
+            .find(|candidate| is_from_controller(candidate.offset));
         let Candidate { offset, is_init } = *of_controller.or(candidates.first())?;
-        let command = commands.text[offset..].split(['\n', '&', '|', ';', '>']).next().unwrap_or_default();
-        let words = command.split([' ', '=', '\'', '"']).filter(|word| !word.is_empty());
+        let command = commands.text[offset..]
+            .split(['\n', '&', '|', ';', '>'])
+            .next()
+            .unwrap_or_default();
+        let words = command
+            .split([' ', '=', '\'', '"'])
+            .filter(|word| !word.is_empty());
         let is_plain = |path: &&str| path.starts_with('/') && !path.contains(['$', '`', '\\']);
         Some(Self {
             offset,
             is_init,
-            config: words.clone().skip_while(|word| *word != "--config").nth(1).filter(is_plain),
+            config: words
+                .clone()
+                .skip_while(|word| *word != "--config")
+                .nth(1)
+                .filter(is_plain),
             has_other_flags: words
                 .filter(|word| !["--config", "--v"].contains(word))
                 .any(|word| word.starts_with("--") || word == "\\"),

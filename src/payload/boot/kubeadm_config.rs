@@ -55,7 +55,13 @@ impl<'a> KubeadmConfig<'a> {
 
     /// The field of the bootstrap config that gave a line of this file, if the controller wrote the file.
     pub fn field_at(&self, line: usize) -> Option<String> {
-        field_in_config(self.file.body.as_deref().filter(|_| self.is_from_controller)?, line)
+        field_in_config(
+            self.file
+                .body
+                .as_deref()
+                .filter(|_| self.is_from_controller)?,
+            line,
+        )
     }
 
     fn document(&self, kind: &str) -> Option<Node<'_>> {
@@ -65,12 +71,20 @@ impl<'a> KubeadmConfig<'a> {
 
     /// The InitConfiguration or the JoinConfiguration, whichever kubeadm reads.
     pub fn node(&self) -> Option<Node<'_>> {
-        self.document(if self.is_init { "InitConfiguration" } else { "JoinConfiguration" })
+        self.document(if self.is_init {
+            "InitConfiguration"
+        } else {
+            "JoinConfiguration"
+        })
     }
 
     /// The ClusterConfiguration. A node that joins takes it from the cluster instead.
     pub fn cluster(&self) -> Option<Node<'_>> {
-        if self.is_init { self.document("ClusterConfiguration") } else { None }
+        if self.is_init {
+            self.document("ClusterConfiguration")
+        } else {
+            None
+        }
     }
 
     pub fn is_control_plane(&self) -> bool {
@@ -78,7 +92,10 @@ impl<'a> KubeadmConfig<'a> {
     }
 
     pub fn kubelet_flags(&self) -> Vec<Flag<'_>> {
-        flags("kubelet", at(self.node(), &["nodeRegistration", "kubeletExtraArgs"]))
+        flags(
+            "kubelet",
+            at(self.node(), &["nodeRegistration", "kubeletExtraArgs"]),
+        )
     }
 
     /// Those of the kubelet and of the control plane's programs.
@@ -96,10 +113,18 @@ impl<'a> KubeadmConfig<'a> {
 fn flags<'a>(program: &'static str, arguments: Option<Node<'a>>) -> Vec<Flag<'a>> {
     let mut flags = Vec::new();
     for (name, value) in arguments.into_iter().flat_map(Node::pairs) {
-        flags.push(Flag { program, name, value: Some(value) });
+        flags.push(Flag {
+            program,
+            name,
+            value: Some(value),
+        });
     }
     for item in items(arguments) {
-        flags.extend(item.get("name").map(|name| Flag { program, name, value: item.get("value") }));
+        flags.extend(item.get("name").map(|name| Flag {
+            program,
+            name,
+            value: item.get("value"),
+        }));
     }
     flags
 }

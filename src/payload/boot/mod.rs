@@ -33,18 +33,33 @@ impl<'a> Boot<'a> {
         let commands = &setup.commands;
         let parses = commands.parse(budget)?;
         let kubeadm = Invocation::find(commands);
-        let end = kubeadm.as_ref().map_or(commands.text.len(), |kubeadm| kubeadm.offset);
+        let end = kubeadm
+            .as_ref()
+            .map_or(commands.text.len(), |kubeadm| kubeadm.offset);
         let mut before_kubeadm = BeforeKubeadm::follow(setup, parses.bash.as_ref(), end, budget);
         mishaps.append(&mut before_kubeadm.mishaps);
         match &kubeadm {
             Some(kubeadm) => {
                 let may_run_elsewhere = || before_kubeadm.may_run_kubeadm();
-                mishaps.extend(reach::on_way_to(kubeadm, commands, &parses, may_run_elsewhere));
+                mishaps.extend(reach::on_way_to(
+                    kubeadm,
+                    commands,
+                    &parses,
+                    may_run_elsewhere,
+                ));
             }
             None => mishaps.extend(reach::lost_step(commands, &parses)),
         }
-        let config = kubeadm.as_ref().and_then(|kubeadm| KubeadmConfig::load(setup, kubeadm, budget));
-        Some(Self { setup, kubeadm, config, before_kubeadm, mishaps })
+        let config = kubeadm
+            .as_ref()
+            .and_then(|kubeadm| KubeadmConfig::load(setup, kubeadm, budget));
+        Some(Self {
+            setup,
+            kubeadm,
+            config,
+            before_kubeadm,
+            mishaps,
+        })
     }
 
     /// The file without which kubeadm cannot run, unless a command makes it.

@@ -28,26 +28,40 @@ pub enum Program {
 }
 
 pub fn name_of(word: &Word) -> &str {
-    let in_system_folder = ["/usr/local/bin/", "/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/"];
-    in_system_folder.iter().find_map(|folder| word.text.strip_prefix(folder)).unwrap_or(&word.text)
+    let in_system_folder = [
+        "/usr/local/bin/",
+        "/usr/bin/",
+        "/usr/sbin/",
+        "/bin/",
+        "/sbin/",
+    ];
+    in_system_folder
+        .iter()
+        .find_map(|folder| word.text.strip_prefix(folder))
+        .unwrap_or(&word.text)
 }
 
 /// Its words from the program that does the work, past `sudo` and the like with their settings.
 pub fn unwrapped(command: &Command) -> &[Word] {
-    if command.words.first().is_none_or(|first| !is_among(name_of(first), WRAPPERS)) {
+    if command
+        .words
+        .first()
+        .is_none_or(|first| !is_among(name_of(first), WRAPPERS))
+    {
         return &command.words;
     }
     let is_skipped = |word: &&Word| {
         is_among(name_of(word), WRAPPERS)
-            || word.text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+            || word
+                .text
+                .starts_with(|c: char| c == '-' || c.is_ascii_digit())
             || word.text.contains('=')
     };
     &command.words[command.words.iter().take_while(is_skipped).count()..]
 }
 
 pub fn program_of(command: &Command) -> Program {
-    let only_looks_up =
-        matches!(command.words.as_slice(), [name, flag, ..] if name.text == "command" && flag.text == "-v");
+    let only_looks_up = matches!(command.words.as_slice(), [name, flag, ..] if name.text == "command" && flag.text == "-v");
     match unwrapped(command).first().map(name_of) {
         // An assignment may hold a path for a later command.
         None => Program::FileTool,
@@ -59,10 +73,14 @@ pub fn program_of(command: &Command) -> Program {
 }
 
 fn starts_other_unit(words: &[Word]) -> bool {
-    let is_other =
-        |unit: &str| !unit.starts_with("systemd-") && !is_among(unit.trim_end_matches(".service"), STOCK_UNITS);
+    let is_other = |unit: &str| {
+        !unit.starts_with("systemd-") && !is_among(unit.trim_end_matches(".service"), STOCK_UNITS)
+    };
     texts(words).any(|word| ["start", "restart", "--now"].contains(&word))
-        && texts(words).filter(|word| !word.starts_with('-')).skip(2).any(is_other)
+        && texts(words)
+            .filter(|word| !word.starts_with('-'))
+            .skip(2)
+            .any(is_other)
 }
 
 fn texts(words: &[Word]) -> impl Iterator<Item = &str> {
@@ -81,7 +99,9 @@ pub fn is_kubeadm(command: &Command) -> bool {
 }
 
 pub fn reboots(command: &Command) -> bool {
-    let [name, arguments @ ..] = unwrapped(command) else { return false };
+    let [name, arguments @ ..] = unwrapped(command) else {
+        return false;
+    };
     let has_any = |wanted: &[&str]| texts(arguments).any(|argument| wanted.contains(&argument));
     match name_of(name) {
         "reboot" | "poweroff" | "halt" => true,
@@ -97,7 +117,9 @@ pub fn ends_shell(command: &Command) -> bool {
     command.always_runs
         && match command.words.as_slice() {
             [name, ..] if name.text == "exit" => true,
-            [name, ..] if name.text == "exec" => unwrapped(command).first().is_some_and(|it| !it.has_expansion),
+            [name, ..] if name.text == "exec" => unwrapped(command)
+                .first()
+                .is_some_and(|it| !it.has_expansion),
             _ => false,
         }
 }
@@ -105,13 +127,21 @@ pub fn ends_shell(command: &Command) -> bool {
 /// Dash parses it, and then fails or does something else.
 pub fn needs_bash(command: &Command) -> bool {
     let has_braces = |word: &Word| {
-        let inside = word.text.split_once('{').and_then(|(_, rest)| rest.split_once('}')).map(|(inside, _)| inside);
-        !word.has_quotes && inside.is_some_and(|inside| inside.contains(',') || inside.contains(".."))
+        let inside = word
+            .text
+            .split_once('{')
+            .and_then(|(_, rest)| rest.split_once('}'))
+            .map(|(inside, _)| inside);
+        !word.has_quotes
+            && inside.is_some_and(|inside| inside.contains(',') || inside.contains(".."))
     };
-    let [name, arguments @ ..] = command.words.as_slice() else { return false };
+    let [name, arguments @ ..] = command.words.as_slice() else {
+        return false;
+    };
     is_among(&name.text, BASH_BUILTINS)
         || (name.text == "set" && texts(arguments).any(|argument| argument == "pipefail"))
-        || (["[", "test"].contains(&name.text.as_str()) && texts(arguments).any(|argument| argument == "=="))
+        || (["[", "test"].contains(&name.text.as_str())
+            && texts(arguments).any(|argument| argument == "=="))
         || (name.text == "return" && command.always_runs)
         || arguments.iter().any(has_braces)
 }

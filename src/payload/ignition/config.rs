@@ -16,7 +16,9 @@ pub struct Version {
 /// Go matches keys in any case.
 pub fn field<'a>(object: &'a Value, name: &str) -> &'a Value {
     let mut pairs = object.as_object().into_iter().flatten();
-    pairs.find(|(key, _)| key.eq_ignore_ascii_case(name)).map_or(&Value::Null, |(_, value)| value)
+    pairs
+        .find(|(key, _)| key.eq_ignore_ascii_case(name))
+        .map_or(&Value::Null, |(_, value)| value)
 }
 
 pub fn list<'a>(object: &'a Value, name: &str) -> &'a [Value] {

@@ -16,13 +16,25 @@ const NOT_STRINGS: [(&str, &str, &str); 6] = [
 
 pub fn violations(text: &str) -> Result<Vec<Violation>, LoadError> {
     let stream = yaml::load(text, Dialect::Go, MAX_NODES)?;
-    let Some(root) = stream.documents().next().filter(|root| root.is_map()) else { return Ok(Vec::new()) };
-    let config = root.to_json(&mut JsonBudget { bytes: 4 << 20, values: MAX_NODES }).ok_or(LoadError::TooComplex)?;
+    let Some(root) = stream.documents().next().filter(|root| root.is_map()) else {
+        return Ok(Vec::new());
+    };
+    let config = root
+        .to_json(&mut JsonBudget {
+            bytes: 4 << 20,
+            values: MAX_NODES,
+        })
+        .ok_or(LoadError::TooComplex)?;
 
     let mut violations = Vec::new();
-    let has_butane_version = config["version"].as_str().is_some_and(|version| version.matches('.').count() == 2);
+    let has_butane_version = config["version"]
+        .as_str()
+        .is_some_and(|version| version.matches('.').count() == 2);
     if has_butane_version {
-        violations.push(Violation { place: "version".to_owned(), mismatch: Mismatch::WrongType("a whole number") });
+        violations.push(Violation {
+            place: "version".to_owned(),
+            mismatch: Mismatch::WrongType("a whole number"),
+        });
     }
     violations.extend(schema::violations(&config, Schema::ContainerLinux));
     violations.extend(quoted_scalars(root));
@@ -36,8 +48,15 @@ fn quoted_scalars(root: Node) -> Vec<Violation> {
         _ => false,
     };
     let first_in = |(section, list, key)| {
-        let index = root.get(section)?.get(list)?.items().position(|item| is_quoted(item, key))?;
-        Some(Violation { place: format!("{section}.{list}[{index}].{key}"), mismatch: Mismatch::Quoted })
+        let index = root
+            .get(section)?
+            .get(list)?
+            .items()
+            .position(|item| is_quoted(item, key))?;
+        Some(Violation {
+            place: format!("{section}.{list}[{index}].{key}"),
+            mismatch: Mismatch::Quoted,
+        })
     };
     NOT_STRINGS.into_iter().filter_map(first_in).collect()
 }

@@ -8,7 +8,8 @@ use serde_json::Value;
 use crate::syntax::STAND_IN;
 
 const MAX_VIOLATIONS: usize = 12;
-const UNIT_TYPES: &str = "automount device mount path scope service slice snapshot socket swap target timer";
+const UNIT_TYPES: &str =
+    "automount device mount path scope service slice snapshot socket swap target timer";
 
 #[derive(Clone, Copy)]
 struct Key {
@@ -20,18 +21,30 @@ struct Key {
 /// By schema and map type.
 static TYPES: LazyLock<HashMap<(&str, &str), Vec<Key>>> = LazyLock::new(|| {
     let (mut types, mut schema) = (HashMap::<_, Vec<_>>::new(), "");
-    for line in include_str!("schemas.txt").lines().filter(|line| !line.starts_with('#')) {
+    for line in include_str!("schemas.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+    {
         let Some((name, fields)) = line.split_once(' ') else {
             schema = line.trim_matches(['[', ']']);
             continue;
         };
-        let keys = fields.split(' ').flat_map(|field| match field.split_once(':') {
-            Some((name, kind)) => {
-                let (kind, since) = kind.split_once('@').unwrap_or((kind, "0"));
-                vec![Key { name, kind, since: since.parse().unwrap_or_default() }]
-            }
-            None => types.get(&(schema, &field[1..])).cloned().unwrap_or_default(),
-        });
+        let keys = fields
+            .split(' ')
+            .flat_map(|field| match field.split_once(':') {
+                Some((name, kind)) => {
+                    let (kind, since) = kind.split_once('@').unwrap_or((kind, "0"));
+                    vec![Key {
+                        name,
+                        kind,
+                        since: since.parse().unwrap_or_default(),
+                    }]
+                }
+                None => types
+                    .get(&(schema, &field[1..]))
+                    .cloned()
+                    .unwrap_or_default(),
+            });
         let keys = keys.collect();
         types.insert((schema, name), keys);
     }
@@ -62,7 +75,12 @@ pub enum Mismatch {
 }
 
 pub fn violations(config: &Value, schema: Schema) -> Vec<Violation> {
-    let mut walk = Walk { schema, path: String::new(), violations: Vec::new(), unknown_keys: 0 };
+    let mut walk = Walk {
+        schema,
+        path: String::new(),
+        violations: Vec::new(),
+        unknown_keys: 0,
+    };
     walk.value(config, "config");
     walk.violations
 }
@@ -84,7 +102,10 @@ impl Walk {
             }
         }
         if self.violations.len() < MAX_VIOLATIONS {
-            self.violations.push(Violation { place: self.path.trim_start_matches('.').to_owned(), mismatch });
+            self.violations.push(Violation {
+                place: self.path.trim_start_matches('.').to_owned(),
+                mismatch,
+            });
         }
     }
 
@@ -97,7 +118,8 @@ impl Walk {
 
     fn value(&mut self, value: &Value, kind: &'static str) {
         // YAML gives any scalar to a string, and writes numbers and booleans in more ways than JSON.
-        let is_yaml_scalar = self.schema == Schema::ContainerLinux && !value.is_array() && !value.is_object();
+        let is_yaml_scalar =
+            self.schema == Schema::ContainerLinux && !value.is_array() && !value.is_object();
         let (fits, expected) = match (kind, value) {
             ("any", _) | (_, Value::Null) => return,
             // A variable that is yet to be filled in.
@@ -107,7 +129,9 @@ impl Walk {
             ("bool", _) => (value.is_boolean() || is_yaml_scalar, "true or false"),
             (_, Value::Array(items)) if kind.starts_with('[') => {
                 for (index, item) in items.iter().enumerate() {
-                    self.within(&format!("[{index}]"), |walk| walk.value(item, kind.trim_matches(['[', ']'])));
+                    self.within(&format!("[{index}]"), |walk| {
+                        walk.value(item, kind.trim_matches(['[', ']']))
+                    });
                 }
                 return;
             }
@@ -128,7 +152,9 @@ impl Walk {
         let keys = TYPES.get(&(schema, kind)).map_or(&[][..], Vec::as_slice);
         for (name, value) in pairs {
             // Go's JSON matches keys in any case.
-            let is_it = |key: &&Key| key.name == name || (schema != "clc" && key.name.eq_ignore_ascii_case(name));
+            let is_it = |key: &&Key| {
+                key.name == name || (schema != "clc" && key.name.eq_ignore_ascii_case(name))
+            };
             let Some(key) = keys.iter().find(is_it).filter(|key| key.since <= minor) else {
                 if !name.contains(STAND_IN) {
                     self.add(Mismatch::UnknownKey(name.clone()));

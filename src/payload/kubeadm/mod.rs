@@ -5,6 +5,7 @@ pub mod outline;
 mod token;
 
 pub use layout::{
-    CONFIG_FILE, IGNITION_CONFIG, IGNITION_SCRIPT, PREAMBLE, SENTINEL, begins_as_rendered, is_kubeadm_command,
+    CONFIG_FILE, IGNITION_CONFIG, IGNITION_SCRIPT, PREAMBLE, SENTINEL, begins_as_rendered,
+    is_kubeadm_command,
 };
 pub use token::{join_token_id, with_same_join_token, without_join_token};

@@ -5,7 +5,14 @@ use super::layout::{CONFIG_FILE, PREAMBLE, is_kubeadm_command};
 const FILE: &str = "-   path: ";
 pub const PLACEHOLDER: &str = "/run/cluster-api/placeholder";
 /// The controller writes a control plane's before the declared files.
-const CERTIFICATES: [&str; 6] = ["ca.crt", "ca.key", "/sa.pub", "/sa.key", "etcd-client.crt", "etcd-client.key"];
+const CERTIFICATES: [&str; 6] = [
+    "ca.crt",
+    "ca.key",
+    "/sa.pub",
+    "/sa.key",
+    "etcd-client.crt",
+    "etcd-client.key",
+];
 const MAX_CERTIFICATES: usize = 9;
 const INDENT: &str = "      ";
 
@@ -36,31 +43,51 @@ impl Entry<'_> {
     }
 
     pub fn field(&self) -> Option<String> {
-        self.field.map(|(name, index)| index.map_or_else(|| name.to_owned(), |index| format!("{name}[{index}]")))
+        self.field.map(|(name, index)| {
+            index.map_or_else(|| name.to_owned(), |index| format!("{name}[{index}]"))
+        })
     }
 }
 
 /// The paths that `Outline::of` would find, with far less work.
 pub fn paths(payload: &[u8]) -> impl Iterator<Item = &str> {
-    let starts = memchr::memmem::find_iter(payload, "\n-   path: ").map(|at| &payload[at + 1 + FILE.len()..]);
+    let starts = memchr::memmem::find_iter(payload, "\n-   path: ")
+        .map(|at| &payload[at + 1 + FILE.len()..]);
     starts.filter_map(|rest| {
-        std::str::from_utf8(rest.split_inclusive(|byte| *byte == b'\n').next()?).ok()?.lines().next()
+        std::str::from_utf8(rest.split_inclusive(|byte| *byte == b'\n').next()?)
+            .ok()?
+            .lines()
+            .next()
     })
 }
 
 impl<'a> Outline<'a> {
     /// `None` unless the kubeadm bootstrap controller laid the text out.
     pub fn of(payload: &'a [u8]) -> Option<Self> {
-        let text = std::str::from_utf8(payload.starts_with(PREAMBLE.as_bytes()).then_some(payload)?).ok()?;
+        let text = std::str::from_utf8(
+            payload
+                .starts_with(PREAMBLE.as_bytes())
+                .then_some(payload)?,
+        )
+        .ok()?;
         text.contains(CONFIG_FILE).then_some(())?;
-        let is_control_plane = text.contains("\n  - 'kubeadm init ") || text.contains("\n      controlPlane:");
+        let is_control_plane =
+            text.contains("\n  - 'kubeadm init ") || text.contains("\n      controlPlane:");
         let (mut entries, mut list, mut count) = (Vec::<Entry>::new(), "", 0);
         let mut next = |name: &'static str| {
-            count = if std::mem::replace(&mut list, name) == name { count + 1 } else { 0 };
+            count = if std::mem::replace(&mut list, name) == name {
+                count + 1
+            } else {
+                0
+            };
             Some((name, Some(count)))
         };
         let (mut section, mut certificates) = (None, 0);
-        for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.starts_with("    ")) {
+        for (index, line) in text
+            .lines()
+            .enumerate()
+            .filter(|(_, line)| !line.starts_with("    "))
+        {
             let (kind, field) = if let Some(path) = line.strip_prefix(FILE) {
                 let is_certificate = is_control_plane
                     && certificates == entries.len()
@@ -68,7 +95,9 @@ impl<'a> Outline<'a> {
                     && CERTIFICATES.iter().any(|name| path.ends_with(name));
                 certificates += usize::from(is_certificate);
                 match path {
-                    _ if line.starts_with(CONFIG_FILE) && path.ends_with(".yaml") => (Kind::KubeadmFile(path), None),
+                    _ if line.starts_with(CONFIG_FILE) && path.ends_with(".yaml") => {
+                        (Kind::KubeadmFile(path), None)
+                    }
                     _ if is_certificate || path == PLACEHOLDER => (Kind::File(path), None),
                     _ => (Kind::File(path), next("files")),
                 }
@@ -91,7 +120,11 @@ impl<'a> Outline<'a> {
                 section = list;
                 (Kind::Other, whole)
             };
-            entries.push(Entry { line: index + 1, kind, field });
+            entries.push(Entry {
+                line: index + 1,
+                kind,
+                field,
+            });
         }
         Some(Self { text, entries })
     }
@@ -102,9 +135,14 @@ impl<'a> Outline<'a> {
         if !matches!(entry.kind, Kind::KubeadmFile(_)) {
             return entry.field();
         }
-        let length = self.entries.get(after).map_or(usize::MAX, |next| next.line - entry.line - 1);
+        let length = self
+            .entries
+            .get(after)
+            .map_or(usize::MAX, |next| next.line - entry.line - 1);
         let lines = self.text.lines().skip(entry.line).take(length);
-        let config: Vec<_> = lines.map(|line| line.strip_prefix(INDENT).unwrap_or_default()).collect();
+        let config: Vec<_> = lines
+            .map(|line| line.strip_prefix(INDENT).unwrap_or_default())
+            .collect();
         field_in_config(&config.join("\n"), line - entry.line)
     }
 }
@@ -116,7 +154,10 @@ pub fn field_in_config(config: &str, line: usize) -> Option<String> {
     let (up_to, after) = lines.split_at_checked(line)?;
     let in_document = |line: &&&str| **line != "---";
     let before = up_to.iter().rev().take_while(in_document);
-    let kind = before.clone().chain(after.iter().take_while(in_document)).find_map(|it| it.strip_prefix("kind: "));
+    let kind = before
+        .clone()
+        .chain(after.iter().take_while(in_document))
+        .find_map(|it| it.strip_prefix("kind: "));
     let section = match kind? {
         "ClusterConfiguration" => "clusterConfiguration",
         "InitConfiguration" => "initConfiguration",
@@ -133,11 +174,9 @@ pub fn field_in_config(config: &str, line: usize) -> Option<String> {
         }
     }
     let mut field = section.to_owned();
-    for key in keys
-        .into_iter()
-        .rev()
-        .take_while(|key| !key.is_empty() && key != &"kind" && key.chars().all(|c| c.is_ascii_alphabetic()))
-    {
+    for key in keys.into_iter().rev().take_while(|key| {
+        !key.is_empty() && key != &"kind" && key.chars().all(|c| c.is_ascii_alphabetic())
+    }) {
         field = format!("{field}.{key}");
         if key.ends_with('s') {
             break;

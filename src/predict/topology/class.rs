@@ -41,7 +41,10 @@ const WORKERS: [&str; 2] = ["machineDeployment", "machinePool"];
 
 fn reference(holder: &Value) -> Option<Reference> {
     let reference = holder.get("templateRef").or(holder.get("ref"))?;
-    Some(Reference { kind: reference["kind"].as_str()?.to_owned(), name: reference["name"].as_str()?.to_owned() })
+    Some(Reference {
+        kind: reference["kind"].as_str()?.to_owned(),
+        name: reference["name"].as_str()?.to_owned(),
+    })
 }
 
 impl Class {
@@ -52,35 +55,59 @@ impl Class {
     pub fn parts(&self) -> Vec<Part<'_>> {
         let plane = &self.spec[CONTROL_PLANE];
         let infra = reference(&plane["machineInfrastructure"]);
-        let mut parts =
-            Vec::from_iter(reference(plane).map(|it| Part { role: CONTROL_PLANE, class: "", bootstrap: it, infra }));
+        let mut parts = Vec::from_iter(reference(plane).map(|it| Part {
+            role: CONTROL_PLANE,
+            class: "",
+            bootstrap: it,
+            infra,
+        }));
         for role in WORKERS {
-            parts.extend(items(&self.spec["workers"][format!("{role}s")]).filter_map(|workers| {
-                let templates = workers.get("template").unwrap_or(workers);
-                let (bootstrap, infra) = (reference(&templates["bootstrap"])?, reference(&templates["infrastructure"]));
-                Some(Part { role, class: workers["class"].as_str()?, bootstrap, infra })
-            }));
+            parts.extend(
+                items(&self.spec["workers"][format!("{role}s")]).filter_map(|workers| {
+                    let templates = workers.get("template").unwrap_or(workers);
+                    let (bootstrap, infra) = (
+                        reference(&templates["bootstrap"])?,
+                        reference(&templates["infrastructure"]),
+                    );
+                    Some(Part {
+                        role,
+                        class: workers["class"].as_str()?,
+                        bootstrap,
+                        infra,
+                    })
+                }),
+            );
         }
         parts
     }
 
     /// The indices of the patches that a variable turns on or off.
     pub fn optional_patches(&self) -> impl Iterator<Item = usize> {
-        items(&self.spec["patches"]).enumerate().filter(|(_, it)| it["enabledIf"].is_string()).map(|(index, _)| index)
+        items(&self.spec["patches"])
+            .enumerate()
+            .filter(|(_, it)| it["enabledIf"].is_string())
+            .map(|(index, _)| index)
     }
 
     /// `field` is that of a `Source`.
     pub fn go_template_at(&self, field: &str) -> Option<&str> {
-        let field = field.strip_prefix("spec.").filter(|field| field.ends_with(".valueFrom.template"))?;
+        let field = field
+            .strip_prefix("spec.")
+            .filter(|field| field.ends_with(".valueFrom.template"))?;
         look_up(&self.spec, field)?.as_str()
     }
 
     /// Only a plain name is shown.
     pub fn name_of_patch(&self, index: usize) -> String {
         let name = self.spec["patches"][index]["name"].as_str();
-        let is_plain =
-            |name: &&str| name.len() <= 64 && name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c));
-        name.filter(is_plain).map_or_else(|| index.to_string(), str::to_owned)
+        let is_plain = |name: &&str| {
+            name.len() <= 64
+                && name
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "-_. ".contains(c))
+        };
+        name.filter(is_plain)
+            .map_or_else(|| index.to_string(), str::to_owned)
     }
 }
 
@@ -95,12 +122,18 @@ impl Part<'_> {
         let resources = &selector["matchResources"];
         let matches = |pattern: &str| {
             pattern == self.class
-                || pattern.strip_prefix('*').is_some_and(|end| self.class.ends_with(end))
-                || pattern.strip_suffix('*').is_some_and(|start| self.class.starts_with(start))
+                || pattern
+                    .strip_prefix('*')
+                    .is_some_and(|end| self.class.ends_with(end))
+                || pattern
+                    .strip_suffix('*')
+                    .is_some_and(|start| self.class.starts_with(start))
         };
-        let mut names = items(&resources[format!("{}Class", self.role)]["names"]).filter_map(Value::as_str);
+        let mut names =
+            items(&resources[format!("{}Class", self.role)]["names"]).filter_map(Value::as_str);
         selector["kind"] == kind
-            && ((self.role == CONTROL_PLANE && resources[CONTROL_PLANE] == true) || names.any(matches))
+            && ((self.role == CONTROL_PLANE && resources[CONTROL_PLANE] == true)
+                || names.any(matches))
     }
 }
 
@@ -122,7 +155,11 @@ impl Topology {
     /// Its class's namespace and name.
     pub fn class(&self) -> (&str, &str) {
         let topology = &self.spec["topology"];
-        let text = |new: &str, old: &str| topology["classRef"][new].as_str().or(topology[old].as_str());
+        let text = |new: &str, old: &str| {
+            topology["classRef"][new]
+                .as_str()
+                .or(topology[old].as_str())
+        };
         (
             text("namespace", "classNamespace").unwrap_or(&self.cluster.namespace),
             text("name", "class").unwrap_or_default(),
@@ -137,14 +174,27 @@ impl Topology {
     pub fn members(&self, part: &Part) -> Vec<Member<'_>> {
         let topology = &self.spec["topology"];
         if part.role == CONTROL_PLANE {
-            return vec![Member { topology: self, spec: &topology[CONTROL_PLANE] }];
+            return vec![Member {
+                topology: self,
+                spec: &topology[CONTROL_PLANE],
+            }];
         }
         let workers = items(&topology["workers"][format!("{}s", part.role)]);
-        workers.filter(|spec| spec["class"] == part.class).map(|spec| Member { topology: self, spec }).collect()
+        workers
+            .filter(|spec| spec["class"] == part.class)
+            .map(|spec| Member {
+                topology: self,
+                spec,
+            })
+            .collect()
     }
 }
 
 fn has_unfilled(topology: &Value) -> bool {
-    let workers = ["machineDeployments", "machinePools"].into_iter().flat_map(|key| items(&topology["workers"][key]));
-    workers.chain([topology, &topology[CONTROL_PLANE]]).any(|it| it["variables"].to_string().contains("${"))
+    let workers = ["machineDeployments", "machinePools"]
+        .into_iter()
+        .flat_map(|key| items(&topology["workers"][key]));
+    workers
+        .chain([topology, &topology[CONTROL_PLANE]])
+        .any(|it| it["variables"].to_string().contains("${"))
 }

@@ -72,7 +72,13 @@ impl Patcher<'_> {
         let mut work = Work {
             patcher: self,
             kind,
-            patched: Patched { object, sources, gaps: Vec::new(), has_extension: false, enabled: Vec::new() },
+            patched: Patched {
+                object,
+                sources,
+                gaps: Vec::new(),
+                has_extension: false,
+                enabled: Vec::new(),
+            },
             room,
             given_variables: variables::of(self.class, self.part, self.member, false)?,
             invented_variables: variables::of(self.class, self.part, self.member, true)?,
@@ -88,30 +94,51 @@ impl Patcher<'_> {
 /// Each method that returns `None` has run into a limit, unless it says otherwise.
 impl Work<'_> {
     fn check_limits(&self) -> Option<()> {
-        (Instant::now() <= self.patcher.deadline && self.patched.gaps.len() <= MAX_GAPS).then_some(())
+        (Instant::now() <= self.patcher.deadline && self.patched.gaps.len() <= MAX_GAPS)
+            .then_some(())
     }
 
     fn note_gap(&mut self, patch: usize, field: &str, why: &'static str) {
-        self.patched.gaps.push((Source { patch: Some(patch), field: format!("spec.patches[{patch}].{field}") }, why));
+        self.patched.gaps.push((
+            Source {
+                patch: Some(patch),
+                field: format!("spec.patches[{patch}].{field}"),
+            },
+            why,
+        ));
     }
 
     fn apply_patch(&mut self, index: usize, patch: &Value) -> Option<()> {
-        let is_selected =
-            |(_, definition): &(usize, &Value)| self.patcher.part.is_selected(&definition["selector"], self.kind);
-        let definitions: Vec<_> = items(&patch["definitions"]).enumerate().filter(is_selected).collect();
+        let is_selected = |(_, definition): &(usize, &Value)| {
+            self.patcher
+                .part
+                .is_selected(&definition["selector"], self.kind)
+        };
+        let definitions: Vec<_> = items(&patch["definitions"])
+            .enumerate()
+            .filter(is_selected)
+            .collect();
         let hooks = patch["external"].as_object();
-        let is_extension = hooks.is_some_and(|hooks| hooks.keys().any(|key| key.starts_with("generate")));
+        let is_extension =
+            hooks.is_some_and(|hooks| hooks.keys().any(|key| key.starts_with("generate")));
         if definitions.is_empty() && !is_extension {
             return Some(());
         }
-        let condition =
-            patch["enabledIf"].as_str().filter(|text| !text.is_empty() && self.patcher.forced != Some(index));
-        let is_on = condition.map_or(Some(true), |condition| Some(self.render(index, condition)? == true));
+        let condition = patch["enabledIf"]
+            .as_str()
+            .filter(|text| !text.is_empty() && self.patcher.forced != Some(index));
+        let is_on = condition.map_or(Some(true), |condition| {
+            Some(self.render(index, condition)? == true)
+        });
         match is_on {
             Some(false) => return Some(()),
             Some(true) => self.patched.enabled.push(index),
             None if self.patcher.go_time.is_used_up() => return None,
-            None => self.note_gap(index, "enabledIf", "bootcheck cannot evaluate its condition"),
+            None => self.note_gap(
+                index,
+                "enabledIf",
+                "bootcheck cannot evaluate its condition",
+            ),
         }
         if is_extension {
             self.patched.has_extension = true;
@@ -121,10 +148,14 @@ impl Work<'_> {
             for (step, operation) in items(&definition["jsonPatches"]).enumerate() {
                 self.check_limits()?;
                 match is_on {
-                    Some(_) => {
-                        self.apply_operation(index, &format!("definitions[{place}].jsonPatches[{step}]"), operation)?
-                    }
-                    None => self.patched.forget(text(&operation["op"]), text(&operation["path"])),
+                    Some(_) => self.apply_operation(
+                        index,
+                        &format!("definitions[{place}].jsonPatches[{step}]"),
+                        operation,
+                    )?,
+                    None => self
+                        .patched
+                        .forget(text(&operation["op"]), text(&operation["path"])),
                 }
             }
         }
@@ -151,7 +182,12 @@ impl Work<'_> {
             return Some(());
         };
         self.room.take(size_of_json(&value) + path.len())?;
-        let sources = sources_of(&value, Some(index), &format!("spec.patches[{index}].{field}"), key == "value");
+        let sources = sources_of(
+            &value,
+            Some(index),
+            &format!("spec.patches[{index}].{field}"),
+            key == "value",
+        );
         apply(&mut self.patched.sources, op, path, sources);
         if !apply(&mut self.patched.object, op, path, value) && op != "remove" {
             self.note_gap(index, &field, "its path does not fit the template");
@@ -160,21 +196,34 @@ impl Work<'_> {
     }
 
     fn variables_for(&self, patch: usize) -> &Value {
-        if self.patcher.forced == Some(patch) { &self.invented_variables } else { &self.given_variables }
+        if self.patcher.forced == Some(patch) {
+            &self.invented_variables
+        } else {
+            &self.given_variables
+        }
     }
 
     /// `None` if the variable is not set.
     fn look_up(&self, patch: usize, name: &str) -> Option<Value> {
-        let variables =
-            if self.patcher.member.is_some() { self.variables_for(patch) } else { &self.invented_variables };
+        let variables = if self.patcher.member.is_some() {
+            self.variables_for(patch)
+        } else {
+            &self.invented_variables
+        };
         look_up(variables, name).cloned()
     }
 
     /// `None` if we cannot evaluate the Go template.
     fn render(&self, patch: usize, source: &str) -> Option<Value> {
-        let has_all_variables = self.patcher.member.is_some_and(|member| !member.topology.has_unfilled_variables());
-        let is_guess = !has_all_variables || self.patcher.forced == Some(patch) || source.contains(".builtin");
-        self.patcher.go_time.render(source, self.variables_for(patch), is_guess)
+        let has_all_variables = self
+            .patcher
+            .member
+            .is_some_and(|member| !member.topology.has_unfilled_variables());
+        let is_guess =
+            !has_all_variables || self.patcher.forced == Some(patch) || source.contains(".builtin");
+        self.patcher
+            .go_time
+            .render(source, self.variables_for(patch), is_guess)
     }
 }
 
@@ -182,10 +231,15 @@ impl Patched {
     /// What a patch may replace is no longer known.
     fn forget(&mut self, op: &str, path: &str) {
         let is_insertion = op == "add" && path.rsplit('/').next().is_some_and(is_index);
-        for document in [&mut self.object, &mut self.sources].into_iter().filter(|_| !is_insertion) {
+        for document in [&mut self.object, &mut self.sources]
+            .into_iter()
+            .filter(|_| !is_insertion)
+        {
             match document.pointer_mut(path) {
                 Some(value @ Value::String(_)) => *value = json!(STAND_IN),
-                Some(value) if value.get("path").is_some() => *value = json!({"path": format!("/{STAND_IN}")}),
+                Some(value) if value.get("path").is_some() => {
+                    *value = json!({"path": format!("/{STAND_IN}")})
+                }
                 Some(value) => *value = Value::Null,
                 None => {}
             }
@@ -196,15 +250,23 @@ impl Patched {
     pub fn source_of(&self, field: &str) -> Option<Source> {
         let mut value = self.sources.pointer(&pointer_of(field))?;
         while !value.is_string() {
-            value = value.get(0).or_else(|| value.as_object()?.values().next())?;
+            value = value
+                .get(0)
+                .or_else(|| value.as_object()?.values().next())?;
         }
         let (patch, field) = value.as_str()?.split_once(' ')?;
-        Some(Source { patch: patch.parse().ok(), field: field.to_owned() })
+        Some(Source {
+            patch: patch.parse().ok(),
+            field: field.to_owned(),
+        })
     }
 
     /// The line of a string, as it is after patching.
     pub fn line_of(&self, field: &str, line: usize) -> Option<&str> {
-        look_up(&self.object, field)?.as_str()?.lines().nth(line.checked_sub(1)?)
+        look_up(&self.object, field)?
+            .as_str()?
+            .lines()
+            .nth(line.checked_sub(1)?)
     }
 }
 
@@ -212,15 +274,32 @@ impl Patched {
 fn sources_of(value: &Value, patch: Option<usize>, field: &str, is_literal: bool) -> Value {
     let within = |value: &Value, step: String| {
         let is_short = step.len() <= 64 && field.len() <= MAX_FIELD_LENGTH;
-        let is_name = is_short && step.chars().all(|c| c.is_ascii_alphanumeric() || "-_.[]".contains(c));
-        let field = if is_literal && is_name { format!("{field}{step}") } else { field.to_owned() };
+        let is_name = is_short
+            && step
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_.[]".contains(c));
+        let field = if is_literal && is_name {
+            format!("{field}{step}")
+        } else {
+            field.to_owned()
+        };
         sources_of(value, patch, &field, is_literal && is_name)
     };
     match value {
-        Value::Array(list) => list.iter().enumerate().map(|(index, it)| within(it, format!("[{index}]"))).collect(),
-        Value::Object(pairs) => pairs.iter().map(|(key, it)| (key.clone(), within(it, format!(".{key}")))).collect(),
+        Value::Array(list) => list
+            .iter()
+            .enumerate()
+            .map(|(index, it)| within(it, format!("[{index}]")))
+            .collect(),
+        Value::Object(pairs) => pairs
+            .iter()
+            .map(|(key, it)| (key.clone(), within(it, format!(".{key}"))))
+            .collect(),
         Value::Null => Value::Null,
-        _ => json!(format!("{} {field}", patch.map(|index| index.to_string()).unwrap_or_default())),
+        _ => json!(format!(
+            "{} {field}",
+            patch.map(|index| index.to_string()).unwrap_or_default()
+        )),
     }
 }
 
@@ -231,7 +310,9 @@ fn is_index(step: &str) -> bool {
 /// Makes the path's parents if need be: the template may not be at hand, and the value is still worth judging.
 fn apply(document: &mut Value, op: &str, path: &str, value: Value) -> bool {
     let attempt = |document: &mut Value, op: &str, path: &str, value: &Value| {
-        let operation = serde_json::from_value::<PatchOperation>(json!({"op": op, "path": path, "value": value}));
+        let operation = serde_json::from_value::<PatchOperation>(
+            json!({"op": op, "path": path, "value": value}),
+        );
         operation.is_ok_and(|operation| json_patch::patch(document, &[operation]).is_ok())
     };
     if path.matches('/').count() > MAX_PATH_DEPTH || !["add", "replace", "remove"].contains(&op) {
@@ -241,11 +322,25 @@ fn apply(document: &mut Value, op: &str, path: &str, value: Value) -> bool {
         return true;
     }
     for (slash, _) in path.match_indices('/').skip(1) {
-        let (parent, next) = (&path[..slash], path[slash + 1..].split('/').next().unwrap_or_default());
-        if document.pointer(parent).is_none_or(Value::is_null) && !parent.rsplit('/').next().is_some_and(is_index) {
-            attempt(document, "add", parent, &if is_index(next) { json!([]) } else { json!({}) });
+        let (parent, next) = (
+            &path[..slash],
+            path[slash + 1..].split('/').next().unwrap_or_default(),
+        );
+        if document.pointer(parent).is_none_or(Value::is_null)
+            && !parent.rsplit('/').next().is_some_and(is_index)
+        {
+            attempt(
+                document,
+                "add",
+                parent,
+                &if is_index(next) { json!([]) } else { json!({}) },
+            );
         }
     }
-    let end_of_list = path.rsplit_once('/').filter(|(_, last)| is_index(last)).map(|(list, _)| format!("{list}/-"));
-    attempt(document, "add", path, &value) || end_of_list.is_some_and(|end| attempt(document, "add", &end, &value))
+    let end_of_list = path
+        .rsplit_once('/')
+        .filter(|(_, last)| is_index(last))
+        .map(|(list, _)| format!("{list}/-"));
+    attempt(document, "add", path, &value)
+        || end_of_list.is_some_and(|end| attempt(document, "add", &end, &value))
 }

@@ -17,20 +17,29 @@ pub fn of(class: &Class, part: &Part, member: Option<Member>, invents_all: bool)
     let mut room = Room::default();
     let mut variables = json!({"builtin": builtin(class, part, member)});
     for definition in items(&class.spec["variables"]) {
-        let (Some(name), schema) = (definition["name"].as_str(), &definition["schema"]["openAPIV3Schema"]) else {
+        let (Some(name), schema) = (
+            definition["name"].as_str(),
+            &definition["schema"]["openAPIV3Schema"],
+        ) else {
             continue;
         };
         room.take(NODE)?;
-        let given = given(member).filter(|it| it["name"] == name).last().and_then(|it| filled(&it["value"], schema));
+        let given = given(member)
+            .filter(|it| it["name"] == name)
+            .last()
+            .and_then(|it| filled(&it["value"], schema));
         let value = given.or_else(|| filled(schema.get("default")?, schema));
-        if let Some(value) = value.or_else(|| (invents_all || definition["required"] == true).then(|| stand_in(schema)))
+        if let Some(value) = value
+            .or_else(|| (invents_all || definition["required"] == true).then(|| stand_in(schema)))
         {
             variables[name] = with_defaults(room.copy(&value)?, schema, &mut room)?;
         }
     }
     // A runtime extension may define more.
     for it in given(member) {
-        if let Some(name) = it["name"].as_str().filter(|name| variables.get(name).is_none() && !is_unset(&it["value"]))
+        if let Some(name) = it["name"]
+            .as_str()
+            .filter(|name| variables.get(name).is_none() && !is_unset(&it["value"]))
         {
             variables[name] = it["value"].clone();
         }
@@ -41,7 +50,8 @@ pub fn of(class: &Class, part: &Part, member: Option<Member>, invents_all: bool)
 /// Overrides last.
 fn given(member: Option<Member<'_>>) -> impl Iterator<Item = &Value> {
     member.into_iter().flat_map(|member| {
-        items(&member.topology.spec["topology"]["variables"]).chain(items(&member.spec["variables"]["overrides"]))
+        items(&member.topology.spec["topology"]["variables"])
+            .chain(items(&member.spec["variables"]["overrides"]))
     })
 }
 
@@ -65,13 +75,19 @@ fn filled(value: &Value, schema: &Value) -> Option<Value> {
 
 fn stand_in(schema: &Value) -> Value {
     let properties = schema["properties"].as_object().into_iter().flatten();
-    schema.get("default").or(schema["enum"].get(0)).cloned().unwrap_or_else(|| match schema["type"].as_str() {
-        Some("object") => properties.map(|(name, it)| (name.clone(), stand_in(it))).collect(),
-        Some("array") => json!([stand_in(&schema["items"])]),
-        Some("boolean") => json!(true),
-        Some("integer" | "number") => json!(1),
-        _ => json!(STAND_IN),
-    })
+    schema
+        .get("default")
+        .or(schema["enum"].get(0))
+        .cloned()
+        .unwrap_or_else(|| match schema["type"].as_str() {
+            Some("object") => properties
+                .map(|(name, it)| (name.clone(), stand_in(it)))
+                .collect(),
+            Some("array") => json!([stand_in(&schema["items"])]),
+            Some("boolean") => json!(true),
+            Some("integer" | "number") => json!(1),
+            _ => json!(STAND_IN),
+        })
 }
 
 /// Each item of a list gets its own copy of the defaults, so a short schema can give a huge value.
@@ -80,8 +96,13 @@ fn with_defaults(mut value: Value, schema: &Value, room: &mut Room) -> Option<Va
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
             room.take(NODE + name.len())?;
             let given = fields.remove(name).and_then(|it| filled(&it, property));
-            let Some(field) = given.as_ref().or(property.get("default")) else { continue };
-            fields.insert(name.clone(), with_defaults(room.copy(field)?, property, room)?);
+            let Some(field) = given.as_ref().or(property.get("default")) else {
+                continue;
+            };
+            fields.insert(
+                name.clone(),
+                with_defaults(room.copy(field)?, property, room)?,
+            );
         }
     } else if let Value::Array(list) = &mut value {
         for item in list {
@@ -98,7 +119,10 @@ fn builtin(class: &Class, part: &Part, member: Option<Member>) -> Value {
     let name = topology.map_or(STAND_IN, |topology| &topology.cluster.name);
     let namespace = topology.map_or(STAND_IN, |topology| &topology.cluster.namespace);
     let is_stated = topology.is_some_and(|topology| topology.version().is_some());
-    let version = spec["topology"]["version"].as_str().filter(|_| is_stated).unwrap_or(ANY_VERSION);
+    let version = spec["topology"]["version"]
+        .as_str()
+        .filter(|_| is_stated)
+        .unwrap_or(ANY_VERSION);
     let blocks = |key: &str| match (&spec["clusterNetwork"][key]["cidrBlocks"], member) {
         (_, None) => json!([STAND_IN]),
         (blocks, _) => blocks.clone(),

@@ -21,8 +21,17 @@ fn check(subject: &Subject) -> Vec<Finding> {
 }
 
 fn finding(mishap: &Mishap) -> Option<Finding> {
-    let Outcome::StepLost(reason) = mishap.outcome else { return None };
+    let Outcome::StepLost(reason) = mishap.outcome else {
+        return None;
+    };
     let fault = shell_fault(reason);
-    let what = format!("{} {}, so a step is lost", command_at(&mishap.place), fault.does);
-    Some(at_command(RULE.warning(fault.case, what).with_remedy(fault.remedy), &mishap.place))
+    let what = format!(
+        "{} {}, so a step is lost",
+        command_at(&mishap.place),
+        fault.does
+    );
+    Some(at_command(
+        RULE.warning(fault.case, what).with_remedy(fault.remedy),
+        &mishap.place,
+    ))
 }

@@ -22,8 +22,11 @@ pub const RULE: &Rule = &Rule {
     remedy: "Fix the flag.",
 };
 
-pub const CHECKS: &[Check] =
-    &[Check::Kubeadm(check_labels_and_taints), Check::Kubeadm(check_listed_taints), Check::Kubeadm(check_names)];
+pub const CHECKS: &[Check] = &[
+    Check::Kubeadm(check_labels_and_taints),
+    Check::Kubeadm(check_listed_taints),
+    Check::Kubeadm(check_names),
+];
 
 const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 const RESERVED_DOMAINS: [&str; 2] = ["kubernetes.io", "k8s.io"];
@@ -45,36 +48,66 @@ const NAME_REMEDY: &str = "Use up to 63 letters, digits, `-`, `_` and `.`, with 
 
 fn check_names<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
     let bad_name = |flag: Flag<'a>| {
-        let finding = check_name(flag.program, flag.name.text()?, kubeadm.version_of(flag.program))?;
+        let finding = check_name(
+            flag.program,
+            flag.name.text()?,
+            kubeadm.version_of(flag.program),
+        )?;
         Some(BadValue::flag(flag.name, finding))
     };
-    kubeadm.config.flags().into_iter().filter_map(bad_name).collect()
+    kubeadm
+        .config
+        .flags()
+        .into_iter()
+        .filter_map(bad_name)
+        .collect()
 }
 
 fn check_name(program: &str, name: &str, version: Option<KubernetesVersion>) -> Option<Finding> {
     if name.starts_with('-') {
-        let finding =
-            RULE.error("dashes", format!("{program} exits on {}, whose name begins with a dash", shown_flag(name)));
+        let finding = RULE.error(
+            "dashes",
+            format!(
+                "{program} exits on {}, whose name begins with a dash",
+                shown_flag(name)
+            ),
+        );
         return Some(finding.with_remedy("Leave the dashes out; kubeadm adds them."));
     }
     let version = version?;
-    if FlagHistory::of(program, name).support_in(version) != Support::Unlisted || name.contains(STAND_IN) {
+    if FlagHistory::of(program, name).support_in(version) != Support::Unlisted
+        || name.contains(STAND_IN)
+    {
         return None;
     }
-    let what =
-        format!("{program} may exit on {}, which its help in Kubernetes {version} does not list", shown_flag(name));
-    Some(RULE.warning("unlisted", what).with_remedy("Check its spelling, and that this release has it."))
+    let what = format!(
+        "{program} may exit on {}, which its help in Kubernetes {version} does not list",
+        shown_flag(name)
+    );
+    Some(
+        RULE.warning("unlisted", what)
+            .with_remedy("Check its spelling, and that this release has it."),
+    )
 }
 
 /// A name that is not plainly a flag's may be a value, as in `password=…`.
 fn shown_flag(name: &str) -> String {
     let name = name.trim_start_matches('-');
-    let is_plain = name.len() <= 64 && name.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(&byte));
-    if is_plain && !name.is_empty() { format!("--{name}") } else { "a flag".to_owned() }
+    let is_plain = name.len() <= 64
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || b"-_".contains(&byte));
+    if is_plain && !name.is_empty() {
+        format!("--{name}")
+    } else {
+        "a flag".to_owned()
+    }
 }
 
 fn is_named(flag: &Flag, name: &str) -> bool {
-    flag.name.text().is_some_and(|own| own.replace('_', "-") == name)
+    flag.name
+        .text()
+        .is_some_and(|own| own.replace('_', "-") == name)
 }
 
 fn check_labels_and_taints<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
@@ -98,11 +131,20 @@ fn check_labels_and_taints<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
 fn check_listed_taints<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
     let config = kubeadm.config;
     let taints: Vec<_> = items(at(config.node(), &["nodeRegistration", "taints"])).collect();
-    if taints.is_empty() || config.kubelet_flags().iter().any(|flag| is_named(flag, "register-with-taints")) {
+    if taints.is_empty()
+        || config
+            .kubelet_flags()
+            .iter()
+            .any(|flag| is_named(flag, "register-with-taints"))
+    {
         return Vec::new();
     }
     // kubeadm gives a worker's taints to the kubelet as a flag, and sets a control plane's through the API.
-    let severity = if config.is_control_plane() { Severity::Warning } else { Severity::Error };
+    let severity = if config.is_control_plane() {
+        Severity::Warning
+    } else {
+        Severity::Error
+    };
     let bad_taint = |taint: Node<'a>| {
         let text = |key| taint.get(key).and_then(Node::text);
         let mut as_flag = text("key")?.to_owned();
@@ -110,7 +152,11 @@ fn check_listed_taints<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
         let effect = text("effect").filter(|effect| !effect.is_empty());
         as_flag.extend(effect.map(|effect| format!(":{effect}")));
         let finding = check_list(&as_flag, |taint| check_taint(taint, severity))?;
-        let culprit = if effect.is_some_and(is_unknown_effect) { "effect" } else { "key" };
+        let culprit = if effect.is_some_and(is_unknown_effect) {
+            "effect"
+        } else {
+            "key"
+        };
         Some(BadValue::flag(taint.get(culprit)?, finding))
     };
     taints.into_iter().filter_map(bad_taint).collect()
@@ -123,8 +169,11 @@ fn check_labels(list: &str) -> Option<Finding> {
     match list.split_once(CHANGED_BY_SYSTEMD) {
         // Only the whole keys before it are known.
         Some((before, _)) if !list.contains(" --") => {
-            let mut keys = before.split(',').filter_map(|label| Some(label.split_once('=')?.0.trim()));
-            keys.find(|key| is_label_key(key) && is_reserved(key)).map(reserved)
+            let mut keys = before
+                .split(',')
+                .filter_map(|label| Some(label.split_once('=')?.0.trim()));
+            keys.find(|key| is_label_key(key) && is_reserved(key))
+                .map(reserved)
         }
         _ => check_list(list, check_label),
     }
@@ -135,19 +184,33 @@ fn check_list(list: &str, check_one: impl Fn(&str) -> Option<Finding>) -> Option
     if list.contains(" --") || list.contains(CHANGED_BY_SYSTEMD) {
         return None;
     }
-    if let Some(finding) = list.split(',').map(str::trim).filter(|item| !item.is_empty()).find_map(check_one) {
+    if let Some(finding) = list
+        .split(',')
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+        .find_map(check_one)
+    {
         return Some(finding);
     }
     let has_space = list.trim_end().contains(char::is_whitespace);
     let what = "systemd splits the kubelet's labels or taints at a space";
-    has_space.then(|| RULE.warning("space", what).with_remedy("Remove the spaces."))
+    has_space.then(|| {
+        RULE.warning("space", what)
+            .with_remedy("Remove the spaces.")
+    })
 }
 
 fn check_label(label: &str) -> Option<Finding> {
     let (key, value) = label.split_once('=').unwrap_or((label, ""));
     let (key, value) = (key.trim(), value.trim());
     if !is_label_key(key) {
-        Some(RULE.error("label-key", "kubelet exits on a node label whose key is not valid").with_remedy(NAME_REMEDY))
+        Some(
+            RULE.error(
+                "label-key",
+                "kubelet exits on a node label whose key is not valid",
+            )
+            .with_remedy(NAME_REMEDY),
+        )
     } else if !is_label_value(value) {
         let what = format!("kubelet exits on the node label {key}, whose value is not valid");
         Some(RULE.error("label-value", what).with_remedy(NAME_REMEDY))
@@ -158,7 +221,11 @@ fn check_label(label: &str) -> Option<Finding> {
 
 fn is_reserved(key: &str) -> bool {
     let domain = key.split_once('/').map_or("", |(domain, _)| domain);
-    let is_within = |parent: &&str| domain.strip_suffix(parent).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'));
+    let is_within = |parent: &&str| {
+        domain
+            .strip_suffix(parent)
+            .is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
+    };
     let is_for_kubelet = KUBELET_DOMAINS.iter().any(is_within) || KUBELET_LABELS.contains(&key);
     RESERVED_DOMAINS.iter().any(is_within) && !is_for_kubelet && !key.contains(STAND_IN)
 }
@@ -177,14 +244,18 @@ fn is_unknown_effect(effect: &str) -> bool {
 fn check_taint(taint: &str, severity: Severity) -> Option<Finding> {
     let malformed = || {
         let what = "kubelet exits on a taint that is not of the form key=value:Effect";
-        RULE.finding(severity, "taint-syntax", what).with_remedy(NAME_REMEDY)
+        RULE.finding(severity, "taint-syntax", what)
+            .with_remedy(NAME_REMEDY)
     };
     let Some((pair, effect)) = taint.split_once(':') else {
         // A value from the VM may hold any of its parts.
         if taint.contains(STAND_IN) {
             return None;
         }
-        let no_effect = RULE.warning("taint-no-effect", "The node cannot register with a taint that has no effect");
+        let no_effect = RULE.warning(
+            "taint-no-effect",
+            "The node cannot register with a taint that has no effect",
+        );
         return Some(if is_label_key(taint) {
             no_effect.with_remedy("Add :NoSchedule or another effect.")
         } else {
@@ -192,8 +263,14 @@ fn check_taint(taint: &str, severity: Severity) -> Option<Finding> {
         });
     };
     if is_unknown_effect(effect) {
-        let finding = RULE.finding(severity, "taint-effect", "kubelet exits on a taint with an unknown effect");
-        return Some(finding.with_remedy("Write NoSchedule, PreferNoSchedule or NoExecute, in just these letters."));
+        let finding = RULE.finding(
+            severity,
+            "taint-effect",
+            "kubelet exits on a taint with an unknown effect",
+        );
+        return Some(finding.with_remedy(
+            "Write NoSchedule, PreferNoSchedule or NoExecute, in just these letters.",
+        ));
     }
     let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
     (!is_label_key(key) || !is_label_value(value)).then(malformed)

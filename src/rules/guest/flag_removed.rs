@@ -21,7 +21,10 @@ fn check<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
     for flag in kubeadm.config.flags() {
         let name = flag.name.text().unwrap_or_default().replace('_', "-");
         if let Some(finding) = finding(flag.program, &name, kubeadm.version_of(flag.program)) {
-            bad.push(BadValue::flag(flag.name, finding.with_remedy(remedy(flag.program, &name))));
+            bad.push(BadValue::flag(
+                flag.name,
+                finding.with_remedy(remedy(flag.program, &name)),
+            ));
         }
     }
     bad
@@ -31,9 +34,10 @@ fn finding(program: &str, name: &str, version: Option<KubernetesVersion>) -> Opt
     let history = FlagHistory::of(program, name);
     let support = version.map_or(Support::Unknown, |version| history.support_in(version));
     if let (Support::Removed, Some(version)) = (&support, version) {
-        return Some(
-            RULE.error("removed", format!("{program} exits on --{name}, which Kubernetes {version} no longer has")),
-        );
+        return Some(RULE.error(
+            "removed",
+            format!("{program} exits on --{name}, which Kubernetes {version} no longer has"),
+        ));
     }
     let gone_in = history.gone_in().filter(|_| support == Support::Unknown)?;
     let doubt = match version {
@@ -42,18 +46,20 @@ fn finding(program: &str, name: &str, version: Option<KubernetesVersion>) -> Opt
         Some(version) if version >= gone_in => format!("bootcheck's table ends before {version}"),
         Some(_) => return None,
     };
-    Some(
-        RULE.warning(
-            "may-be-removed",
-            format!("{program} exits on --{name} from Kubernetes {gone_in} on, and {doubt}"),
-        ),
-    )
+    Some(RULE.warning(
+        "may-be-removed",
+        format!("{program} exits on --{name} from Kubernetes {gone_in} on, and {doubt}"),
+    ))
 }
 
 fn remedy(program: &str, flag: &str) -> &'static str {
     match (program, flag) {
-        ("kubelet", "azure-container-registry-config") => "Remove it. The acr-credential-provider takes its place.",
-        (_, "cloud-config" | "cloud-provider") => "Remove it. cloud-provider-azure takes its place.",
+        ("kubelet", "azure-container-registry-config") => {
+            "Remove it. The acr-credential-provider takes its place."
+        }
+        (_, "cloud-config" | "cloud-provider") => {
+            "Remove it. cloud-provider-azure takes its place."
+        }
         _ => "Remove it.",
     }
 }

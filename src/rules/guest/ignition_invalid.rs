@@ -20,7 +20,10 @@ pub const RULE: &Rule = &Rule {
     remedy: "Fix the field.",
 };
 
-pub const CHECKS: &[Check] = &[Check::Document(check_payload), Check::Config(check_additional_config)];
+pub const CHECKS: &[Check] = &[
+    Check::Document(check_payload),
+    Check::Config(check_additional_config),
+];
 
 const ADDITIONAL_CONFIG: &str = "ignition.containerLinuxConfig.additionalConfig";
 /// Keys of Butane that a Container Linux Config lacks where Butane has them.
@@ -38,7 +41,9 @@ struct Words {
 }
 
 fn check_payload(subject: &Subject) -> Vec<Finding> {
-    let (Some(config), Some(_)) = (&subject.document.ignition, &subject.document.setup) else { return Vec::new() };
+    let (Some(config), Some(_)) = (&subject.document.ignition, &subject.document.setup) else {
+        return Vec::new();
+    };
     let (major, minor) = (config.version.major, config.version.minor);
     // Our schemas begin with 2.2.
     if major == 2 && minor < 2 {
@@ -47,43 +52,70 @@ fn check_payload(subject: &Subject) -> Vec<Finding> {
     let finding = |violation: Violation| {
         let Words { case, what, remedy } = words(&violation);
         let finding = match violation.mismatch {
-            Mismatch::UnknownKey(_) => RULE.warning(case, format!("Ignition skips a setting: {what}")),
+            Mismatch::UnknownKey(_) => {
+                RULE.warning(case, format!("Ignition skips a setting: {what}"))
+            }
             _ => RULE.error(case, format!("Ignition stops the boot: {what}")),
         };
-        finding.with_remedy(remedy).at(Field::Named(violation.place))
+        finding
+            .with_remedy(remedy)
+            .at(Field::Named(violation.place))
     };
-    schema::violations(&config.json, Schema::Ignition { major, minor }).into_iter().map(finding).collect()
+    schema::violations(&config.json, Schema::Ignition { major, minor })
+        .into_iter()
+        .map(finding)
+        .collect()
 }
 
 fn check_additional_config(forecast: &Forecast) -> Vec<Finding> {
-    let Some(text) = &forecast.additional_config else { return Vec::new() };
+    let Some(text) = &forecast.additional_config else {
+        return Vec::new();
+    };
     let is_strict = *forecast.spec.ignition.container_linux_config.strict;
     let findings = match container_linux::violations(text) {
-        Ok(violations) => violations.into_iter().map(|violation| in_additional_config(violation, is_strict)).collect(),
+        Ok(violations) => violations
+            .into_iter()
+            .map(|violation| in_additional_config(violation, is_strict))
+            .collect(),
         Err(LoadError::Invalid { reason, line, .. }) => {
-            let what = format!("No payload may be rendered, because the additional config is not YAML: {reason}");
+            let what = format!(
+                "No payload may be rendered, because the additional config is not YAML: {reason}"
+            );
             vec![RULE.warning("additional-yaml", what).at_line(line)]
         }
         Err(LoadError::TooComplex) => Vec::new(),
     };
-    findings.into_iter().map(|finding| finding.in_field(ADDITIONAL_CONFIG)).collect()
+    findings
+        .into_iter()
+        .map(|finding| finding.in_field(ADDITIONAL_CONFIG))
+        .collect()
 }
 
 fn in_additional_config(violation: Violation, is_strict: bool) -> Finding {
-    let Words { case, mut what, mut remedy } = words(&violation);
+    let Words {
+        case,
+        mut what,
+        mut remedy,
+    } = words(&violation);
     let butane_key = match &violation.mismatch {
         Mismatch::UnknownKey(key) => BUTANE_KEYS.split(' ').find(|known| known == key),
-        _ => ["version", "append"].into_iter().find(|key| violation.place.ends_with(key)),
+        _ => ["version", "append"]
+            .into_iter()
+            .find(|key| violation.place.ends_with(key)),
     };
     if let Some(key) = butane_key {
         what = format!("`{key}` is Butane's");
         remedy = NOT_BUTANE;
     }
     let finding = match violation.mismatch {
-        Mismatch::UnknownKey(_) if !is_strict => RULE.warning(case, format!("The controller skips a setting: {what}")),
+        Mismatch::UnknownKey(_) if !is_strict => {
+            RULE.warning(case, format!("The controller skips a setting: {what}"))
+        }
         _ => RULE.error(case, format!("No payload is rendered: {what}")),
     };
-    finding.with_remedy(remedy).at(Field::Named(violation.place))
+    finding
+        .with_remedy(remedy)
+        .at(Field::Named(violation.place))
 }
 
 fn words(violation: &Violation) -> Words {
@@ -92,11 +124,22 @@ fn words(violation: &Violation) -> Words {
         Mismatch::WrongType(expected) => Words {
             case: "type",
             what: format!("{place} is not {expected}"),
-            remedy: if place.ends_with("mode") { DECIMAL_MODE } else { RULE.remedy },
+            remedy: if place.ends_with("mode") {
+                DECIMAL_MODE
+            } else {
+                RULE.remedy
+            },
         },
         Mismatch::UnknownKey(_) => Words {
             case: "unknown-key",
-            what: format!("{} has an unknown key", if place.is_empty() { "the top level" } else { place }),
+            what: format!(
+                "{} has an unknown key",
+                if place.is_empty() {
+                    "the top level"
+                } else {
+                    place
+                }
+            ),
             remedy: "Check its spelling, and that this version of the format has it.",
         },
         Mismatch::Quoted => Words {
@@ -109,9 +152,15 @@ fn words(violation: &Violation) -> Words {
             what: format!("{place} has no unit type"),
             remedy: "End it in .service, or in another type of unit.",
         },
-        Mismatch::DropInName => {
-            Words { case: "drop-in-name", what: format!("{place} does not end in .conf"), remedy: "End it in .conf." }
-        }
-        Mismatch::Mode => Words { case: "mode", what: format!("{place} is out of range"), remedy: DECIMAL_MODE },
+        Mismatch::DropInName => Words {
+            case: "drop-in-name",
+            what: format!("{place} does not end in .conf"),
+            remedy: "End it in .conf.",
+        },
+        Mismatch::Mode => Words {
+            case: "mode",
+            what: format!("{place} is out of range"),
+            remedy: DECIMAL_MODE,
+        },
     }
 }

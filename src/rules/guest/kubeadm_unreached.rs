@@ -23,7 +23,10 @@ fn check(subject: &Subject) -> Vec<Finding> {
 
 fn finding(mishap: &Mishap) -> Option<Finding> {
     let finding = match mishap.outcome {
-        Outcome::KubeadmUnreached { reason, may_run_another_way } => {
+        Outcome::KubeadmUnreached {
+            reason,
+            may_run_another_way,
+        } => {
             let fault = shell_fault(reason);
             let what = format!("kubeadm never runs, because a command {}", fault.does);
             let mut finding = RULE.error(fault.case, what).with_remedy(fault.remedy);
@@ -33,7 +36,10 @@ fn finding(mishap: &Mishap) -> Option<Finding> {
             finding
         }
         Outcome::RebootBeforeKubeadm => RULE
-            .warning("reboot", "A command shuts down or reboots before kubeadm, and the commands do not run again")
+            .warning(
+                "reboot",
+                "A command shuts down or reboots before kubeadm, and the commands do not run again",
+            )
             .with_remedy("Reboot after kubeadm, or put the change in the image."),
         _ => return None,
     };

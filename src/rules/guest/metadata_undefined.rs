@@ -19,14 +19,18 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Document(check)];
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    let Some(jinja) = &subject.document.jinja else { return Vec::new() };
+    let Some(jinja) = &subject.document.jinja else {
+        return Vec::new();
+    };
     let mut findings = Vec::new();
     if let Some(line) = jinja.uses_absent_key {
-        let what = "Jinja fails, so nothing runs: a tag uses a key that Azure's metadata does not have";
+        let what =
+            "Jinja fails, so nothing runs: a tag uses a key that Azure's metadata does not have";
         findings.push(RULE.error("used", what).at_line(line));
     }
     if let Some(line) = jinja.prints_absent_key {
-        let what = "Jinja prints CI_MISSING_JINJA_VAR/… for a key that Azure's metadata does not have";
+        let what =
+            "Jinja prints CI_MISSING_JINJA_VAR/… for a key that Azure's metadata does not have";
         findings.push(RULE.warning("printed", what).at_line(line));
     }
     findings

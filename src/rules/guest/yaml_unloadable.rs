@@ -19,6 +19,14 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Document(check)];
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    let Some(quirk) = subject.document.loader_quirk else { return Vec::new() };
-    vec![RULE.error(quirk.reason, format!("The guest cannot load the YAML: {}", quirk.reason)).at_line(quirk.line)]
+    let Some(quirk) = subject.document.loader_quirk else {
+        return Vec::new();
+    };
+    vec![
+        RULE.error(
+            quirk.reason,
+            format!("The guest cannot load the YAML: {}", quirk.reason),
+        )
+        .at_line(quirk.line),
+    ]
 }

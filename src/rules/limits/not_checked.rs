@@ -31,18 +31,27 @@ pub fn not_read(what: impl Display, cause: impl Display) -> Finding {
 
 /// For a server that had to answer without its check.
 pub fn gave_up(cause: impl Display) -> Finding {
-    RULE.warning("gave-up", format!("bootcheck could not check this, because {cause}"))
-        .with_remedy("Run `bootcheck audit` once it can.")
+    RULE.warning(
+        "gave-up",
+        format!("bootcheck could not check this, because {cause}"),
+    )
+    .with_remedy("Run `bootcheck audit` once it can.")
 }
 
 /// For a refusal that rests on what the watches last showed.
 pub fn went_by_last_seen(cause: impl Display) -> Finding {
-    RULE.warning("last-seen", format!("bootcheck went by what it last saw of the machine, because {cause}"))
-        .with_remedy("If something excuses this, such as a new annotation, a retry may pass.")
+    RULE.warning(
+        "last-seen",
+        format!("bootcheck went by what it last saw of the machine, because {cause}"),
+    )
+    .with_remedy("If something excuses this, such as a new annotation, a retry may pass.")
 }
 
 /// For a request to Azure that no one Secret stands behind.
 pub fn not_compared(because: &str) -> Finding {
-    RULE.warning("alone", format!("The payload was judged alone and not compared with its Secret, because {because}"))
-        .with_remedy("Run `bootcheck audit`.")
+    RULE.warning(
+        "alone",
+        format!("The payload was judged alone and not compared with its Secret, because {because}"),
+    )
+    .with_remedy("Run `bootcheck audit`.")
 }

@@ -19,12 +19,19 @@ pub const RULE: &Rule = &Rule {
     remedy: "Nothing needs to change if machines join.",
 };
 
-pub const CHECKS: &[Check] =
-    &[Check::Document(check_document), Check::Config(check_config), Check::Secret(check_secret)];
+pub const CHECKS: &[Check] = &[
+    Check::Document(check_document),
+    Check::Config(check_config),
+    Check::Secret(check_secret),
+];
 
 fn check_document(subject: &Subject) -> Vec<Finding> {
-    let of_boot = subject.is_boot_past_limit.then_some(Limit::Size("list of commands"));
-    let Some(limit) = subject.document.limit.or(of_boot) else { return Vec::new() };
+    let of_boot = subject
+        .is_boot_past_limit
+        .then_some(Limit::Size("list of commands"));
+    let Some(limit) = subject.document.limit.or(of_boot) else {
+        return Vec::new();
+    };
     // Many sound configs use what only the VM can evaluate.
     if subject.is_predicted && limit != Limit::TemplateCostUnknown {
         return Vec::new();
@@ -33,23 +40,37 @@ fn check_document(subject: &Subject) -> Vec<Finding> {
         Limit::Size(what) => format!("its {what} is too large or too deep"),
         Limit::Unreadable(what) => format!("its {what} could not be read"),
         Limit::Variables => "its variables are not filled in".to_owned(),
-        Limit::TemplateNeedsVm => "its template is too complex or cannot be evaluated without the VM".to_owned(),
-        Limit::TemplateCostUnknown => "bootcheck does not run jinja whose cost it cannot tell".to_owned(),
+        Limit::TemplateNeedsVm => {
+            "its template is too complex or cannot be evaluated without the VM".to_owned()
+        }
+        Limit::TemplateCostUnknown => {
+            "bootcheck does not run jinja whose cost it cannot tell".to_owned()
+        }
     };
-    vec![RULE.warning("limit", format!("The payload was not judged in full, because {because}"))]
+    vec![RULE.warning(
+        "limit",
+        format!("The payload was not judged in full, because {because}"),
+    )]
 }
 
 fn check_config(forecast: &Forecast) -> Vec<Finding> {
     if forecast.target.renderer == Renderer::Kubeadm || !forecast.spec.is_ignition() {
         return Vec::new();
     }
-    vec![RULE.warning("butane", "This provider's Ignition is judged only once it is rendered").in_field("format")]
+    vec![
+        RULE.warning(
+            "butane",
+            "This provider's Ignition is judged only once it is rendered",
+        )
+        .in_field("format"),
+    ]
 }
 
 fn check_secret(facts: &Facts) -> Vec<Finding> {
     let not_saved = |because: &str| {
-        not_judged(facts.holder(), &format!("the saved files {because}"))
-            .with_remedy("To have it judged, run this against the cluster, or save the Secret with kubectl too.")
+        not_judged(facts.holder(), &format!("the saved files {because}")).with_remedy(
+            "To have it judged, run this against the cluster, or save the Secret with kubectl too.",
+        )
     };
     vec![match (facts.data(), facts.source) {
         // Any other length is a fault by itself.
@@ -57,14 +78,21 @@ fn check_secret(facts: &Facts) -> Vec<Finding> {
             not_saved(&format!("hold only its length, {} bytes", grouped(*length)))
         }
         (Some(Data::Withheld(what)), _) => not_saved(&format!("hold {what} in its place")),
-        (None, Source::Ambiguous) => not_saved("make its name ambiguous: several have one, and none is nearest")
-            .with_remedy("Put it beside its machine, or check each folder by itself."),
-        (None, Source::NotRead) if facts.machine.is_some() && !facts.names_no_secret() => not_saved("leave it out"),
+        (None, Source::Ambiguous) => {
+            not_saved("make its name ambiguous: several have one, and none is nearest")
+                .with_remedy("Put it beside its machine, or check each folder by itself.")
+        }
+        (None, Source::NotRead) if facts.machine.is_some() && !facts.names_no_secret() => {
+            not_saved("leave it out")
+        }
         _ => return Vec::new(),
     }]
 }
 
 /// For an object that we could not get to judge.
 pub fn not_judged(subject: impl Display, because: &str) -> Finding {
-    RULE.warning("not-judged", format!("{subject} was not judged, because {because}"))
+    RULE.warning(
+        "not-judged",
+        format!("{subject} was not judged, because {because}"),
+    )
 }

@@ -18,5 +18,9 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check)];
 
 fn check(_: &Facts, history: &History) -> Vec<Finding> {
-    history.on_node.iter().map(|explanation| shown_in_log(RULE, explanation, "the node's log")).collect()
+    history
+        .on_node
+        .iter()
+        .map(|explanation| shown_in_log(RULE, explanation, "the node's log"))
+        .collect()
 }

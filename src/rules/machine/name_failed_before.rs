@@ -18,7 +18,8 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check)];
 
 fn check(facts: &Facts, history: &History) -> Vec<Finding> {
-    let finding = |failure: &EarlierFailure| match failure {
+    let finding = |failure: &EarlierFailure| {
+        match failure {
         EarlierFailure::Event(code) => {
             let name = escaped(facts.machine.map_or("", |machine| &machine.id.name));
             RULE.warning("event", format!("An earlier machine named {name} failed too, with {code}"))
@@ -30,6 +31,7 @@ fn check(facts: &Facts, history: &History) -> Vec<Finding> {
         EarlierFailure::Leftover(code) => {
             RULE.warning("older-vm", format!("The older VM failed too, with {}", code.as_deref().unwrap_or("no code")))
         }
+    }
     };
     history.earlier_failures.iter().map(finding).collect()
 }

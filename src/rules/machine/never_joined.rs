@@ -19,14 +19,21 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check)];
 
 fn check(facts: &Facts, history: &History) -> Vec<Finding> {
-    history.waits.iter().filter_map(|wait| finding(wait, facts, history)).collect()
+    history
+        .waits
+        .iter()
+        .filter_map(|wait| finding(wait, facts, history))
+        .collect()
 }
 
 fn finding(wait: &Wait, facts: &Facts, history: &History) -> Option<Finding> {
     let machine = &facts.machine?.id;
     let duration = &wait.duration;
     match &wait.awaited {
-        Awaited::Node { is_vm_gone, command } => {
+        Awaited::Node {
+            is_vm_gone,
+            command,
+        } => {
             let what = if *is_vm_gone {
                 format!("{machine} has had no Node for {duration}, and Azure no longer has its VM")
             } else {
@@ -35,10 +42,16 @@ fn finding(wait: &Wait, facts: &Facts, history: &History) -> Option<Finding> {
             let advice = format!(
                 "Run `{command}` with --azure to read its serial console, or with --evidence and the node's log."
             );
-            Some(RULE.error("overdue", what).with_remedy(remedy_or(history, &advice)))
+            Some(
+                RULE.error("overdue", what)
+                    .with_remedy(remedy_or(history, &advice)),
+            )
         }
         Awaited::NodeOfInstance(name) => {
-            let what = format!("Instance {} has a VM, but no Node has joined in {duration}", escaped(name));
+            let what = format!(
+                "Instance {} has a VM, but no Node has joined in {duration}",
+                escaped(name)
+            );
             Some(
                 RULE.error("instance", what)
                     .at(Field::Named(name.clone()))

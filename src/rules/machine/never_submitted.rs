@@ -18,7 +18,11 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check_wait), Check::Machine(check_log)];
 
 fn check_wait(facts: &Facts, history: &History) -> Vec<Finding> {
-    history.waits.iter().filter_map(|wait| finding(wait, facts, history)).collect()
+    history
+        .waits
+        .iter()
+        .filter_map(|wait| finding(wait, facts, history))
+        .collect()
 }
 
 fn check_log(_: &Facts, history: &History) -> Vec<Finding> {

@@ -24,7 +24,9 @@ fn check(facts: &Facts, history: &History) -> Vec<Finding> {
     for finding in &mut findings {
         if facts.is_single() && facts.has_node() {
             finding.cast_doubt(Doubt::NodeJoined);
-            finding.remedy = "Replace the machine when it suits you: Azure keeps the VM marked as failed.".into();
+            finding.remedy =
+                "Replace the machine when it suits you: Azure keeps the VM marked as failed."
+                    .into();
         }
         // Where a guest has run, the failed VM must go whatever the cause.
         if let Some(cause) = history.known_cause.filter(|_| !history.has_booted) {
@@ -54,13 +56,18 @@ fn finding(failure: &Failure) -> Finding {
 fn in_azure(vm: &str, reason: &Reason) -> Finding {
     let failed = |why: &str| RULE.error("azure", format!("{vm} failed: {why}"));
     match reason {
-        Reason::State => failed("its provisioning state is Failed")
-            .with_remedy(format!("{} The VM's instance view has the code that says who can fix it.", RULE.remedy)),
+        Reason::State => failed("its provisioning state is Failed").with_remedy(format!(
+            "{} The VM's instance view has the code that says who can fix it.",
+            RULE.remedy
+        )),
         Reason::Code(code) => {
-            let remedy =
-                azure_codes::terminal(code).map(|terminal| format!("{} {}", RULE.remedy, terminal.who_can_fix));
-            failed(&format!("Azure reports {code}")).with_remedy(remedy.unwrap_or(LOOK_UP.to_owned()))
+            let remedy = azure_codes::terminal(code)
+                .map(|terminal| format!("{} {}", RULE.remedy, terminal.who_can_fix));
+            failed(&format!("Azure reports {code}"))
+                .with_remedy(remedy.unwrap_or(LOOK_UP.to_owned()))
         }
-        Reason::UnknownCode => failed("its error has a code that bootcheck does not know").with_remedy(LOOK_UP),
+        Reason::UnknownCode => {
+            failed("its error has a code that bootcheck does not know").with_remedy(LOOK_UP)
+        }
     }
 }

@@ -19,7 +19,12 @@ pub const RULE: &Rule = &Rule {
 /// The tokens of a whole cluster are looked up at once, after its machines are assessed.
 pub const CHECKS: &[Check] = &[];
 
-pub fn of_token(token: &NeededToken, machine: &Machine, state: &TokenState, now: Timestamp) -> Option<Finding> {
+pub fn of_token(
+    token: &NeededToken,
+    machine: &Machine,
+    state: &TokenState,
+    now: Timestamp,
+) -> Option<Finding> {
     let state = match state {
         TokenState::Gone => "is gone from the workload cluster".to_owned(),
         TokenState::Expires(Some(expiry)) if *expiry < now => format!("expired at {expiry:.0}"),
@@ -28,7 +33,13 @@ pub fn of_token(token: &NeededToken, machine: &Machine, state: &TokenState, now:
     if token.is_sent {
         return Some(sent_to_scale_set(&token.id, machine, &state));
     }
-    let finding = RULE.error("stored", format!("Join token {} in the payload of {} {state}", token.id, machine.id));
+    let finding = RULE.error(
+        "stored",
+        format!(
+            "Join token {} in the payload of {} {state}",
+            token.id, machine.id
+        ),
+    );
     if machine.kind.is_single() {
         return Some(finding);
     }
@@ -40,7 +51,11 @@ pub fn of_token(token: &NeededToken, machine: &Machine, state: &TokenState, now:
 
 fn sent_to_scale_set(id: &str, pool: &Machine, state: &str) -> Finding {
     // CAPZ sends a fresh token when it scales out, so an old one matters only to instances that are missing.
-    let severity = if pool.progress.missing_nodes() > 0 { Severity::Error } else { Severity::Warning };
+    let severity = if pool.progress.missing_nodes() > 0 {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
     let what = format!(
         "Join token {id}, which the scale set of {} was last sent, {state}. Instances that Azure adds or reimages cannot join",
         pool.id

@@ -18,11 +18,14 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check)];
 
 fn check(facts: &Facts, history: &History) -> Vec<Finding> {
-    let (Some(created), Some(machine)) = (history.leftover_created, facts.machine) else { return Vec::new() };
-    vec![
-        RULE.error(
-            "older-vm",
-            format!("Azure holds a VM of this name from {created:.0}, before {} existed", machine.id),
+    let (Some(created), Some(machine)) = (history.leftover_created, facts.machine) else {
+        return Vec::new();
+    };
+    vec![RULE.error(
+        "older-vm",
+        format!(
+            "Azure holds a VM of this name from {created:.0}, before {} existed",
+            machine.id
         ),
-    ]
+    )]
 }

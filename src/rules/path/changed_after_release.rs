@@ -16,18 +16,31 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check)];
 
 fn check(facts: &Facts, history: &History) -> Vec<Finding> {
-    let (Some(rewrite), Some(stored)) = (&history.rewrite, facts.payload()) else { return Vec::new() };
+    let (Some(rewrite), Some(stored)) = (&history.rewrite, facts.payload()) else {
+        return Vec::new();
+    };
     let how = match rewrite.got_to {
         Hop::Admitted => "admitted",
         Hop::Stored => "stored when the VM was created",
         Hop::Submitted => "submitted to Azure",
         Hop::Received => "given to the VM before it was rewritten",
     };
-    vec![RULE.warning("rewritten", format!("{} holds {stored}, but {} were {how}", facts.holder(), rewrite.earlier))]
+    vec![RULE.warning(
+        "rewritten",
+        format!(
+            "{} holds {stored}, but {} were {how}",
+            facts.holder(),
+            rewrite.earlier
+        ),
+    )]
 }
 
 /// For the write itself.
 pub fn of_write(facts: &Facts) -> Finding {
-    let what = format!("{} is rewritten, and a VM that was already created keeps the earlier bytes", facts.holder());
-    RULE.warning("rewritten", what).with_remedy("Replace the machine if its VM exists and needs the new ones.")
+    let what = format!(
+        "{} is rewritten, and a VM that was already created keeps the earlier bytes",
+        facts.holder()
+    );
+    RULE.warning("rewritten", what)
+        .with_remedy("Replace the machine if its VM exists and needs the new ones.")
 }

@@ -25,7 +25,10 @@ fn check(subject: &Subject) -> Vec<Finding> {
     if !subject.document.is_reordered {
         return Vec::new();
     }
-    vec![RULE.warning("reordered", "The payload holds all that its config declares, but in another order")]
+    vec![RULE.warning(
+        "reordered",
+        "The payload holds all that its config declares, but in another order",
+    )]
 }
 
 pub fn of_shortfall(proof: Proof) -> Finding {
@@ -33,5 +36,8 @@ pub fn of_shortfall(proof: Proof) -> Finding {
         Proof::Admitted => "it was whole when it was admitted",
         Proof::NodeJoined => "a node has joined with it",
     };
-    RULE.warning("lacks-declared", format!("The payload lacks something that its config now declares, but {proof}"))
+    RULE.warning(
+        "lacks-declared",
+        format!("The payload lacks something that its config now declares, but {proof}"),
+    )
 }

@@ -18,12 +18,16 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check)];
 
 fn check(_: &Facts, history: &History) -> Vec<Finding> {
-    let Some(mismatch) = &history.mismatch else { return Vec::new() };
+    let Some(mismatch) = &history.mismatch else {
+        return Vec::new();
+    };
     let what = match &mismatch.kind {
         MismatchKind::Other { received, expected } => {
             format!("The guest received {received}, where {expected} were expected")
         }
-        MismatchKind::OtherHash => "The guest received a config with another hash than the Secret's".to_owned(),
+        MismatchKind::OtherHash => {
+            "The guest received a config with another hash than the Secret's".to_owned()
+        }
         _ => return Vec::new(),
     };
     vec![unless_rewritten(RULE.error("received", what), mismatch)]

@@ -17,10 +17,17 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check)];
 
 fn check(_: &Facts, history: &History) -> Vec<Finding> {
-    let Some(mismatch) = &history.mismatch else { return Vec::new() };
+    let Some(mismatch) = &history.mismatch else {
+        return Vec::new();
+    };
     let what = match mismatch.kind {
-        MismatchKind::Nothing { expected: Some(bytes) } => {
-            format!("The guest received no data, where {} bytes were expected", grouped(bytes))
+        MismatchKind::Nothing {
+            expected: Some(bytes),
+        } => {
+            format!(
+                "The guest received no data, where {} bytes were expected",
+                grouped(bytes)
+            )
         }
         MismatchKind::Nothing { expected: None } => "The guest received no data".to_owned(),
         _ => return Vec::new(),

@@ -17,11 +17,22 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check)];
 
 fn check(_: &Facts, history: &History) -> Vec<Finding> {
-    let Some(mismatch) = &history.mismatch else { return Vec::new() };
+    let Some(mismatch) = &history.mismatch else {
+        return Vec::new();
+    };
     let finding = match &mismatch.kind {
-        MismatchKind::Start { bytes, expected } => RULE
-            .error("received", format!("The guest received only {} of {} bytes", grouped(*bytes), grouped(*expected))),
-        MismatchKind::CutJson => RULE.error("received", "The guest received an Ignition config that ends early"),
+        MismatchKind::Start { bytes, expected } => RULE.error(
+            "received",
+            format!(
+                "The guest received only {} of {} bytes",
+                grouped(*bytes),
+                grouped(*expected)
+            ),
+        ),
+        MismatchKind::CutJson => RULE.error(
+            "received",
+            "The guest received an Ignition config that ends early",
+        ),
         MismatchKind::CutCopy(what) => RULE.error("copy", what).held_by("the node's copy"),
         _ => return Vec::new(),
     };

@@ -22,7 +22,10 @@ fn check(_: &Facts, history: &History) -> Vec<Finding> {
 }
 
 fn finding(request: &SentBytes) -> Option<Finding> {
-    let carries = format!("The request for {} carries {}", request.target, request.sent);
+    let carries = format!(
+        "The request for {} carries {}",
+        request.target, request.sent
+    );
     let secret = &request.secret;
     Some(match request.comparison {
         Comparison::Other => RULE.error("lost", format!("{carries}, but {}", secret_holds(request))),

@@ -18,12 +18,20 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check)];
 
 fn check(_: &Facts, history: &History) -> Vec<Finding> {
-    let Some(request) = history.request.as_ref().filter(|it| it.comparison == Comparison::Empty) else {
+    let Some(request) = history
+        .request
+        .as_ref()
+        .filter(|it| it.comparison == Comparison::Empty)
+    else {
         return Vec::new();
     };
     vec![RULE.error(
         "lost",
-        format!("The request for {} has empty customData, but {}", request.target, secret_holds(request)),
+        format!(
+            "The request for {} has empty customData, but {}",
+            request.target,
+            secret_holds(request)
+        ),
     )]
 }
 
@@ -32,9 +40,14 @@ pub fn of_request(request: &VmRequest) -> Option<Finding> {
     let vm = &request.resource;
     match &request.custom_data {
         // CAPZ always sends the field, so this may be someone's update of an existing VM.
-        Data::Missing => Some(RULE.warning("absent", format!("The request for {vm} has no customData"))),
+        Data::Missing => {
+            Some(RULE.warning("absent", format!("The request for {vm} has no customData")))
+        }
         Data::Bytes(payload) if payload.expose().is_empty() => {
-            let finding = RULE.error("empty", format!("The request for {vm} has empty customData"));
+            let finding = RULE.error(
+                "empty",
+                format!("The request for {vm} has empty customData"),
+            );
             Some(finding.with_remedy("Check that the machine's bootstrap Secret is not empty."))
         }
         _ => None,

@@ -18,7 +18,11 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Machine(check)];
 
 fn check(_: &Facts, history: &History) -> Vec<Finding> {
-    let Some(request) = history.request.as_ref().filter(|it| it.comparison == Comparison::Cut) else {
+    let Some(request) = history
+        .request
+        .as_ref()
+        .filter(|it| it.comparison == Comparison::Cut)
+    else {
         return Vec::new();
     };
     let sent = grouped(request.sent.bytes);

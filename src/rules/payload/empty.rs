@@ -27,7 +27,13 @@ fn check_length(facts: &Facts) -> Vec<Finding> {
     if facts.data() != Some(&Data::Redacted(0)) {
         return Vec::new();
     }
-    vec![finding(Emptiness::Blank { bytes: 0, has_nuls: false }).held_by(facts.holder())]
+    vec![
+        finding(Emptiness::Blank {
+            bytes: 0,
+            has_nuls: false,
+        })
+        .held_by(facts.holder()),
+    ]
 }
 
 fn finding(emptiness: Emptiness) -> Finding {
@@ -35,14 +41,29 @@ fn finding(emptiness: Emptiness) -> Finding {
         Emptiness::Blank { bytes: 0, .. } => RULE.error("blank", "The payload is empty"),
         Emptiness::Blank { bytes, has_nuls } => {
             let filler = if has_nuls { "NULs" } else { "white space" };
-            RULE.error("blank", format!("The payload is empty but for {} of {filler}", counted(bytes, "byte")))
+            RULE.error(
+                "blank",
+                format!(
+                    "The payload is empty but for {} of {filler}",
+                    counted(bytes, "byte")
+                ),
+            )
         }
-        Emptiness::AfterHeader => RULE.error("header-only", "The payload is empty after its header"),
+        Emptiness::AfterHeader => {
+            RULE.error("header-only", "The payload is empty after its header")
+        }
         Emptiness::InGzip => RULE.error("gzip", "The payload is gzip that is empty inside"),
         Emptiness::Script => RULE.error("script", "The payload is a script with no commands"),
-        Emptiness::Include => RULE.error("include", "The payload is an #include that lists nothing"),
+        Emptiness::Include => {
+            RULE.error("include", "The payload is an #include that lists nothing")
+        }
         Emptiness::Mime => RULE.error("mime", "No MIME part of the payload holds anything to run"),
-        Emptiness::Tag(name) => RULE.error("tag", format!("The payload has nothing between its <{name}> tags")),
-        Emptiness::Ignition => RULE.error("version-only", "The Ignition config holds only its version"),
+        Emptiness::Tag(name) => RULE.error(
+            "tag",
+            format!("The payload has nothing between its <{name}> tags"),
+        ),
+        Emptiness::Ignition => {
+            RULE.error("version-only", "The Ignition config holds only its version")
+        }
     }
 }

@@ -17,7 +17,11 @@ pub const CHECKS: &[Check] = &[Check::Document(check)];
 
 fn check(subject: &Subject) -> Vec<Finding> {
     let is_cloud_init = subject.guest == Guest::Linux && subject.document.ignition.is_none();
-    let outcome = if is_cloud_init { ", so neither it nor any later file is written" } else { "" };
+    let outcome = if is_cloud_init {
+        ", so neither it nor any later file is written"
+    } else {
+        ""
+    };
     let finding = |body: &CorruptBody| {
         let damage = match body.damage {
             Damage::Base64 => "is cut or is not base64",
@@ -26,8 +30,18 @@ fn check(subject: &Subject) -> Vec<Finding> {
             Damage::GzipCorrupt => "is not valid gzip",
             Damage::WrongHash => "does not match its hash",
         };
-        let finding = RULE.error("body", format!("The body of {} {damage}{outcome}", body.name));
-        finding.at_line(body.line).at(Field::Named(body.name.clone()))
+        let finding = RULE.error(
+            "body",
+            format!("The body of {} {damage}{outcome}", body.name),
+        );
+        finding
+            .at_line(body.line)
+            .at(Field::Named(body.name.clone()))
     };
-    subject.document.corrupt_bodies.iter().map(finding).collect()
+    subject
+        .document
+        .corrupt_bodies
+        .iter()
+        .map(finding)
+        .collect()
 }

@@ -18,10 +18,18 @@ const FOR_IGNITION: &str = "Check the source of its content. In an additionalCon
     Butane's contents.source leaves the file empty.";
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    let remedy = if subject.document.ignition.is_some() { FOR_IGNITION } else { RULE.remedy };
+    let remedy = if subject.document.ignition.is_some() {
+        FOR_IGNITION
+    } else {
+        RULE.remedy
+    };
     let finding = |file: &BlankFile| {
-        let finding = RULE.warning("empty", format!("File {} has no content", file.path)).with_remedy(remedy);
-        finding.at_line(file.line).at(Field::Named(file.path.clone()))
+        let finding = RULE
+            .warning("empty", format!("File {} has no content", file.path))
+            .with_remedy(remedy);
+        finding
+            .at_line(file.line)
+            .at(Field::Named(file.path.clone()))
     };
     subject.document.blank_files.iter().map(finding).collect()
 }

@@ -19,6 +19,12 @@ fn check(facts: &Facts) -> Vec<Finding> {
         return Vec::new();
     }
     let key = facts.key().as_str();
-    let finding = RULE.error("key", format!("{} has no key `{key}`, the only one that is read", facts.holder()));
+    let finding = RULE.error(
+        "key",
+        format!(
+            "{} has no key `{key}`, the only one that is read",
+            facts.holder()
+        ),
+    );
     vec![finding.with_remedy(format!("Store the payload under `{key}`."))]
 }

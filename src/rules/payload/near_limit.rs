@@ -28,16 +28,24 @@ fn check_payload(subject: &Subject) -> Vec<Finding> {
     let parts = largest_parts(largest::parts(bytes));
     vec![RULE.warning(
         "size",
-        format!("The payload has {} bytes of the 65,535 that Azure takes{parts}", grouped(bytes.len())),
+        format!(
+            "The payload has {} bytes of the 65,535 that Azure takes{parts}",
+            grouped(bytes.len())
+        ),
     )]
 }
 
 fn check_config(forecast: &Forecast) -> Vec<Finding> {
-    let Some(size) = &forecast.size else { return Vec::new() };
+    let Some(size) = &forecast.size else {
+        return Vec::new();
+    };
     if size.about < NEAR_LIMIT || size.at_least > AZURE_LIMIT {
         return Vec::new();
     }
     let parts = largest_parts(size.parts());
-    let what = format!("The payload will have about {} bytes, where Azure takes 65,535{parts}", grouped(size.about));
+    let what = format!(
+        "The payload will have about {} bytes, where Azure takes 65,535{parts}",
+        grouped(size.about)
+    );
     vec![RULE.warning("size", what).in_field(&size.largest_field)]
 }

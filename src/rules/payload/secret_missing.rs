@@ -20,7 +20,10 @@ pub const CHECKS: &[Check] = &[Check::Secret(check_secret), Check::Machine(check
 fn check_secret(facts: &Facts) -> Vec<Finding> {
     match (facts.machine, facts.source) {
         (Some(machine), _) if facts.names_no_secret() => {
-            let finding = RULE.warning("not-named", format!("{} names no bootstrap Secret", machine.id));
+            let finding = RULE.warning(
+                "not-named",
+                format!("{} names no bootstrap Secret", machine.id),
+            );
             vec![finding.with_remedy("Name one, or wait for its bootstrap provider to.")]
         }
         (_, Source::Missing) if facts.data().is_none() => {
@@ -31,9 +34,20 @@ fn check_secret(facts: &Facts) -> Vec<Finding> {
 }
 
 fn check_wait(facts: &Facts, history: &History) -> Vec<Finding> {
-    let Some(wait) = history.waits.iter().find(|wait| matches!(wait.awaited, Awaited::Secret)) else {
+    let Some(wait) = history
+        .waits
+        .iter()
+        .find(|wait| matches!(wait.awaited, Awaited::Secret))
+    else {
         return Vec::new();
     };
-    let what = format!("{} was not found. The machine has waited for {}", facts.holder(), wait.duration);
-    vec![RULE.error("overdue", what).with_remedy(remedy_or(history, RULE.remedy))]
+    let what = format!(
+        "{} was not found. The machine has waited for {}",
+        facts.holder(),
+        wait.duration
+    );
+    vec![
+        RULE.error("overdue", what)
+            .with_remedy(remedy_or(history, RULE.remedy)),
+    ]
 }

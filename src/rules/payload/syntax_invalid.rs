@@ -22,19 +22,27 @@ fn check(subject: &Subject) -> Vec<Finding> {
 
 fn finding(syntax: BadSyntax) -> Finding {
     match syntax {
-        BadSyntax::Yaml { reason, line, is_certain: true } => {
-            RULE.error(reason, format!("The guest cannot load the YAML: {reason}")).at_line(line)
-        }
-        BadSyntax::Yaml { reason, line, is_certain: false } => {
-            RULE.warning(reason, format!("The guest may not load the YAML: {reason}")).at_line(line)
-        }
+        BadSyntax::Yaml {
+            reason,
+            line,
+            is_certain: true,
+        } => RULE
+            .error(reason, format!("The guest cannot load the YAML: {reason}"))
+            .at_line(line),
+        BadSyntax::Yaml {
+            reason,
+            line,
+            is_certain: false,
+        } => RULE
+            .warning(reason, format!("The guest may not load the YAML: {reason}"))
+            .at_line(line),
         BadSyntax::Json { line, column } => RULE
             .error("json", format!("The JSON is not valid at column {column}"))
             .at_line(line)
             .with_remedy("Fix the JSON."),
         // Python also takes NaN and Infinity.
-        BadSyntax::JsonPatch => {
-            RULE.warning("json-patch", "The JSON patch is not valid JSON").with_remedy("Fix the JSON.")
-        }
+        BadSyntax::JsonPatch => RULE
+            .warning("json-patch", "The JSON patch is not valid JSON")
+            .with_remedy("Fix the JSON."),
     }
 }

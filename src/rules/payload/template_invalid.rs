@@ -16,11 +16,21 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Document(check)];
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    let Some((reason, line)) = subject.document.jinja.as_ref().and_then(|jinja| jinja.error) else { return Vec::new() };
-    let mut finding = RULE.error(reason, format!("Jinja fails, so nothing runs: {reason}")).at_line(line);
+    let Some((reason, line)) = subject
+        .document
+        .jinja
+        .as_ref()
+        .and_then(|jinja| jinja.error)
+    else {
+        return Vec::new();
+    };
+    let mut finding = RULE
+        .error(reason, format!("Jinja fails, so nothing runs: {reason}"))
+        .at_line(line);
     // The controller escapes the double quotes in a command.
     if reason == crate::syntax::jinja::BACKSLASH_IN_TAG {
-        finding.remedy = format!("Use single quotes inside a command's {{{{ }}}}. {QUOTE_FOR_JINJA}").into();
+        finding.remedy =
+            format!("Use single quotes inside a command's {{{{ }}}}. {QUOTE_FOR_JINJA}").into();
     }
     vec![finding]
 }

@@ -16,8 +16,11 @@ pub const RULE: &Rule = &Rule {
     remedy: MAKE_SMALLER,
 };
 
-pub const CHECKS: &[Check] =
-    &[Check::Document(check_payload), Check::Config(check_config), Check::Secret(check_length)];
+pub const CHECKS: &[Check] = &[
+    Check::Document(check_payload),
+    Check::Config(check_config),
+    Check::Secret(check_length),
+];
 
 fn check_payload(subject: &Subject) -> Vec<Finding> {
     let bytes = subject.input.bytes;
@@ -29,7 +32,13 @@ fn check_payload(subject: &Subject) -> Vec<Finding> {
 }
 
 fn check_config(forecast: &Forecast) -> Vec<Finding> {
-    let Some(size) = forecast.size.as_ref().filter(|size| size.at_least > AZURE_LIMIT) else { return Vec::new() };
+    let Some(size) = forecast
+        .size
+        .as_ref()
+        .filter(|size| size.at_least > AZURE_LIMIT)
+    else {
+        return Vec::new();
+    };
     let what = format!(
         "The payload will have at least {} bytes, over Azure's limit of 65,535{}",
         grouped(size.at_least),
@@ -41,7 +50,9 @@ fn check_config(forecast: &Forecast) -> Vec<Finding> {
 /// must-gather keeps only the length of a value.
 fn check_length(facts: &Facts) -> Vec<Finding> {
     match facts.data() {
-        Some(Data::Redacted(length)) if *length > AZURE_LIMIT => vec![finding(*length, "").held_by(facts.holder())],
+        Some(Data::Redacted(length)) if *length > AZURE_LIMIT => {
+            vec![finding(*length, "").held_by(facts.holder())]
+        }
         _ => Vec::new(),
     }
 }
@@ -50,6 +61,9 @@ fn finding(length: usize, parts: &str) -> Finding {
     let excess = grouped(length - AZURE_LIMIT);
     RULE.error(
         "size",
-        format!("The payload has {} bytes, {excess} over Azure's limit of 65,535{parts}", grouped(length)),
+        format!(
+            "The payload has {} bytes, {excess} over Azure's limit of 65,535{parts}",
+            grouped(length)
+        ),
     )
 }

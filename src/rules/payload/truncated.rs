@@ -17,7 +17,12 @@ pub const RULE: &Rule = &Rule {
 pub const CHECKS: &[Check] = &[Check::Document(check)];
 
 fn check(subject: &Subject) -> Vec<Finding> {
-    subject.document.cuts.iter().map(|cut| at_end(finding(cut), subject.input.bytes.len())).collect()
+    subject
+        .document
+        .cuts
+        .iter()
+        .map(|cut| at_end(finding(cut), subject.input.bytes.len()))
+        .collect()
 }
 
 /// A token's rotation keeps a payload's length, so a cut at another length is another fault.
@@ -26,7 +31,11 @@ fn at_end(finding: Finding, length: usize) -> Finding {
 }
 
 fn finding(cut: &Cut) -> Finding {
-    let severity = if cut.is_certain() { Severity::Error } else { Severity::Warning };
+    let severity = if cut.is_certain() {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
     let finding = RULE.finding(severity, "cut", describe(cut));
     match cut {
         Cut::InCharacter { line } => finding.at_line(*line),
@@ -46,20 +55,35 @@ pub fn describe(cut: &Cut) -> String {
         Cut::JsonPatch => "The JSON patch never closes".to_owned(),
         Cut::Mime { bytes } => format!("{}, before its closing MIME boundary", ends_at(*bytes)),
         Cut::OpenMimeBoundary { bytes } => {
-            format!("{}, with a MIME boundary that opens no part. The parts before it run", ends_at(*bytes))
+            format!(
+                "{}, with a MIME boundary that opens no part. The parts before it run",
+                ends_at(*bytes)
+            )
         }
-        Cut::Tag { name, bytes } => format!("{}, and its <{name}> tag never closes", ends_at(*bytes)),
-        Cut::AfterTag { bytes } => format!("{}, inside a tag that follows the script", ends_at(*bytes)),
-        Cut::TalosSection(section) => format!("The Talos config has no {section} section, and may be cut"),
+        Cut::Tag { name, bytes } => {
+            format!("{}, and its <{name}> tag never closes", ends_at(*bytes))
+        }
+        Cut::AfterTag { bytes } => {
+            format!("{}, inside a tag that follows the script", ends_at(*bytes))
+        }
+        Cut::TalosSection(section) => {
+            format!("The Talos config has no {section} section, and may be cut")
+        }
         Cut::Layout { ending, .. } => {
-            format!("{}. It has a bootstrap controller's layout, but not its last command", ends_in(ending))
+            format!(
+                "{}. It has a bootstrap controller's layout, but not its last command",
+                ends_in(ending)
+            )
         }
     }
 }
 
 /// A shortfall is not among the checks, since it may only mean that the config has changed. The judge decides that.
 pub fn of_shortfall(shortfall: &Shortfall, length: usize) -> Finding {
-    at_end(RULE.error("lacks-declared", describe_shortfall(shortfall)), length)
+    at_end(
+        RULE.error("lacks-declared", describe_shortfall(shortfall)),
+        length,
+    )
 }
 
 pub fn describe_shortfall(shortfall: &Shortfall) -> String {
@@ -67,9 +91,17 @@ pub fn describe_shortfall(shortfall: &Shortfall) -> String {
     if shortfall.lacks_final_command && shortfall.provider.is_kubeadm() {
         missing.push("the kubeadm command".to_owned());
     } else if shortfall.lacks_final_command {
-        missing.push(format!("the command with which {} reports success", shortfall.provider.name));
+        missing.push(format!(
+            "the command with which {} reports success",
+            shortfall.provider.name
+        ));
     }
-    missing.extend(shortfall.missing.iter().map(|(noun, count)| counted(*count, &format!("declared {noun}"))));
+    missing.extend(
+        shortfall
+            .missing
+            .iter()
+            .map(|(noun, count)| counted(*count, &format!("declared {noun}"))),
+    );
     if missing.is_empty() {
         missing.push("kubeadm's config".to_owned());
     }

@@ -47,22 +47,34 @@ static CALL: Pattern = Pattern::new(|| pattern(r"^\{\{-?\s*(?:define|block|templ
 /// No value is larger than the variables or than `MAX_VALUE`, so the number of operands bounds the memory.
 /// It also bounds the work between two looks at the clock.
 fn has_known_cost(source: &str, variables: &Value) -> bool {
-    let actions: Vec<_> = ACTION.find_iter(source).map(|action| action.as_str()).collect();
-    let count = |in_one: fn(&str) -> usize| actions.iter().map(|action| in_one(action)).sum::<usize>();
+    let actions: Vec<_> = ACTION
+        .find_iter(source)
+        .map(|action| action.as_str())
+        .collect();
+    let count =
+        |in_one: fn(&str) -> usize| actions.iter().map(|action| in_one(action)).sum::<usize>();
     let largest_value = size_of_json(variables).max(MAX_VALUE);
     count(|action| TOKEN.find_iter(action).count()) <= MAX_TOKENS
         && count(|action| OPERAND.find_iter(action).count()) <= MAX_MEMORY / largest_value
         && count(|action| action.matches('(').count()) <= MAX_BRACKETS
         && count(|action| BLOCK.is_match(action).into()) <= MAX_BLOCKS
-        && actions.iter().all(|action| action.len() <= MAX_VALUE && !CALL.is_match(action))
+        && actions
+            .iter()
+            .all(|action| action.len() <= MAX_VALUE && !CALL.is_match(action))
 }
 
 /// The library looks at the clock before each call, so each loop is given one that prints nothing.
 fn with_clock_in_loops(source: &str) -> Cow<'_, str> {
     ACTION.replace_all(source, |found: &Captures| {
         let action = &found[0];
-        let is_loop = BLOCK.captures(action).is_some_and(|block| &block[1] == "range");
-        let call = if action.ends_with("-}}") { "{{print -}}" } else { "{{print}}" };
+        let is_loop = BLOCK
+            .captures(action)
+            .is_some_and(|block| &block[1] == "range");
+        let call = if action.ends_with("-}}") {
+            "{{print -}}"
+        } else {
+            "{{print}}"
+        };
         format!("{action}{}", if is_loop { call } else { "" })
     })
 }
@@ -84,7 +96,8 @@ impl GoTime {
     pub fn render(&self, source: &str, variables: &Value, is_guess: bool) -> Option<Value> {
         let (began, allowed) = (Instant::now(), self.0.get() + USUAL_TIME);
         let rendered = render(source, variables, is_guess, allowed);
-        self.0.set(allowed.saturating_sub(began.elapsed()).min(SPARE_TIME));
+        self.0
+            .set(allowed.saturating_sub(began.elapsed()).min(SPARE_TIME));
         rendered
     }
 }
@@ -95,18 +108,36 @@ fn render(source: &str, variables: &Value, is_guess: bool, time: Duration) -> Op
     if source.len() > MAX_TEXT || !has_known_cost(source, variables) {
         return None;
     }
-    let limits = Limits::default().with_total_iterations(MAX_NODES).with_deadline(time.min(MAX_TIME));
-    let mut template = Template::with_limits(limits.with_output_bytes(MAX_TEXT).with_function_output(MAX_VALUE));
+    let limits = Limits::default()
+        .with_total_iterations(MAX_NODES)
+        .with_deadline(time.min(MAX_TIME));
+    let mut template = Template::with_limits(
+        limits
+            .with_output_bytes(MAX_TEXT)
+            .with_function_output(MAX_VALUE),
+    );
     template.add_funcs(sprig::FUNCTIONS);
-    template.parse(with_clock_in_loops(source).into_owned()).ok()?;
+    template
+        .parse(with_clock_in_loops(source).into_owned())
+        .ok()?;
     let text = template.render(&Context::from(to_go(variables))).ok()?;
-    from_yaml(&if is_guess { text.replace("<no value>", STAND_IN) } else { text })
+    from_yaml(&if is_guess {
+        text.replace("<no value>", STAND_IN)
+    } else {
+        text
+    })
 }
 
 pub fn from_yaml(text: &str) -> Option<Value> {
     let stream = yaml::load(text, Dialect::Go, MAX_NODES).ok()?;
-    let mut budget = JsonBudget { bytes: 4 * MAX_TEXT, values: MAX_NODES };
-    stream.documents().next().map_or(Some(Value::Null), |root| root.to_json(&mut budget))
+    let mut budget = JsonBudget {
+        bytes: 4 * MAX_TEXT,
+        values: MAX_NODES,
+    };
+    stream
+        .documents()
+        .next()
+        .map_or(Some(Value::Null), |root| root.to_json(&mut budget))
 }
 
 fn to_go(value: &Value) -> Go {
@@ -117,6 +148,11 @@ fn to_go(value: &Value) -> Go {
         Value::Number(number) => Go::Number(Number::float(number.as_f64().unwrap_or_default())),
         Value::String(text) => Go::String(text.clone()),
         Value::Array(items) => Go::Array(items.iter().map(to_go).collect()),
-        Value::Object(pairs) => Go::Map(pairs.iter().map(|(key, value)| (key.clone(), to_go(value))).collect()),
+        Value::Object(pairs) => Go::Map(
+            pairs
+                .iter()
+                .map(|(key, value)| (key.clone(), to_go(value)))
+                .collect(),
+        ),
     }
 }

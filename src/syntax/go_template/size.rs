@@ -9,7 +9,10 @@ pub fn size_of_json(value: &Value) -> usize {
     NODE + match value {
         Value::String(text) => text.len(),
         Value::Array(items) => items.iter().map(size_of_json).sum(),
-        Value::Object(pairs) => pairs.iter().map(|(key, value)| NODE + key.len() + size_of_json(value)).sum(),
+        Value::Object(pairs) => pairs
+            .iter()
+            .map(|(key, value)| NODE + key.len() + size_of_json(value))
+            .sum(),
         _ => 0,
     }
 }

@@ -123,7 +123,9 @@ fn size_of_all<'a>(values: impl Iterator<Item = &'a Value>, depth: usize) -> Opt
         _ if depth == MAX_DEPTH => None,
         Text(text) => Some(text.len()),
         Array(items) => size_of_all(items.iter(), depth + 1),
-        Map(map) => Some(size_of_all(map.values(), depth + 1)? + map.keys().map(String::len).sum::<usize>()),
+        Map(map) => {
+            Some(size_of_all(map.values(), depth + 1)? + map.keys().map(String::len).sum::<usize>())
+        }
         _ => Some(0),
     };
     values.map(|value| Some(NODE + size_of_one(value)?)).sum()
@@ -146,33 +148,52 @@ fn integer(value: &Value) -> i64 {
 
 /// Sprig leaves out what is unset.
 fn texts(values: &[Value]) -> impl Iterator<Item = String> {
-    values.iter().filter(|it| !matches!(it, Value::Nil | Value::NoValue)).map(Value::to_string)
+    values
+        .iter()
+        .filter(|it| !matches!(it, Value::Nil | Value::NoValue))
+        .map(Value::to_string)
 }
 
 fn sorted_keys(map: &HashMap<String, Value>) -> Vec<Value> {
-    map.keys().collect::<std::collections::BTreeSet<_>>().into_iter().map(|key| key.as_str().into()).collect()
+    map.keys()
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .map(|key| key.as_str().into())
+        .collect()
 }
 
 fn to_json(value: &Value) -> serde_json::Value {
     match value {
         Value::Bool(value) => json!(value),
         // Go prints a whole float with no point.
-        Value::Number(number) if number.as_f64().is_some_and(|it| it.fract() != 0.0) => json!(number.as_f64()),
+        Value::Number(number) if number.as_f64().is_some_and(|it| it.fract() != 0.0) => {
+            json!(number.as_f64())
+        }
         Value::Number(_) => json!(integer(value)),
         Text(text) => json!(text),
         Array(items) => items.iter().map(to_json).collect(),
-        Map(map) => map.iter().map(|(key, value)| (key.clone(), to_json(value))).collect(),
+        Map(map) => map
+            .iter()
+            .map(|(key, value)| (key.clone(), to_json(value)))
+            .collect(),
         _ => serde_json::Value::Null,
     }
 }
 
 fn items_of(list: &Value) -> &[Value] {
-    if let Array(list) = list { list } else { std::slice::from_ref(list) }
+    if let Array(list) = list {
+        list
+    } else {
+        std::slice::from_ref(list)
+    }
 }
 
 fn indented(text: &str, width: &Value) -> Option<String> {
     let indent = " ".repeat(u8::try_from(integer(width)).ok()?.into());
-    Some(format!("{indent}{}", text.replace('\n', &format!("\n{indent}"))))
+    Some(format!(
+        "{indent}{}",
+        text.replace('\n', &format!("\n{indent}"))
+    ))
 }
 
 /// Each match starts another search, which may read the whole text.
@@ -181,22 +202,51 @@ fn replaced(regex: &Regex, text: &str, new: &str) -> Option<String> {
     if regex.find_iter(text.as_bytes()).nth(searches).is_some() {
         return None;
     }
-    String::from_utf8(regex.replace_all(text.as_bytes(), new.as_bytes()).into_owned()).ok()
+    String::from_utf8(
+        regex
+            .replace_all(text.as_bytes(), new.as_bytes())
+            .into_owned(),
+    )
+    .ok()
 }
 
 /// Only for ASCII, where a byte is a character and the classes are small.
 fn compiled(regex: &str, text: &str) -> Option<Regex> {
     let is_plain = regex.len() <= 256 && regex.is_ascii() && text.is_ascii();
-    is_plain.then(|| RegexBuilder::new(regex).unicode(false).size_limit(MAX_REGEX).build().ok())?
+    is_plain.then(|| {
+        RegexBuilder::new(regex)
+            .unicode(false)
+            .size_limit(MAX_REGEX)
+            .build()
+            .ok()
+    })?
 }
 
 /// Sprig's constraints may have a `v`, spaces for commas, `!=` and `||`, and no operator means `=`.
 fn satisfies(version: &str, constraint: &str) -> Option<bool> {
-    let version = Version::parse(version.trim_start_matches('v')).ok().filter(|_| !constraint.contains(" - "))?;
+    let version = Version::parse(version.trim_start_matches('v'))
+        .ok()
+        .filter(|_| !constraint.contains(" - "))?;
     let holds = |found: regex::Captures| {
-        let operator = if ["", "!=", "=="].contains(&&found[1]) { "=" } else { &found[1] };
-        Some(VersionReq::parse(&format!("{operator}{}", &found[2])).ok()?.matches(&version) != (&found[1] == "!="))
+        let operator = if ["", "!=", "=="].contains(&&found[1]) {
+            "="
+        } else {
+            &found[1]
+        };
+        Some(
+            VersionReq::parse(&format!("{operator}{}", &found[2]))
+                .ok()?
+                .matches(&version)
+                != (&found[1] == "!="),
+        )
     };
-    let all_hold = |part| COMPARISON.captures_iter(part).map(holds).try_fold(true, |all, one| Some(all && one?));
-    constraint.split("||").try_fold(false, |any, part| Some(any || all_hold(part)?))
+    let all_hold = |part| {
+        COMPARISON
+            .captures_iter(part)
+            .map(holds)
+            .try_fold(true, |all, one| Some(all && one?))
+    };
+    constraint
+        .split("||")
+        .try_fold(false, |any, part| Some(any || all_hold(part)?))
 }

@@ -17,10 +17,12 @@ const ESCAPED: usize = 6;
 pub const MAX_RANGE: usize = 100;
 
 /// Each gives a result that is no larger than its operands together.
-const OPERATORS: [&str; 17] =
-    ["+", "-", "/", "//", "%", "~", "==", "!=", "<", ">", "<=", ">=", "=", ".", ":", "|", ","];
-const SAME_SIZE_FILTERS: [&str; 10] =
-    ["count", "d", "default", "first", "int", "items", "last", "length", "string", "trim"];
+const OPERATORS: [&str; 17] = [
+    "+", "-", "/", "//", "%", "~", "==", "!=", "<", ">", "<=", ">=", "=", ".", ":", "|", ",",
+];
+const SAME_SIZE_FILTERS: [&str; 10] = [
+    "count", "d", "default", "first", "int", "items", "last", "length", "string", "trim",
+];
 /// A letter's other case can take three times the bytes.
 const CASE_FILTERS: [&str; 4] = ["capitalize", "lower", "title", "upper"];
 /// These may repeat an argument once for each character or item.
@@ -50,7 +52,14 @@ impl<'a> Cost<'a> {
             [Name("set"), Name(name), Operator("="), rest @ ..] => self.add(&[name], rest),
             _ if tokens.contains(&Name("recursive")) => self.is_unknown = true,
             [Name("for"), Name(name), Name("in"), rest @ ..] => self.add(&[name, "loop"], rest),
-            [Name("for"), Name(key), Operator(","), Name(value), Name("in"), rest @ ..] => {
+            [
+                Name("for"),
+                Name(key),
+                Operator(","),
+                Name(value),
+                Name("in"),
+                rest @ ..,
+            ] => {
                 self.add(&[key, value, "loop"], rest);
             }
             _ => self.is_unknown = true,
@@ -58,7 +67,10 @@ impl<'a> Cost<'a> {
     }
 
     fn add(&mut self, assigned: &[&'a str], expression: &[Token<'a>]) {
-        let Some(weight) = self.weight_of(expression).filter(|weight| *weight <= MAX_WEIGHT) else {
+        let Some(weight) = self
+            .weight_of(expression)
+            .filter(|weight| *weight <= MAX_WEIGHT)
+        else {
             self.is_unknown = true;
             return;
         };
@@ -96,21 +108,30 @@ impl<'a> Cost<'a> {
                 _ => return None,
             };
             let lists = brackets.iter().filter(|is_list| **is_list).count();
-            sum = sum.checked_add(weight.checked_mul(ESCAPED.checked_pow(lists.try_into().ok()?)?)?)?;
+            sum =
+                sum.checked_add(weight.checked_mul(ESCAPED.checked_pow(lists.try_into().ok()?)?)?)?;
             previous = token;
         }
         sum.checked_mul(growth)
     }
 
     fn weight_of_name(&self, name: &str) -> usize {
-        let least = if name == "range" { MAX_RANGE * ATOM * ESCAPED } else { ATOM };
-        self.variables.get(name).map_or(least, |weight| least.max(*weight))
+        let least = if name == "range" {
+            MAX_RANGE * ATOM * ESCAPED
+        } else {
+            ATOM
+        };
+        self.variables
+            .get(name)
+            .map_or(least, |weight| least.max(*weight))
     }
 
     /// `rest` is what follows the filter's name.
     fn growth_of(&self, filter: &str, rest: &[Token]) -> Option<usize> {
         let arguments = match rest {
-            [Operator("("), rest @ ..] => &rest[..rest.iter().position(|token| *token == Operator(")"))?],
+            [Operator("("), rest @ ..] => {
+                &rest[..rest.iter().position(|token| *token == Operator(")"))?]
+            }
             _ => &[],
         };
         if REPEATING_FILTERS.contains(&filter) {
@@ -120,7 +141,11 @@ impl<'a> Cost<'a> {
                 Operator("," | ".") => Some(0),
                 _ => None,
             };
-            return arguments.iter().map(length).sum::<Option<usize>>().map(|length| length + 1);
+            return arguments
+                .iter()
+                .map(length)
+                .sum::<Option<usize>>()
+                .map(|length| length + 1);
         }
         if CASE_FILTERS.contains(&filter) {
             return Some(3);
@@ -129,7 +154,8 @@ impl<'a> Cost<'a> {
             return Some(ESCAPED);
         }
         // With an argument, `trim` compares each character with each of the argument's.
-        (SAME_SIZE_FILTERS.contains(&filter) && (filter != "trim" || arguments.is_empty())).then_some(1)
+        (SAME_SIZE_FILTERS.contains(&filter) && (filter != "trim" || arguments.is_empty()))
+            .then_some(1)
     }
 }
 

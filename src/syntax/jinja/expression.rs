@@ -10,8 +10,9 @@ const MAX_DEPTH: usize = 40;
 pub const MALFORMED: Stop = Stop::Invalid("a tag is not a jinja expression");
 
 /// Operators and filters that give the same result in minijinja, or else fail there.
-const ALIKE: [&str; 13] =
-    ["+", "~", "==", "!=", "and", "or", "not", "d", "default", "lower", "string", "trim", "upper"];
+const ALIKE: [&str; 13] = [
+    "+", "~", "==", "!=", "and", "or", "not", "d", "default", "lower", "string", "trim", "upper",
+];
 const GLOBALS: &str = "cycler dict joiner lipsum namespace range self";
 const FILTERS: &str = "abs attr batch capitalize center count d default dictsort e escape filesizeformat \
     first float forceescape format groupby indent int items join last length list lower map max min pprint \
@@ -53,7 +54,9 @@ impl<'a> Known<'a> {
 
     fn attribute(self, name: &'a str) -> Self {
         match self {
-            Self::Instance(datum) => datum.attribute(name).map_or(Self::Undefined(name), Self::Instance),
+            Self::Instance(datum) => datum
+                .attribute(name)
+                .map_or(Self::Undefined(name), Self::Instance),
             Self::Undefined(_) if name.starts_with('_') => Self::Unknown,
             other => other.used(),
         }
@@ -79,7 +82,11 @@ pub type Parsed<'a> = Result<Known<'a>, Stop>;
 
 impl<'a, 't> Parser<'a, 't> {
     pub fn new(tokens: &'t [Token<'a>], scope: &'t mut Scope<'a>) -> Self {
-        Self { tokens, scope, depth: 0 }
+        Self {
+            tokens,
+            scope,
+            depth: 0,
+        }
     }
 
     pub fn peek(&self) -> Token<'a> {
@@ -95,16 +102,26 @@ impl<'a, 't> Parser<'a, 't> {
     }
 
     pub fn expect(&mut self, token: Token) -> Result<(), Stop> {
-        if self.eat(token) { Ok(()) } else { Err(MALFORMED) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(MALFORMED)
+        }
     }
 
     fn name(&mut self) -> Result<&'a str, Stop> {
-        if let Name(name) = self.advance() { Ok(name) } else { Err(MALFORMED) }
+        if let Name(name) = self.advance() {
+            Ok(name)
+        } else {
+            Err(MALFORMED)
+        }
     }
 
     /// Eats one of the operators or keywords.
     fn eat_any(&mut self, words: &[&str]) -> bool {
-        let (Operator(word) | Name(word)) = self.peek() else { return false };
+        let (Operator(word) | Name(word)) = self.peek() else {
+            return false;
+        };
         self.scope.computes |= words.contains(&word) && !ALIKE.contains(&word);
         words.contains(&word) && self.advance() != End
     }
@@ -168,11 +185,19 @@ impl<'a, 't> Parser<'a, 't> {
             }
             let orders = self.eat_any(&["<", ">", "<=", ">="]);
             if !orders && !self.eat_any(&["==", "!=", "in"]) {
-                return Ok(if negated { value.with(Known::Unknown) } else { value });
+                return Ok(if negated {
+                    value.with(Known::Unknown)
+                } else {
+                    value
+                });
             }
             let right = self.arithmetic()?;
             if std::mem::take(&mut is_first) {
-                value = if orders { value.used().with(right.used()) } else { value.with(right) };
+                value = if orders {
+                    value.used().with(right.used())
+                } else {
+                    value.with(right)
+                };
             }
         }
     }
@@ -230,7 +255,9 @@ impl<'a, 't> Parser<'a, 't> {
     fn primary(&mut self) -> Parsed<'a> {
         match self.advance() {
             Name(name) => Ok(self.variable(name)),
-            Text(text) if !text.contains('\\') && !matches!(self.peek(), Text(_)) => Ok(Known::Literal(text)),
+            Text(text) if !text.contains('\\') && !matches!(self.peek(), Text(_)) => {
+                Ok(Known::Literal(text))
+            }
             Text(_) => {
                 while let Text(_) = self.peek() {
                     self.advance();
@@ -245,9 +272,13 @@ impl<'a, 't> Parser<'a, 't> {
                 self.expect(Operator(")")).map(|()| value)
             }
             Operator("[") if self.eat(Operator("]")) => Ok(Known::Unknown),
-            Operator("[") => self
-                .separated("]", Self::expression)
-                .map(|list| if list == Known::Unknown { Known::Items } else { list }),
+            Operator("[") => self.separated("]", Self::expression).map(|list| {
+                if list == Known::Unknown {
+                    Known::Items
+                } else {
+                    list
+                }
+            }),
             Operator("{") => self.separated("}", |parser| {
                 let key = parser.expression()?.with(parser.computed());
                 parser.expect(Operator(":"))?;
@@ -264,7 +295,9 @@ impl<'a, 't> Parser<'a, 't> {
     }
 
     fn variable(&mut self, name: &'a str) -> Known<'a> {
-        if self.scope.assigned.contains(name) || ["true", "false", "none", "True", "False", "None"].contains(&name) {
+        if self.scope.assigned.contains(name)
+            || ["true", "false", "none", "True", "False", "None"].contains(&name)
+        {
             return Known::Unknown;
         }
         // Python normalises other scripts' names, so two spellings may be one variable.
@@ -291,8 +324,10 @@ impl<'a, 't> Parser<'a, 't> {
     fn dotted(&mut self, value: Known<'a>) -> Parsed<'a> {
         self.advance();
         // Python's strings and lists have attributes that minijinja's lack.
-        self.scope.computes |=
-            matches!(value, Known::Unknown | Known::Items | Known::Literal(_) | Known::Instance(Datum::Word));
+        self.scope.computes |= matches!(
+            value,
+            Known::Unknown | Known::Items | Known::Literal(_) | Known::Instance(Datum::Word)
+        );
         match self.advance() {
             Name(name) => Ok(value.attribute(name)),
             Integer => Ok(value.used().with(self.computed())),
@@ -329,7 +364,9 @@ impl<'a, 't> Parser<'a, 't> {
     fn arguments(&mut self) -> Parsed<'a> {
         self.advance();
         self.separated(")", |parser| {
-            if let [Name(_), Operator("="), rest @ ..] | [Operator("*" | "**"), rest @ ..] = parser.tokens {
+            if let [Name(_), Operator("="), rest @ ..] | [Operator("*" | "**"), rest @ ..] =
+                parser.tokens
+            {
                 parser.tokens = rest;
             }
             parser.expression()
@@ -338,7 +375,8 @@ impl<'a, 't> Parser<'a, 't> {
 
     /// A filter's or test's name, if it is among `known`.
     fn builtin(&mut self, known: &str) -> Result<Option<&'a str>, Stop> {
-        let mut name = Some(self.name()?).filter(|name| known.split(' ').any(|known| known == *name));
+        let mut name =
+            Some(self.name()?).filter(|name| known.split(' ').any(|known| known == *name));
         while self.eat(Operator(".")) {
             name = self.name().map(|_| None)?;
         }
@@ -348,10 +386,18 @@ impl<'a, 't> Parser<'a, 't> {
     pub fn filter(&mut self, value: Known<'a>) -> Parsed<'a> {
         self.advance();
         let name = self.builtin(FILTERS)?;
-        let arguments = if self.peek() == Operator("(") { Some(self.arguments()?) } else { None };
+        let arguments = if self.peek() == Operator("(") {
+            Some(self.arguments()?)
+        } else {
+            None
+        };
         Ok(match (name, arguments) {
             (None, _) => Known::Fails("a tag uses a filter that jinja does not have"),
-            (Some("lower" | "upper" | "trim" | "string"), None) if value == Known::Instance(Datum::Word) => value,
+            (Some("lower" | "upper" | "trim" | "string"), None)
+                if value == Known::Instance(Datum::Word) =>
+            {
+                value
+            }
             (Some(name), _) => {
                 self.scope.computes |= !ALIKE.contains(&name);
                 value.with(arguments.unwrap_or(Known::Unknown))
@@ -367,9 +413,14 @@ impl<'a, 't> Parser<'a, 't> {
             Operator("(") => self.arguments()?,
             Name("else" | "or" | "and") => Known::Unknown,
             Name("is") => return Err(MALFORMED),
-            Name(_) | Text(_) | Integer | Float | Operator("[" | "{") => self.nested(|parser| parser.unary(false))?,
+            Name(_) | Text(_) | Integer | Float | Operator("[" | "{") => {
+                self.nested(|parser| parser.unary(false))?
+            }
             _ => Known::Unknown,
         };
-        Ok(name.map_or(Known::Fails("a tag uses a test that jinja does not have"), |_| argument))
+        Ok(name.map_or(
+            Known::Fails("a tag uses a test that jinja does not have"),
+            |_| argument,
+        ))
     }
 }

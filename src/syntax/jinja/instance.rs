@@ -59,7 +59,8 @@ impl Engine {
         if is_among(name, WORDS) {
             return Some(Datum::Word);
         }
-        (name == "public_ssh_keys" || (self.agent == Agent::CloudInit && is_among(name, V1))).then_some(Datum::Opaque)
+        (name == "public_ssh_keys" || (self.agent == Agent::CloudInit && is_among(name, V1)))
+            .then_some(Datum::Opaque)
     }
 
     fn in_metadata(self, name: &str) -> Option<Datum> {
@@ -75,7 +76,8 @@ impl Engine {
 impl Datum {
     /// `None` where the attribute is certainly undefined.
     pub fn attribute(self, name: &str) -> Option<Datum> {
-        let method = || (name.starts_with('_') || is_among(name, DICTIONARY)).then_some(Self::Opaque);
+        let method =
+            || (name.starts_with('_') || is_among(name, DICTIONARY)).then_some(Self::Opaque);
         let (engine, found) = match self {
             Self::DataSource(engine) if name == "meta_data" => return Some(Self::Metadata(engine)),
             Self::DataSource(_) => return method(),
@@ -85,6 +87,8 @@ impl Datum {
             Self::Absent => return Some(Self::Absent),
             Self::Word | Self::Opaque => return Some(Self::Opaque),
         };
-        found.or_else(method).or((!engine.has_exact_metadata).then_some(Self::Absent))
+        found
+            .or_else(method)
+            .or((!engine.has_exact_metadata).then_some(Self::Absent))
     }
 }

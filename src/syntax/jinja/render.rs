@@ -16,8 +16,13 @@ use crate::syntax::STAND_IN;
 use crate::text::line_at;
 
 /// The shapes that a value of unknown type may take in YAML. A fault must show with all of them.
-pub const STAND_INS: [&str; 5] =
-    [STAND_IN, "", "[bootcheck-stand-in]", "key: bootcheck-stand-in", "- bootcheck-stand-in"];
+pub const STAND_INS: [&str; 5] = [
+    STAND_IN,
+    "",
+    "[bootcheck-stand-in]",
+    "key: bootcheck-stand-in",
+    "- bootcheck-stand-in",
+];
 
 pub const MISSING: &str = "CI_MISSING_JINJA_VAR/";
 /// About 50,000 instructions or 3 MB of data.
@@ -48,7 +53,11 @@ impl Rendered {
         // Statements ran. A line is then found by its text, if both texts have it equally often.
         let wanted = self.text[start..].lines().next()?;
         let places = |text: &str| -> Vec<usize> {
-            text.lines().zip(1..).filter(|(it, _)| *it == wanted).map(|(_, number)| number).collect()
+            text.lines()
+                .zip(1..)
+                .filter(|(it, _)| *it == wanted)
+                .map(|(_, number)| number)
+                .collect()
         };
         let here = places(&self.text);
         let in_source = places(source);
@@ -59,7 +68,11 @@ impl Rendered {
 
 impl Template<'_> {
     /// Running statements is taken from `budget`, which is zero afterwards if it may have been too little.
-    pub fn render(&self, stand_in: &'static str, budget: &mut usize) -> Result<Rendered, TemplateError> {
+    pub fn render(
+        &self,
+        stand_in: &'static str,
+        budget: &mut usize,
+    ) -> Result<Rendered, TemplateError> {
         if self.is_flat {
             return Ok(self.substitute(stand_in));
         }
@@ -68,12 +81,17 @@ impl Template<'_> {
         let fuel = FUEL.min(*budget / cost_of_step);
         let rendered = self.evaluate(stand_in, fuel);
         let may_lack_fuel = fuel < FUEL && matches!(rendered, Err(TemplateError::TooComplex));
-        *budget = if may_lack_fuel { 0 } else { *budget - fuel * cost_of_step / 4 };
+        *budget = if may_lack_fuel {
+            0
+        } else {
+            *budget - fuel * cost_of_step / 4
+        };
         rendered
     }
 
     fn substitute(&self, stand_in: &str) -> Rendered {
-        let (mut text, mut origins, mut varies) = (String::with_capacity(self.source.len()), Vec::new(), false);
+        let (mut text, mut origins, mut varies) =
+            (String::with_capacity(self.source.len()), Vec::new(), false);
         for (piece, origin) in &self.pieces {
             origins.push((text.len(), *origin));
             match piece {
@@ -87,7 +105,12 @@ impl Template<'_> {
                 }
             }
         }
-        Rendered { text, is_exact: true, varies, origins }
+        Rendered {
+            text,
+            is_exact: true,
+            varies,
+            origins,
+        }
     }
 
     fn evaluate(&self, stand_in: &'static str, fuel: usize) -> Result<Rendered, TemplateError> {
@@ -110,33 +133,58 @@ impl Template<'_> {
         }
         environment.add_function("range", short_range);
         environment.set_formatter(move |out, _, value| {
-            let is_plain = matches!(value.kind(), ValueKind::String | ValueKind::Number | ValueKind::Undefined)
-                || value.downcast_object_ref::<Data>().is_some();
+            let is_plain = matches!(
+                value.kind(),
+                ValueKind::String | ValueKind::Number | ValueKind::Undefined
+            ) || value.downcast_object_ref::<Data>().is_some();
             flag.fetch_or(!is_plain, Ordering::Relaxed);
-            Ok(if value.is_undefined() { write!(out, "{MISSING}name") } else { write!(out, "{value}") }?)
+            Ok(if value.is_undefined() {
+                write!(out, "{MISSING}name")
+            } else {
+                write!(out, "{value}")
+            }?)
         });
-        let context = Value::from_object(Data { engine: self.engine, datum: None, stand_in });
-        let text =
-            environment.render_str(self.source, context).map_err(|error| match (error.kind(), error.line()) {
-                (ErrorKind::UndefinedError, Some(line)) if self.is_predictable => TemplateError::Invalid {
-                    reason: "a tag uses a name that the guest does not define",
-                    offset: line_start(self.source, line),
-                },
+        let context = Value::from_object(Data {
+            engine: self.engine,
+            datum: None,
+            stand_in,
+        });
+        let text = environment
+            .render_str(self.source, context)
+            .map_err(|error| match (error.kind(), error.line()) {
+                (ErrorKind::UndefinedError, Some(line)) if self.is_predictable => {
+                    TemplateError::Invalid {
+                        reason: "a tag uses a name that the guest does not define",
+                        offset: line_start(self.source, line),
+                    }
+                }
                 _ => TemplateError::TooComplex,
             })?;
         let is_exact = self.is_predictable && !printed_unlike_python.load(Ordering::Relaxed);
-        Ok(Rendered { text, is_exact, varies: true, origins: Vec::new() })
+        Ok(Rendered {
+            text,
+            is_exact,
+            varies: true,
+            origins: Vec::new(),
+        })
     }
 }
 
 fn short_range(first: i64, second: Option<i64>) -> Result<Vec<i64>, minijinja::Error> {
     let range = second.map_or(0..first, |end| first..end);
     let numbers: Vec<_> = range.take(MAX_RANGE + 1).collect();
-    if numbers.len() > MAX_RANGE { Err(ErrorKind::OutOfFuel.into()) } else { Ok(numbers) }
+    if numbers.len() > MAX_RANGE {
+        Err(ErrorKind::OutOfFuel.into())
+    } else {
+        Ok(numbers)
+    }
 }
 
 fn line_start(text: &str, line: usize) -> usize {
-    text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum()
+    text.split_inclusive('\n')
+        .take(line.saturating_sub(1))
+        .map(str::len)
+        .sum()
 }
 
 /// The instance data, or with a `datum` some part of it.
@@ -150,10 +198,18 @@ struct Data {
 impl Object for Data {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let name = key.as_str().unwrap_or_default();
-        Some(match self.datum.map_or_else(|| self.engine.lookup(name), |datum| datum.attribute(name))? {
-            Datum::Word => Value::from(STAND_IN),
-            datum => Value::from_object(Data { datum: Some(datum), ..**self }),
-        })
+        Some(
+            match self
+                .datum
+                .map_or_else(|| self.engine.lookup(name), |datum| datum.attribute(name))?
+            {
+                Datum::Word => Value::from(STAND_IN),
+                datum => Value::from_object(Data {
+                    datum: Some(datum),
+                    ..**self
+                }),
+            },
+        )
     }
 
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -40,11 +40,23 @@ pub fn scan<'a>(
 fn text_before(source: &str, from: usize, opener: usize) -> Segment<'static> {
     let text = &source[from..opener];
     let strips = source.as_bytes().get(opener + 2) == Some(&b'-');
-    Segment::Text(from..from + if strips { text.trim_end_matches(is_space).len() } else { text.len() })
+    Segment::Text(
+        from..from
+            + if strips {
+                text.trim_end_matches(is_space).len()
+            } else {
+                text.len()
+            },
+    )
 }
 
 fn inside(source: &str, opener: usize) -> usize {
-    opener + 2 + usize::from(matches!(source.as_bytes().get(opener + 2), Some(b'-' | b'+')))
+    opener
+        + 2
+        + usize::from(matches!(
+            source.as_bytes().get(opener + 2),
+            Some(b'-' | b'+')
+        ))
 }
 
 fn read_construct(source: &str, opener: usize) -> Result<(Segment<'_>, usize), Stop> {
@@ -55,25 +67,39 @@ fn read_construct(source: &str, opener: usize) -> Result<(Segment<'_>, usize), S
         b'#' => match memmem::find(&source.as_bytes()[start..], b"#}") {
             Some(length) => {
                 let signed = source[start..start + length].ends_with(['-', '+']);
-                Ok((Segment::Comment, after_closer(source, start + length - usize::from(signed), true)))
+                Ok((
+                    Segment::Comment,
+                    after_closer(source, start + length - usize::from(signed), true),
+                ))
             }
             None if at_end(start) => Ok((Segment::Comment, source.len())),
-            None => Err(Stop::Invalid("{# opens a comment that is never closed, as bash's ${#name} does")),
+            None => Err(Stop::Invalid(
+                "{# opens a comment that is never closed, as bash's ${#name} does",
+            )),
         },
         b'{' => {
             let (tokens, closer) = read_tag(source, start, "}}")?;
             Ok((Segment::Output(tokens), after_closer(source, closer, false)))
         }
         _ => {
-            let Some(closer) = keyword_tag(source, opener, "raw").filter(|&at| !source[at..].starts_with('+')) else {
+            let Some(closer) =
+                keyword_tag(source, opener, "raw").filter(|&at| !source[at..].starts_with('+'))
+            else {
                 let (tokens, closer) = read_tag(source, start, "%}")?;
-                return Ok((Segment::Statement(tokens), after_closer(source, closer, true)));
+                return Ok((
+                    Segment::Statement(tokens),
+                    after_closer(source, closer, true),
+                ));
             };
             let body = after_closer(source, closer, false);
-            let end = memmem::find_iter(&source.as_bytes()[body..], b"{%")
-                .find_map(|found| Some((body + found, keyword_tag(source, body + found, "endraw")?)));
+            let end = memmem::find_iter(&source.as_bytes()[body..], b"{%").find_map(|found| {
+                Some((body + found, keyword_tag(source, body + found, "endraw")?))
+            });
             match end {
-                Some((end, closer)) => Ok((text_before(source, body, end), after_closer(source, closer, true))),
+                Some((end, closer)) => Ok((
+                    text_before(source, body, end),
+                    after_closer(source, closer, true),
+                )),
                 None if at_end(body) => Ok((Segment::Text(body..body), source.len())),
                 None => Err(Stop::Invalid("{% raw %} has no {% endraw %}")),
             }
@@ -83,9 +109,14 @@ fn read_construct(source: &str, opener: usize) -> Result<(Segment<'_>, usize), S
 
 /// The offset of the closer, if the tag at `opener` holds just `keyword`.
 fn keyword_tag(source: &str, opener: usize, keyword: &str) -> Option<usize> {
-    let rest = source[inside(source, opener)..].trim_start_matches(is_space).strip_prefix(keyword)?;
+    let rest = source[inside(source, opener)..]
+        .trim_start_matches(is_space)
+        .strip_prefix(keyword)?;
     let rest = rest.trim_start_matches(is_space);
-    rest.strip_prefix(['-', '+']).unwrap_or(rest).starts_with("%}").then_some(source.len() - rest.len())
+    rest.strip_prefix(['-', '+'])
+        .unwrap_or(rest)
+        .starts_with("%}")
+        .then_some(source.len() - rest.len())
 }
 
 fn after_closer(source: &str, closer: usize, eats_line_break: bool) -> usize {
@@ -94,7 +125,11 @@ fn after_closer(source: &str, closer: usize, eats_line_break: bool) -> usize {
         b'+' => &source[closer + 3..],
         _ => {
             let rest = &source[closer + 2..];
-            if eats_line_break { rest.strip_prefix('\n').unwrap_or(rest) } else { rest }
+            if eats_line_break {
+                rest.strip_prefix('\n').unwrap_or(rest)
+            } else {
+                rest
+            }
         }
     };
     source.len() - rest.len()

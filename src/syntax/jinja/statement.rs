@@ -42,14 +42,29 @@ impl<'a> Blocks<'a> {
                 parser.scope.computes = true;
                 (parser.tuple(Parser::expression)?, false)
             }
-            ("elif", Some(Block { keyword: "if", past_else: false, .. })) => {
-                (parser.tuple(Parser::unconditional)?, false)
-            }
-            ("else", Some(Block { keyword: "if" | "for", past_else: past_else @ false, always_runs, .. })) => {
+            (
+                "elif",
+                Some(Block {
+                    keyword: "if",
+                    past_else: false,
+                    ..
+                }),
+            ) => (parser.tuple(Parser::unconditional)?, false),
+            (
+                "else",
+                Some(Block {
+                    keyword: "if" | "for",
+                    past_else: past_else @ false,
+                    always_runs,
+                    ..
+                }),
+            ) => {
                 (*past_else, *always_runs) = (true, false);
                 (Known::Unknown, false)
             }
-            ("autoescape" | "block" | "call" | "filter" | "macro" | "with", _) => (skip(parser), true),
+            ("autoescape" | "block" | "call" | "filter" | "macro" | "with", _) => {
+                (skip(parser), true)
+            }
             ("extends" | "from" | "import" | "include" | "print", _) => (skip(parser), false),
             (_, Some(block)) if keyword.strip_prefix("end") == Some(block.keyword) => {
                 if block.keyword == "block" {
@@ -72,7 +87,11 @@ impl<'a> Blocks<'a> {
                 always_runs: keyword == "for" && value == Known::Items,
             });
         }
-        if self.0.len() > MAX_NESTING { Err(Stop::TooComplex) } else { Ok(value) }
+        if self.0.len() > MAX_NESTING {
+            Err(Stop::TooComplex)
+        } else {
+            Ok(value)
+        }
     }
 }
 

@@ -52,7 +52,12 @@ impl<'a> Template<'a> {
             comments: Vec::new(),
             lost_line_breaks: Vec::new(),
         };
-        let mut scope = Scope { engine, assigned: HashSet::new(), computes: false, reads_instance: false };
+        let mut scope = Scope {
+            engine,
+            assigned: HashSet::new(),
+            computes: false,
+            reads_instance: false,
+        };
         let (mut blocks, mut segments) = (Blocks::default(), 0);
         scan(source, |segment, offset| {
             segments += 1;
@@ -62,7 +67,10 @@ impl<'a> Template<'a> {
             template.take(segment, offset, &mut scope, &mut blocks)
         })?;
         if let Some(offset) = blocks.innermost() {
-            return Err(TemplateError::Invalid { reason: "a statement has no end tag", offset });
+            return Err(TemplateError::Invalid {
+                reason: "a statement has no end tag",
+                offset,
+            });
         }
         template.is_predictable &= template.is_flat || !scope.computes;
         Ok(template)
@@ -78,9 +86,13 @@ impl<'a> Template<'a> {
         let always_runs = blocks.always_run();
         let (value, prints) = match segment {
             Segment::Text(range) => {
-                let tag = self.source[..range.start].strip_suffix("}\n").and_then(|it| it.strip_suffix(['%', '#']));
-                self.lost_line_breaks.extend(tag.filter(|tag| !tag.ends_with('-')).map(|_| range.start));
-                self.pieces.extend(always_runs.then(|| (Piece::Text(range.clone()), range.start)));
+                let tag = self.source[..range.start]
+                    .strip_suffix("}\n")
+                    .and_then(|it| it.strip_suffix(['%', '#']));
+                self.lost_line_breaks
+                    .extend(tag.filter(|tag| !tag.ends_with('-')).map(|_| range.start));
+                self.pieces
+                    .extend(always_runs.then(|| (Piece::Text(range.clone()), range.start)));
                 return Ok(());
             }
             Segment::Comment => {
@@ -125,17 +137,25 @@ impl<'a> Template<'a> {
 
     /// The weight of the largest value that running it can make. `None` if it is not to be run.
     pub(super) fn heaviest_value(&self) -> Option<usize> {
-        self.cost.heaviest_value().filter(|_| self.tokens <= MAX_TOKENS)
+        self.cost
+            .heaviest_value()
+            .filter(|_| self.tokens <= MAX_TOKENS)
     }
 
     /// The offset of the first tag that prints a name which the guest does not define.
     pub fn first_undefined(&self) -> Option<usize> {
-        self.pieces.iter().find_map(|(piece, offset)| matches!(piece, Piece::Undefined(_)).then_some(*offset))
+        self.pieces
+            .iter()
+            .find_map(|(piece, offset)| matches!(piece, Piece::Undefined(_)).then_some(*offset))
     }
 
     /// Whether exact metadata could give another result.
     pub fn may_read_absent_key(&self) -> bool {
-        !self.is_flat || self.pieces.iter().any(|(piece, _)| matches!(piece, Piece::Instance(Datum::Absent)))
+        !self.is_flat
+            || self
+                .pieces
+                .iter()
+                .any(|(piece, _)| matches!(piece, Piece::Instance(Datum::Absent)))
     }
 
     /// The text that is printed whatever the statements do.

@@ -6,8 +6,8 @@ use super::{BACKSLASH_IN_TAG, Stop, is_space};
 
 const MAX_TOKENS: usize = 2_000;
 const OPERATORS: [&str; 26] = [
-    "//", "**", "==", "!=", ">=", "<=", "+", "-", "/", "*", "%", "~", "[", "]", "(", ")", "{", "}", ">", "<", "=", ".",
-    ":", "|", ",", ";",
+    "//", "**", "==", "!=", ">=", "<=", "+", "-", "/", "*", "%", "~", "[", "]", "(", ")", "{", "}",
+    ">", "<", "=", ".", ":", "|", ",", ";",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +22,11 @@ pub enum Token<'a> {
 }
 
 /// Reads up to the tag's `close`, and returns the offset of that or of the sign before it.
-pub fn read_tag<'a>(source: &'a str, mut at: usize, close: &str) -> Result<(Vec<Token<'a>>, usize), Stop> {
+pub fn read_tag<'a>(
+    source: &'a str,
+    mut at: usize,
+    close: &str,
+) -> Result<(Vec<Token<'a>>, usize), Stop> {
     let (mut tokens, mut brackets) = (Vec::new(), Vec::new());
     loop {
         let rest = source[at..].trim_start_matches(is_space);
@@ -50,7 +54,11 @@ pub fn read_tag<'a>(source: &'a str, mut at: usize, close: &str) -> Result<(Vec<
 }
 
 fn read_token(rest: &str, follows_dot: bool) -> Result<(Token<'_>, usize), Stop> {
-    match rest.chars().next().ok_or(Stop::Invalid("a tag is never closed"))? {
+    match rest
+        .chars()
+        .next()
+        .ok_or(Stop::Invalid("a tag is never closed"))?
+    {
         '0'..='9' => Ok(read_number(rest.as_bytes(), follows_dot)),
         quote @ ('"' | '\'') => read_text(rest, quote as u8),
         first if first == '_' || is_xid_start(first) => {
@@ -60,16 +68,24 @@ fn read_token(rest: &str, follows_dot: bool) -> Result<(Token<'_>, usize), Stop>
         // Python reads the digits of every script as numbers.
         first if first.is_numeric() => Err(Stop::TooComplex),
         '\\' => Err(Stop::Invalid(BACKSLASH_IN_TAG)),
-        _ => match OPERATORS.iter().find(|operator| rest.starts_with(**operator)) {
+        _ => match OPERATORS
+            .iter()
+            .find(|operator| rest.starts_with(**operator))
+        {
             Some(operator) => Ok((Token::Operator(operator), operator.len())),
-            None => Err(Stop::Invalid("a tag holds a character that jinja does not know")),
+            None => Err(Stop::Invalid(
+                "a tag holds a character that jinja does not know",
+            )),
         },
     }
 }
 
 /// The end of the digits at `from`, which single underscores may separate.
 fn digits_end(text: &[u8], mut from: usize, radix: u32) -> usize {
-    let is_digit = |at: usize| text.get(at).is_some_and(|&byte| char::from(byte).is_digit(radix));
+    let is_digit = |at: usize| {
+        text.get(at)
+            .is_some_and(|&byte| char::from(byte).is_digit(radix))
+    };
     while is_digit(from) || (text.get(from) == Some(&b'_') && is_digit(from + 1)) {
         from += 1;
     }
@@ -92,13 +108,20 @@ fn read_number(text: &[u8], follows_dot: bool) -> (Token<'static>, usize) {
     if end > whole && !follows_dot {
         return (Token::Float, end);
     }
-    let prefixed = |radix| Some(digits_end(text, 2, radix)).filter(|&end| end > 2).unwrap_or(1);
+    let prefixed = |radix| {
+        Some(digits_end(text, 2, radix))
+            .filter(|&end| end > 2)
+            .unwrap_or(1)
+    };
     let end = match text {
         [b'0', b'b' | b'B', ..] => prefixed(2),
         [b'0', b'o' | b'O', ..] => prefixed(8),
         [b'0', b'x' | b'X', ..] => prefixed(16),
         [b'0', ..] => {
-            let zeros = text[..whole].iter().take_while(|byte| b"0_".contains(byte)).count();
+            let zeros = text[..whole]
+                .iter()
+                .take_while(|byte| b"0_".contains(byte))
+                .count();
             zeros - usize::from(text[zeros - 1] == b'_')
         }
         _ => whole,

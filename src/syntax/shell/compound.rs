@@ -15,7 +15,9 @@ impl Parser<'_> {
         let (token, at) = self.peek()?;
         let (at, is_group) = (*at, token.symbol() == "{");
         let (problem, parse): (Problem, Parse) = match token.symbol() {
-            "{" => (Problem::OpenGroup, |parser, opener| parser.body(&["}"], opener)),
+            "{" => (Problem::OpenGroup, |parser, opener| {
+                parser.body(&["}"], opener)
+            }),
             "(" => (Problem::OpenGroup, Self::subshell),
             "if" => (Problem::OpenIf, Self::if_clause),
             "while" | "until" => (Problem::OpenLoop, Self::while_loop),
@@ -23,7 +25,9 @@ impl Parser<'_> {
             "select" if is_bash => (Problem::OpenLoop, Self::for_loop),
             "case" => (Problem::OpenCase, Self::case_clause),
             "function" if is_bash => (Problem::OpenGroup, Self::named_function),
-            "[[" if is_bash => (Problem::OpenGroup, |parser, _| parser.condition().map_err(|_| Stop::Unknown)),
+            "[[" if is_bash => (Problem::OpenGroup, |parser, _| {
+                parser.condition().map_err(|_| Stop::Unknown)
+            }),
             "coproc" if is_bash => return Err(Stop::Unknown),
             _ => return Ok(false),
         };
@@ -36,15 +40,27 @@ impl Parser<'_> {
     }
 
     fn expect(&mut self, symbols: &[&str], opener: Opener) -> Parsed {
-        if self.eat(symbols)? { Ok(()) } else { Err(self.misplaced(opener)) }
+        if self.eat(symbols)? {
+            Ok(())
+        } else {
+            Err(self.misplaced(opener))
+        }
     }
 
     fn misplaced(&mut self, Opener(problem, at): Opener) -> Stop {
-        if matches!(self.peek(), Ok((Token::End, _))) { Stop::Broken(problem, at) } else { self.unexpected() }
+        if matches!(self.peek(), Ok((Token::End, _))) {
+            Stop::Broken(problem, at)
+        } else {
+            self.unexpected()
+        }
     }
 
     fn some_commands(&mut self, opener: Opener) -> Parsed {
-        if self.commands()? { Ok(()) } else { Err(self.misplaced(opener)) }
+        if self.commands()? {
+            Ok(())
+        } else {
+            Err(self.misplaced(opener))
+        }
     }
 
     fn body(&mut self, closers: &[&str], opener: Opener) -> Parsed {
@@ -71,7 +87,11 @@ impl Parser<'_> {
                 break;
             }
         }
-        if self.eat(&["else"])? { self.body(&["fi"], opener) } else { self.expect(&["fi"], opener) }
+        if self.eat(&["else"])? {
+            self.body(&["fi"], opener)
+        } else {
+            self.expect(&["fi"], opener)
+        }
     }
 
     fn while_loop(&mut self, opener: Opener) -> Parsed {
@@ -126,7 +146,13 @@ impl Parser<'_> {
                     Token::Word(_) => self.peeked = None,
                     Token::End => return Err(self.misplaced(opener)),
                     // Dash takes any token for a pattern.
-                    _ => return Err(if self.is_bash() { self.unexpected() } else { Stop::Unknown }),
+                    _ => {
+                        return Err(if self.is_bash() {
+                            self.unexpected()
+                        } else {
+                            Stop::Unknown
+                        });
+                    }
                 }
                 if !self.eat(&["|"])? {
                     break;
@@ -134,7 +160,14 @@ impl Parser<'_> {
             }
             // A pattern with no bracket is most likely the command after a case that never closed.
             if !self.eat(&[")"])? {
-                return Err(Stop::Broken(if self.in_substitution { Problem::Unexpected } else { opener.0 }, opener.1));
+                return Err(Stop::Broken(
+                    if self.in_substitution {
+                        Problem::Unexpected
+                    } else {
+                        opener.0
+                    },
+                    opener.1,
+                ));
             }
             self.commands()?;
             if self.sees(&["&"])? {
@@ -181,7 +214,9 @@ impl Parser<'_> {
         let mut is_word_start = true;
         loop {
             let after = self.rest().strip_prefix("]]").filter(|_| is_word_start);
-            if after.is_some_and(|after| after.starts_with([' ', '\t', '\n', ';', '&', '|', ')', '<', '>'])) {
+            if after.is_some_and(|after| {
+                after.starts_with([' ', '\t', '\n', ';', '&', '|', ')', '<', '>'])
+            }) {
                 self.at += 2;
                 return Ok(());
             }

@@ -29,7 +29,10 @@ impl Parser<'_> {
     pub(super) fn substitution(&mut self) -> Parsed {
         let (start, first) = (self.at, self.script.commands.len());
         self.at += 2;
-        let outer = (std::mem::take(&mut self.pending), std::mem::replace(&mut self.in_substitution, true));
+        let outer = (
+            std::mem::take(&mut self.pending),
+            std::mem::replace(&mut self.in_substitution, true),
+        );
         let parsed = self.nested(|parser| {
             parser.commands()?;
             match parser.take()? {
@@ -43,7 +46,9 @@ impl Parser<'_> {
         self.may_not_run(first);
         match parsed {
             // Before 5.2, bash only looks for the closing bracket, and goes on after an error within.
-            Err(Stop::Broken(Problem::Unexpected, at)) if self.is_bash() && self.text[at..].contains(')') => {
+            Err(Stop::Broken(Problem::Unexpected, at))
+                if self.is_bash() && self.text[at..].contains(')') =>
+            {
                 Err(Stop::Unknown)
             }
             other => other,
@@ -56,7 +61,11 @@ impl Parser<'_> {
         self.at += 2;
         self.nested(|parser| {
             loop {
-                let c = parser.rest().chars().next().ok_or(Stop::Broken(Problem::OpenSubstitution, start))?;
+                let c = parser
+                    .rest()
+                    .chars()
+                    .next()
+                    .ok_or(Stop::Broken(Problem::OpenSubstitution, start))?;
                 match c {
                     ')' if open == 0 && parser.rest().starts_with("))") => {
                         parser.at += 2;
@@ -69,7 +78,9 @@ impl Parser<'_> {
                     _ => {}
                 }
                 // Bash only counts brackets here.
-                parser.part_in_any_quoting(c, &mut Word::default(), true).map_err(|_| Stop::Unknown)?;
+                parser
+                    .part_in_any_quoting(c, &mut Word::default(), true)
+                    .map_err(|_| Stop::Unknown)?;
             }
         })
     }
@@ -78,15 +89,22 @@ impl Parser<'_> {
     fn parameter(&mut self, is_quoted: bool) -> Parsed {
         let start = self.at;
         self.at += 2;
-        let after_name = self.rest().trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        let after_name = self
+            .rest()
+            .trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
         let has_name = after_name.len() < self.rest().len();
         match (has_name, after_name.as_bytes()) {
-            (true, [b'}' | b'-' | b'=' | b'?' | b'+' | b'#' | b'%', ..] | [b':', b'-' | b'=' | b'?' | b'+', ..]) => {}
+            (
+                true,
+                [b'}' | b'-' | b'=' | b'?' | b'+' | b'#' | b'%', ..]
+                | [b':', b'-' | b'=' | b'?' | b'+', ..],
+            ) => {}
             (true, [b':', b'}' | b'\'' | b'"' | b'\\' | b'$' | b'`', ..]) if !self.is_bash() => {
                 self.note_bash_only(start);
                 return Err(Stop::Unknown);
             }
-            (true, [b'[' | b'/' | b':' | b'^' | b',' | b'@', ..]) | (false, [b'!', b'A'..=b'z', ..]) => {
+            (true, [b'[' | b'/' | b':' | b'^' | b',' | b'@', ..])
+            | (false, [b'!', b'A'..=b'z', ..]) => {
                 self.note_bash_only(start);
             }
             (true, [b' ' | b'\n' | b'.', ..]) => {}
@@ -100,15 +118,23 @@ impl Parser<'_> {
         }
         let mut ignored = Word::default();
         loop {
-            match self.rest().chars().next().ok_or(Stop::Broken(Problem::OpenSubstitution, start))? {
+            match self
+                .rest()
+                .chars()
+                .next()
+                .ok_or(Stop::Broken(Problem::OpenSubstitution, start))?
+            {
                 '}' => break,
                 // Whether this quotes depends on the operator, the shell and its mode.
                 '\'' if is_quoted => {
                     let inside = self.rest()[1..].split_once('\'').map(|(inside, _)| inside);
-                    let inside = inside.filter(|inside| !inside.contains(['}', '"', '$', '`', '\\']));
+                    let inside =
+                        inside.filter(|inside| !inside.contains(['}', '"', '$', '`', '\\']));
                     self.at += inside.ok_or(Stop::Unknown)?.len() + 2;
                 }
-                '<' | '>' if self.is_bash() && self.rest()[1..].starts_with('(') => return Err(Stop::Unknown),
+                '<' | '>' if self.is_bash() && self.rest()[1..].starts_with('(') => {
+                    return Err(Stop::Unknown);
+                }
                 '$' if is_quoted && self.rest().starts_with("$'") => return Err(Stop::Unknown),
                 '$' => self.dollar(&mut ignored, is_quoted)?,
                 c => self.word_part(c, &mut ignored)?,
@@ -139,17 +165,36 @@ impl Parser<'_> {
     pub(super) fn backquotes(&mut self, word: &mut Word) -> Parsed {
         let (start, mut end) = (self.at, self.at + 1);
         loop {
-            match self.text.as_bytes().get(end).ok_or(Stop::Broken(Problem::OpenQuote, start))? {
+            match self
+                .text
+                .as_bytes()
+                .get(end)
+                .ok_or(Stop::Broken(Problem::OpenQuote, start))?
+            {
                 b'`' => break,
                 b'\\' => end += 2,
                 _ => end += 1,
             }
         }
-        let whole =
-            |inner: &mut Self| if inner.commands().is_ok() && inner.at == end { Ok(()) } else { Err(Stop::Unknown) };
+        let whole = |inner: &mut Self| {
+            if inner.commands().is_ok() && inner.at == end {
+                Ok(())
+            } else {
+                Err(Stop::Unknown)
+            }
+        };
         if self.within(start + 1..end, whole).is_err() {
-            let unknown = Word { range: start..end, text: "$".to_owned(), has_expansion: true, has_quotes: false };
-            self.script.commands.push(Command { range: start..end, words: vec![unknown], ..Command::default() });
+            let unknown = Word {
+                range: start..end,
+                text: "$".to_owned(),
+                has_expansion: true,
+                has_quotes: false,
+            };
+            self.script.commands.push(Command {
+                range: start..end,
+                words: vec![unknown],
+                ..Command::default()
+            });
         }
         self.at = end + 1;
         self.count_word()?;

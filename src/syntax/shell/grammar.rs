@@ -3,8 +3,12 @@
 use super::parser::{Parsed, Parser, Pending, Stop, Token, is_name};
 use super::script::{Command, Problem, Word};
 
-const CLOSERS: [&str; 12] = ["then", "elif", "else", "fi", "do", "done", "esac", "}", ")", ";;", ";&", ";;&"];
-const REDIRECTIONS: [&str; 12] = ["<", ">", ">>", "<&", ">&", "<>", ">|", "<<", "<<-", "<<<", "&>", "&>>"];
+const CLOSERS: [&str; 12] = [
+    "then", "elif", "else", "fi", "do", "done", "esac", "}", ")", ";;", ";&", ";;&",
+];
+const REDIRECTIONS: [&str; 12] = [
+    "<", ">", ">>", "<&", ">&", "<>", ">|", "<<", "<<-", "<<<", "&>", "&>>",
+];
 
 impl Parser<'_> {
     /// What the shell reads before it runs any of it: up to a line break with nothing open.
@@ -17,8 +21,17 @@ impl Parser<'_> {
         }
         self.peeked = None;
         // These change how later lines are parsed.
-        let changes_syntax = |command: &Command| command.words.first().is_some_and(|name| name.text == "alias");
-        if self.script.commands[first..].iter().any(changes_syntax) { Err(Stop::Unknown) } else { Ok(()) }
+        let changes_syntax = |command: &Command| {
+            command
+                .words
+                .first()
+                .is_some_and(|name| name.text == "alias")
+        };
+        if self.script.commands[first..].iter().any(changes_syntax) {
+            Err(Stop::Unknown)
+        } else {
+            Ok(())
+        }
     }
 
     fn at_line_end(&mut self) -> Parsed<bool> {
@@ -26,7 +39,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn unexpected(&mut self) -> Stop {
-        self.peek().map_or_else(|stop| stop, |(_, at)| Stop::Broken(Problem::Unexpected, *at))
+        self.peek().map_or_else(
+            |stop| stop,
+            |(_, at)| Stop::Broken(Problem::Unexpected, *at),
+        )
     }
 
     /// Up to what closes them, over any number of lines. Says whether there were any.
@@ -88,8 +104,13 @@ impl Parser<'_> {
         if is_piped {
             self.may_not_run(first);
         }
-        let [only] = &self.script.commands[first..] else { return Ok(false) };
-        let cannot_fail = only.words.first().is_some_and(|name| [":", "echo", "true"].contains(&name.text.as_str()));
+        let [only] = &self.script.commands[first..] else {
+            return Ok(false);
+        };
+        let cannot_fail = only
+            .words
+            .first()
+            .is_some_and(|name| [":", "echo", "true"].contains(&name.text.as_str()));
         Ok(cannot_fail && only.always_runs && only.targets.is_empty() && !has_prefix)
     }
 
@@ -97,7 +118,10 @@ impl Parser<'_> {
         if self.sees(&CLOSERS)? {
             return Err(self.unexpected());
         }
-        let mut command = Command { always_runs: true, ..Command::default() };
+        let mut command = Command {
+            always_runs: true,
+            ..Command::default()
+        };
         let first = self.script.commands.len();
         if !self.nested(Self::compound_command)? {
             return self.simple_command(command);
@@ -143,7 +167,9 @@ impl Parser<'_> {
 
     fn is_assignment(&self, word: &Word) -> Parsed<bool> {
         let raw = &self.text[word.range.clone()];
-        let Some((name, rest)) = raw.find(['=', '[', '+']).map(|at| raw.split_at(at)) else { return Ok(false) };
+        let Some((name, rest)) = raw.find(['=', '[', '+']).map(|at| raw.split_at(at)) else {
+            return Ok(false);
+        };
         // Bash reads on to the bracket that closes a subscript, past blanks and operators.
         if self.is_bash() && is_name(name) && rest.starts_with('[') && !rest.contains(']') {
             return Err(Stop::Unknown);
@@ -152,7 +178,9 @@ impl Parser<'_> {
     }
 
     fn redirection(&mut self, command: &mut Command) -> Parsed<bool> {
-        let &(Token::Operator(operator), at) = self.peek()? else { return Ok(false) };
+        let &(Token::Operator(operator), at) = self.peek()? else {
+            return Ok(false);
+        };
         if !self.eat(&REDIRECTIONS)? {
             return Ok(false);
         }
@@ -165,10 +193,14 @@ impl Parser<'_> {
         let target = self.take_word()?;
         command.range.end = target.range.end;
         match operator {
-            "<<" | "<<-" if target.has_expansion || target.text.contains('\n') => return Err(Stop::Unknown),
-            "<<" | "<<-" => {
-                self.pending.push(Pending { operator: at, delimiter: target, strips_tabs: operator == "<<-" })
+            "<<" | "<<-" if target.has_expansion || target.text.contains('\n') => {
+                return Err(Stop::Unknown);
             }
+            "<<" | "<<-" => self.pending.push(Pending {
+                operator: at,
+                delimiter: target,
+                strips_tabs: operator == "<<-",
+            }),
             _ => command.targets.push(target),
         }
         Ok(true)

@@ -9,10 +9,17 @@ impl Parser<'_> {
     pub(super) fn read_here_documents(&mut self) -> Parsed {
         for pending in std::mem::take(&mut self.pending) {
             let (start, mut end, mut is_continued) = (self.at, None, false);
-            let (delimiter, expands) = (pending.delimiter.text.as_str(), !pending.delimiter.has_quotes);
+            let (delimiter, expands) = (
+                pending.delimiter.text.as_str(),
+                !pending.delimiter.has_quotes,
+            );
             for whole_line in self.rest().split_inclusive('\n') {
                 let line = whole_line.strip_suffix('\n').unwrap_or(whole_line);
-                let line = if pending.strips_tabs { line.trim_start_matches('\t') } else { line };
+                let line = if pending.strips_tabs {
+                    line.trim_start_matches('\t')
+                } else {
+                    line
+                };
                 self.at += whole_line.len();
                 if line == delimiter && !is_continued {
                     end = Some(self.at - whole_line.len());
@@ -21,7 +28,9 @@ impl Parser<'_> {
                 is_continued = expands && (line.len() - line.trim_end_matches('\\').len()) % 2 == 1;
                 // Bash joins continued lines before it compares, and ends at `EOF)` too. Dash does neither.
                 let may_join = is_continued && delimiter.starts_with(&line[..line.len() - 1]);
-                if may_join || (self.in_substitution && line.starts_with(delimiter) && line.contains(')')) {
+                if may_join
+                    || (self.in_substitution && line.starts_with(delimiter) && line.contains(')'))
+                {
                     return Err(Stop::Unknown);
                 }
             }

@@ -21,12 +21,23 @@ pub fn parse(text: &str, shell: Shell) -> Script {
         let (statement, known) = (parser.at, parser.script.commands.len());
         parser.script.end = match parser.statement() {
             Ok(()) => continue,
-            Err(Stop::Broken(problem, at)) => End::Broken { statement, problem, at },
+            Err(Stop::Broken(problem, at)) => End::Broken {
+                statement,
+                problem,
+                at,
+            },
             Err(Stop::Unknown) => End::Unknown { statement },
         };
         parser.script.commands.truncate(known);
         break;
     }
     // The shells drop these or take the file for a binary.
-    if text.contains('\0') { Script { end: End::Unknown { statement: 0 }, ..Script::default() } } else { parser.script }
+    if text.contains('\0') {
+        Script {
+            end: End::Unknown { statement: 0 },
+            ..Script::default()
+        }
+    } else {
+        parser.script
+    }
 }

@@ -57,7 +57,17 @@ pub(super) struct Parser<'a> {
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, shell: Shell) -> Self {
         let (pending, script) = Default::default();
-        Self { text, shell, at: 0, peeked: None, pending, depth: 0, words: 0, in_substitution: false, script }
+        Self {
+            text,
+            shell,
+            at: 0,
+            peeked: None,
+            pending,
+            depth: 0,
+            words: 0,
+            in_substitution: false,
+            script,
+        }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -85,9 +95,18 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses a part of the text by itself, and keeps its commands.
-    pub fn within(&mut self, range: Range<usize>, parse: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
+    pub fn within(
+        &mut self,
+        range: Range<usize>,
+        parse: impl FnOnce(&mut Self) -> Parsed,
+    ) -> Parsed {
         let (depth, words, first) = (self.depth, self.words, self.script.commands.len());
-        let mut inner = Self { at: range.start, depth, words, ..Self::new(&self.text[..range.end], self.shell) };
+        let mut inner = Self {
+            at: range.start,
+            depth,
+            words,
+            ..Self::new(&self.text[..range.end], self.shell)
+        };
         let parsed = inner.nested(parse);
         self.words = inner.words;
         self.script.commands.append(&mut inner.script.commands);
@@ -97,15 +116,24 @@ impl<'a> Parser<'a> {
 
     pub fn count_word(&mut self) -> Parsed {
         self.words += 1;
-        if self.words > MAX_WORDS { Err(Stop::Unknown) } else { Ok(()) }
+        if self.words > MAX_WORDS {
+            Err(Stop::Unknown)
+        } else {
+            Ok(())
+        }
     }
 
     /// The commands from the `first` on are conditional, or run in a subshell.
     pub fn may_not_run(&mut self, first: usize) {
-        self.script.commands.iter_mut().skip(first).for_each(|command| command.always_runs = false);
+        self.script
+            .commands
+            .iter_mut()
+            .skip(first)
+            .for_each(|command| command.always_runs = false);
     }
 }
 
 pub(super) fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    text.starts_with(|c: char| !c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -25,7 +25,11 @@ pub enum End {
     #[default]
     Complete,
     /// The shell exits instead of running the statement that begins at `statement`.
-    Broken { statement: usize, problem: Problem, at: usize },
+    Broken {
+        statement: usize,
+        problem: Problem,
+        at: usize,
+    },
     /// From `statement` on, we do not know.
     Unknown { statement: usize },
 }

@@ -4,8 +4,9 @@ use super::parser::{Parsed, Parser, Stop, Token, is_name};
 use super::script::{Problem, Word};
 
 /// Longer ones stand before those that they begin with.
-const OPERATORS: [&str; 17] =
-    ["<<-", "&&", "||", ";;", "<<", ">>", "<&", ">&", "<>", ">|", "&", "|", ";", "<", ">", "(", ")"];
+const OPERATORS: [&str; 17] = [
+    "<<-", "&&", "||", ";;", "<<", ">>", "<&", ">&", "<>", ">|", "&", "|", ";", "<", ">", "(", ")",
+];
 const BASH_OPERATORS: [&str; 6] = [";;&", "<<<", "&>>", "&>", "|&", ";&"];
 
 impl Parser<'_> {
@@ -55,12 +56,18 @@ impl Parser<'_> {
         let word = self.word()?;
         let raw = &self.text[word.range.clone()];
         let is_descriptor = raw.bytes().all(|byte| byte.is_ascii_digit())
-            || raw.strip_prefix('{').and_then(|name| name.strip_suffix('}')).is_some_and(is_name);
+            || raw
+                .strip_prefix('{')
+                .and_then(|name| name.strip_suffix('}'))
+                .is_some_and(is_name);
         if is_descriptor && self.rest().starts_with(['<', '>']) {
             if raw.len() > 1 {
                 self.note_bash_only(start);
             }
-            return self.operator()?.map(|operator| (Token::Operator(operator), start)).ok_or(Stop::Unknown);
+            return self
+                .operator()?
+                .map(|operator| (Token::Operator(operator), start))
+                .ok_or(Stop::Unknown);
         }
         Ok((Token::Word(word), start))
     }
@@ -78,18 +85,26 @@ impl Parser<'_> {
 
     fn operator(&mut self) -> Parsed<Option<&'static str>> {
         let rest = self.rest();
-        if !rest.starts_with(['&', '|', ';', '<', '>', '(', ')']) || self.sees_process_substitution() {
+        if !rest.starts_with(['&', '|', ';', '<', '>', '(', ')'])
+            || self.sees_process_substitution()
+        {
             return Ok(None);
         }
         if rest.starts_with("&>") {
             self.note_bash_only(self.at);
         }
         let own: &[&str] = if self.is_bash() { &BASH_OPERATORS } else { &[] };
-        let operator = own.iter().chain(&OPERATORS).copied().find(|operator| rest.starts_with(operator));
+        let operator = own
+            .iter()
+            .chain(&OPERATORS)
+            .copied()
+            .find(|operator| rest.starts_with(operator));
         self.at += operator.map_or(0, str::len);
         // The operator may go on in the next line.
         match self.rest().strip_prefix("\\\n") {
-            Some(next) if next.starts_with(['&', '|', ';', '<', '>', '(', '-', '\\']) => Err(Stop::Unknown),
+            Some(next) if next.starts_with(['&', '|', ';', '<', '>', '(', '-', '\\']) => {
+                Err(Stop::Unknown)
+            }
             _ => Ok(operator),
         }
     }
@@ -100,7 +115,10 @@ impl Parser<'_> {
 
     fn word(&mut self) -> Parsed<Word> {
         self.count_word()?;
-        let mut word = Word { range: self.at..self.at, ..Word::default() };
+        let mut word = Word {
+            range: self.at..self.at,
+            ..Word::default()
+        };
         while let Some(c) = self.rest().chars().next() {
             match c {
                 '<' | '>' if self.sees_process_substitution() => {
@@ -113,7 +131,9 @@ impl Parser<'_> {
                     break;
                 }
                 // A pattern, if extglob is on.
-                '(' if self.is_bash() && word.text.ends_with(['?', '*', '+', '@', '!']) => return Err(Stop::Unknown),
+                '(' if self.is_bash() && word.text.ends_with(['?', '*', '+', '@', '!']) => {
+                    return Err(Stop::Unknown);
+                }
                 ' ' | '\t' | '\n' | '&' | '|' | ';' | '<' | '>' | '(' | ')' => break,
                 _ => self.word_part(c, &mut word)?,
             }
@@ -131,7 +151,12 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn part_in_any_quoting(&mut self, c: char, word: &mut Word, is_quoted: bool) -> Parsed {
+    pub(super) fn part_in_any_quoting(
+        &mut self,
+        c: char,
+        word: &mut Word,
+        is_quoted: bool,
+    ) -> Parsed {
         match c {
             '$' => return self.dollar(word, is_quoted),
             '`' => return self.backquotes(word),
@@ -139,7 +164,8 @@ impl Parser<'_> {
                 let escaped = self.rest().chars().nth(1).ok_or(Stop::Unknown)?;
                 self.at += 1 + escaped.len_utf8();
                 if escaped != '\n' {
-                    word.text.extend((is_quoted && !"$`\"\\".contains(escaped)).then_some('\\'));
+                    word.text
+                        .extend((is_quoted && !"$`\"\\".contains(escaped)).then_some('\\'));
                     word.text.push(escaped);
                     word.has_quotes = true;
                 }
@@ -154,7 +180,9 @@ impl Parser<'_> {
 
     fn single_quotes(&mut self, word: &mut Word) -> Parsed {
         let start = self.at;
-        let (inside, _) = self.rest()[1..].split_once('\'').ok_or(Stop::Broken(Problem::OpenQuote, start))?;
+        let (inside, _) = self.rest()[1..]
+            .split_once('\'')
+            .ok_or(Stop::Broken(Problem::OpenQuote, start))?;
         word.text.push_str(inside);
         self.at += inside.len() + 2;
         self.close_quotes(start, inside.contains('\n'), word);
@@ -165,7 +193,12 @@ impl Parser<'_> {
         let (start, mut is_long) = (self.at, false);
         self.at += 1;
         loop {
-            match self.rest().chars().next().ok_or(Stop::Broken(Problem::OpenQuote, start))? {
+            match self
+                .rest()
+                .chars()
+                .next()
+                .ok_or(Stop::Broken(Problem::OpenQuote, start))?
+            {
                 '"' => break,
                 c => {
                     is_long |= c == '\n';
@@ -180,7 +213,9 @@ impl Parser<'_> {
 
     fn close_quotes(&mut self, start: usize, is_long: bool, word: &mut Word) {
         word.has_quotes = true;
-        self.script.long_quotes.extend(is_long.then_some(start..self.at));
+        self.script
+            .long_quotes
+            .extend(is_long.then_some(start..self.at));
     }
 
     /// The `(a b)` of bash's `name=(a b)`. Its syntax errors do not always end the shell.
@@ -190,12 +225,20 @@ impl Parser<'_> {
             loop {
                 match parser.next_token() {
                     Ok((Token::Operator(")"), _)) => break,
-                    Ok((Token::Word(word), _)) if !word.text.starts_with('[') || word.text.contains(']') => {}
+                    Ok((Token::Word(word), _))
+                        if !word.text.starts_with('[') || word.text.contains(']') => {}
                     Ok((Token::Newline, _)) => {}
                     _ => return Err(Stop::Unknown),
                 }
             }
-            if parser.rest().starts_with([' ', '\t', '\n', ';', '&', '|', ')']) { Ok(()) } else { Err(Stop::Unknown) }
+            if parser
+                .rest()
+                .starts_with([' ', '\t', '\n', ';', '&', '|', ')'])
+            {
+                Ok(())
+            } else {
+                Err(Stop::Unknown)
+            }
         })
     }
 }

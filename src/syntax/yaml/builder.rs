@@ -12,8 +12,20 @@ use super::{Dialect, characters, scalar};
 
 /// About those of a worker's payload.
 const USUAL_NODES: usize = 128;
-const SAFE_TAGS: [&str; 12] =
-    ["binary", "bool", "float", "int", "map", "null", "omap", "pairs", "seq", "set", "str", "timestamp"];
+const SAFE_TAGS: [&str; 12] = [
+    "binary",
+    "bool",
+    "float",
+    "int",
+    "map",
+    "null",
+    "omap",
+    "pairs",
+    "seq",
+    "set",
+    "str",
+    "timestamp",
+];
 
 /// Where and why loading stopped, before it is weighed against the guest's loader.
 pub(super) enum Stop {
@@ -57,7 +69,9 @@ pub(super) fn build<'t>(
             return Err(Stop::TooComplex);
         }
         quirks.take(&event, span, text, dialect);
-        builder.take(event, span).map_err(|reason| Stop::Rule(reason, span.start.line()))?;
+        builder
+            .take(event, span)
+            .map_err(|reason| Stop::Rule(reason, span.start.line()))?;
     }
     if dialect == Dialect::PyYaml
         && memchr::memchr(b'\t', text.as_bytes()).is_some()
@@ -69,18 +83,31 @@ pub(super) fn build<'t>(
     if dialect != Dialect::Go {
         check_maps(&builder.stream)?;
     }
-    Ok(Stream { quirk: quirks.finish(text, dialect), ..builder.stream })
+    Ok(Stream {
+        quirk: quirks.finish(text, dialect),
+        ..builder.stream
+    })
 }
 
 /// Hands over each item of a document's list as it ends, and then the document without those that were taken.
-pub(super) fn build_in_pieces(text: &str, max_nodes: usize, mut take: impl FnMut(Piece) -> Next) -> Result<(), Stop> {
+pub(super) fn build_in_pieces(
+    text: &str,
+    max_nodes: usize,
+    mut take: impl FnMut(Piece) -> Next,
+) -> Result<(), Stop> {
     check_printable(text)?;
     let mut builder = Builder::new(text, Dialect::Go);
     for step in events(text) {
         let (event, span) = step.map_err(Stop::Parser)?;
-        let ends_map = if matches!(event, Event::MappingEnd { .. }) { builder.open.last().copied() } else { None };
+        let ends_map = if matches!(event, Event::MappingEnd { .. }) {
+            builder.open.last().copied()
+        } else {
+            None
+        };
         let ends_document = matches!(event, Event::DocumentEnd { .. });
-        builder.take(event, span).map_err(|reason| Stop::Rule(reason, span.start.line()))?;
+        builder
+            .take(event, span)
+            .map_err(|reason| Stop::Rule(reason, span.start.line()))?;
         if builder.stream.nodes.len() > max_nodes {
             return Err(Stop::TooComplex);
         }
@@ -93,7 +120,11 @@ pub(super) fn build_in_pieces(text: &str, max_nodes: usize, mut take: impl FnMut
                 Next::Stop => break,
             }
         } else if ends_document {
-            if builder.stream.documents().any(|document| take(Piece::Document(document)) == Next::Stop) {
+            if builder
+                .stream
+                .documents()
+                .any(|document| take(Piece::Document(document)) == Next::Stop)
+            {
                 break;
             }
             builder = Builder::new(text, Dialect::Go);
@@ -149,22 +180,38 @@ impl<'a> Builder<'a> {
     /// Whether the innermost open node is a list that is the document, or the document's `items`.
     fn is_in_list(&self) -> bool {
         let is_list = |index| matches!(self.stream.node(index).value(), Value::List(_));
-        let last_key = |map| self.stream.node(map).pairs().next_back().and_then(|(key, _)| key.text());
+        let last_key = |map| {
+            self.stream
+                .node(map)
+                .pairs()
+                .next_back()
+                .and_then(|(key, _)| key.text())
+        };
         // kubectl writes the kind after the items.
         let may_be_list = |map| {
-            let kind = self.stream.node(map).pairs().take(8).find(|(key, _)| key.text() == Some("kind"));
-            kind.and_then(|(_, kind)| kind.text()).is_none_or(|kind| kind.ends_with("List"))
+            let kind = self
+                .stream
+                .node(map)
+                .pairs()
+                .take(8)
+                .find(|(key, _)| key.text() == Some("kind"));
+            kind.and_then(|(_, kind)| kind.text())
+                .is_none_or(|kind| kind.ends_with("List"))
         };
         match self.open[..] {
             [list] => is_list(list),
-            [document, list] => is_list(list) && last_key(document) == Some("items") && may_be_list(document),
+            [document, list] => {
+                is_list(list) && last_key(document) == Some("items") && may_be_list(document)
+            }
             _ => false,
         }
     }
 
     /// Its nodes stay if an alias may yet refer to one.
     fn forget_item(&mut self, item: usize) {
-        if let Some(Value::List(items)) = self.open.last().map(|&list| &mut self.stream.nodes[list].0) {
+        if let Some(Value::List(items)) =
+            self.open.last().map(|&list| &mut self.stream.nodes[list].0)
+        {
             items.pop();
         }
         if self.last_anchored < Some(item) {
@@ -184,24 +231,41 @@ impl<'a> Builder<'a> {
                 return Err("an anchor is defined twice");
             }
             Event::Anchor { name, .. }
-                if is_python && name.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)) =>
+                if is_python
+                    && name.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)) =>
             {
                 return Err("a value starts with &, which makes it an anchor");
             }
-            Event::Scalar { value, anchor_id: 0, tag: None, .. } if is_python && self.is_omitted_key(&value, span) => {
+            Event::Scalar {
+                value,
+                anchor_id: 0,
+                tag: None,
+                ..
+            } if is_python && self.is_omitted_key(&value, span) => {
                 return Err("a colon has no key before it");
             }
             Event::Alias { anchor_id, .. } => {
-                let index = *self.anchors.get(&anchor_id).ok_or("a * refers to no anchor")?;
+                let index = *self
+                    .anchors
+                    .get(&anchor_id)
+                    .ok_or("a * refers to no anchor")?;
                 self.attach(index);
             }
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 if is_python && !matches!(style, ScalarStyle::Plain { .. }) {
                     self.delimited_scalars.extend(span.byte_range());
                 }
                 let value = self.scalar(value, style, tag.as_deref())?;
                 let index = self.add(value, anchor_id, span);
-                self.stream.literal_blocks.extend(matches!(style, ScalarStyle::Literal { .. }).then_some(index));
+                self.stream
+                    .literal_blocks
+                    .extend(matches!(style, ScalarStyle::Literal { .. }).then_some(index));
             }
             Event::SequenceStart { anchor_id, tag, .. } => {
                 self.open(Value::List(Vec::new()), anchor_id, tag.as_deref(), span)?;
@@ -215,40 +279,61 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn scalar(&self, text: Cow<'a, str>, style: ScalarStyle, tag: Option<&Tag>) -> Checked<Value<'a>> {
+    fn scalar(
+        &self,
+        text: Cow<'a, str>,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+    ) -> Checked<Value<'a>> {
         let value = match self.tag_name(tag)?.as_deref() {
             Some("str") => return Ok(Value::Text(text)),
             Some("binary")
-                if !text.is_ascii() || crate::syntax::python::decode_base64_as_python(text.as_bytes()).is_none() =>
+                if !text.is_ascii()
+                    || crate::syntax::python::decode_base64_as_python(text.as_bytes())
+                        .is_none() =>
             {
                 return Err("a !!binary value is not base64");
             }
             Some("binary") => Value::Binary(text),
-            Some("int") if text.is_ascii() && !text.contains(|c: char| c.is_ascii_digit() || c == 'x') => {
+            Some("int")
+                if text.is_ascii() && !text.contains(|c: char| c.is_ascii_digit() || c == 'x') =>
+            {
                 return Err("a tag does not fit its value");
             }
-            Some("seq" | "map" | "set" | "omap" | "pairs") => return Err("a tag does not fit its value"),
+            Some("seq" | "map" | "set" | "omap" | "pairs") => {
+                return Err("a tag does not fit its value");
+            }
             Some(_) => Value::Other,
             None if matches!(style, ScalarStyle::Plain { .. }) => scalar::resolve(text),
             None => return Ok(Value::Text(text)),
         };
         match &value {
-            Value::MergeKey if !self.expects_key() && self.dialect == Dialect::Go => Ok(Value::Text("<<".into())),
+            Value::MergeKey if !self.expects_key() && self.dialect == Dialect::Go => {
+                Ok(Value::Text("<<".into()))
+            }
             _ if self.dialect == Dialect::Go => Ok(value),
             Value::Date(text) if scalar::is_impossible_date(text) => Err("a date does not exist"),
             Value::MergeKey if !self.expects_key() => Err("a bare << stands as a value"),
-            Value::Text(text) if text == "=" && !self.expects_key() => Err("a bare = stands as a value"),
+            Value::Text(text) if text == "=" && !self.expects_key() => {
+                Err("a bare = stands as a value")
+            }
             _ => Ok(value),
         }
     }
 
     /// The tag's name within `!!`, or an error for one that the loader does not know.
     fn tag_name(&self, tag: Option<&Tag>) -> Checked<Option<String>> {
-        let Some(tag) = tag.map(|tag| [tag.handle(), tag.suffix()].concat()) else { return Ok(None) };
+        let Some(tag) = tag.map(|tag| [tag.handle(), tag.suffix()].concat()) else {
+            return Ok(None);
+        };
         match tag.strip_prefix("tag:yaml.org,2002:") {
             _ if tag == "!" => Ok(None),
-            Some(name) if SAFE_TAGS.contains(&name) || name == "merge" || name == "value" => Ok(Some(name.to_owned())),
-            Some(name) if self.dialect == Dialect::LibYaml && name.starts_with("python/") => Ok(Some(name.to_owned())),
+            Some(name) if SAFE_TAGS.contains(&name) || name == "merge" || name == "value" => {
+                Ok(Some(name.to_owned()))
+            }
+            Some(name) if self.dialect == Dialect::LibYaml && name.starts_with("python/") => {
+                Ok(Some(name.to_owned()))
+            }
             _ if self.dialect == Dialect::Go => Ok(None),
             _ => Err("a value starts with !, which makes it an unknown tag"),
         }
@@ -256,7 +341,10 @@ impl<'a> Builder<'a> {
 
     /// YAML 1.1 lets a key be left out only after a `?`, which a comment may hide from this check.
     fn is_omitted_key(&self, value: &str, span: Span) -> bool {
-        let Some((before, after)) = span.start.byte_offset().and_then(|offset| self.text.split_at_checked(offset))
+        let Some((before, after)) = span
+            .start
+            .byte_offset()
+            .and_then(|offset| self.text.split_at_checked(offset))
         else {
             return false;
         };
@@ -272,11 +360,20 @@ impl<'a> Builder<'a> {
     }
 
     fn expects_key(&self) -> bool {
-        let parent = self.open.last().map(|&index| self.stream.node(index).value());
+        let parent = self
+            .open
+            .last()
+            .map(|&index| self.stream.node(index).value());
         matches!(parent, Some(Value::Map(children)) if children.len().is_multiple_of(2))
     }
 
-    fn open(&mut self, collection: Value<'a>, anchor: usize, tag: Option<&Tag>, span: Span) -> Checked {
+    fn open(
+        &mut self,
+        collection: Value<'a>,
+        anchor: usize,
+        tag: Option<&Tag>,
+        span: Span,
+    ) -> Checked {
         self.tag_name(tag)?;
         let index = self.add(collection, anchor, span);
         self.open.push(index);
@@ -295,7 +392,11 @@ impl<'a> Builder<'a> {
     }
 
     fn attach(&mut self, index: usize) {
-        match self.open.last().map(|&parent| &mut self.stream.nodes[parent].0) {
+        match self
+            .open
+            .last()
+            .map(|&parent| &mut self.stream.nodes[parent].0)
+        {
             Some(Value::List(children) | Value::Map(children)) => children.push(index),
             _ => self.stream.roots.push(index),
         }
@@ -306,9 +407,15 @@ impl<'a> Builder<'a> {
 fn check_maps(stream: &Stream) -> Result<(), Stop> {
     for (key, value) in (0..stream.nodes.len()).flat_map(|index| stream.node(index).pairs()) {
         let reason = match (key.value(), value.value()) {
-            (Value::List(_) | Value::Map(_), _) => "a list or a map stands as a key, as an unquoted {{ }} does",
+            (Value::List(_) | Value::Map(_), _) => {
+                "a list or a map stands as a key, as an unquoted {{ }} does"
+            }
             (Value::MergeKey, Value::Map(_)) => continue,
-            (Value::MergeKey, Value::List(_)) if value.items().take(64).all(|item| item.is_map()) => continue,
+            (Value::MergeKey, Value::List(_))
+                if value.items().take(64).all(|item| item.is_map()) =>
+            {
+                continue;
+            }
             (Value::MergeKey, _) => "<< merges something that is not a map",
             _ => continue,
         };

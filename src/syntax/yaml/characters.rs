@@ -6,7 +6,10 @@ use std::ops::Range;
 pub fn first_unprintable(text: &str) -> Option<usize> {
     // Folding without an early exit lets the common case run on vector instructions.
     let unusual = |byte: u8| byte >= 0x7F || (byte < b' ' && byte != b'\n' && byte != b'\t');
-    if !text.bytes().fold(false, |found, byte| found | unusual(byte)) {
+    if !text
+        .bytes()
+        .fold(false, |found, byte| found | unusual(byte))
+    {
         return None;
     }
     text.find(|c| !matches!(c, '\t' | '\n' | '\r' | ' '..='~' | '\u{85}' | '\u{A0}'..='\u{FFFD}' | '\u{10000}'..))
@@ -16,7 +19,10 @@ pub fn first_unprintable(text: &str) -> Option<usize> {
 pub fn first_stray_tab(text: &str, scalars: &[Range<usize>]) -> Option<usize> {
     let text = text.as_bytes();
     let ends = std::iter::once(0).chain(scalars.iter().map(|scalar| scalar.end));
-    let starts = scalars.iter().map(|scalar| scalar.start).chain([text.len()]);
+    let starts = scalars
+        .iter()
+        .map(|scalar| scalar.start)
+        .chain([text.len()]);
     ends.zip(starts).find_map(|(from, to)| {
         let (mut in_comment, mut previous) = (false, b' ');
         let found = text.get(from..to)?.iter().position(|&byte| {

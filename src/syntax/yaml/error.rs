@@ -42,14 +42,26 @@ impl LoadError {
         // Past either of these, the two parsers may not be reading the same structure.
         let may_diverge = (dialect == Dialect::LibYaml && text.contains("\n\u{FEFF}"))
             || (text.contains(['&', '*']) && AMBIGUOUS_ANCHOR.is_match(text));
-        Self::Invalid { reason, line, certain: certain && !may_diverge }
+        Self::Invalid {
+            reason,
+            line,
+            certain: certain && !may_diverge,
+        }
     }
 
     /// Whether libyaml fails on a tab as indentation here, outside all brackets and quotes.
     pub fn is_tab_indent(&self, text: &str, dialect: Dialect) -> bool {
-        let Self::Invalid { reason: TAB_INDENT, line, certain: false } = *self else { return false };
+        let Self::Invalid {
+            reason: TAB_INDENT,
+            line,
+            certain: false,
+        } = *self
+        else {
+            return false;
+        };
         // The parser names the line on which the value before the tab begins.
-        let is_indented = |line: &str| line.starts_with('\t') || line.trim_start_matches(' ').starts_with("\t- ");
+        let is_indented =
+            |line: &str| line.starts_with('\t') || line.trim_start_matches(' ').starts_with("\t- ");
         let lines = text.split_inclusive('\n').zip(1..);
         let lines = lines.take_while(|(text, number)| *number < line || !is_indented(text));
         let before = &text[..lines.map(|(text, _)| text.len()).sum()];
@@ -64,13 +76,17 @@ impl LoadError {
 fn describe(error: &ScanError, text: &str, dialect: Dialect) -> Option<(&'static str, bool)> {
     use ErrorKind::*;
     Some(match error.kind() {
-        RecursionLimitExceeded | AnchorCountOverflow | DirectiveByteLimitExceeded { .. } => return None,
+        RecursionLimitExceeded | AnchorCountOverflow | DirectiveByteLimitExceeded { .. } => {
+            return None;
+        }
         MissingDocumentEndBeforeDirective | MissingDirectiveName => ("a line starts with %", true),
         InvalidTagTerminator | InvalidTagEscape | MissingTagUri => {
             ("a value starts with !, which makes it a tag", true)
         }
         UnclosedQuotedScalar | DocumentIndicatorInQuotedScalar => ("a quote is never closed", true),
-        InvalidTrailingSingleQuotedScalar | InvalidTrailingDoubleQuotedScalar => ("text follows a closing quote", true),
+        InvalidTrailingSingleQuotedScalar | InvalidTrailingDoubleQuotedScalar => {
+            ("text follows a closing quote", true)
+        }
         UnknownQuotedScalarEscape | InvalidQuotedScalarHexEscape => {
             ("a backslash in double quotes is not a known escape", true)
         }
@@ -96,21 +112,33 @@ fn describe(error: &ScanError, text: &str, dialect: Dialect) -> Option<(&'static
         | CommentInterceptedScalar
         | UnexpectedEofBlockSequence
         | UnexpectedEofBlockMapping => ("a line does not fit the indentation around it", true),
-        InvalidBlockScalarHeader | ZeroBlockScalarIndent => ("text follows a | or > on its line", true),
+        InvalidBlockScalarHeader | ZeroBlockScalarIndent => {
+            ("text follows a | or > on its line", true)
+        }
         UnexpectedCharacter { .. } | ExpectedNodeContent | MissingAnchorOrAliasName => {
             ("a value starts with a character that YAML reserves", true)
         }
         UnknownAnchor => ("a * refers to no anchor", true),
         TabNotAllowed | TabInBlockIndentation | TabAtBlockScalarStart => {
             // libyaml takes tabs within brackets, and if the lines before load, none are open.
-            let before = error.marker().byte_offset().and_then(|offset| text.get(..offset));
-            let is_outside_brackets =
-                || before.is_some_and(|before| builder::build(before.trim_end(), dialect, 50_000, &mut 0).is_ok());
-            ("a tab stands where only spaces may", dialect != Dialect::LibYaml || is_outside_brackets())
+            let before = error
+                .marker()
+                .byte_offset()
+                .and_then(|offset| text.get(..offset));
+            let is_outside_brackets = || {
+                before.is_some_and(|before| {
+                    builder::build(before.trim_end(), dialect, 50_000, &mut 0).is_ok()
+                })
+            };
+            (
+                "a tab stands where only spaces may",
+                dialect != Dialect::LibYaml || is_outside_brackets(),
+            )
         }
-        TabInPlainScalar | InvalidBlockEntryWhitespace | InvalidMappingValueWhitespace => {
-            ("a tab stands where only spaces may", dialect == Dialect::PyYaml)
-        }
+        TabInPlainScalar | InvalidBlockEntryWhitespace | InvalidMappingValueWhitespace => (
+            "a tab stands where only spaces may",
+            dialect == Dialect::PyYaml,
+        ),
         _ => ("the text is not valid YAML 1.2", false),
     })
 }

@@ -20,30 +20,58 @@ pub(super) struct Quirks {
 
 impl Quirks {
     pub fn take(&mut self, event: &Event, span: Span, text: &str, dialect: Dialect) {
-        let (range, in_brackets) = (span.byte_range().unwrap_or_default(), matches!(self.open.last(), Some(Some(_))));
+        let (range, in_brackets) = (
+            span.byte_range().unwrap_or_default(),
+            matches!(self.open.last(), Some(Some(_))),
+        );
         match event {
             Event::SequenceStart { style, .. } | Event::MappingStart { style, .. } => {
-                self.open.push((in_brackets || matches!(style, StructureStyle::Flow)).then_some(range.start));
+                self.open.push(
+                    (in_brackets || matches!(style, StructureStyle::Flow)).then_some(range.start),
+                );
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let start = self.open.pop().flatten().filter(|_| !matches!(self.open.last(), Some(Some(_))));
-                self.tolerant.extend(start.map(|start| (start..range.end, true)));
+                let start = self
+                    .open
+                    .pop()
+                    .flatten()
+                    .filter(|_| !matches!(self.open.last(), Some(Some(_))));
+                self.tolerant
+                    .extend(start.map(|start| (start..range.end, true)));
             }
             Event::Scalar { value, style, .. } if in_brackets => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
-                if dialect == Dialect::PyYaml && is_plain && value.contains('?') && !value.starts_with('?') {
-                    self.found.get_or_insert(("a ? stands in an unquoted value within brackets", span.start.line()));
+                if dialect == Dialect::PyYaml
+                    && is_plain
+                    && value.contains('?')
+                    && !value.starts_with('?')
+                {
+                    self.found.get_or_insert((
+                        "a ? stands in an unquoted value within brackets",
+                        span.start.line(),
+                    ));
                 }
             }
             Event::Scalar { value, style, .. } if dialect == Dialect::LibYaml => {
-                let is_block = matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
+                let is_block = matches!(
+                    style,
+                    ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. }
+                );
                 // libyaml takes the tab for indentation, unless the header gives that as a number.
-                let has_no_number =
-                    || text[..range.start].trim_end().trim_end_matches(['-', '+']).ends_with(['|', '>']);
+                let has_no_number = || {
+                    text[..range.start]
+                        .trim_end()
+                        .trim_end_matches(['-', '+'])
+                        .ends_with(['|', '>'])
+                };
                 if is_block && value.trim_start_matches('\n').starts_with('\t') && has_no_number() {
-                    self.found.get_or_insert(("a block of text begins with a tab", span.start.line()));
+                    self.found
+                        .get_or_insert(("a block of text begins with a tab", span.start.line()));
                 }
-                self.tolerant.push((range, !is_block && !matches!(style, ScalarStyle::Plain { .. })));
+                self.tolerant.push((
+                    range,
+                    !is_block && !matches!(style, ScalarStyle::Plain { .. }),
+                ));
             }
             _ => {}
         }
@@ -57,14 +85,19 @@ impl Quirks {
         text.split_inclusive(['\n', '\r']).find_map(|line| {
             let tab = start + line.len() - line.trim_start_matches(' ').len();
             start += line.len();
-            let around = self.tolerant.get(self.tolerant.partition_point(|(range, _)| range.end <= tab));
+            let around = self
+                .tolerant
+                .get(self.tolerant.partition_point(|(range, _)| range.end <= tab));
             let around = around.filter(|(range, _)| range.contains(&tab));
             let is_fine = match (line.starts_with('\t'), around) {
                 (true, around) => around.is_some_and(|(_, takes_any)| *takes_any),
                 // After an unquoted value, libyaml skips an indented line that holds nothing.
-                (false, around) => around.is_some() || matches!(line.trim_start().chars().next(), None | Some('#')),
+                (false, around) => {
+                    around.is_some() || matches!(line.trim_start().chars().next(), None | Some('#'))
+                }
             };
-            (text[tab..].starts_with('\t') && !is_fine).then(|| (TAB_INDENT, line_at(text.as_bytes(), tab)))
+            (text[tab..].starts_with('\t') && !is_fine)
+                .then(|| (TAB_INDENT, line_at(text.as_bytes(), tab)))
         })
     }
 }

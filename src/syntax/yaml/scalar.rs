@@ -25,10 +25,16 @@ pub(super) fn resolve(text: Cow<'_, str>) -> Value<'_> {
     match &*text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Value::Bool(true),
-        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Value::Bool(false),
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => {
+            Value::Bool(false)
+        }
         "<<" => Value::MergeKey,
-        other if !other.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => Value::Text(text),
-        other if other.bytes().all(|byte| byte.is_ascii_digit()) && !other.starts_with('0') => Value::Number(text),
+        other if !other.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
+            Value::Text(text)
+        }
+        other if other.bytes().all(|byte| byte.is_ascii_digit()) && !other.starts_with('0') => {
+            Value::Number(text)
+        }
         other if NUMBER.is_match(other) => Value::Number(text),
         other if timestamp(other).is_some() => Value::Date(text),
         _ => Value::Text(text),
@@ -37,8 +43,15 @@ pub(super) fn resolve(text: Cow<'_, str>) -> Value<'_> {
 
 /// Year to second. Without a time, only a date with two-digit month and day counts.
 fn timestamp(text: &str) -> Option<[i16; 6]> {
-    let fields = TIMESTAMP.captures(text).filter(|fields| fields.get(4).is_some() || text.len() == 10)?;
-    let field = |index| fields.get(index).and_then(|digits| digits.as_str().parse().ok()).unwrap_or(0);
+    let fields = TIMESTAMP
+        .captures(text)
+        .filter(|fields| fields.get(4).is_some() || text.len() == 10)?;
+    let field = |index| {
+        fields
+            .get(index)
+            .and_then(|digits| digits.as_str().parse().ok())
+            .unwrap_or(0)
+    };
     Some([1, 2, 3, 4, 5, 6].map(field))
 }
 

@@ -62,8 +62,17 @@ impl Value<'_> {
 impl Stream<'_> {
     /// The same tree, which can outlive its text.
     pub(super) fn into_owned(self) -> Stream<'static> {
-        let nodes = self.nodes.into_iter().map(|(value, line)| (value.into_owned(), line)).collect();
-        Stream { nodes, roots: self.roots, literal_blocks: self.literal_blocks, quirk: self.quirk }
+        let nodes = self
+            .nodes
+            .into_iter()
+            .map(|(value, line)| (value.into_owned(), line))
+            .collect();
+        Stream {
+            nodes,
+            roots: self.roots,
+            literal_blocks: self.literal_blocks,
+            quirk: self.quirk,
+        }
     }
 
     pub fn documents(&self) -> impl Iterator<Item = Node<'_>> {
@@ -71,7 +80,10 @@ impl Stream<'_> {
     }
 
     pub(super) fn node(&self, index: usize) -> Node<'_> {
-        Node { stream: self, index }
+        Node {
+            stream: self,
+            index,
+        }
     }
 }
 
@@ -98,7 +110,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_literal_block(self) -> bool {
-        self.stream.literal_blocks.binary_search(&self.index).is_ok()
+        self.stream
+            .literal_blocks
+            .binary_search(&self.index)
+            .is_ok()
     }
 
     pub fn is_map(self) -> bool {
@@ -119,7 +134,9 @@ impl<'a> Node<'a> {
             Value::Map(children) => children.as_chunks().0,
             _ => &[],
         };
-        pairs.iter().map(move |&[key, value]| (self.stream.node(key), self.stream.node(value)))
+        pairs
+            .iter()
+            .map(move |&[key, value]| (self.stream.node(key), self.stream.node(value)))
     }
 
     /// This map and those that it merges, those that win first.
@@ -132,15 +149,25 @@ impl<'a> Node<'a> {
                 continue;
             }
             maps.push(map);
-            let merges = map.pairs().filter(|(key, _)| matches!(key.value(), Value::MergeKey));
-            let merged = merges.flat_map(|(_, merged)| merged.items().rev().chain(merged.is_map().then_some(merged)));
+            let merges = map
+                .pairs()
+                .filter(|(key, _)| matches!(key.value(), Value::MergeKey));
+            let merged = merges.flat_map(|(_, merged)| {
+                merged
+                    .items()
+                    .rev()
+                    .chain(merged.is_map().then_some(merged))
+            });
             pending.extend(merged.take(MAX_MERGES));
         }
         maps
     }
 
     fn resolved_pairs(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
-        let pairs = self.with_merged().into_iter().flat_map(|map| map.pairs().rev());
+        let pairs = self
+            .with_merged()
+            .into_iter()
+            .flat_map(|map| map.pairs().rev());
         pairs.filter(|(key, _)| !matches!(key.value(), Value::MergeKey))
     }
 
@@ -152,14 +179,24 @@ impl<'a> Node<'a> {
             _ => 0,
         };
         let maps = self.with_merged();
-        let pairs = maps.iter().flat_map(|map| map.pairs()).map(|(_, value)| COST_OF_NODE + length(value));
+        let pairs = maps
+            .iter()
+            .flat_map(|map| map.pairs())
+            .map(|(_, value)| COST_OF_NODE + length(value));
         length(self) + maps.len() * pairs.sum::<usize>()
     }
 
     pub fn get(self, name: &str) -> Option<Node<'a>> {
-        let named = |(key, value): (Node<'a>, Node<'a>)| (key.text() == Some(name)).then_some(value);
-        let merges = || self.pairs().any(|(key, _)| matches!(key.value(), Value::MergeKey));
-        self.pairs().rev().find_map(named).or_else(|| merges().then(|| self.resolved_pairs().find_map(named))?)
+        let named =
+            |(key, value): (Node<'a>, Node<'a>)| (key.text() == Some(name)).then_some(value);
+        let merges = || {
+            self.pairs()
+                .any(|(key, _)| matches!(key.value(), Value::MergeKey))
+        };
+        self.pairs()
+            .rev()
+            .find_map(named)
+            .or_else(|| merges().then(|| self.resolved_pairs().find_map(named))?)
     }
 
     /// The value as kubectl would send it, or `None` if it expands beyond `budget`.
@@ -180,9 +217,14 @@ impl<'a> Node<'a> {
             Value::Number(text) | Value::Date(text) | Value::Text(text) | Value::Binary(text) => {
                 budget.bytes = budget.bytes.checked_sub(text.len())?;
                 let number = matches!(self.value(), Value::Number(_)).then(|| text.parse().ok());
-                number.flatten().map_or_else(|| Json::String(text.to_string()), Json::Number)
+                number
+                    .flatten()
+                    .map_or_else(|| Json::String(text.to_string()), Json::Number)
             }
-            Value::List(_) => self.items().map(|item| item.json_at_depth(budget, depth + 1)).collect::<Option<_>>()?,
+            Value::List(_) => self
+                .items()
+                .map(|item| item.json_at_depth(budget, depth + 1))
+                .collect::<Option<_>>()?,
             Value::Map(_) => {
                 let mut map = serde_json::Map::new();
                 for (key, value) in self.resolved_pairs() {

@@ -23,7 +23,8 @@ fn main() {
     let suspect = Fixture::guest_case("doomed/kubeadm-unreached/shell-apostrophe");
     let on_own_image = |name: &str| {
         let mut machine = demo.in_set(suspect.clone().named(name));
-        machine.infra["spec"]["image"] = serde_json::json!({"id": "/images/runs-kubeadm-by-itself"});
+        machine.infra["spec"]["image"] =
+            serde_json::json!({"id": "/images/runs-kubeadm-by-itself"});
         machine
     };
     demo.give_node(&demo.install(on_own_image("fleet-old")));
@@ -44,8 +45,14 @@ fn main() {
     step("1. A sound Windows Machine is admitted, and reaches Azure");
     let sound = demo.prepare(worker.clone().named("sound"));
     for (command, output) in [
-        ("kubectl create -f secret.yaml", demo.write("create", &sound.secret)),
-        ("kubectl patch machine sound (set dataSecretName)", demo.release(&sound)),
+        (
+            "kubectl create -f secret.yaml",
+            demo.write("create", &sound.secret),
+        ),
+        (
+            "kubectl patch machine sound (set dataSecretName)",
+            demo.release(&sound),
+        ),
     ] {
         show(command, &output);
         output.passed();
@@ -53,9 +60,21 @@ fn main() {
     assert_eq!(submit(&sound, &sound.payload()).status, 200);
 
     for (title, machine, code) in [
-        ("2. An empty Secret is refused", worker.cut_at(0).named("empty"), "empty"),
-        ("3. So is a cut one", worker.cut_at(1_100).named("cut"), "truncated"),
-        ("4. And a whole one that would never reach kubeadm", suspect.clone().named("doomed"), "kubeadm-unreached"),
+        (
+            "2. An empty Secret is refused",
+            worker.cut_at(0).named("empty"),
+            "empty",
+        ),
+        (
+            "3. So is a cut one",
+            worker.cut_at(1_100).named("cut"),
+            "truncated",
+        ),
+        (
+            "4. And a whole one that would never reach kubeadm",
+            suspect.clone().named("doomed"),
+            "kubeadm-unreached",
+        ),
     ] {
         step(title);
         let output = demo.write("create", &demo.prepare(machine).secret);
@@ -77,24 +96,52 @@ fn main() {
 
     step("7. kubectl says why");
     eventually("the events", || (demo.events().len() == 4).then_some(()));
-    [&webhook, &gate.server].into_iter().for_each(Server::wait_for_writes);
-    show("kubectl get bootstraprecords", &demo.kubectl(&["get", "bootstraprecords"], ""));
-    show("kubectl events --for machine/cut", &demo.kubectl(&["events", "--for", "machines.cluster.x-k8s.io/cut"], ""));
+    [&webhook, &gate.server]
+        .into_iter()
+        .for_each(Server::wait_for_writes);
+    show(
+        "kubectl get bootstraprecords",
+        &demo.kubectl(&["get", "bootstraprecords"], ""),
+    );
+    show(
+        "kubectl events --for machine/cut",
+        &demo.kubectl(&["events", "--for", "machines.cluster.x-k8s.io/cut"], ""),
+    );
 
-    step(&format!("8. The audit also finds `{}`, which was created before the webhook", slipped.name()));
+    step(&format!(
+        "8. The audit also finds `{}`, which was created before the webhook",
+        slipped.name()
+    ));
     let audit = demo.bootcheck(&["audit"]);
     show("bootcheck audit -n demo", &audit);
     assert_eq!(audit.status, 1);
 
-    step("9. A sound payload reaches a VM that still makes no node. The monitor reads its console, unasked");
-    let (consoles, failed) = (Consoles::start(), demo.install(Fixture::load("sound/linux-worker").named("md-0-x7k2p")));
+    step(
+        "9. A sound payload reaches a VM that still makes no node. The monitor reads its console, unasked",
+    );
+    let (consoles, failed) = (
+        Consoles::start(),
+        demo.install(Fixture::load("sound/linux-worker").named("md-0-x7k2p")),
+    );
     let _monitor = Server::monitor(&demo, Some(&consoles.azure), &[]);
     consoles.write(failed.name(), FAILED_JOIN);
     demo.fail_vm(&failed);
-    demo.record(failed.name(), |status| status["diagnosis"]["cause"] == "join-token-expired");
-    show("kubectl get bootstraprecords md-0-x7k2p", &demo.kubectl(&["get", "bootstraprecords", failed.name()], ""));
-    let described = demo.kubectl(&["describe", "machines.cluster.x-k8s.io", failed.name()], "");
-    let events = described.succeeded().split_once("\nEvents:").expect("events").1;
+    demo.record(failed.name(), |status| {
+        status["diagnosis"]["cause"] == "join-token-expired"
+    });
+    show(
+        "kubectl get bootstraprecords md-0-x7k2p",
+        &demo.kubectl(&["get", "bootstraprecords", failed.name()], ""),
+    );
+    let described = demo.kubectl(
+        &["describe", "machines.cluster.x-k8s.io", failed.name()],
+        "",
+    );
+    let events = described
+        .succeeded()
+        .split_once("\nEvents:")
+        .expect("events")
+        .1;
     println!("$ kubectl describe machine md-0-x7k2p\n…\nEvents:{events}");
     assert!(events.contains("[join-token-expired]"));
     println!("\nDone. Everything that was started stops now.");

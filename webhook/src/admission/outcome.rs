@@ -36,11 +36,17 @@ struct Faulted {
 
 impl Outcome {
     pub fn of(findings: Vec<Finding>) -> Self {
-        Self { findings, ..Self::default() }
+        Self {
+            findings,
+            ..Self::default()
+        }
     }
 
     pub fn admitting(admission: Option<Admission>) -> Self {
-        Self { admission, ..Self::default() }
+        Self {
+            admission,
+            ..Self::default()
+        }
     }
 
     /// Adds one machine's findings.
@@ -54,7 +60,9 @@ impl Outcome {
         let earlier = self.findings.len();
         for finding in &findings {
             // Machines that share a Secret mostly share its faults.
-            let is_same = |known: &Finding| known.fault == finding.fault && known.severity() == finding.severity();
+            let is_same = |known: &Finding| {
+                known.fault == finding.fault && known.severity() == finding.severity()
+            };
             if !self.findings[..earlier].iter().any(is_same) {
                 self.findings.push(finding.clone());
             }
@@ -62,17 +70,38 @@ impl Outcome {
         if has_error(&findings)
             && let Some(machine) = machine.cloned()
         {
-            self.faulted.push(Faulted { machine, write, fingerprint: fingerprint.cloned(), findings });
+            self.faulted.push(Faulted {
+                machine,
+                write,
+                fingerprint: fingerprint.cloned(),
+                findings,
+            });
         }
     }
 
     pub fn publish(self, decision: Decision, caller: Caller, publisher: &Publisher) {
         if decision == Decision::Refused {
-            for Faulted { machine, write, fingerprint, findings } in self.faulted {
-                publisher.refuse(Refusal { write, caller, machine, fingerprint, findings });
+            for Faulted {
+                machine,
+                write,
+                fingerprint,
+                findings,
+            } in self.faulted
+            {
+                publisher.refuse(Refusal {
+                    write,
+                    caller,
+                    machine,
+                    fingerprint,
+                    findings,
+                });
             }
         } else if let Some(admission) = self.admission {
-            publisher.record(Change::Admitted { admission, time: jiff::Timestamp::now(), decision });
+            publisher.record(Change::Admitted {
+                admission,
+                time: jiff::Timestamp::now(),
+                decision,
+            });
         }
     }
 }

@@ -54,20 +54,32 @@ impl Review {
             if old.as_ref().is_some_and(|old| old.has_same_data(&secret)) {
                 return Self::Other;
             }
-            return Self::Secret(Box::new(SecretWrite { secret, old, request, trusts_old }));
+            return Self::Secret(Box::new(SecretWrite {
+                secret,
+                old,
+                request,
+                trusts_old,
+            }));
         }
         if let Some(machine) = objects::machine(object).filter(|machine| machine.is_azure) {
             let old = old.and_then(objects::machine);
             let is_unchanged = old.as_ref().is_some_and(|old| {
-                old.secret_name() == machine.secret_name() && old.custom_data() == machine.custom_data()
+                old.secret_name() == machine.secret_name()
+                    && old.custom_data() == machine.custom_data()
             });
             // A Cluster API machine gets its Secret's name later; the others never do.
             if !is_unchanged && (!machine.is_cluster_api() || machine.secret_name().is_some()) {
-                return Self::Machine(MachineWrite { machine: Arc::new(machine), old: old.map(Box::new), request });
+                return Self::Machine(MachineWrite {
+                    machine: Arc::new(machine),
+                    old: old.map(Box::new),
+                    request,
+                });
             }
         }
         let class = || ClassWrite::of(object).map_or(Self::Other, Self::Class);
-        TemplateWrite::of(object, old).map(Box::new).map_or_else(class, Self::Template)
+        TemplateWrite::of(object, old)
+            .map(Box::new)
+            .map_or_else(class, Self::Template)
     }
 
     pub fn source(&self) -> &'static str {
@@ -86,19 +98,27 @@ impl Review {
             Self::Class(write) => return Ok(Box::pin(write.judge(lookups.warn_only.clone())).await),
             Self::Template(write) => return Box::pin(write.judge(lookups)).await,
             Self::Other => Vec::new(),
-            Self::Unreadable => vec![gave_up("the object is too complex or is not of the expected form")],
+            Self::Unreadable => vec![gave_up(
+                "the object is too complex or is not of the expected form",
+            )],
         };
         Ok(Outcome::of(findings))
     }
 
     /// For when the reads fail. What passes so is checked afterwards.
-    pub async fn judge_by_last_seen(&self, lookups: &Lookups, interruption: &Interruption) -> Outcome {
+    pub async fn judge_by_last_seen(
+        &self,
+        lookups: &Lookups,
+        interruption: &Interruption,
+    ) -> Outcome {
         let (mut outcome, was_judged) = match self {
             Self::Secret(write) => write.judge_by_last_seen(lookups, interruption).await,
             Self::Machine(write) => write.judge_by_last_seen(lookups, interruption).await,
             _ => (Outcome::default(), true),
         };
-        outcome.findings.insert(0, interruption.finding(&outcome.findings, was_judged));
+        outcome
+            .findings
+            .insert(0, interruption.finding(&outcome.findings, was_judged));
         outcome
     }
 }

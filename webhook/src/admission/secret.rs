@@ -40,10 +40,14 @@ enum Need {
 
 impl SecretWrite {
     pub async fn judge(&self, lookups: &Lookups) -> Result<Outcome, ApiError> {
-        let (outcome, is_old_stored) = tokio::join!(self.judge_new(lookups), self.is_old_stored(lookups));
+        let (outcome, is_old_stored) =
+            tokio::join!(self.judge_new(lookups), self.is_old_stored(lookups));
         let mut outcome = outcome?;
         if !is_old_stored {
-            outcome.admission.iter_mut().for_each(Admission::forget_replaced);
+            outcome
+                .admission
+                .iter_mut()
+                .for_each(Admission::forget_replaced);
         }
         if !has_error(&outcome.findings) {
             lookups.refusals().forget(&self.secret);
@@ -53,7 +57,9 @@ impl SecretWrite {
 
     /// The gate lets replaced bytes through for a while, so they must be what the API server held.
     async fn is_old_stored(&self, lookups: &Lookups) -> bool {
-        let Some(old) = self.old.as_ref().filter(|_| !self.trusts_old) else { return true };
+        let Some(old) = self.old.as_ref().filter(|_| !self.trusts_old) else {
+            return true;
+        };
         let id = &self.secret.id;
         let read = lookups.secret(&id.namespace, Some(&id.name), Freshness::live());
         let stored = tokio::time::timeout(WAIT_FOR_OLD, read).await;
@@ -65,15 +71,24 @@ impl SecretWrite {
         let need = self.need(lookups).await;
         let cached = Freshness::cached();
         if need == Need::Nothing {
-            let payload = self.secret.data(SecretKey::Value).payload().filter(|payload| looks_like_payload(payload));
-            return Ok(Outcome::admitting(payload.map(|payload| self.admission(Some(payload), None))));
+            let payload = self
+                .secret
+                .data(SecretKey::Value)
+                .payload()
+                .filter(|payload| looks_like_payload(payload));
+            return Ok(Outcome::admitting(
+                payload.map(|payload| self.admission(Some(payload), None)),
+            ));
         }
         let known = lookups.indexed(Clue::Secret(&self.secret), View::Current);
         if need == Need::Cached
             && let Some(users) = self.users_from_caches(&known, lookups, cached).await?
         {
             let examined = self.examine(&users, lookups).await;
-            if examined.iter().all(|examination| examination.faults.is_empty()) {
+            if examined
+                .iter()
+                .all(|examination| examination.faults.is_empty())
+            {
                 return Ok(self.outcome(&users, examined, lookups).await);
             }
         }
@@ -81,7 +96,12 @@ impl SecretWrite {
         Box::pin(self.judge_live(&known, lookups, cached.made_live())).await
     }
 
-    async fn judge_live(&self, known: &[Links], lookups: &Lookups, live: Freshness) -> Result<Outcome, ApiError> {
+    async fn judge_live(
+        &self,
+        known: &[Links],
+        lookups: &Lookups,
+        live: Freshness,
+    ) -> Result<Outcome, ApiError> {
         let id = &self.secret.id;
         let stored = lookups.secret(&id.namespace, self.old.is_none().then_some(&id.name), live);
         let (stored, users) = tokio::try_join!(stored, self.users(known, lookups, live))?;
@@ -89,9 +109,16 @@ impl SecretWrite {
         if stored.is_some() {
             return Ok(Outcome::default());
         }
-        let all_facts: Vec<_> = users.iter().map(|objects| objects.facts_with(&self.secret)).collect();
-        let examined = all_facts.iter().map(|facts| lookups.examine_to_refuse(facts, Occasion::SecretWrite));
-        Ok(self.outcome(&users, try_join_all(examined).await?, lookups).await)
+        let all_facts: Vec<_> = users
+            .iter()
+            .map(|objects| objects.facts_with(&self.secret))
+            .collect();
+        let examined = all_facts
+            .iter()
+            .map(|facts| lookups.examine_to_refuse(facts, Occasion::SecretWrite));
+        Ok(self
+            .outcome(&users, try_join_all(examined).await?, lookups)
+            .await)
     }
 
     /// Finding a hand-made Secret's machines may take a list, so its bytes are judged first.
@@ -102,21 +129,35 @@ impl SecretWrite {
         }
         let Data::Bytes(payload) = secret.data(SecretKey::Value) else {
             // A config's CA Secrets have neither key, and come in numbers.
-            let never_held_payload = self.old.is_none() && *secret.data(secret.likely_key()) == Data::Missing;
-            return if never_held_payload && secret.has_owner { Need::Nothing } else { Need::Live };
+            let never_held_payload =
+                self.old.is_none() && *secret.data(secret.likely_key()) == Data::Missing;
+            return if never_held_payload && secret.has_owner {
+                Need::Nothing
+            } else {
+                Need::Live
+            };
         };
         let mut findings = Vec::new();
         for guest in [Guest::Linux, Guest::Windows] {
-            let judgement = lookups.verdicts().judge(payload, Input::new(payload.expose(), Some(guest))).await;
+            let judgement = lookups
+                .verdicts()
+                .judge(payload, Input::new(payload.expose(), Some(guest)))
+                .await;
             findings.extend(judgement.findings());
         }
         let has_user_data = *secret.data(SecretKey::UserData) != Data::Missing;
         let replaces_payload = self.old.as_ref().is_some_and(|old| {
             let old_payload = old.data(old.likely_key()).payload();
-            old.likely_key() == SecretKey::UserData || old_payload.into_iter().chain([payload]).any(looks_like_payload)
+            old.likely_key() == SecretKey::UserData
+                || old_payload
+                    .into_iter()
+                    .chain([payload])
+                    .any(looks_like_payload)
         });
         // A Secret that has lost its owner is still compared with its config.
-        let may_be_rendered = PROVIDERS.iter().any(|provider| provider.could_have_written(payload.expose()));
+        let may_be_rendered = PROVIDERS
+            .iter()
+            .any(|provider| provider.could_have_written(payload.expose()));
         if has_user_data || replaces_payload || may_be_rendered || has_error(&findings) {
             Need::Live
         } else if looks_like_payload(payload) && !findings.is_empty() {
@@ -137,7 +178,9 @@ impl SecretWrite {
         let cluster = secret.cluster.as_deref().unwrap_or_default();
         let guest = match known {
             [] if secret.rendered_by.is_some()
-                && lookups.index.is_on_other_infrastructure(&secret.id.namespace, cluster) =>
+                && lookups
+                    .index
+                    .is_on_other_infrastructure(&secret.id.namespace, cluster) =>
             {
                 return Ok(Some(Vec::new()));
             }
@@ -147,11 +190,16 @@ impl SecretWrite {
             [links] if secret.rendered_by.is_some() => lookups.index.guest_of(links),
             _ => None,
         };
-        let mut objects =
-            Objects { guest: guest.flatten(), version: known.first().and_then(Links::version), ..Objects::default() };
+        let mut objects = Objects {
+            guest: guest.flatten(),
+            version: known.first().and_then(Links::version),
+            ..Objects::default()
+        };
         // Most faults show without the config, and then a round is saved.
         if secret.rendered_by.is_some() && !lookups.has_config_of(secret) {
-            let alone = lookups.examine(&objects.facts_with(secret), Occasion::SecretWrite).await;
+            let alone = lookups
+                .examine(&objects.facts_with(secret), Occasion::SecretWrite)
+                .await;
             if !alone.faults.is_empty() {
                 return Ok(None);
             }
@@ -164,58 +212,113 @@ impl SecretWrite {
     }
 
     /// The Azure machines that the Secret is for. Empty if it is not bootstrap data for Azure.
-    async fn users(&self, known: &[Links], lookups: &Lookups, freshness: Freshness) -> Result<Vec<Objects>, ApiError> {
+    async fn users(
+        &self,
+        known: &[Links],
+        lookups: &Lookups,
+        freshness: Freshness,
+    ) -> Result<Vec<Objects>, ApiError> {
         let secret = &self.secret;
-        let wanted = Wanted { cluster: self.request == Request::Create && freshness.is_live(), ..Wanted::default() };
-        let mut users = lookups.find(Clue::Secret(secret), known, wanted, freshness).await?;
+        let wanted = Wanted {
+            cluster: self.request == Request::Create && freshness.is_live(),
+            ..Wanted::default()
+        };
+        let mut users = lookups
+            .find(Clue::Secret(secret), known, wanted, freshness)
+            .await?;
         // A rendered Secret is judged even before its machine exists, unless its cluster is elsewhere.
         if users.is_empty() && secret.rendered_by.is_some() {
-            let cluster = lookups.cluster(&secret.id.namespace, secret.cluster.as_deref(), freshness);
-            let (config, cluster) = tokio::try_join!(lookups.config_of(secret, freshness), cluster)?;
-            let is_elsewhere = cluster.as_ref().and_then(|it| it.infra.as_ref()).is_some_and(|infra| !infra.is_azure());
-            return Ok(if is_elsewhere { Vec::new() } else { vec![Objects { config, cluster, ..Objects::default() }] });
+            let cluster =
+                lookups.cluster(&secret.id.namespace, secret.cluster.as_deref(), freshness);
+            let (config, cluster) =
+                tokio::try_join!(lookups.config_of(secret, freshness), cluster)?;
+            let is_elsewhere = cluster
+                .as_ref()
+                .and_then(|it| it.infra.as_ref())
+                .is_some_and(|infra| !infra.is_azure());
+            return Ok(if is_elsewhere {
+                Vec::new()
+            } else {
+                vec![Objects {
+                    config,
+                    cluster,
+                    ..Objects::default()
+                }]
+            });
         }
-        users.retain(|objects| objects.machine.as_ref().is_some_and(|machine| machine.is_azure));
+        users.retain(|objects| {
+            objects
+                .machine
+                .as_ref()
+                .is_some_and(|machine| machine.is_azure)
+        });
         Ok(users)
     }
 
     async fn examine(&self, users: &[Objects], lookups: &Lookups) -> Vec<Examination> {
         let mut examined = Vec::new();
         for objects in users {
-            examined.push(lookups.examine(&objects.facts_with(&self.secret), Occasion::SecretWrite).await);
+            examined.push(
+                lookups
+                    .examine(&objects.facts_with(&self.secret), Occasion::SecretWrite)
+                    .await,
+            );
         }
         examined
     }
 
-    async fn outcome(&self, users: &[Objects], examined: Vec<Examination>, lookups: &Lookups) -> Outcome {
+    async fn outcome(
+        &self,
+        users: &[Objects],
+        examined: Vec<Examination>,
+        lookups: &Lookups,
+    ) -> Outcome {
         let mut outcome = Outcome::default();
         for (objects, examination) in users.iter().zip(examined) {
             let facts = objects.facts_with(&self.secret);
-            let mut waivers = Waivers::for_request(&facts, self.request).lowering(&lookups.warn_only);
+            let mut waivers =
+                Waivers::for_request(&facts, self.request).lowering(&lookups.warn_only);
             let mut old_fault = None;
-            let old = self.old.as_ref().map(|old| Facts { source: Source::Secret(old), ..facts });
+            let old = self.old.as_ref().map(|old| Facts {
+                source: Source::Secret(old),
+                ..facts
+            });
             if let Some(old) = &old {
                 waivers.old_faults = lookups.examine(old, Occasion::SecretWrite).await.faults;
                 old_fault = lookups.examine(old, Occasion::BeforeVm).await.first_fault();
             }
             let mut findings = waivers.apply(examination.findings);
-            if !has_error(&findings) && facts.is_single() && old.is_some_and(|old| old.data() != facts.data()) {
+            if !has_error(&findings)
+                && facts.is_single()
+                && old.is_some_and(|old| old.data() != facts.data())
+            {
                 findings.push(changed_after_release::of_write(&facts));
             }
             let fingerprint = facts.payload().map(Payload::fingerprint);
             if has_error(&findings) {
-                lookups.refusals().note(&facts, fingerprint, false, &findings);
+                lookups
+                    .refusals()
+                    .note(&facts, fingerprint, false, &findings);
             }
             if outcome.admission.is_none() && (fingerprint.is_some() || has_error(&findings)) {
                 outcome.admission = Some(self.admission(facts.payload(), old_fault));
             }
-            outcome.add(objects.machine.as_ref(), self.as_refused(), fingerprint, findings);
+            outcome.add(
+                objects.machine.as_ref(),
+                self.as_refused(),
+                fingerprint,
+                findings,
+            );
         }
         outcome
     }
 
     /// Also says whether there was time to judge the payload.
-    pub async fn judge_by_last_seen(&self, lookups: &Lookups, interruption: &Interruption) -> (Outcome, bool) {
+    pub async fn judge_by_last_seen(
+        &self,
+        lookups: &Lookups,
+        interruption: &Interruption,
+    ) -> (Outcome, bool) {
         let judged = interruption.in_time(async {
             let users = self.last_seen_users(lookups);
             if users.is_empty() {
@@ -223,8 +326,14 @@ impl SecretWrite {
             }
             let mut examined = Vec::new();
             for objects in &users {
-                examined
-                    .push(lookups.examine_by_last_seen(&objects.facts_with(&self.secret), Occasion::SecretWrite).await);
+                examined.push(
+                    lookups
+                        .examine_by_last_seen(
+                            &objects.facts_with(&self.secret),
+                            Occasion::SecretWrite,
+                        )
+                        .await,
+                );
             }
             self.outcome(&users, examined, lookups).await
         });
@@ -232,7 +341,9 @@ impl SecretWrite {
         let was_judged = outcome.is_some();
         let mut outcome = outcome.unwrap_or_default();
         let payload = self.secret.data(self.secret.likely_key()).payload();
-        let admission = outcome.admission.get_or_insert_with(|| self.admission(payload, None));
+        let admission = outcome
+            .admission
+            .get_or_insert_with(|| self.admission(payload, None));
         if !self.trusts_old {
             admission.forget_replaced();
         }
@@ -244,10 +355,16 @@ impl SecretWrite {
         let secret = &self.secret;
         let mut users = lookups.find_last_seen(Clue::Secret(secret));
         if users.is_empty() && secret.rendered_by.is_some() {
-            let cluster =
-                secret.cluster.as_ref().and_then(|name| lookups.index.last_seen_cluster(&secret.id.namespace, name));
-            let on_azure = cluster.filter(|cluster| cluster.infra.as_ref().is_some_and(|infra| infra.is_azure()));
-            return Vec::from_iter(on_azure.map(|cluster| Objects { cluster: Some(cluster), ..Objects::default() }));
+            let cluster = secret
+                .cluster
+                .as_ref()
+                .and_then(|name| lookups.index.last_seen_cluster(&secret.id.namespace, name));
+            let on_azure = cluster
+                .filter(|cluster| cluster.infra.as_ref().is_some_and(|infra| infra.is_azure()));
+            return Vec::from_iter(on_azure.map(|cluster| Objects {
+                cluster: Some(cluster),
+                ..Objects::default()
+            }));
         }
         // A pool names its rendered Secret once that exists. So this is the first half of a rotation, which must fail
         // as a duplicate: after a refusal the controller would not try the update for minutes.
@@ -256,7 +373,10 @@ impl SecretWrite {
             is_create_of_rendered && !machine.kind.is_single() && machine.secret_name().is_some()
         };
         users.retain(|objects| {
-            objects.machine.as_ref().is_some_and(|machine| machine.is_azure && !is_rotation(machine))
+            objects
+                .machine
+                .as_ref()
+                .is_some_and(|machine| machine.is_azure && !is_rotation(machine))
         });
         users
     }
@@ -266,8 +386,14 @@ impl SecretWrite {
         if !self.secret.is_meant_for_bootstrap() {
             return Vec::new();
         }
-        let facts = Facts { source: Source::Secret(&self.secret), ..Facts::default() };
-        let mut findings = lookups.examine(&facts, Occasion::AfterSecretWrite).await.findings;
+        let facts = Facts {
+            source: Source::Secret(&self.secret),
+            ..Facts::default()
+        };
+        let mut findings = lookups
+            .examine(&facts, Occasion::AfterSecretWrite)
+            .await
+            .findings;
         findings.retain(Finding::is_error);
         Waivers::all(Waiver::NotConfirmed).apply(findings)
     }
@@ -276,19 +402,26 @@ impl SecretWrite {
         match &self.old {
             Some(old) => {
                 let old = old.data(old.likely_key()).payload();
-                RefusedWrite::SecretUpdate { old: old.map(|payload| payload.fingerprint().clone()) }
+                RefusedWrite::SecretUpdate {
+                    old: old.map(|payload| payload.fingerprint().clone()),
+                }
             }
             None => {
                 let owner = self.secret.rendered_by.as_ref();
-                RefusedWrite::SecretCreate { owner_uid: owner.map(|(_, owner)| owner.uid.clone()) }
+                RefusedWrite::SecretCreate {
+                    owner_uid: owner.map(|(_, owner)| owner.uid.clone()),
+                }
             }
         }
     }
 
     fn admission(&self, payload: Option<&Payload>, old_fault: Option<&'static Rule>) -> Admission {
         payload.inspect(|payload| metrics::observe_payload(payload.fingerprint().bytes));
-        let replaced =
-            self.old.as_ref().and_then(|old| old.data(old.likely_key()).payload()).filter(|old| Some(*old) != payload);
+        let replaced = self
+            .old
+            .as_ref()
+            .and_then(|old| old.data(old.likely_key()).payload())
+            .filter(|old| Some(*old) != payload);
         Admission::Secret {
             namespace: self.secret.id.namespace.clone(),
             name: self.secret.id.name.clone(),

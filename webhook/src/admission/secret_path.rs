@@ -42,12 +42,18 @@ pub enum Route {
 
 impl Route {
     pub fn at(path: &str) -> Option<Self> {
-        [Self::Validate, Self::Mutate].into_iter().find(|route| route.plain_path() == path)
+        [Self::Validate, Self::Mutate]
+            .into_iter()
+            .find(|route| route.plain_path() == path)
     }
 
     /// For a path such as `/validate/SECRET`.
     pub fn before_secret(path: &str) -> Option<Self> {
-        Self::at(path.rsplit_once('/').filter(|(_, secret)| secret.len() >= 32)?.0)
+        Self::at(
+            path.rsplit_once('/')
+                .filter(|(_, secret)| secret.len() >= 32)?
+                .0,
+        )
     }
 
     fn plain_path(self) -> &'static str {
@@ -62,7 +68,11 @@ impl Route {
             Self::Validate => "ValidatingWebhookConfiguration",
             Self::Mutate => "MutatingWebhookConfiguration",
         };
-        ApiResource::from_gvk(&GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind))
+        ApiResource::from_gvk(&GroupVersionKind::gvk(
+            "admissionregistration.k8s.io",
+            "v1",
+            kind,
+        ))
     }
 }
 
@@ -93,7 +103,10 @@ impl SecretPaths {
     /// Returns once the rules have been read, or that has taken too long.
     pub async fn start(api: &Api, release: String, injects_gate: bool) -> Arc<Self> {
         let mut all = Vec::new();
-        for route in [Route::Validate].into_iter().chain(injects_gate.then_some(Route::Mutate)) {
+        for route in [Route::Validate]
+            .into_iter()
+            .chain(injects_gate.then_some(Route::Mutate))
+        {
             let rules = Arc::new(Rules {
                 api: api.with_own_limit(2),
                 release: release.clone(),
@@ -113,7 +126,9 @@ impl SecretPaths {
 
     pub async fn allows(&self, path: &str) -> bool {
         let route = Route::at(path).or(Route::before_secret(path));
-        let Some(rules) = self.0.iter().find(|rules| Some(rules.route) == route) else { return false };
+        let Some(rules) = self.0.iter().find(|rules| Some(rules.route) == route) else {
+            return false;
+        };
         if !rules.allows(path) {
             // Another replica may just have written it.
             rules.read_now().await;
@@ -124,8 +139,15 @@ impl SecretPaths {
 
 impl Rules {
     fn allows(&self, path: &str) -> bool {
-        let (digest, allowed) = (sha256_hex(path), self.allowed.lock().unwrap_or_else(PoisonError::into_inner));
-        allowed.now.contains(&digest) || allowed.retired.get(&digest).is_some_and(|left| left.elapsed() < GRACE)
+        let (digest, allowed) = (
+            sha256_hex(path),
+            self.allowed.lock().unwrap_or_else(PoisonError::into_inner),
+        );
+        allowed.now.contains(&digest)
+            || allowed
+                .retired
+                .get(&digest)
+                .is_some_and(|left| left.elapsed() < GRACE)
     }
 
     fn allow(&self, paths: &[String], state: PathState) {
@@ -135,20 +157,32 @@ impl Rules {
         if allowed.now != digests {
             let earlier = std::mem::replace(&mut allowed.now, digests);
             allowed.retired.retain(|_, left| left.elapsed() < GRACE);
-            allowed.retired.extend(earlier.into_iter().map(|digest| (digest, Instant::now())));
+            allowed
+                .retired
+                .extend(earlier.into_iter().map(|digest| (digest, Instant::now())));
             allowed.since = Some(Instant::now());
         }
     }
 
     fn is_path_old(&self) -> bool {
-        let since = self.allowed.lock().unwrap_or_else(PoisonError::into_inner).since;
+        let since = self
+            .allowed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .since;
         since.is_some_and(|since| since.elapsed() > PATH_LIFETIME)
     }
 
     async fn read_now(&self) {
         let (asked, mut last_read) = (Instant::now(), self.last_read.subscribe());
         self.wants_read.notify_one();
-        drop(timeout(LONGEST_WAIT_FOR_READ, last_read.wait_for(|began| *began >= Some(asked))).await);
+        drop(
+            timeout(
+                LONGEST_WAIT_FOR_READ,
+                last_read.wait_for(|began| *began >= Some(asked)),
+            )
+            .await,
+        );
     }
 
     fn objects(&self) -> kube::Api<DynamicObject> {
@@ -158,7 +192,9 @@ impl Rules {
     async fn keep_watching(self: Arc<Self>) {
         let config = watcher::Config::default().fields(&format!("metadata.name={}", self.release));
         let changes = watcher(self.objects(), config).default_backoff();
-        changes.for_each(|_| async { self.wants_read.notify_one() }).await;
+        changes
+            .for_each(|_| async { self.wants_read.notify_one() })
+            .await;
     }
 
     async fn keep_reading(self: Arc<Self>) {
@@ -167,9 +203,10 @@ impl Rules {
             drop(timeout(READ_EVERY, self.wants_read.notified()).await);
             let began = Instant::now();
             let outcome = match self.read(has_written).await {
-                Ok(Some((rules, path))) => {
-                    self.write(rules, path).await.map(|state| has_written |= state == PathState::Secret)
-                }
+                Ok(Some((rules, path))) => self
+                    .write(rules, path)
+                    .await
+                    .map(|state| has_written |= state == PathState::Secret),
                 other => other.map(drop),
             };
             let cause = match outcome {
@@ -178,10 +215,16 @@ impl Rules {
                     self.wants_read.notify_one();
                     continue;
                 }
-                outcome => outcome.err().map(|error| error.to_string()).unwrap_or_default(),
+                outcome => outcome
+                    .err()
+                    .map(|error| error.to_string())
+                    .unwrap_or_default(),
             };
             if !cause.is_empty() && cause != last_cause {
-                tracing::warn!(error = cause, "cannot keep a secret path in the webhook rules");
+                tracing::warn!(
+                    error = cause,
+                    "cannot keep a secret path in the webhook rules"
+                );
             }
             last_cause = cause;
             self.last_read.send_replace(Some(began));
@@ -191,9 +234,15 @@ impl Rules {
 
     /// Takes the paths that the rules name. Gives the rules and a path if that is to be written into them.
     async fn read(&self, has_written: bool) -> Result<Option<(DynamicObject, String)>, ApiError> {
-        let read = self.api.read(&self.objects(), &self.release, &GetParams::default()).await;
+        let read = self
+            .api
+            .read(&self.objects(), &self.release, &GetParams::default())
+            .await;
         // An outage leaves what we know in force. A lost permission does not pass by itself.
-        if read.as_ref().is_err_and(|error| error.is(StatusCode::FORBIDDEN)) {
+        if read
+            .as_ref()
+            .is_err_and(|error| error.is(StatusCode::FORBIDDEN))
+        {
             metrics::set_path_state(self.route.plain_path(), PathState::Unknown);
         }
         let Some(rules) = read? else {
@@ -212,16 +261,28 @@ impl Rules {
         }
         // An earlier release's replicas answer only at the plain path. A secret one shows that they have gone.
         let may_have_earlier_replicas = match worst {
-            PathState::Plain => !states.contains(&PathState::Secret) && !self.is_rolled_out(&rules.data).await?,
-            PathState::Unknown if !has_written && !states.contains(&PathState::Secret) => {
-                self.is_rolled_out(&rules.data).await.is_ok_and(|is_rolled_out| !is_rolled_out)
+            PathState::Plain => {
+                !states.contains(&PathState::Secret) && !self.is_rolled_out(&rules.data).await?
             }
+            PathState::Unknown if !has_written && !states.contains(&PathState::Secret) => self
+                .is_rolled_out(&rules.data)
+                .await
+                .is_ok_and(|is_rolled_out| !is_rolled_out),
             _ => false,
         };
         if may_have_earlier_replicas {
-            return Ok((worst == PathState::Unknown).then(|| (rules, self.route.plain_path().to_owned())));
+            return Ok(
+                (worst == PathState::Unknown).then(|| (rules, self.route.plain_path().to_owned()))
+            );
         }
-        Ok(Some((rules, format!("{}/{}", self.route.plain_path(), random_word().ok_or(ApiError::Malformed)?))))
+        Ok(Some((
+            rules,
+            format!(
+                "{}/{}",
+                self.route.plain_path(),
+                random_word().ok_or(ApiError::Malformed)?
+            ),
+        )))
     }
 
     async fn write(&self, mut rules: DynamicObject, path: String) -> Result<PathState, ApiError> {
@@ -233,7 +294,11 @@ impl Rules {
         let state = self.state_of(&path);
         self.allow(&[path], state);
         let is_secret = state == PathState::Secret;
-        tracing::info!(route = self.route.plain_path(), is_secret, "wrote a path into the webhook rules");
+        tracing::info!(
+            route = self.route.plain_path(),
+            is_secret,
+            "wrote a path into the webhook rules"
+        );
         Ok(state)
     }
 
@@ -250,9 +315,17 @@ impl Rules {
     /// Whether all the replicas behind the rules know about secret paths.
     async fn is_rolled_out(&self, rules: &Value) -> Result<bool, ApiError> {
         let namespace = text(&rules["webhooks"][0]["clientConfig"]["service"]["namespace"]);
-        let path = format!("/apis/apps/v1/namespaces/{namespace}/deployments/{}", self.release);
+        let path = format!(
+            "/apis/apps/v1/namespaces/{namespace}/deployments/{}",
+            self.release
+        );
         let (deployment, _) = self.api.request(&path, None).await?;
-        let number = |pointer: &str| deployment.pointer(pointer).and_then(Value::as_u64).unwrap_or_default();
+        let number = |pointer: &str| {
+            deployment
+                .pointer(pointer)
+                .and_then(Value::as_u64)
+                .unwrap_or_default()
+        };
         let mut args = items(&deployment["spec"]["template"]["spec"]["containers"][0]["args"]);
         let is_observed = deployment["status"]["observedGeneration"].is_null()
             || number("/status/observedGeneration") >= number("/metadata/generation");
@@ -264,7 +337,9 @@ impl Rules {
 
 /// One for each webhook, and an empty one where it has none.
 fn paths_in(rules: &Value) -> Vec<String> {
-    items(&rules["webhooks"]).map(|webhook| text(&webhook["clientConfig"]["service"]["path"]).to_owned()).collect()
+    items(&rules["webhooks"])
+        .map(|webhook| text(&webhook["clientConfig"]["service"]["path"]).to_owned())
+        .collect()
 }
 
 fn random_word() -> Option<String> {

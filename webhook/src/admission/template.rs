@@ -23,11 +23,16 @@ pub struct TemplateWrite {
 
 impl TemplateWrite {
     pub fn of(object: &Object, old: Option<&Object>) -> Option<Self> {
-        let (template, rollout) = (objects::template(object).map(Arc::new), objects::rollout(object));
+        let (template, rollout) = (
+            objects::template(object).map(Arc::new),
+            objects::rollout(object),
+        );
         let old = old.and_then(objects::rollout);
         let (mut is_new, mut is_upgrade) = (template.is_some(), false);
         if let Some(rollout) = &rollout {
-            is_upgrade = old.as_ref().is_some_and(|old| old.version != rollout.version);
+            is_upgrade = old
+                .as_ref()
+                .is_some_and(|old| old.version != rollout.version);
             is_new |= is_upgrade || old.is_none_or(|old| old.template != rollout.template);
         }
         (is_new && rollout.as_ref().is_none_or(Rollout::may_be_on_azure)).then(|| Self {
@@ -43,44 +48,84 @@ impl TemplateWrite {
             (None, Some(rollout)) => read(rollout, lookups).await?,
             (template, _) => (template.clone(), None),
         };
-        let Some(template) = template else { return Ok(Outcome::default()) };
+        let Some(template) = template else {
+            return Ok(Outcome::default());
+        };
         let waivers = Waivers {
             ignored: template.ignored.clone(),
             lowered: lookups.warn_only.clone(),
             ..Waivers::all(Waiver::Template)
         };
         let named = self.template.is_none().then(|| template.id.to_string());
-        let used = Use { guest, version: self.rollout.as_ref().and_then(|rollout| rollout.version) };
+        let used = Use {
+            guest,
+            version: self.rollout.as_ref().and_then(|rollout| rollout.version),
+        };
         // A template is judged once for each faulty field, and nothing waits for it but the one who applies it.
         let predictions = match costly::judge_template(move || predict(&template, &[used])).await {
             Ok(predictions) => predictions,
             Err(not_judged) => return Ok(Outcome::of(vec![*not_judged])),
         };
         let findings = predictions.into_iter().map(|found| match &named {
-            Some(template) => found.finding.held_by(format!("{template}, {}", bootcheck::text::escaped(&found.field))),
+            Some(template) => found.finding.held_by(format!(
+                "{template}, {}",
+                bootcheck::text::escaped(&found.field)
+            )),
             None => found.finding,
         });
         let mut outcome = Outcome::of(waivers.apply(findings.collect()));
-        if self.is_upgrade && outcome.findings.iter().any(|finding| finding.waiver == Some(Waiver::Template)) {
-            outcome.upgrade = Some(Upgrade { rollout: self.id.clone(), version: used.version });
+        if self.is_upgrade
+            && outcome
+                .findings
+                .iter()
+                .any(|finding| finding.waiver == Some(Waiver::Template))
+        {
+            outcome.upgrade = Some(Upgrade {
+                rollout: self.id.clone(),
+                version: used.version,
+            });
         }
         Ok(outcome)
     }
 }
 
 /// Its template and its guest.
-async fn read(rollout: &Rollout, lookups: &Lookups) -> Result<(Option<Arc<Template>>, Option<Guest>), ApiError> {
+async fn read(
+    rollout: &Rollout,
+    lookups: &Lookups,
+) -> Result<(Option<Arc<Template>>, Option<Guest>), ApiError> {
     let object = |reference: Option<&'_ Reference>, kinds: [kind::Kind; 2]| {
-        let kind = kinds.into_iter().find(|kind| reference.is_some_and(|it| it.kind == kind.name));
+        let kind = kinds
+            .into_iter()
+            .find(|kind| reference.is_some_and(|it| it.kind == kind.name));
         // An empty name is not read.
-        (kind.unwrap_or(kinds[0]), kind.and(reference).map(|it| it.name.clone()).unwrap_or_default())
+        (
+            kind.unwrap_or(kinds[0]),
+            kind.and(reference)
+                .map(|it| it.name.clone())
+                .unwrap_or_default(),
+        )
     };
-    let (template_kind, template) = object(Some(&rollout.template), [kind::KUBEADM_TEMPLATE, kind::KUBEADM_CONFIG]);
-    let (infra_kind, infra) = object(rollout.infra.as_ref(), [kind::AZURE_MACHINE_TEMPLATE, kind::AZURE_MACHINE_POOL]);
+    let (template_kind, template) = object(
+        Some(&rollout.template),
+        [kind::KUBEADM_TEMPLATE, kind::KUBEADM_CONFIG],
+    );
+    let (infra_kind, infra) = object(
+        rollout.infra.as_ref(),
+        [kind::AZURE_MACHINE_TEMPLATE, kind::AZURE_MACHINE_POOL],
+    );
     let (namespace, live) = (rollout.id.namespace.as_str(), Freshness::live());
     let (template, guest) = tokio::try_join!(
-        lookups.read((template_kind, namespace, &template), live, objects::template),
-        lookups.read((infra_kind, namespace, &infra), live, objects::guest_of_machines),
+        lookups.read(
+            (template_kind, namespace, &template),
+            live,
+            objects::template
+        ),
+        lookups.read(
+            (infra_kind, namespace, &infra),
+            live,
+            objects::guest_of_machines
+        ),
     )?;
     Ok((template.map(Arc::new), guest))
 }

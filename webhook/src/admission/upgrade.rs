@@ -15,12 +15,25 @@ pub fn announce(upgrade: Upgrade, publisher: &Publisher) {
 async fn announce_if_stored(upgrade: Upgrade, publisher: Publisher) -> Result<Attempt, ApiError> {
     let id = &upgrade.rollout;
     let lookups = publisher.lookups();
-    let kinds = [kind::MACHINE_DEPLOYMENT, MachineKind::MachinePool.kind(), kind::KUBEADM_CONTROL_PLANE];
-    let Some(kind) = kinds.into_iter().find(|kind| kind.name == id.kind) else { return Ok(Attempt::Done) };
+    let kinds = [
+        kind::MACHINE_DEPLOYMENT,
+        MachineKind::MachinePool.kind(),
+        kind::KUBEADM_CONTROL_PLANE,
+    ];
+    let Some(kind) = kinds.into_iter().find(|kind| kind.name == id.kind) else {
+        return Ok(Attempt::Done);
+    };
     let stored = lookups.api.get(kind, &id.namespace, &id.name).await?;
-    let has_version =
-        |write: &TemplateWrite| write.rollout.as_ref().is_some_and(|rollout| rollout.version == upgrade.version);
-    let Some(write) = stored.and_then(|object| TemplateWrite::of(&object, None)).filter(has_version) else {
+    let has_version = |write: &TemplateWrite| {
+        write
+            .rollout
+            .as_ref()
+            .is_some_and(|rollout| rollout.version == upgrade.version)
+    };
+    let Some(write) = stored
+        .and_then(|object| TemplateWrite::of(&object, None))
+        .filter(has_version)
+    else {
         return Ok(Attempt::NotStoredYet);
     };
     publisher.announce_upgrade(write.id.clone(), &write.judge(lookups).await?.findings);

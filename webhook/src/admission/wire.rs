@@ -29,7 +29,10 @@ pub struct Request {
 impl Request {
     pub fn parse(body: &[u8]) -> Option<Self> {
         let mut request = serde_json::from_slice::<Review<Self>>(body).ok()?.request;
-        for object in [&mut request.object, &mut request.old_object].into_iter().flatten() {
+        for object in [&mut request.object, &mut request.old_object]
+            .into_iter()
+            .flatten()
+        {
             if object.namespace().is_empty() {
                 object.metadata.namespace = request.namespace.clone();
             }
@@ -44,7 +47,12 @@ pub fn uid_of(body: &[u8]) -> Option<String> {
     struct OnlyUid {
         uid: String,
     }
-    Some(serde_json::from_slice::<Review<OnlyUid>>(body).ok()?.request.uid)
+    Some(
+        serde_json::from_slice::<Review<OnlyUid>>(body)
+            .ok()?
+            .request
+            .uid,
+    )
 }
 
 pub fn answer(uid: &str, decision: Decision, findings: &[Finding]) -> String {
@@ -58,12 +66,20 @@ pub fn answer(uid: &str, decision: Decision, findings: &[Finding]) -> String {
         Decision::WouldRefuse => warnings = decision.explain(findings),
         _ => {}
     }
-    let is_in_refusal = |finding: &Finding| decision == Decision::Refused && finding.code() == NOT_CHECKED;
-    warnings.extend(findings.iter().filter(|it| !it.is_error() && !is_in_refusal(it)).map(Finding::to_string));
+    let is_in_refusal =
+        |finding: &Finding| decision == Decision::Refused && finding.code() == NOT_CHECKED;
+    warnings.extend(
+        findings
+            .iter()
+            .filter(|it| !it.is_error() && !is_in_refusal(it))
+            .map(Finding::to_string),
+    );
     if !warnings.is_empty() {
         response["warnings"] = json!(within_limit(warnings));
     }
-    format!(r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{response}}}"#)
+    format!(
+        r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{response}}}"#
+    )
 }
 
 /// Past 4,096 characters in all, the API server cuts every warning to 256, and so loses the remedies.
@@ -77,8 +93,10 @@ fn within_limit(mut warnings: Vec<String>) -> Vec<String> {
     });
     let left_out = warnings.split_off(fitting.count().max(1)).len();
     if left_out > 0 {
-        warnings
-            .push(format!("bootcheck left out {}; `bootcheck check` shows all.", counted(left_out, "more warning")));
+        warnings.push(format!(
+            "bootcheck left out {}; `bootcheck check` shows all.",
+            counted(left_out, "more warning")
+        ));
     }
     warnings
 }

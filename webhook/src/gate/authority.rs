@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use rcgen::{
-    BasicConstraints, CertificateParams, CidrSubnet, DnType, ExtendedKeyUsagePurpose, GeneralSubtree, IsCa, Issuer,
-    KeyPair, KeyUsagePurpose, NameConstraints,
+    BasicConstraints, CertificateParams, CidrSubnet, DnType, ExtendedKeyUsagePurpose,
+    GeneralSubtree, IsCa, Issuer, KeyPair, KeyUsagePurpose, NameConstraints,
 };
 use rustls::ServerConfig;
 
@@ -39,11 +39,18 @@ impl Authority {
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
         // A new CA would leave a running CAPZ unable to reach Azure, with no sign of why.
-        let damaged =
-            || format!("{} is damaged; delete the pod, so that CAPZ starts again with a new CA", path.display());
+        let damaged = || {
+            format!(
+                "{} is damaged; delete the pod, so that CAPZ starts again with a new CA",
+                path.display()
+            )
+        };
         let (key, certificate) = pem.split_at(pem.find(CERTIFICATE_START).with_context(damaged)?);
         tls::certificates(certificate.as_bytes()).with_context(damaged)?;
-        Ok(Self { key: KeyPair::from_pem(key).ok().with_context(damaged)?, certificate: certificate.to_owned() })
+        Ok(Self {
+            key: KeyPair::from_pem(key).ok().with_context(damaged)?,
+            certificate: certificate.to_owned(),
+        })
     }
 
     pub fn publish(&self, path: &Path) -> anyhow::Result<()> {
@@ -61,17 +68,24 @@ impl Authority {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         params.use_authority_key_identifier_extension = true;
         let key = KeyPair::generate()?;
-        let certificate = params.signed_by(&key, &Issuer::new(authority_params(hosts)?, &self.key))?;
+        let certificate =
+            params.signed_by(&key, &Issuer::new(authority_params(hosts)?, &self.key))?;
         tls::server_config(vec![certificate.der().clone()], key.into(), None)
     }
 }
 
 fn params(hosts: Vec<String>, name: &str) -> anyhow::Result<CertificateParams> {
-    let year = i32::from(jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).year());
+    let year = i32::from(
+        jiff::tz::Offset::UTC
+            .to_datetime(jiff::Timestamp::now())
+            .year(),
+    );
     let mut params = CertificateParams::new(hosts)?;
     params.distinguished_name.push(DnType::CommonName, name);
-    (params.not_before, params.not_after) =
-        (rcgen::date_time_ymd(year - 1, 1, 1), rcgen::date_time_ymd(year + YEARS, 1, 1));
+    (params.not_before, params.not_after) = (
+        rcgen::date_time_ymd(year - 1, 1, 1),
+        rcgen::date_time_ymd(year + YEARS, 1, 1),
+    );
     Ok(params)
 }
 
@@ -82,9 +96,12 @@ fn authority_params(hosts: &[String]) -> anyhow::Result<CertificateParams> {
     params.name_constraints = Some(NameConstraints {
         permitted_subtrees: hosts.iter().cloned().map(GeneralSubtree::DnsName).collect(),
         // Permitting names says nothing about addresses.
-        excluded_subtrees: [CidrSubnet::V4([0; 4], [0; 4]), CidrSubnet::V6([0; 16], [0; 16])]
-            .map(GeneralSubtree::IpAddress)
-            .into(),
+        excluded_subtrees: [
+            CidrSubnet::V4([0; 4], [0; 4]),
+            CidrSubnet::V6([0; 16], [0; 16]),
+        ]
+        .map(GeneralSubtree::IpAddress)
+        .into(),
     });
     Ok(params)
 }
@@ -124,19 +141,37 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let authority = Authority::load_or_create(folder.path(), &hosts()).unwrap();
         let mut roots = rustls::RootCertStore::empty();
-        roots.add_parsable_certificates(tls::certificates(authority.certificate.as_bytes()).unwrap());
-        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), bootcheck::outbound::tls_provider())
-            .build()
-            .unwrap();
+        roots.add_parsable_certificates(
+            tls::certificates(authority.certificate.as_bytes()).unwrap(),
+        );
+        let verifier = WebPkiServerVerifier::builder_with_provider(
+            roots.into(),
+            bootcheck::outbound::tls_provider(),
+        )
+        .build()
+        .unwrap();
         let verify = |host: &str| {
             let issuer = Issuer::new(authority_params(&hosts()).unwrap(), &authority.key);
-            let leaf =
-                params(vec![host.into()], "leaf").unwrap().signed_by(&KeyPair::generate().unwrap(), &issuer).unwrap();
-            verifier.verify_server_cert(leaf.der(), &[], &host.try_into().unwrap(), &[], UnixTime::now()).map(drop)
+            let leaf = params(vec![host.into()], "leaf")
+                .unwrap()
+                .signed_by(&KeyPair::generate().unwrap(), &issuer)
+                .unwrap();
+            verifier
+                .verify_server_cert(
+                    leaf.der(),
+                    &[],
+                    &host.try_into().unwrap(),
+                    &[],
+                    UnixTime::now(),
+                )
+                .map(drop)
         };
         assert_eq!(verify("management.azure.com"), Ok(()));
         for host in ["login.microsoftonline.com", "127.0.0.1"] {
-            assert!(format!("{:?}", verify(host)).contains("NameConstraintViolation"), "{host}");
+            assert!(
+                format!("{:?}", verify(host)).contains("NameConstraintViolation"),
+                "{host}"
+            );
         }
     }
 

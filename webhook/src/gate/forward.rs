@@ -26,7 +26,14 @@ use crate::server::{self, body};
 
 const SOURCE: &str = "gate";
 /// These describe one connection, not the message.
-const HOP_BY_HOP: [&str; 6] = ["connection", "keep-alive", "proxy-authorization", "proxy-connection", "te", "upgrade"];
+const HOP_BY_HOP: [&str; 6] = [
+    "connection",
+    "keep-alive",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "upgrade",
+];
 
 type Passed = Either<Incoming, Full<Bytes>>;
 
@@ -43,7 +50,8 @@ pub struct Forwarder {
 impl Forwarder {
     pub async fn answer(&self, host: &str, request: Request<Incoming>) -> Response<Passed> {
         let (head, incoming) = request.into_parts();
-        let (&Method::PUT, Some(resource)) = (&head.method, ResourceId::parse(head.uri.path())) else {
+        let (&Method::PUT, Some(resource)) = (&head.method, ResourceId::parse(head.uri.path()))
+        else {
             return self
                 .send(host, Request::from_parts(head, Either::Left(incoming)))
                 .await
@@ -52,19 +60,32 @@ impl Forwarder {
         let began = Instant::now();
         let body::Received { bytes, reservation } = match body::read(incoming).await {
             Ok(received) => received,
-            Err(rejection) => return azure_error(rejection.status, "BootcheckGateError", rejection.message),
+            Err(rejection) => {
+                return azure_error(rejection.status, "BootcheckGateError", rejection.message);
+            }
         };
         let is_readable = !body::has_too_many_values(&bytes);
         if !is_readable {
             Decision::Unchecked.note(SOURCE, &resource, &[gave_up("the request is too complex")]);
         }
-        let vm = if is_readable { request::parse(resource, &bytes) } else { None };
+        let vm = if is_readable {
+            request::parse(resource, &bytes)
+        } else {
+            None
+        };
         let request = Request::from_parts(head, Either::Right(Full::from(bytes)));
-        let Some(vm) = vm else { return self.send(host, request).await.unwrap_or_else(|failure| failure.answer) };
+        let Some(vm) = vm else {
+            return self
+                .send(host, request)
+                .await
+                .unwrap_or_else(|failure| failure.answer);
+        };
 
         let (inspection, is_checked) = self.inspect(&vm).await;
         let decision = match Decision::of(&inspection.findings, &self.policy) {
-            _ if inspection.must_be_repeated && self.policy.mode == Mode::Enforce => Decision::Refused,
+            _ if inspection.must_be_repeated && self.policy.mode == Mode::Enforce => {
+                Decision::Refused
+            }
             decision => decision,
         };
         decision.note(SOURCE, &vm.resource, &inspection.findings);
@@ -74,7 +95,12 @@ impl Forwarder {
         drop(reservation);
         let refusal = (decision == Decision::Refused).then(|| refusal(&vm, &inspection.findings));
         // Recorded when it is dropped, which also happens if CAPZ hangs up while Azure has the request.
-        let mut submission = Submission::new(self.cluster.clone(), vm, is_checked.then_some(inspection), decision);
+        let mut submission = Submission::new(
+            self.cluster.clone(),
+            vm,
+            is_checked.then_some(inspection),
+            decision,
+        );
         if let Some(refusal) = refusal {
             return refusal;
         }
@@ -97,28 +123,58 @@ impl Forwarder {
         let Some((lookups, _)) = &self.cluster else {
             let waivers = Waivers::default().lowering(&self.policy.warn_only);
             return (
-                inspect::alone(vm, &self.verdicts, "the gate has no access to an API server", waivers).await,
+                inspect::alone(
+                    vm,
+                    &self.verdicts,
+                    "the gate has no access to an API server",
+                    waivers,
+                )
+                .await,
                 true,
             );
         };
         let began = Instant::now();
         let lookups = lookups.for_request();
         let inspection = inspect::inspect(vm, &lookups, jiff::Timestamp::now());
-        match tokio::time::timeout(self.deadline, inspection).await.unwrap_or(Err(ApiError::TimedOut)) {
+        match tokio::time::timeout(self.deadline, inspection)
+            .await
+            .unwrap_or(Err(ApiError::TimedOut))
+        {
             Ok(inspection) => (inspection, true),
             Err(cause) => {
                 let interruption = Interruption::new(cause, began, self.deadline);
                 let findings = Box::pin(last_seen::judge(vm, &lookups, &interruption)).await;
-                (Inspection { findings, ..Inspection::default() }, false)
+                (
+                    Inspection {
+                        findings,
+                        ..Inspection::default()
+                    },
+                    false,
+                )
             }
         }
     }
 
-    async fn send(&self, host: &str, mut request: Request<Passed>) -> Result<Response<Passed>, Failure> {
-        let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
-        let uri = http::Uri::builder().scheme("https").authority(host).path_and_query(path).build();
+    async fn send(
+        &self,
+        host: &str,
+        mut request: Request<Passed>,
+    ) -> Result<Response<Passed>, Failure> {
+        let path = request
+            .uri()
+            .path_and_query()
+            .map_or("/", |path| path.as_str());
+        let uri = http::Uri::builder()
+            .scheme("https")
+            .authority(host)
+            .path_and_query(path)
+            .build();
         *request.uri_mut() = uri.map_err(|_| Failure {
-            answer: azure_error(StatusCode::BAD_REQUEST, "BootcheckGateError", "the request's path is not valid"),
+            answer: azure_error(
+                StatusCode::BAD_REQUEST,
+                "BootcheckGateError",
+                "the request's path is not valid",
+            ),
             may_have_arrived: false,
         })?;
         remove_hop_by_hop(request.headers_mut());
@@ -128,11 +184,16 @@ impl Forwarder {
                 Ok(response.map(Either::Left))
             }
             Err(error) => {
-                let message =
-                    format!("the bootcheck gate cannot reach {host}: {}", bootcheck::text::root_cause(&error));
+                let message = format!(
+                    "the bootcheck gate cannot reach {host}: {}",
+                    bootcheck::text::root_cause(&error)
+                );
                 tracing::warn!(error = message, "cannot forward a request");
                 let answer = azure_error(StatusCode::BAD_GATEWAY, "BootcheckGateError", &message);
-                Err(Failure { answer, may_have_arrived: !error.is_connect() })
+                Err(Failure {
+                    answer,
+                    may_have_arrived: !error.is_connect(),
+                })
             }
         }
     }
@@ -151,18 +212,30 @@ fn refusal(request: &VmRequest, findings: &[Finding]) -> Response<Passed> {
         findings.iter().map(Finding::to_string).collect()
     };
     // OpenShift fails a Machine for good on a 4xx. It retries any 5xx, and its SDK does not first repeat this one.
-    let status = if request.is_openshift { StatusCode::NOT_IMPLEMENTED } else { StatusCode::BAD_REQUEST };
+    let status = if request.is_openshift {
+        StatusCode::NOT_IMPLEMENTED
+    } else {
+        StatusCode::BAD_REQUEST
+    };
     azure_error(status, "BootstrapDataRejected", &reasons.join(" "))
 }
 
 fn remove_hop_by_hop(headers: &mut HeaderMap) {
-    HOP_BY_HOP.into_iter().for_each(|name| drop(headers.remove(name)));
+    HOP_BY_HOP
+        .into_iter()
+        .for_each(|name| drop(headers.remove(name)));
 }
 
 /// In Azure's shape, so that CAPZ puts the message in the machine's conditions.
 fn azure_error(status: StatusCode, code: &'static str, message: &str) -> Response<Passed> {
-    let mut response =
-        server::respond(status, "application/json", json!({"error": {"code": code, "message": message}}).to_string());
-    response.headers_mut().insert(header::HeaderName::from_static("x-ms-error-code"), HeaderValue::from_static(code));
+    let mut response = server::respond(
+        status,
+        "application/json",
+        json!({"error": {"code": code, "message": message}}).to_string(),
+    );
+    response.headers_mut().insert(
+        header::HeaderName::from_static("x-ms-error-code"),
+        HeaderValue::from_static(code),
+    );
     response.map(Either::Right)
 }

@@ -11,19 +11,36 @@ use jiff::Timestamp;
 use super::inspect::{by_itself, holder};
 use crate::lookup::{Clue, Interruption, Lookups, Objects};
 
-pub async fn judge(request: &VmRequest, lookups: &Lookups, interruption: &Interruption) -> Vec<Finding> {
-    let judged = interruption.in_time(against_any(request, lookups, interruption)).await;
+pub async fn judge(
+    request: &VmRequest,
+    lookups: &Lookups,
+    interruption: &Interruption,
+) -> Vec<Finding> {
+    let judged = interruption
+        .in_time(against_any(request, lookups, interruption))
+        .await;
     let was_judged = judged.is_some();
     let mut findings = judged.unwrap_or_default();
     findings.insert(0, interruption.finding(&findings, was_judged));
     findings
 }
 
-async fn against_any(request: &VmRequest, lookups: &Lookups, interruption: &Interruption) -> Vec<Finding> {
+async fn against_any(
+    request: &VmRequest,
+    lookups: &Lookups,
+    interruption: &Interruption,
+) -> Vec<Finding> {
     let candidates = lookups.find_last_seen(Clue::Vm(request));
     if candidates.is_empty() {
-        let facts = Facts { assumed_guest: request.guest, ..Facts::default() };
-        return Waivers::all(Waiver::NotConfirmed).apply(by_itself(request, &facts, lookups.verdicts()).await.findings);
+        let facts = Facts {
+            assumed_guest: request.guest,
+            ..Facts::default()
+        };
+        return Waivers::all(Waiver::NotConfirmed).apply(
+            by_itself(request, &facts, lookups.verdicts())
+                .await
+                .findings,
+        );
     }
     // Two long Windows names can shorten to one. The request passes if it would as either's.
     let mut findings = Vec::new();
@@ -42,11 +59,20 @@ async fn against_one(
     lookups: &Lookups,
     interruption: &Interruption,
 ) -> Vec<Finding> {
-    let Some(machine) = objects.machine.clone() else { return Vec::new() };
+    let Some(machine) = objects.machine.clone() else {
+        return Vec::new();
+    };
     // An OpenShift Machine need not name any data.
-    let Some(name) = machine.expected_secret() else { return Vec::new() };
-    objects.secret = interruption.secret(lookups, &machine.id.namespace, Some(&name)).await;
-    let facts = Facts { assumed_guest: request.guest, ..objects.facts() };
+    let Some(name) = machine.expected_secret() else {
+        return Vec::new();
+    };
+    objects.secret = interruption
+        .secret(lookups, &machine.id.namespace, Some(&name))
+        .await;
+    let facts = Facts {
+        assumed_guest: request.guest,
+        ..objects.facts()
+    };
 
     // Other bytes may be those that the Secret held a moment ago, and only the record would show that.
     let comparison = submission::compare(request, &facts, Timestamp::now());
@@ -56,13 +82,21 @@ async fn against_one(
         examination.findings
     } else {
         // As the Secret's, the bytes are held to what the machine's provider always writes.
-        let as_stored = Secret::holding(&machine.id.namespace, &name, facts.key(), request.payload());
-        let facts = Facts { source: Source::Secret(&as_stored), ..facts };
-        let mut examination = lookups.examine_by_last_seen(&facts, Occasion::BeforeVm).await;
+        let as_stored =
+            Secret::holding(&machine.id.namespace, &name, facts.key(), request.payload());
+        let facts = Facts {
+            source: Source::Secret(&as_stored),
+            ..facts
+        };
+        let mut examination = lookups
+            .examine_by_last_seen(&facts, Occasion::BeforeVm)
+            .await;
         if !examination.faults.is_empty() {
             examination = examination.held_by(|| holder(request));
         }
         examination.findings
     };
-    Waivers::for_request(&facts, Request::Submit).lowering(&lookups.warn_only).apply(findings)
+    Waivers::for_request(&facts, Request::Submit)
+        .lowering(&lookups.warn_only)
+        .apply(findings)
 }

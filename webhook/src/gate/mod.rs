@@ -69,21 +69,45 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
     let lifecycle = Lifecycle::new()?;
     let dialer = Dialer::from_environment();
     let hosts = Cloud::ALL.map(|cloud| cloud.resource_manager().to_owned());
-    let hosts: Vec<_> =
-        hosts.into_iter().chain(args.resource_manager_host.iter().map(|it| it.to_lowercase())).collect();
+    let hosts: Vec<_> = hosts
+        .into_iter()
+        .chain(
+            args.resource_manager_host
+                .iter()
+                .map(|it| it.to_lowercase()),
+        )
+        .collect();
     let authority = Authority::load_or_create(&args.state_dir, &hosts)?;
     // CAPZ cannot reach Azure without the gate, so the gate starts even without a cluster.
     let lookups = common
         .process
         .api(API_CONCURRENCY, API_TIMEOUT)
         .await
-        .inspect_err(|error| tracing::error!(error = format!("{error:#}"), "payloads will be judged alone"))
+        .inspect_err(|error| {
+            tracing::error!(
+                error = format!("{error:#}"),
+                "payloads will be judged alone"
+            )
+        })
         .ok()
         .map(|api| Lookups::new(api, common.policy.warn_only.clone()));
     if let Some(Lookups { index, api, .. }) = &lookups {
-        let machines = [MachineKind::Machine, MachineKind::MachinePool, MachineKind::OpenShiftMachine];
-        let around = [kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER, kind::AZURE_CLUSTER];
-        start_watching(index, api, &[&machines.map(MachineKind::kind)[..], &around].concat());
+        let machines = [
+            MachineKind::Machine,
+            MachineKind::MachinePool,
+            MachineKind::OpenShiftMachine,
+        ];
+        let around = [
+            kind::AZURE_MACHINE,
+            kind::AZURE_MACHINE_POOL,
+            kind::CLUSTER,
+            kind::AZURE_CLUSTER,
+        ];
+        start_watching(
+            index,
+            api,
+            &[&machines.map(MachineKind::kind)[..], &around].concat(),
+        );
     }
     let publisher = lookups.as_ref().map(Publisher::new);
     let cluster = lookups.zip(publisher.clone());
@@ -94,7 +118,12 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         policy: common.policy.clone(),
         deadline: common.deadline,
     };
-    let gate = Arc::new(Gate { tls: authority.server_config(&hosts)?, hosts, dialer, forwarder });
+    let gate = Arc::new(Gate {
+        tls: authority.server_config(&hosts)?,
+        hosts,
+        dialer,
+        forwarder,
+    });
 
     // In this order, a passing probe or an existing file means that the gate is listening.
     let listener = server::bind(args.listen).await?;
@@ -105,22 +134,36 @@ pub async fn serve(args: GateArgs) -> anyhow::Result<()> {
         while jiff::Timestamp::now().as_second() < expiry {
             tokio::time::sleep(Duration::from_secs(60)).await;
         }
-        tracing::error!("the gate's CA has expired; delete the pod, so that CAPZ starts again with a new one");
+        tracing::error!(
+            "the gate's CA has expired; delete the pod, so that CAPZ starts again with a new one"
+        );
     });
-    server::serve_health("gate", common.process.metrics_listen, Some(expiry), lifecycle.shutdown()).await?;
+    server::serve_health(
+        "gate",
+        common.process.metrics_listen,
+        Some(expiry),
+        lifecycle.shutdown(),
+    )
+    .await?;
     tracing::info!(address = %listener.local_addr()?, mode = ?common.policy.mode, guest_rules = ?common.policy.guest_rules, version = env!("CARGO_PKG_VERSION"), "gating requests to Azure");
-    tokio::spawn(server::accept(listener, lifecycle.shutdown(), move |stream, slot, shutdown| {
-        let gate = Arc::clone(&gate);
-        server::serve_connection(stream, BUFFER, shutdown.clone(), move |request| {
-            Arc::clone(&gate).connect(request, Arc::clone(&slot), shutdown.clone())
-        })
-    }));
+    tokio::spawn(server::accept(
+        listener,
+        lifecycle.shutdown(),
+        move |stream, slot, shutdown| {
+            let gate = Arc::clone(&gate);
+            server::serve_connection(stream, BUFFER, shutdown.clone(), move |request| {
+                Arc::clone(&gate).connect(request, Arc::clone(&slot), shutdown.clone())
+            })
+        },
+    ));
     let flush = async {
         if let Some(publisher) = publisher {
             publisher.flush().await;
         }
     };
-    lifecycle.run(common.shutdown_delay, FINISH_WITHIN, flush).await;
+    lifecycle
+        .run(common.shutdown_delay, FINISH_WITHIN, flush)
+        .await;
     Ok(())
 }
 
@@ -132,37 +175,67 @@ impl Gate {
         slot: Slot,
         shutdown: Shutdown,
     ) -> Response<Full<Bytes>> {
-        let (&Method::CONNECT, Some(target)) = (request.method(), request.uri().authority().cloned()) else {
-            return plain(StatusCode::METHOD_NOT_ALLOWED, "the gate is an HTTPS proxy, and takes only CONNECT");
+        let (&Method::CONNECT, Some(target)) =
+            (request.method(), request.uri().authority().cloned())
+        else {
+            return plain(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "the gate is an HTTPS proxy, and takes only CONNECT",
+            );
         };
         let is_target = |host: &&String| {
-            target.host().trim_end_matches('.').eq_ignore_ascii_case(host) && target.port_u16().unwrap_or(443) == 443
+            target
+                .host()
+                .trim_end_matches('.')
+                .eq_ignore_ascii_case(host)
+                && target.port_u16().unwrap_or(443) == 443
         };
         if let Some(host) = self.hosts.iter().find(is_target).cloned() {
             tokio::spawn(async move {
                 let _slot = slot;
-                let Ok(client) = hyper::upgrade::on(request).await else { return };
-                if let Some(stream) = tls::handshake(TokioIo::new(client), Arc::clone(&self.tls), None).await {
-                    server::serve_connection(stream, BUFFER, shutdown, |request| self.forwarder.answer(&host, request))
-                        .await;
+                let Ok(client) = hyper::upgrade::on(request).await else {
+                    return;
+                };
+                if let Some(stream) =
+                    tls::handshake(TokioIo::new(client), Arc::clone(&self.tls), None).await
+                {
+                    server::serve_connection(stream, BUFFER, shutdown, |request| {
+                        self.forwarder.answer(&host, request)
+                    })
+                    .await;
                 }
             });
             return Response::default();
         }
-        let destination = Uri::builder().scheme("https").authority(target.clone()).path_and_query("/").build();
+        let destination = Uri::builder()
+            .scheme("https")
+            .authority(target.clone())
+            .path_and_query("/")
+            .build();
         match async { self.dialer.clone().dial(destination?).await }.await {
             Ok(server) => {
                 tokio::spawn(async move {
                     let _slot = slot;
-                    let Ok(client) = hyper::upgrade::on(request).await else { return };
-                    drop(tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut TokioIo::new(server)).await);
+                    let Ok(client) = hyper::upgrade::on(request).await else {
+                        return;
+                    };
+                    drop(
+                        tokio::io::copy_bidirectional(
+                            &mut TokioIo::new(client),
+                            &mut TokioIo::new(server),
+                        )
+                        .await,
+                    );
                 });
                 Response::default()
             }
             Err(error) => {
                 let error = bootcheck::text::root_cause(&*error);
                 tracing::warn!(host = target.host(), error, "cannot open a tunnel");
-                plain(StatusCode::BAD_GATEWAY, &format!("the bootcheck gate cannot reach {}: {error}", target.host()))
+                plain(
+                    StatusCode::BAD_GATEWAY,
+                    &format!("the bootcheck gate cannot reach {}: {error}", target.host()),
+                )
             }
         }
     }

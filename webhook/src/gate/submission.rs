@@ -36,7 +36,11 @@ impl Submission {
         decision: Decision,
     ) -> Self {
         let time = Timestamp::now();
-        let answer = if decision == Decision::Refused { Answer::Refused } else { Answer::Unknown };
+        let answer = if decision == Decision::Refused {
+            Answer::Refused
+        } else {
+            Answer::Unknown
+        };
         Self(cluster.map(|(lookups, publisher)| Pending {
             lookups,
             publisher,
@@ -51,8 +55,11 @@ impl Submission {
     pub fn answered(&mut self, status: StatusCode) {
         if let Some(pending) = &mut self.0 {
             let token_id = || join_token_id(pending.request.payload().expose());
-            pending.answer =
-                if status.is_success() { Answer::Accepted(token_id()) } else { Answer::Declined(status.as_u16()) };
+            pending.answer = if status.is_success() {
+                Answer::Accepted(token_id())
+            } else {
+                Answer::Declined(status.as_u16())
+            };
         }
     }
 
@@ -63,7 +70,9 @@ impl Submission {
 
 impl Drop for Submission {
     fn drop(&mut self) {
-        let Some(mut pending) = self.0.take() else { return };
+        let Some(mut pending) = self.0.take() else {
+            return;
+        };
         if let Some(inspection) = pending.inspection.take() {
             return pending.publish(inspection);
         }
@@ -71,7 +80,8 @@ impl Drop for Submission {
         publisher.check_later(pending.request.payload().fingerprint().bytes, move |_| {
             let pending = Arc::clone(&pending);
             async move {
-                let mut inspection = inspect(&pending.request, &pending.lookups, pending.time).await?;
+                let mut inspection =
+                    inspect(&pending.request, &pending.lookups, pending.time).await?;
                 // The VM that exists by now was made from this very request.
                 for finding in &mut inspection.findings {
                     finding.waiver.take_if(|waiver| *waiver == Waiver::VmExists);
@@ -84,13 +94,29 @@ impl Drop for Submission {
 }
 
 impl Pending {
-    fn publish(&self, Inspection { machine_ref, machine, comparison, fault, findings, .. }: Inspection) {
+    fn publish(
+        &self,
+        Inspection {
+            machine_ref,
+            machine,
+            comparison,
+            fault,
+            findings,
+            ..
+        }: Inspection,
+    ) {
         if let Some(machine) = machine {
-            self.publisher.announce(&machine, true, self.decision, &findings);
+            self.publisher
+                .announce(&machine, true, self.decision, &findings);
         }
         let Some(machine) = machine_ref else { return };
         let seen = Seen::new(self.request.payload().fingerprint(), self.time, fault);
         let submitted = Submitted::new(seen, self.decision != Decision::Refused, comparison);
-        self.publisher.record(Change::Submitted { machine, submitted, answer: self.answer.clone(), findings });
+        self.publisher.record(Change::Submitted {
+            machine,
+            submitted,
+            answer: self.answer.clone(),
+            findings,
+        });
     }
 }

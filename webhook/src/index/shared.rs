@@ -41,17 +41,35 @@ impl Index {
     pub fn is_on_other_infrastructure(&self, namespace: &str, cluster: &str) -> bool {
         let tables = self.read();
         let cluster = tables.cluster(namespace, cluster, View::Current);
-        cluster.and_then(|cluster| cluster.infra.as_ref()).is_some_and(|infra| !infra.is_azure())
+        cluster
+            .and_then(|cluster| cluster.infra.as_ref())
+            .is_some_and(|infra| !infra.is_azure())
     }
 
     /// The machines with a node that may have had this one's payload. `None` unless its kind is watched now.
     pub fn joined_like(&self, own: &Links) -> Option<Vec<Links>> {
         let tables = self.read();
-        let image = |links: &Links| tables.infra_of(links, View::Current).map(|infra| infra.image);
-        let may_share_image = |other: &Links| image(own).zip(image(other)).is_none_or(|(own, other)| own == other);
-        let found = tables.machines().filter(|other| other.has_joined_like(own) && may_share_image(other));
-        let kind = if own.kind == MachineKind::OpenShiftMachineSet { MachineKind::OpenShiftMachine } else { own.kind };
-        tables.has(kind.kind(), View::Current).then(|| found.cloned().collect())
+        let image = |links: &Links| {
+            tables
+                .infra_of(links, View::Current)
+                .map(|infra| infra.image)
+        };
+        let may_share_image = |other: &Links| {
+            image(own)
+                .zip(image(other))
+                .is_none_or(|(own, other)| own == other)
+        };
+        let found = tables
+            .machines()
+            .filter(|other| other.has_joined_like(own) && may_share_image(other));
+        let kind = if own.kind == MachineKind::OpenShiftMachineSet {
+            MachineKind::OpenShiftMachine
+        } else {
+            own.kind
+        };
+        tables
+            .has(kind.kind(), View::Current)
+            .then(|| found.cloned().collect())
     }
 
     /// A machine whose node has not been noted yet.
@@ -67,7 +85,9 @@ impl Index {
 /// What the watches last showed, even if they are down now.
 impl Index {
     pub fn last_seen_cluster(&self, namespace: &str, name: &str) -> Option<Cluster> {
-        self.read().cluster(namespace, name, View::LastSeen).cloned()
+        self.read()
+            .cluster(namespace, name, View::LastSeen)
+            .cloned()
     }
 
     pub fn last_seen_around(&self, machine: Arc<Machine>) -> Objects {
@@ -75,11 +95,22 @@ impl Index {
         let infra = tables.infra_of(&links, View::LastSeen).map(|known| Infra {
             guest: known.guest,
             image: known.image,
-            progress: Progress { has_vm: known.has_vm, ..Progress::default() },
+            progress: Progress {
+                has_vm: known.has_vm,
+                ..Progress::default()
+            },
             ..Infra::default()
         });
-        let cluster = links.cluster.as_ref().and_then(|name| tables.cluster(&links.namespace, name, View::LastSeen));
-        Objects { machine: Some(machine), infra: infra.map(Arc::new), cluster: cluster.cloned(), ..Objects::default() }
+        let cluster = links
+            .cluster
+            .as_ref()
+            .and_then(|name| tables.cluster(&links.namespace, name, View::LastSeen));
+        Objects {
+            machine: Some(machine),
+            infra: infra.map(Arc::new),
+            cluster: cluster.cloned(),
+            ..Objects::default()
+        }
     }
 }
 

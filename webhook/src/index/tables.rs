@@ -61,7 +61,10 @@ impl Tables {
 
     pub fn of_secret(&self, namespace: &str, name: &str, limit: usize, view: View) -> Vec<Links> {
         let machines = self.machines_of(self.key(kind::SECRET, namespace, name), view);
-        Links::most_needy(machines.filter(|links| !links.is_settled()), limit).into_iter().cloned().collect()
+        Links::most_needy(machines.filter(|links| !links.is_settled()), limit)
+            .into_iter()
+            .cloned()
+            .collect()
     }
 
     pub fn of_vm(&self, request: &VmRequest, view: View) -> Vec<Links> {
@@ -71,28 +74,52 @@ impl Tables {
         }
         if request.is_openshift {
             // A Machine need not state its resource group.
-            let names = [resource.group.as_str(), ""].map(|group| self.key(kind, group, &resource.name));
-            return names.into_iter().flat_map(|name| self.machines_of(name, view)).cloned().collect();
+            let names =
+                [resource.group.as_str(), ""].map(|group| self.key(kind, group, &resource.name));
+            return names
+                .into_iter()
+                .flat_map(|name| self.machines_of(name, view))
+                .cloned()
+                .collect();
         }
         let is_its_cluster = |links: &&Links| {
-            let is_tagged = request.cluster.as_deref().is_none_or(|tagged| links.cluster.as_deref() == Some(tagged));
-            is_tagged && self.azure_cluster_of(links, view).is_some_and(|cluster| cluster.may_hold(resource))
+            let is_tagged = request
+                .cluster
+                .as_deref()
+                .is_none_or(|tagged| links.cluster.as_deref() == Some(tagged));
+            is_tagged
+                && self
+                    .azure_cluster_of(links, view)
+                    .is_some_and(|cluster| cluster.may_hold(resource))
         };
         let infra = self.referrers_of(self.key(kind, "", &resource.name));
-        infra.flat_map(|infra| self.machines_of(infra, view)).filter(is_its_cluster).cloned().collect()
+        infra
+            .flat_map(|infra| self.machines_of(infra, view))
+            .filter(is_its_cluster)
+            .cloned()
+            .collect()
     }
 
     pub fn infra_of(&self, links: &Links, view: View) -> Option<&KnownInfra> {
-        self.infra.get(&self.infra_key(links)?).filter(|_| self.has(links.kind.infra_kind(), view))
+        self.infra
+            .get(&self.infra_key(links)?)
+            .filter(|_| self.has(links.kind.infra_kind(), view))
     }
 
     pub fn cluster(&self, namespace: &str, name: &str, view: View) -> Option<&Cluster> {
-        self.clusters.get(&self.key(kind::CLUSTER, namespace, name)).filter(|_| self.has(kind::CLUSTER, view))
+        self.clusters
+            .get(&self.key(kind::CLUSTER, namespace, name))
+            .filter(|_| self.has(kind::CLUSTER, view))
     }
 
     fn azure_cluster_of(&self, links: &Links, view: View) -> Option<&AzureCluster> {
-        let infra = self.cluster(&links.namespace, links.cluster.as_deref()?, view)?.infra.as_ref()?;
-        let found = self.azure_clusters.get(&self.key(kind::AZURE_CLUSTER, &links.namespace, &infra.name));
+        let infra = self
+            .cluster(&links.namespace, links.cluster.as_deref()?, view)?
+            .infra
+            .as_ref()?;
+        let found =
+            self.azure_clusters
+                .get(&self.key(kind::AZURE_CLUSTER, &links.namespace, &infra.name));
         found.filter(|_| self.has(kind::AZURE_CLUSTER, view))
     }
 
@@ -101,20 +128,33 @@ impl Tables {
     }
 
     fn infra_key(&self, links: &Links) -> Option<Key> {
-        Some(self.key(links.kind.infra_kind(), &links.namespace, links.infra.as_deref()?))
+        Some(self.key(
+            links.kind.infra_kind(),
+            &links.namespace,
+            links.infra.as_deref()?,
+        ))
     }
 
     fn referrers_of(&self, target: Key) -> impl Iterator<Item = Key> {
-        self.references.range((target, Key::MIN)..=(target, Key::MAX)).map(|(_, referrer)| *referrer)
+        self.references
+            .range((target, Key::MIN)..=(target, Key::MAX))
+            .map(|(_, referrer)| *referrer)
     }
 
     fn machines_of(&self, target: Key, view: View) -> impl Iterator<Item = &Links> {
-        let machines = self.referrers_of(target).filter_map(|key| self.machines.get(&key));
-        machines.map(Box::as_ref).filter(move |links| self.has(links.kind.kind(), view))
+        let machines = self
+            .referrers_of(target)
+            .filter_map(|key| self.machines.get(&key));
+        machines
+            .map(Box::as_ref)
+            .filter(move |links| self.has(links.kind.kind(), view))
     }
 
     fn targets_of(&self, links: &Links) -> impl Iterator<Item = Key> + use<> {
-        let secret = links.secret.as_deref().map(|name| self.key(kind::SECRET, &links.namespace, name));
+        let secret = links
+            .secret
+            .as_deref()
+            .map(|name| self.key(kind::SECRET, &links.namespace, name));
         secret.into_iter().chain(self.infra_key(links))
     }
 }
@@ -124,11 +164,14 @@ impl Tables {
     pub fn apply(&mut self, kind: Kind, change: Change) {
         match change {
             Change::Applied(object) => self.insert(kind, object),
-            Change::Deleted(object) => self.remove(kind, self.key(kind, object.namespace(), object.name())),
+            Change::Deleted(object) => {
+                self.remove(kind, self.key(kind, object.namespace(), object.name()))
+            }
             Change::Down => _ = self.current.remove(&kind),
             Change::Listing => {
                 self.current.remove(&kind);
-                self.unlisted.insert(kind, self.keys.get(&kind).cloned().unwrap_or_default());
+                self.unlisted
+                    .insert(kind, self.keys.get(&kind).cloned().unwrap_or_default());
             }
             Change::Listed => {
                 for key in self.unlisted.remove(&kind).unwrap_or_default() {
@@ -154,8 +197,14 @@ impl Tables {
             self.insert_machine(key, &machine, earlier_nodes);
         } else if let Some(infra) = objects::infra(object) {
             self.insert_azure_name(key, self.key(kind, "", &infra.azure_name.to_lowercase()));
-            self.infra
-                .insert(key, KnownInfra { guest: infra.guest, image: infra.image, has_vm: infra.progress.has_vm });
+            self.infra.insert(
+                key,
+                KnownInfra {
+                    guest: infra.guest,
+                    image: infra.image,
+                    has_vm: infra.progress.has_vm,
+                },
+            );
         } else if let Some(cluster) = objects::cluster(object) {
             self.clusters.insert(key, cluster);
         } else if let Some(cluster) = objects::azure_cluster(object) {
@@ -172,7 +221,8 @@ impl Tables {
         if links.has_joined() && links.nodes > earlier_nodes {
             self.note_newly_joined(links.clone());
         }
-        self.references.extend(self.targets_of(&links).map(|target| (target, key)));
+        self.references
+            .extend(self.targets_of(&links).map(|target| (target, key)));
         self.machines.insert(key, Box::new(links));
     }
 
@@ -182,28 +232,45 @@ impl Tables {
     }
 
     fn remove(&mut self, kind: Kind, key: Key) {
-        let of_machine = self.machines.remove(&key).map(|links| self.targets_of(&links));
-        for target in of_machine.into_iter().flatten().chain(self.azure_names.remove(&key)) {
+        let of_machine = self
+            .machines
+            .remove(&key)
+            .map(|links| self.targets_of(&links));
+        for target in of_machine
+            .into_iter()
+            .flatten()
+            .chain(self.azure_names.remove(&key))
+        {
             self.references.remove(&(target, key));
         }
         self.infra.remove(&key);
         self.clusters.remove(&key);
         self.azure_clusters.remove(&key);
-        for keys in [self.keys.get_mut(&kind), self.unlisted.get_mut(&kind)].into_iter().flatten() {
+        for keys in [self.keys.get_mut(&kind), self.unlisted.get_mut(&kind)]
+            .into_iter()
+            .flatten()
+        {
             keys.remove(&key);
         }
     }
 
     pub fn note_newly_joined(&mut self, links: Links) {
         let set = self.key(links.kind.kind(), &links.namespace, links.set());
-        if self.newly_joined.get(&set).is_none_or(|known| known.created <= links.created) {
+        if self
+            .newly_joined
+            .get(&set)
+            .is_none_or(|known| known.created <= links.created)
+        {
             self.newly_joined.insert(set, links);
         }
     }
 
     /// None of a kind that is being listed, since a newer machine of its set may follow.
     pub fn take_newly_joined(&mut self) -> Option<Links> {
-        let (set, _) = self.newly_joined.iter().find(|(_, links)| self.current.contains(&links.kind.kind()))?;
+        let (set, _) = self
+            .newly_joined
+            .iter()
+            .find(|(_, links)| self.current.contains(&links.kind.kind()))?;
         self.newly_joined.remove(&set.clone())
     }
 }

@@ -20,14 +20,21 @@ use crate::server::{self, body, plain};
 impl Settings {
     /// Repeats the chart's filter, so that the answer is right even where the filter is absent.
     fn patch_for(&self, request: &Value) -> Option<Result<json_patch::Patch, &'static str>> {
-        let pod = Some(&request["object"]).filter(|it| it["kind"] == "Pod" && request["operation"] == "CREATE")?;
+        let pod = Some(&request["object"])
+            .filter(|it| it["kind"] == "Pod" && request["operation"] == "CREATE")?;
         let is_its_own = |it: &&Controller| {
             request["namespace"] == *it.namespace
-                && it.pod_labels.iter().all(|(key, value)| pod["metadata"]["labels"][key] == *value)
+                && it
+                    .pod_labels
+                    .iter()
+                    .all(|(key, value)| pod["metadata"]["labels"][key] == *value)
         };
         self.controllers.iter().filter(is_its_own).find_map(|it| {
             let with_gate = pod::with_gate(pod, self, it)?;
-            Some(pod::obstacle(pod, self, it).map_or_else(|| Ok(json_patch::diff(pod, &with_gate)), Err))
+            Some(
+                pod::obstacle(pod, self, it)
+                    .map_or_else(|| Ok(json_patch::diff(pod, &with_gate)), Err),
+            )
         })
     }
 }
@@ -38,15 +45,26 @@ pub async fn answer(settings: Option<&Settings>, body: Incoming) -> Response<Ful
         Err(rejection) => return plain(rejection.status, rejection.message),
     };
     let bytes = Some(&received.bytes).filter(|bytes| !body::has_too_many_values(bytes));
-    let review: Value = bytes.and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default();
+    let review: Value = bytes
+        .and_then(|bytes| serde_json::from_slice(bytes).ok())
+        .unwrap_or_default();
     let request = &review["request"];
     let Some(uid) = request["uid"].as_str() else {
-        let rejection =
-            body::rejection(StatusCode::BAD_REQUEST, "malformed", "the body is not an AdmissionReview of a Pod");
+        let rejection = body::rejection(
+            StatusCode::BAD_REQUEST,
+            "malformed",
+            "the body is not an AdmissionReview of a Pod",
+        );
         return plain(rejection.status, rejection.message);
     };
-    let (mut response, patch) = (json!({"uid": uid, "allowed": true}), settings.and_then(|it| it.patch_for(request)));
-    let obstacle = patch.as_ref().and_then(|patch| patch.as_ref().err()).copied();
+    let (mut response, patch) = (
+        json!({"uid": uid, "allowed": true}),
+        settings.and_then(|it| it.patch_for(request)),
+    );
+    let obstacle = patch
+        .as_ref()
+        .and_then(|patch| patch.as_ref().err())
+        .copied();
     let patch = patch.and_then(Result::ok);
     if let Some(obstacle) = obstacle {
         response["warnings"] = json!([format!("{NOT_ADDED} {obstacle}")]);
@@ -54,11 +72,18 @@ pub async fn answer(settings: Option<&Settings>, body: Incoming) -> Response<Ful
     if request["dryRun"] != true {
         let result = if patch.is_some() { "added" } else { "skipped" };
         metrics::count_injection(result);
-        tracing::info!(namespace = request["namespace"].as_str(), result, obstacle, "asked for the gate");
+        tracing::info!(
+            namespace = request["namespace"].as_str(),
+            result,
+            obstacle,
+            "asked for the gate"
+        );
     }
     if let Some(patch) = patch {
-        (response["patchType"], response["patch"]) =
-            (json!("JSONPatch"), json!(encode_base64(patch.to_string().as_bytes())));
+        (response["patchType"], response["patch"]) = (
+            json!("JSONPatch"),
+            json!(encode_base64(patch.to_string().as_bytes())),
+        );
     }
     let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response});
     server::respond(StatusCode::OK, "application/json", review.to_string())

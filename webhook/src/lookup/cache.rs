@@ -25,7 +25,10 @@ pub struct Freshness {
 impl Freshness {
     /// Good enough to admit.
     pub fn cached() -> Self {
-        Self { since: Instant::now(), takes_cached: true }
+        Self {
+            since: Instant::now(),
+            takes_cached: true,
+        }
     }
 
     /// Good enough to refuse.
@@ -35,7 +38,10 @@ impl Freshness {
 
     /// Live since the same moment, so that reads which have begun since then are shared.
     pub fn made_live(self) -> Self {
-        Self { takes_cached: false, ..self }
+        Self {
+            takes_cached: false,
+            ..self
+        }
     }
 
     pub fn is_live(self) -> bool {
@@ -62,24 +68,42 @@ pub struct ReadCache<K, V> {
 
 impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> ReadCache<K, V> {
     pub fn new(name: &'static str, extra_bytes: fn(&V) -> usize) -> Self {
-        let slots = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(CAPACITY_BYTES);
-        Self { name, slots: slots.weigher(|_, (_, weight)| *weight).time_to_live(LIFETIME).build(), extra_bytes }
+        let slots = Cache::builder()
+            .eviction_policy(EvictionPolicy::lru())
+            .max_capacity(CAPACITY_BYTES);
+        Self {
+            name,
+            slots: slots
+                .weigher(|_, (_, weight)| *weight)
+                .time_to_live(LIFETIME)
+                .build(),
+            extra_bytes,
+        }
     }
 
     pub async fn get<F>(&self, key: K, freshness: Freshness, read: impl FnOnce() -> F) -> Found<V>
     where
         F: Future<Output = Result<Option<V>, ApiError>>,
     {
-        let (slot, _) = self.slots.get_with_by_ref(&key, || (Slot::default(), ENTRY_BYTES as u32));
+        let (slot, _) = self
+            .slots
+            .get_with_by_ref(&key, || (Slot::default(), ENTRY_BYTES as u32));
         let mut held = slot.lock().await;
         // An absence or a failure is shared only with those who were already waiting.
-        let usable = held.as_ref().filter(|Answer { began, is_live, found }| {
-            if freshness.takes_cached {
-                *began >= freshness.since || (matches!(found, Ok(Some(_))) && began.elapsed() < LIFETIME)
-            } else {
-                *began >= freshness.since && *is_live
-            }
-        });
+        let usable = held.as_ref().filter(
+            |Answer {
+                 began,
+                 is_live,
+                 found,
+             }| {
+                if freshness.takes_cached {
+                    *began >= freshness.since
+                        || (matches!(found, Ok(Some(_))) && began.elapsed() < LIFETIME)
+                } else {
+                    *began >= freshness.since && *is_live
+                }
+            },
+        );
         crate::metrics::count_cache(self.name, usable.is_some());
         if let Some(Answer { found, .. }) = usable {
             return found.clone();
@@ -87,7 +111,11 @@ impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Rea
         let began = Instant::now();
         // Boxed, so that the futures of hits stay small.
         let found = Box::pin(read()).await.map(|value| value.map(Arc::new));
-        *held = Some(Answer { began, is_live: freshness.is_live(), found: found.clone() });
+        *held = Some(Answer {
+            began,
+            is_live: freshness.is_live(),
+            found: found.clone(),
+        });
         self.keep(key, Arc::clone(&slot), &found);
         found
     }
@@ -99,7 +127,15 @@ impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Rea
     {
         let began = Instant::now();
         let found = Box::pin(read()).await.map(|value| value.map(Arc::new));
-        self.keep(key, Arc::new(Mutex::new(Some(Answer { began, is_live: true, found: found.clone() }))), &found);
+        self.keep(
+            key,
+            Arc::new(Mutex::new(Some(Answer {
+                began,
+                is_live: true,
+                found: found.clone(),
+            }))),
+            &found,
+        );
         found
     }
 
@@ -108,8 +144,15 @@ impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Rea
     }
 
     fn keep(&self, key: K, slot: Slot<V>, found: &Found<V>) {
-        let extra = found.iter().flatten().map(|value| (self.extra_bytes)(value)).sum::<usize>();
-        self.slots.insert(key, (slot, (ENTRY_BYTES + extra).try_into().unwrap_or(u32::MAX)));
+        let extra = found
+            .iter()
+            .flatten()
+            .map(|value| (self.extra_bytes)(value))
+            .sum::<usize>();
+        self.slots.insert(
+            key,
+            (slot, (ENTRY_BYTES + extra).try_into().unwrap_or(u32::MAX)),
+        );
     }
 }
 
@@ -121,26 +164,50 @@ mod tests {
 
     use super::*;
 
-    async fn get(cache: &ReadCache<(), u32>, freshness: Freshness, reads: &Cell<u32>, exists: bool) -> Option<u32> {
+    async fn get(
+        cache: &ReadCache<(), u32>,
+        freshness: Freshness,
+        reads: &Cell<u32>,
+        exists: bool,
+    ) -> Option<u32> {
         let read = async || {
             reads.set(reads.get() + 1);
             tokio::task::yield_now().await;
             Ok(exists.then(|| reads.get()))
         };
-        cache.get((), freshness, read).await.unwrap().as_deref().copied()
+        cache
+            .get((), freshness, read)
+            .await
+            .unwrap()
+            .as_deref()
+            .copied()
     }
 
     #[tokio::test]
     async fn concurrent_readers_share_one_read_and_a_later_live_one_does_not() {
-        let (cache, reads, now) = (ReadCache::new("test", |_| 0), Cell::new(0), Freshness::live());
-        assert_eq!(join_all((0..20).map(|_| get(&cache, now, &reads, true))).await, [Some(1); 20]);
-        assert_eq!(get(&cache, Freshness::cached(), &reads, true).await, Some(1));
+        let (cache, reads, now) = (
+            ReadCache::new("test", |_| 0),
+            Cell::new(0),
+            Freshness::live(),
+        );
+        assert_eq!(
+            join_all((0..20).map(|_| get(&cache, now, &reads, true))).await,
+            [Some(1); 20]
+        );
+        assert_eq!(
+            get(&cache, Freshness::cached(), &reads, true).await,
+            Some(1)
+        );
         assert_eq!(get(&cache, Freshness::live(), &reads, true).await, Some(2));
     }
 
     #[tokio::test]
     async fn a_read_that_may_lag_never_serves_as_a_live_one() {
-        let (cache, reads, now) = (ReadCache::new("test", |_| 0), Cell::new(0), Freshness::cached());
+        let (cache, reads, now) = (
+            ReadCache::new("test", |_| 0),
+            Cell::new(0),
+            Freshness::cached(),
+        );
         assert_eq!(get(&cache, now, &reads, true).await, Some(1));
         assert_eq!(get(&cache, now.made_live(), &reads, true).await, Some(2));
     }
@@ -149,6 +216,9 @@ mod tests {
     async fn an_absence_is_not_remembered() {
         let (cache, reads) = (ReadCache::new("test", |_| 0), Cell::new(0));
         assert_eq!(get(&cache, Freshness::cached(), &reads, false).await, None);
-        assert_eq!(get(&cache, Freshness::cached(), &reads, true).await, Some(2));
+        assert_eq!(
+            get(&cache, Freshness::cached(), &reads, true).await,
+            Some(2)
+        );
     }
 }

@@ -31,15 +31,22 @@ pub enum Clue<'a> {
 impl Clue<'_> {
     /// A machine may have changed, or have been replaced by another of its name, since the index saw it.
     fn fits(self, objects: &Objects) -> bool {
-        let Some(machine) = &objects.machine else { return false };
+        let Some(machine) = &objects.machine else {
+            return false;
+        };
         match self {
             Self::Secret(secret) => {
                 let renderer = secret.rendered_by.as_ref().map(|(_, owner)| &owner.name);
-                let has_rendered_it = renderer.is_some() && machine.config().map(|config| &config.name) == renderer;
+                let has_rendered_it =
+                    renderer.is_some() && machine.config().map(|config| &config.name) == renderer;
                 has_rendered_it || machine.expected_secret().as_ref() == Some(&secret.id.name)
             }
             Self::Vm(request) => {
-                request.is_openshift || objects.infra.as_ref().is_some_and(|infra| is_made_by(request, infra))
+                request.is_openshift
+                    || objects
+                        .infra
+                        .as_ref()
+                        .is_some_and(|infra| is_made_by(request, infra))
             }
         }
     }
@@ -49,7 +56,10 @@ impl Lookups {
     /// What the index says, with no read.
     pub fn indexed(&self, clue: Clue, view: View) -> Vec<Links> {
         match clue {
-            Clue::Secret(secret) => self.index.of_secret(&secret.id.namespace, &secret.id.name, MAX_MACHINES, view),
+            Clue::Secret(secret) => {
+                self.index
+                    .of_secret(&secret.id.namespace, &secret.id.name, MAX_MACHINES, view)
+            }
             // OpenShift's machines have their VM's name, so one list finds them for certain.
             Clue::Vm(request) if request.is_openshift && view == View::Current => Vec::new(),
             Clue::Vm(request) => self.index.of_vm(request, view),
@@ -57,7 +67,12 @@ impl Lookups {
     }
 
     /// What the API server says, without the index. `limit` is for the machines that share a Secret.
-    pub async fn search(&self, clue: Clue<'_>, limit: usize, freshness: Freshness) -> Result<Vec<Links>, ApiError> {
+    pub async fn search(
+        &self,
+        clue: Clue<'_>,
+        limit: usize,
+        freshness: Freshness,
+    ) -> Result<Vec<Links>, ApiError> {
         let secret = match clue {
             Clue::Secret(secret) => secret,
             Clue::Vm(request) => return Box::pin(self.locate(request, freshness)).await,
@@ -68,7 +83,10 @@ impl Lookups {
         {
             return Ok(vec![Links::guessed(*kind, &owner.name, &config, secret)]);
         }
-        Ok(self.referrers(namespace, freshness).await?.of_secret(&secret.id.name, limit))
+        Ok(self
+            .referrers(namespace, freshness)
+            .await?
+            .of_secret(&secret.id.name, limit))
     }
 
     /// The machines with their objects. `indexed` is what the index said. If that is right, this is one round of reads.
@@ -95,7 +113,10 @@ impl Lookups {
     /// The machines as the watches last showed them, for when reads fail.
     pub fn find_last_seen(&self, clue: Clue) -> Vec<Objects> {
         let indexed = self.indexed(clue, View::LastSeen);
-        indexed.iter().map(|links| self.index.last_seen_around(Arc::new(links.machine()))).collect()
+        indexed
+            .iter()
+            .map(|links| self.index.last_seen_around(Arc::new(links.machine())))
+            .collect()
     }
 
     async fn confirm(
@@ -105,8 +126,17 @@ impl Lookups {
         wanted: Wanted,
         freshness: Freshness,
     ) -> Result<Vec<Objects>, ApiError> {
-        let read = try_join_all(candidates.iter().map(|links| self.read_machine(links, wanted, freshness))).await?;
-        Ok(read.into_iter().flatten().filter(|objects| clue.fits(objects)).collect())
+        let read = try_join_all(
+            candidates
+                .iter()
+                .map(|links| self.read_machine(links, wanted, freshness)),
+        )
+        .await?;
+        Ok(read
+            .into_iter()
+            .flatten()
+            .filter(|objects| clue.fits(objects))
+            .collect())
     }
 
     /// A machine with its objects: one round of reads if `links` are still right, and two if not. `None` if it is gone.
@@ -117,34 +147,71 @@ impl Lookups {
         freshness: Freshness,
     ) -> Result<Option<Objects>, ApiError> {
         let machine = self.machine(links.kind, &links.namespace, &links.name, freshness);
-        let (machine, mut objects) = tokio::try_join!(machine, self.read_around(links, wanted, freshness))?;
-        let Some(machine) = machine else { return Ok(None) };
+        let (machine, mut objects) =
+            tokio::try_join!(machine, self.read_around(links, wanted, freshness))?;
+        let Some(machine) = machine else {
+            return Ok(None);
+        };
         let now = Links::of(&machine);
-        let has_other_objects = now.infra != links.infra || now.config != links.config || now.cluster != links.cluster;
+        let has_other_objects =
+            now.infra != links.infra || now.config != links.config || now.cluster != links.cluster;
         let has_other_secret = wanted.secret && now.secret != links.secret;
         if machine.is_azure && (has_other_objects || has_other_secret) {
             objects = self.read_around(&now, wanted, freshness).await?;
         }
-        Ok(Some(Objects { machine: Some(machine), ..objects }))
+        Ok(Some(Objects {
+            machine: Some(machine),
+            ..objects
+        }))
     }
 
     /// The objects that `links` names, but not the machine itself, in one round of reads.
-    pub async fn read_around(&self, links: &Links, wanted: Wanted, freshness: Freshness) -> Result<Objects, ApiError> {
+    pub async fn read_around(
+        &self,
+        links: &Links,
+        wanted: Wanted,
+        freshness: Freshness,
+    ) -> Result<Objects, ApiError> {
         let namespace = &links.namespace;
         let infra = async {
-            let Some(name) = &links.infra else { return Ok(None) };
-            self.infra(links.kind.infra_kind(), namespace, name, freshness).await
+            let Some(name) = &links.infra else {
+                return Ok(None);
+            };
+            self.infra(links.kind.infra_kind(), namespace, name, freshness)
+                .await
         };
         let records = async {
             if !wanted.record {
                 return Ok(Vec::new());
             }
-            Box::pin(records::read(&self.live_api, links.kind, namespace, &links.name)).await
+            Box::pin(records::read(
+                &self.live_api,
+                links.kind,
+                namespace,
+                &links.name,
+            ))
+            .await
         };
         let config = self.linked_config(links, freshness);
-        let secret = self.secret(namespace, links.secret.as_deref().filter(|_| wanted.secret), freshness);
-        let cluster = self.cluster(namespace, links.cluster.as_deref().filter(|_| wanted.cluster), freshness);
-        let (infra, config, secret, cluster, records) = tokio::try_join!(infra, config, secret, cluster, records)?;
-        Ok(Objects { infra, config, secret, cluster, records, ..Objects::default() })
+        let secret = self.secret(
+            namespace,
+            links.secret.as_deref().filter(|_| wanted.secret),
+            freshness,
+        );
+        let cluster = self.cluster(
+            namespace,
+            links.cluster.as_deref().filter(|_| wanted.cluster),
+            freshness,
+        );
+        let (infra, config, secret, cluster, records) =
+            tokio::try_join!(infra, config, secret, cluster, records)?;
+        Ok(Objects {
+            infra,
+            config,
+            secret,
+            cluster,
+            records,
+            ..Objects::default()
+        })
     }
 }

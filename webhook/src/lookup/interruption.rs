@@ -26,15 +26,30 @@ impl Interruption {
     /// The API server waits at least a third longer than `allowed`.
     pub fn new(cause: ApiError, began: std::time::Instant, allowed: Duration) -> Self {
         let deadline = Instant::from_std(began + allowed);
-        Self { cause, deadline, last_moment: deadline + allowed / 6 }
+        Self {
+            cause,
+            deadline,
+            last_moment: deadline + allowed / 6,
+        }
     }
 
     /// The Secret as this request has read it. Another read may have failed first, and left time for this one.
-    pub async fn secret(&self, lookups: &Lookups, namespace: &str, name: Option<&str>) -> Option<Secret> {
+    pub async fn secret(
+        &self,
+        lookups: &Lookups,
+        namespace: &str,
+        name: Option<&str>,
+    ) -> Option<Secret> {
         if let Some(secret) = lookups.secrets_read.last(namespace, name?) {
             return Some(secret);
         }
-        timeout_at(self.deadline, lookups.secret(namespace, name, Freshness::live())).await.ok()?.ok()?
+        timeout_at(
+            self.deadline,
+            lookups.secret(namespace, name, Freshness::live()),
+        )
+        .await
+        .ok()?
+        .ok()?
     }
 
     /// `None` if costly payloads are in the way.

@@ -2,7 +2,9 @@
 
 use bootcheck::finding::RuleSet;
 use bootcheck::model::KubernetesVersion;
-use bootcheck::model::{Config, Identity, ImageId, Machine, MachineKind, Platform, Progress, Reference, Secret};
+use bootcheck::model::{
+    Config, Identity, ImageId, Machine, MachineKind, Platform, Progress, Reference, Secret,
+};
 use bootcheck::payload::{Guest, Provider};
 use jiff::Timestamp;
 
@@ -39,10 +41,19 @@ impl Links {
             namespace: machine.id.namespace.as_str().into(),
             name: machine.id.name.as_str().into(),
             secret: machine.expected_secret().map(Into::into),
-            infra: machine.infra().filter(|infra| infra.is_azure()).map(|infra| infra.name.as_str().into()),
-            config: machine.provider().zip(machine.config()).map(|(provider, it)| (provider, it.name.as_str().into())),
+            infra: machine
+                .infra()
+                .filter(|infra| infra.is_azure())
+                .map(|infra| infra.name.as_str().into()),
+            config: machine
+                .provider()
+                .zip(machine.config())
+                .map(|(provider, it)| (provider, it.name.as_str().into())),
             cluster: machine.cluster.as_deref().map(Into::into),
-            controller: machine.controller.as_ref().map(|owner| owner.name.as_str().into()),
+            controller: machine
+                .controller
+                .as_ref()
+                .map(|owner| owner.name.as_str().into()),
             created: machine.created,
             is_azure: machine.is_azure,
             nodes: machine.progress.nodes,
@@ -82,13 +93,26 @@ impl Links {
 
     /// As much of the machine as it takes to judge its payload and to waive its errors.
     pub fn machine(&self) -> Machine {
-        let reference = |kind: &str, name: &str| Reference { kind: kind.to_owned(), name: name.to_owned() };
-        let secret_name = self.secret.as_deref().filter(|_| self.names_secret).map(str::to_owned);
+        let reference = |kind: &str, name: &str| Reference {
+            kind: kind.to_owned(),
+            name: name.to_owned(),
+        };
+        let secret_name = self
+            .secret
+            .as_deref()
+            .filter(|_| self.names_secret)
+            .map(str::to_owned);
         let platform = match self.kind {
             MachineKind::Machine | MachineKind::MachinePool => Platform::ClusterApi {
                 secret_name,
-                config: self.config.as_ref().map(|(provider, name)| reference(provider.kind, name)),
-                infra: self.infra.as_ref().map(|name| reference(self.kind.infra_kind().name, name)),
+                config: self
+                    .config
+                    .as_ref()
+                    .map(|(provider, name)| reference(provider.kind, name)),
+                infra: self
+                    .infra
+                    .as_ref()
+                    .map(|name| reference(self.kind.infra_kind().name, name)),
                 release: self.release.as_deref().map(str::to_owned),
                 deployment: None,
             },
@@ -115,7 +139,11 @@ impl Links {
             created: self.created,
             is_deleting: self.is_deleting,
             is_paused: false,
-            progress: Progress { has_vm: self.has_vm, nodes: self.nodes, ..Progress::default() },
+            progress: Progress {
+                has_vm: self.has_vm,
+                nodes: self.nodes,
+                ..Progress::default()
+            },
         }
     }
 

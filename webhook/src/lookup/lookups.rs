@@ -71,13 +71,17 @@ impl Lookups {
         let caches = Caches {
             machines: ReadCache::new("machine", |_| 0),
             infra: ReadCache::new("infrastructure", |_| 0),
-            configs: ReadCache::new("config", |config| config.declared.as_ref().map_or(0, Declared::memory)),
+            configs: ReadCache::new("config", |config| {
+                config.declared.as_ref().map_or(0, Declared::memory)
+            }),
             referrers: ReadCache::new("index", Referrers::memory),
             verdicts: Verdicts::default(),
             joined_by_digest: Cache::builder().max_capacity(4_096).build(),
             joined_by_machine: ReadCache::new("joined", |_| 0),
             namespaces: ReadCache::new("cluster", |_| 0),
-            listings: ReadCache::new("listing", |listed| listed.len() * (size_of::<Listed>() + 80)),
+            listings: ReadCache::new("listing", |listed| {
+                listed.len() * (size_of::<Listed>() + 80)
+            }),
             refusals: Refusals::default(),
         };
         Self {
@@ -93,12 +97,19 @@ impl Lookups {
     /// The same caches, with all requests under one limit of their own.
     pub fn with_own_limit(&self, concurrency: usize) -> Self {
         let api = self.api.with_own_limit(concurrency);
-        Self { live_api: api.clone(), api, ..self.clone() }
+        Self {
+            live_api: api.clone(),
+            api,
+            ..self.clone()
+        }
     }
 
     /// These keep the Secrets that they read, so that a request which runs out of time can still judge them.
     pub fn for_request(&self) -> Self {
-        Self { secrets_read: SecretsRead::for_request(), ..self.clone() }
+        Self {
+            secrets_read: SecretsRead::for_request(),
+            ..self.clone()
+        }
     }
 
     pub fn refusals(&self) -> &Refusals {
@@ -135,7 +146,11 @@ impl Lookups {
     ) -> Found<T> {
         let key = (kind, namespace.into(), name.into());
         let read = || self.read(object, freshness, parse);
-        if freshness.is_live() { cache.refresh(key, read).await } else { cache.get(key, freshness, read).await }
+        if freshness.is_live() {
+            cache.refresh(key, read).await
+        } else {
+            cache.get(key, freshness, read).await
+        }
     }
 
     pub async fn secret(
@@ -144,7 +159,13 @@ impl Lookups {
         name: Option<&str>,
         freshness: Freshness,
     ) -> Result<Option<Secret>, ApiError> {
-        let secret = self.read((kind::SECRET, namespace, name.unwrap_or_default()), freshness, objects::secret).await?;
+        let secret = self
+            .read(
+                (kind::SECRET, namespace, name.unwrap_or_default()),
+                freshness,
+                objects::secret,
+            )
+            .await?;
         Ok(secret.inspect(|secret| self.secrets_read.add(secret)))
     }
 
@@ -154,7 +175,12 @@ impl Lookups {
         name: Option<&str>,
         freshness: Freshness,
     ) -> Result<Option<Cluster>, ApiError> {
-        self.read((kind::CLUSTER, namespace, name.unwrap_or_default()), freshness, objects::cluster).await
+        self.read(
+            (kind::CLUSTER, namespace, name.unwrap_or_default()),
+            freshness,
+            objects::cluster,
+        )
+        .await
     }
 
     pub async fn machine(
@@ -166,17 +192,41 @@ impl Lookups {
     ) -> Found<Machine> {
         let object = (kind.kind(), namespace, name);
         match kind.secret_key() {
-            Some(_) => self.read_through(&self.caches.machines, object, freshness, objects::machine).await,
+            Some(_) => {
+                self.read_through(&self.caches.machines, object, freshness, objects::machine)
+                    .await
+            }
             // These hold their payload themselves.
-            None => Ok(self.read(object, freshness, objects::machine).await?.map(Arc::new)),
+            None => Ok(self
+                .read(object, freshness, objects::machine)
+                .await?
+                .map(Arc::new)),
         }
     }
 
-    pub async fn infra(&self, kind: Kind, namespace: &str, name: &str, freshness: Freshness) -> Found<Infra> {
-        self.read_through(&self.caches.infra, (kind, namespace, name), freshness, objects::infra).await
+    pub async fn infra(
+        &self,
+        kind: Kind,
+        namespace: &str,
+        name: &str,
+        freshness: Freshness,
+    ) -> Found<Infra> {
+        self.read_through(
+            &self.caches.infra,
+            (kind, namespace, name),
+            freshness,
+            objects::infra,
+        )
+        .await
     }
 
-    async fn config(&self, provider: &Provider, namespace: &str, name: &str, freshness: Freshness) -> Found<Config> {
+    async fn config(
+        &self,
+        provider: &Provider,
+        namespace: &str,
+        name: &str,
+        freshness: Freshness,
+    ) -> Found<Config> {
         self.read_through(
             &self.caches.configs,
             (kind::config_of(provider), namespace, name),
@@ -187,29 +237,58 @@ impl Lookups {
     }
 
     pub async fn linked_config(&self, links: &Links, freshness: Freshness) -> Found<Config> {
-        let Some((provider, name)) = &links.config else { return Ok(None) };
-        self.config(provider, &links.namespace, name, freshness).await
+        let Some((provider, name)) = &links.config else {
+            return Ok(None);
+        };
+        self.config(provider, &links.namespace, name, freshness)
+            .await
     }
 
     pub fn has_config_of(&self, secret: &Secret) -> bool {
-        secret.rendered_by.as_ref().is_some_and(|(provider, owner)| {
-            self.caches.configs.contains(&(kind::config_of(provider), secret.id.namespace.clone(), owner.name.clone()))
-        })
+        secret
+            .rendered_by
+            .as_ref()
+            .is_some_and(|(provider, owner)| {
+                self.caches.configs.contains(&(
+                    kind::config_of(provider),
+                    secret.id.namespace.clone(),
+                    owner.name.clone(),
+                ))
+            })
     }
 
     /// The config that rendered `secret`. A cached one of another UID is of an earlier machine.
     pub async fn config_of(&self, secret: &Secret, freshness: Freshness) -> Found<Config> {
-        let Some((provider, owner)) = &secret.rendered_by else { return Ok(None) };
-        match self.config(provider, &secret.id.namespace, &owner.name, freshness).await? {
+        let Some((provider, owner)) = &secret.rendered_by else {
+            return Ok(None);
+        };
+        match self
+            .config(provider, &secret.id.namespace, &owner.name, freshness)
+            .await?
+        {
             Some(config) if config.uid != owner.uid && !freshness.is_live() => {
-                self.config(provider, &secret.id.namespace, &owner.name, freshness.made_live()).await
+                self.config(
+                    provider,
+                    &secret.id.namespace,
+                    &owner.name,
+                    freshness.made_live(),
+                )
+                .await
             }
             config => Ok(config),
         }
     }
 
-    pub async fn referrers(&self, namespace: &str, freshness: Freshness) -> Result<Arc<Referrers>, ApiError> {
+    pub async fn referrers(
+        &self,
+        namespace: &str,
+        freshness: Freshness,
+    ) -> Result<Arc<Referrers>, ApiError> {
         let read = || async { Referrers::read(&self.api, namespace).await.map(Some) };
-        self.caches.referrers.get(namespace.to_owned(), freshness, read).await?.ok_or(ApiError::Malformed)
+        self.caches
+            .referrers
+            .get(namespace.to_owned(), freshness, read)
+            .await?
+            .ok_or(ApiError::Malformed)
     }
 }

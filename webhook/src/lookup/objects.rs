@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use bootcheck::model::{Cluster, Config, Facts, Infra, KubernetesVersion, Machine, Record, Secret, Source};
+use bootcheck::model::{
+    Cluster, Config, Facts, Infra, KubernetesVersion, Machine, Record, Secret, Source,
+};
 use bootcheck::payload::Guest;
 
 #[derive(Default)]
@@ -29,7 +31,11 @@ pub struct Wanted {
 
 impl Wanted {
     /// The record only ever excuses, so a refusal without it could be wrong.
-    pub const SECRET_AND_RECORD: Self = Self { secret: true, record: true, cluster: false };
+    pub const SECRET_AND_RECORD: Self = Self {
+        secret: true,
+        record: true,
+        cluster: false,
+    };
 }
 
 impl Objects {
@@ -40,7 +46,10 @@ impl Objects {
             infra: self.infra.as_deref(),
             config: self.config.as_deref(),
             cluster: self.cluster.as_ref(),
-            record: self.records.iter().find(|record| machine.is_some_and(|machine| record.belongs_to(machine))),
+            record: self
+                .records
+                .iter()
+                .find(|record| machine.is_some_and(|machine| record.belongs_to(machine))),
             source: Source::from(self.secret.as_ref()),
             assumed_guest: self.guest,
             assumed_version: self.version,
@@ -50,6 +59,9 @@ impl Objects {
 
     /// As if the machine's Secret were this one.
     pub fn facts_with<'a>(&'a self, secret: &'a Secret) -> Facts<'a> {
-        Facts { source: Source::Secret(secret), ..self.facts() }
+        Facts {
+            source: Source::Secret(secret),
+            ..self.facts()
+        }
     }
 }

@@ -25,7 +25,12 @@ pub struct Refusals(Cache<(String, String), Refusal>);
 
 impl Default for Refusals {
     fn default() -> Self {
-        Self(Cache::builder().max_capacity(2_048).time_to_live(KEEP_REFUSALS).build())
+        Self(
+            Cache::builder()
+                .max_capacity(2_048)
+                .time_to_live(KEEP_REFUSALS)
+                .build(),
+        )
     }
 }
 
@@ -35,18 +40,39 @@ fn key_of(facts: &Facts) -> Option<(String, String)> {
 }
 
 fn use_of(facts: &Facts) -> Use {
-    Use { guest: facts.guest(), version: facts.machine.and_then(|machine| machine.version()) }
+    Use {
+        guest: facts.guest(),
+        version: facts.machine.and_then(|machine| machine.version()),
+    }
 }
 
 impl Refusals {
     /// Takes the result of a full check of `bytes` for the machine in `facts`.
-    pub fn note(&self, facts: &Facts, bytes: Option<&Fingerprint>, is_stored: bool, findings: &[Finding]) {
+    pub fn note(
+        &self,
+        facts: &Facts,
+        bytes: Option<&Fingerprint>,
+        is_stored: bool,
+        findings: &[Finding],
+    ) {
         let Some(key) = key_of(facts) else { return };
         if !has_error(findings) {
             return self.0.invalidate(&key);
         }
-        let errors = findings.iter().filter(|finding| finding.is_error()).cloned().collect();
-        self.0.insert(key, Refusal { used: use_of(facts), bytes: bytes.cloned(), is_stored, errors });
+        let errors = findings
+            .iter()
+            .filter(|finding| finding.is_error())
+            .cloned()
+            .collect();
+        self.0.insert(
+            key,
+            Refusal {
+                used: use_of(facts),
+                bytes: bytes.cloned(),
+                is_stored,
+                errors,
+            },
+        );
     }
 
     pub fn forget(&self, secret: &Secret) {
@@ -60,7 +86,10 @@ impl Refusals {
     /// Without the guest rules' errors, which the bytes show by themselves, and which a node may have disproved since.
     pub fn of_bytes(&self, facts: &Facts, bytes: &Fingerprint) -> Vec<Finding> {
         let errors = self.errors(facts, |refusal| refusal.bytes.as_ref() == Some(bytes));
-        errors.into_iter().filter(|error| !error.is_about_guest()).collect()
+        errors
+            .into_iter()
+            .filter(|error| !error.is_about_guest())
+            .collect()
     }
 
     /// For a Secret that cannot be read now.
@@ -70,6 +99,9 @@ impl Refusals {
 
     fn errors(&self, facts: &Facts, applies: impl Fn(&Refusal) -> bool) -> Vec<Finding> {
         let refusal = key_of(facts).and_then(|key| self.0.get(&key));
-        refusal.filter(|it| it.used == use_of(facts) && applies(it)).map(|it| it.errors).unwrap_or_default()
+        refusal
+            .filter(|it| it.used == use_of(facts) && applies(it))
+            .map(|it| it.errors)
+            .unwrap_or_default()
     }
 }

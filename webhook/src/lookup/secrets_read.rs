@@ -15,12 +15,22 @@ impl SecretsRead {
 
     pub fn add(&self, secret: &Secret) {
         if let Some(secrets) = &self.0 {
-            secrets.lock().unwrap_or_else(PoisonError::into_inner).push(secret.clone());
+            secrets
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(secret.clone());
         }
     }
 
     pub fn last(&self, namespace: &str, name: &str) -> Option<Secret> {
-        let secrets = self.0.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
-        secrets.iter().rfind(|it| it.id.namespace == namespace && it.id.name == name).cloned()
+        let secrets = self
+            .0
+            .as_ref()?
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        secrets
+            .iter()
+            .rfind(|it| it.id.namespace == namespace && it.id.name == name)
+            .cloned()
     }
 }

@@ -18,8 +18,13 @@ pub struct Verdicts(Cache<InputKey, Arc<Judgement>>);
 
 impl Default for Verdicts {
     fn default() -> Self {
-        let weigh = |_: &InputKey, judgement: &Arc<Judgement>| (ENTRY_BYTES * (1 + judgement.count_findings())) as u32;
-        let cache = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(CAPACITY_BYTES).weigher(weigh);
+        let weigh = |_: &InputKey, judgement: &Arc<Judgement>| {
+            (ENTRY_BYTES * (1 + judgement.count_findings())) as u32
+        };
+        let cache = Cache::builder()
+            .eviction_policy(EvictionPolicy::lru())
+            .max_capacity(CAPACITY_BYTES)
+            .weigher(weigh);
         Self(cache.time_to_live(Duration::from_secs(600)).build())
     }
 }
@@ -38,11 +43,25 @@ impl Verdicts {
             return judgement;
         }
         let (cache, payload, declared) = (self.0.clone(), payload.clone(), input.declared.cloned());
-        let Input { guest, provider, version, .. } = input;
-        let work =
-            move || judge(Input { bytes: payload.expose(), guest, provider, version, declared: declared.as_ref() });
+        let Input {
+            guest,
+            provider,
+            version,
+            ..
+        } = input;
+        let work = move || {
+            judge(Input {
+                bytes: payload.expose(),
+                guest,
+                provider,
+                version,
+                declared: declared.as_ref(),
+            })
+        };
         // Cached on that thread, so that the work is not lost if the review gives up waiting.
-        costly::judge_payload(move || cache.get_with(key, || Arc::new(work()))).await.unwrap_or_default()
+        costly::judge_payload(move || cache.get_with(key, || Arc::new(work())))
+            .await
+            .unwrap_or_default()
     }
 }
 
@@ -58,13 +77,21 @@ mod tests {
             runcmd: [kubeadm join --config /etc/join.yaml]\n",
         );
         let verdicts = Verdicts::default();
-        for (version, expected) in [("1.29", None), ("1.30", Some("flag-removed")), ("1.29", None)] {
+        for (version, expected) in [
+            ("1.29", None),
+            ("1.30", Some("flag-removed")),
+            ("1.29", None),
+        ] {
             let input = Input {
                 version: version.parse().ok(),
                 ..Input::new(payload.expose(), Some(bootcheck::payload::Guest::Linux))
             };
             let judgement = verdicts.judge(&payload, input).await;
-            assert_eq!(judgement.findings().first().map(|finding| finding.code()), expected, "{version}");
+            assert_eq!(
+                judgement.findings().first().map(|finding| finding.code()),
+                expected,
+                "{version}"
+            );
         }
     }
 }

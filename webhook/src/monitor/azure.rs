@@ -16,12 +16,20 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(3_600);
 
 pub async fn reconcile(leader: Arc<Leader>, key: String) -> Action {
     let began = Instant::now();
-    let next = leader.with_case(&key, |case| case.azure.are_wanted.then_some(case.azure.next)).flatten();
-    let (Some(arm), Some(next)) = (&leader.monitor.azure, next) else { return Action::await_change() };
+    let next = leader
+        .with_case(&key, |case| {
+            case.azure.are_wanted.then_some(case.azure.next)
+        })
+        .flatten();
+    let (Some(arm), Some(next)) = (&leader.monitor.azure, next) else {
+        return Action::await_change();
+    };
     if began < next {
         return Action::requeue(next - began);
     }
-    let Lookup::Found(snapshot) = leader.state().store.snapshot(&key) else { return Action::await_change() };
+    let Lookup::Found(snapshot) = leader.state().store.snapshot(&key) else {
+        return Action::await_change();
+    };
     let subscription = leader.monitor.args.azure.azure_subscription.as_deref();
     let found = from_azure(arm, &snapshot.facts(), subscription).await;
     metrics::count_azure_read(found.lookup.is_ok() && found.unread.is_empty());
@@ -32,7 +40,11 @@ pub async fn reconcile(leader: Arc<Leader>, key: String) -> Action {
             return;
         }
         // What a console showed stays true when it can no longer be read.
-        let had_console = case.azure.found.as_ref().is_some_and(|earlier| !earlier.consoles.is_empty());
+        let had_console = case
+            .azure
+            .found
+            .as_ref()
+            .is_some_and(|earlier| !earlier.consoles.is_empty());
         if !had_console || !found.consoles.is_empty() {
             case.azure.found = Some(Arc::new(found));
         }

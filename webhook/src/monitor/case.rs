@@ -59,7 +59,13 @@ impl Case {
             report: None,
             expired_token: None,
             metrics: Vec::new(),
-            azure: AzureReads { are_wanted: false, found: None, since: now, next: now, last: None },
+            azure: AzureReads {
+                are_wanted: false,
+                found: None,
+                since: now,
+                next: now,
+                last: None,
+            },
         }
     }
 

@@ -16,8 +16,13 @@ pub struct Controller {
 }
 
 pub fn parse_controller(text: &str) -> Result<Controller, &'static str> {
-    let (namespace, labels) = text.split_once(':').ok_or("expected a namespace, a colon and labels")?;
-    Ok(Controller { namespace: namespace.to_owned(), labels: labels.to_owned() })
+    let (namespace, labels) = text
+        .split_once(':')
+        .ok_or("expected a namespace, a colon and labels")?;
+    Ok(Controller {
+        namespace: namespace.to_owned(),
+        labels: labels.to_owned(),
+    })
 }
 
 pub async fn keep_counting(api: Api, controllers: Vec<Controller>) {
@@ -26,10 +31,15 @@ pub async fn keep_counting(api: Api, controllers: Vec<Controller>) {
         for (Controller { namespace, labels }, counted) in controllers.iter().zip(&mut counted) {
             match pods::list(&api, Some(namespace), labels).await {
                 Ok(all) => {
-                    *counted =
-                        all.iter().filter(|pod| pods::gate_of(pod).is_none()).map(|_| Counted::without_gate()).collect()
+                    *counted = all
+                        .iter()
+                        .filter(|pod| pods::gate_of(pod).is_none())
+                        .map(|_| Counted::without_gate())
+                        .collect()
                 }
-                Err(error) => tracing::warn!(namespace, %error, "cannot list the controller's pods"),
+                Err(error) => {
+                    tracing::warn!(namespace, %error, "cannot list the controller's pods")
+                }
             }
         }
         tokio::time::sleep(EVERY).await;

@@ -42,13 +42,25 @@ pub struct State {
 
 impl Monitor {
     pub fn clock(&self) -> Clock {
-        Clock { now: Timestamp::now(), stuck_after: self.args.stuck_after.try_into().unwrap_or(SignedDuration::MAX) }
+        Clock {
+            now: Timestamp::now(),
+            stuck_after: self
+                .args
+                .stuck_after
+                .try_into()
+                .unwrap_or(SignedDuration::MAX),
+        }
     }
 }
 
 impl Leader {
     pub fn new(monitor: Arc<Monitor>, looks: Queue, azure_reads: Queue) -> Self {
-        Self { monitor, looks, azure_reads, state: Mutex::default() }
+        Self {
+            monitor,
+            looks,
+            azure_reads,
+            state: Mutex::default(),
+        }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {

@@ -27,12 +27,19 @@ pub fn new(concurrency: u16) -> (Queue, Worker) {
     let events = stream::poll_fn(move |context| receiver.poll_recv(context)).map(Ok);
     let writer = reflector::store::Writer::new(resource());
     let reader = writer.as_reader();
-    let controller = Controller::for_stream_with(reflector(writer, events).applied_objects(), reader, resource());
+    let controller = Controller::for_stream_with(
+        reflector(writer, events).applied_objects(),
+        reader,
+        resource(),
+    );
     let queue = Queue(sender);
     // A controller does nothing until its store has been filled once.
     queue.send(Event::Init);
     queue.send(Event::InitDone);
-    (queue, Worker(controller.with_config(Config::default().concurrency(concurrency))))
+    (
+        queue,
+        Worker(controller.with_config(Config::default().concurrency(concurrency))),
+    )
 }
 
 impl Queue {
@@ -61,7 +68,9 @@ impl Worker {
             let action = reconcile(context, case.metadata.name.clone().unwrap_or_default());
             async { Ok::<_, std::convert::Infallible>(action.await) }
         };
-        let results = self.0.run(reconcile, |_, never, _| match *never {}, context);
+        let results = self
+            .0
+            .run(reconcile, |_, never, _| match *never {}, context);
         results.for_each(|_| async {}).await;
     }
 }

@@ -54,7 +54,8 @@ pub async fn reconcile(leader: Arc<Leader>, key: String) -> Action {
     let monitor = &leader.monitor;
     let symptoms = snapshot.symptoms(monitor.clock(), monitor.args.tokens);
     // No object changes when a wait becomes too long.
-    let check_clock_after = (monitor.args.stuck_after / 20).clamp(Duration::from_secs(1), Duration::from_secs(10));
+    let check_clock_after =
+        (monitor.args.stuck_after / 20).clamp(Duration::from_secs(1), Duration::from_secs(10));
 
     let next_look = {
         let cases = &mut leader.state().cases;
@@ -68,12 +69,21 @@ pub async fn reconcile(leader: Arc<Leader>, key: String) -> Action {
     };
     match next_look {
         Some(time) if time <= Instant::now() => {
-            Look { leader: &leader, key: &key, snapshot: &snapshot, symptoms }.take().await
+            Look {
+                leader: &leader,
+                key: &key,
+                snapshot: &snapshot,
+                symptoms,
+            }
+            .take()
+            .await
         }
         None if snapshot.is_deleted => leader.close_for_good(&key),
         _ => {}
     }
-    match leader.with_case(&key, |case| case.next_look.saturating_duration_since(Instant::now())) {
+    match leader.with_case(&key, |case| {
+        case.next_look.saturating_duration_since(Instant::now())
+    }) {
         Some(until_look) => Action::requeue(until_look.min(check_clock_after)),
         None if snapshot.lacks_node() && !snapshot.is_deleted => Action::requeue(check_clock_after),
         None => Action::await_change(),
@@ -88,11 +98,21 @@ impl Look<'_> {
     async fn take(&self) {
         // Set beforehand, so that a read of Azure that ends meanwhile can make the next look due.
         self.with_case(|case| case.next_look = Instant::now() + pause(case.opened, LONGEST_PAUSE));
-        let outcome = if self.snapshot.is_deleted { self.report_deletion().await } else { self.publish().await };
-        let Err(error) = outcome else { return self.with_case(|case| case.failures = 0) };
+        let outcome = if self.snapshot.is_deleted {
+            self.report_deletion().await
+        } else {
+            self.publish().await
+        };
+        let Err(error) = outcome else {
+            return self.with_case(|case| case.failures = 0);
+        };
         let failures = self.with_case(|case| {
             case.failures += 1;
-            let pause = if case.failures > QUIET_FAILURES { pause(case.opened, LAST_RETRY) } else { FIRST_RETRY };
+            let pause = if case.failures > QUIET_FAILURES {
+                pause(case.opened, LAST_RETRY)
+            } else {
+                FIRST_RETRY
+            };
             case.next_look = Instant::now() + pause;
             case.failures
         });
@@ -110,15 +130,27 @@ impl Look<'_> {
         self.look_up_token().await;
         let report = self.report().await?;
         // A pool's next instance may fail in another way.
-        self.want_azure(report.as_ref().is_some_and(|report| !report.is_final() || !machine.kind.is_single()));
+        self.want_azure(
+            report
+                .as_ref()
+                .is_some_and(|report| !report.is_final() || !machine.kind.is_single()),
+        );
         self.with_case(|case| self.note_published(case, report.as_ref()));
 
         if let Some(report) = &report {
-            unless_final("event", report.event(machine).write_unless_within(api, RENEW_EVENT_AFTER).await)?;
+            unless_final(
+                "event",
+                report
+                    .event(machine)
+                    .write_unless_within(api, RENEW_EVENT_AFTER)
+                    .await,
+            )?;
         }
         let write = async {
             let mut update = Update::begin(api, machine).await?;
-            update.status.note_diagnosis(report.map(|report| report.diagnosed));
+            update
+                .status
+                .note_diagnosis(report.map(|report| report.diagnosed));
             update.save(api, machine).await
         };
         unless_final("record", write.await)?;
@@ -131,11 +163,20 @@ impl Look<'_> {
     fn note_published(&self, case: &mut Case, report: Option<&Report>) {
         let cause = report.map(|report| report.cause.code);
         if cause != case.report.as_ref().map(|earlier| earlier.cause.code) {
-            let what = if cause.is_some() { "no node" } else { "cleared" };
+            let what = if cause.is_some() {
+                "no node"
+            } else {
+                "cleared"
+            };
             tracing::info!(machine = %self.snapshot.machine.id, cause, "{what}");
         }
-        let of_report = report.map(|report| Counted::without_node(report.state, report.cause.code, report.azure_code));
-        let of_token = case.expired_token.as_ref().map(|_| Counted::expired_token());
+        let of_report = report.map(|report| {
+            Counted::without_node(report.state, report.cause.code, report.azure_code)
+        });
+        let of_token = case
+            .expired_token
+            .as_ref()
+            .map(|_| Counted::expired_token());
         case.metrics = of_report.into_iter().chain(of_token).collect();
         case.report = report.cloned();
         if report.is_none() {
@@ -156,10 +197,14 @@ impl Look<'_> {
             self.leader.close_for_good(self.key);
             return Ok(());
         };
-        if let Some(event) = report.event_for_controller(&self.snapshot.machine, self.snapshot.instance.as_deref()) {
+        if let Some(event) =
+            report.event_for_controller(&self.snapshot.machine, self.snapshot.instance.as_deref())
+        {
             unless_final(
                 "event",
-                event.write_unless_within(&self.leader.monitor.lookups.api, SignedDuration::MAX).await,
+                event
+                    .write_unless_within(&self.leader.monitor.lookups.api, SignedDuration::MAX)
+                    .await,
             )?;
         }
         let may_learn_more = self.leader.monitor.azure.is_some() && !report.is_final();
@@ -167,7 +212,9 @@ impl Look<'_> {
             let deleted = *case.deleted.get_or_insert_with(Instant::now);
             case.report = Some(report.clone());
             case.next_look = case.next_look.min(deleted + VM_OUTLIVES_MACHINE);
-            may_learn_more && case.azure.last < Some(deleted) && deleted.elapsed() < VM_OUTLIVES_MACHINE
+            may_learn_more
+                && case.azure.last < Some(deleted)
+                && deleted.elapsed() < VM_OUTLIVES_MACHINE
         });
         self.want_azure(waits_for_azure);
         if !waits_for_azure {
@@ -185,25 +232,41 @@ impl Look<'_> {
         let (monitor, snapshot) = (&self.leader.monitor, self.snapshot);
         let links = Links::of(&snapshot.machine);
         let live = Freshness::live();
-        let secret = monitor.lookups.secret(&links.namespace, links.secret.as_deref(), live);
+        let secret = monitor
+            .lookups
+            .secret(&links.namespace, links.secret.as_deref(), live);
         let (secret, config) = tokio::join!(secret, monitor.lookups.linked_config(&links, live));
 
         let mut notes = Vec::from_iter(self.with_case(|case| case.expired_token.clone()));
-        let config = self.unless_forbidden("Its config", config, &mut notes)?.flatten();
+        let config = self
+            .unless_forbidden("Its config", config, &mut notes)?
+            .flatten();
         let secret = self.unless_forbidden("Its Secret", secret, &mut notes)?;
         let source = match &secret {
             // A deleted machine takes its Secret with it.
-            Some(None) if snapshot.is_deleted && snapshot.machine.secret_name().is_some() => Source::NotRead,
+            Some(None) if snapshot.is_deleted && snapshot.machine.secret_name().is_some() => {
+                Source::NotRead
+            }
             Some(secret) => secret.as_ref().into(),
             None => Source::NotRead,
         };
-        let facts = Facts { source, config: config.as_deref(), ..snapshot.facts() };
+        let facts = Facts {
+            source,
+            config: config.as_deref(),
+            ..snapshot.facts()
+        };
         let azure = self.with_case(|case| case.azure.found.clone());
-        let assessment = snapshot.assess(&facts, monitor.clock(), azure.as_deref(), &monitor.args.warn_only);
+        let assessment = snapshot.assess(
+            &facts,
+            monitor.clock(),
+            azure.as_deref(),
+            &monitor.args.warn_only,
+        );
         notes.extend(azure.iter().flat_map(|found| found.what_was_not_read()));
 
         let has_console = azure.is_some_and(|found| !found.consoles.is_empty());
-        let published = self.with_case(|case| case.report.as_ref().map(|report| report.diagnosed.clone()));
+        let published =
+            self.with_case(|case| case.report.as_ref().map(|report| report.diagnosed.clone()));
         let earlier = published.as_ref().or(snapshot.recorded());
         Ok(Report::of(&assessment, &facts, &notes, Timestamp::now())
             .map(|report| report.or_earlier(earlier, has_console)))
@@ -228,9 +291,19 @@ impl Look<'_> {
 
     async fn look_up_token(&self) {
         let machine = &self.snapshot.machine;
-        let tokens = Vec::from_iter(self.symptoms.sent_token.clone().map(|id| (0, NeededToken::sent(id))));
-        let mut findings =
-            workload::look_up_tokens(&self.leader.monitor.lookups.api, &[machine], tokens, TIMEOUT / 3).await;
+        let tokens = Vec::from_iter(
+            self.symptoms
+                .sent_token
+                .clone()
+                .map(|id| (0, NeededToken::sent(id))),
+        );
+        let mut findings = workload::look_up_tokens(
+            &self.leader.monitor.lookups.api,
+            &[machine],
+            tokens,
+            TIMEOUT / 3,
+        )
+        .await;
         match findings.pop().map(|(_, finding)| finding) {
             // A lookup that fails changes nothing.
             Some(finding) if finding.rule() != token_expired::RULE => {

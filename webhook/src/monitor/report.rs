@@ -11,7 +11,12 @@ const MAX_INSTANCES: usize = 3;
 const FAILED: &str = "failed";
 
 pub fn first_instances(facts: &Facts) -> Vec<String> {
-    facts.instances_without_node().iter().take(MAX_INSTANCES).map(|it| it.name.clone()).collect()
+    facts
+        .instances_without_node()
+        .iter()
+        .take(MAX_INSTANCES)
+        .map(|it| it.name.clone())
+        .collect()
 }
 
 #[derive(Clone)]
@@ -24,21 +29,45 @@ pub struct Report {
 
 impl Report {
     /// `None` if nothing is wrong, or all of it is waived. `notes` say what was not read, or add to the cause.
-    pub fn of(assessment: &Assessment, facts: &Facts, notes: &[Finding], now: Timestamp) -> Option<Self> {
-        let explanation = assessment.cause.as_deref().filter(|_| assessment.verdict() == Verdict::Fail)?;
+    pub fn of(
+        assessment: &Assessment,
+        facts: &Facts,
+        notes: &[Finding],
+        now: Timestamp,
+    ) -> Option<Self> {
+        let explanation = assessment
+            .cause
+            .as_deref()
+            .filter(|_| assessment.verdict() == Verdict::Fail)?;
         let cause = explanation.cause;
-        let state = if assessment.has_failed_for_good { FAILED } else { "stuck" };
+        let state = if assessment.has_failed_for_good {
+            FAILED
+        } else {
+            "stuck"
+        };
         let instances = first_instances(facts);
         let mut names: Vec<_> = instances.iter().map(|name| escaped(name)).collect();
-        names.extend((facts.instances_without_node().len() > names.len()).then(|| "more".to_owned()));
-        let mut message = Vec::from_iter((!names.is_empty()).then(|| format!("No node came of {}.", listed(&names))));
-        if let Some(code) = assessment.terminal_code.filter(|code| explanation.detail.as_deref() != Some(code)) {
+        names.extend(
+            (facts.instances_without_node().len() > names.len()).then(|| "more".to_owned()),
+        );
+        let mut message = Vec::from_iter(
+            (!names.is_empty()).then(|| format!("No node came of {}.", listed(&names))),
+        );
+        if let Some(code) = assessment
+            .terminal_code
+            .filter(|code| explanation.detail.as_deref() != Some(code))
+        {
             message.push(format!("Azure reports {code}."));
         }
         message.push(explanation.message());
         let mut remedy = vec![cause.remedy.to_owned()];
         if cause.depth != Depth::Root {
-            remedy.extend(notes.iter().take(2).map(|note| format!("{} {}", note.message(), note.remedy)));
+            remedy.extend(
+                notes
+                    .iter()
+                    .take(2)
+                    .map(|note| format!("{} {}", note.message(), note.remedy)),
+            );
         }
         let diagnosed = Diagnosed {
             state: state.to_owned(),
@@ -46,29 +75,52 @@ impl Report {
             party: cause.party.as_str().to_owned(),
             message: message.join(" "),
             remedy: remedy.join(" "),
-            evidence: explanation.location.as_ref().map(|it| format!("{}, line {}", it.file, it.line)),
+            evidence: explanation
+                .location
+                .as_ref()
+                .map(|it| format!("{}, line {}", it.file, it.line)),
             azure_code: assessment.terminal_code.map(str::to_owned),
             instances,
             time: now,
             ..Diagnosed::default()
         };
-        Some(Self { state, cause, azure_code: assessment.terminal_code, diagnosed })
+        Some(Self {
+            state,
+            cause,
+            azure_code: assessment.terminal_code,
+            diagnosed,
+        })
     }
 
     /// Keeps an earlier report whose source is gone: a console that we have not read, or an event that has expired.
     pub fn or_earlier(self, earlier: Option<&Diagnosed>, has_console: bool) -> Self {
         let earlier = earlier.filter(|it| it.instances == self.diagnosed.instances && !has_console);
-        let Some((cause, earlier)) = earlier.and_then(|it| Some((causes::by_code(&it.cause)?, it))) else {
+        let Some((cause, earlier)) = earlier.and_then(|it| Some((causes::by_code(&it.cause)?, it)))
+        else {
             return self;
         };
-        let azure_code = earlier.azure_code.as_deref().and_then(azure_codes::terminal).map(|it| it.code);
-        let is_from_console = earlier.evidence.is_some() && (cause.depth <= self.cause.depth || !self.is_final());
-        let has_lost_code = self.state == FAILED && self.azure_code.is_none() && azure_code.is_some();
+        let azure_code = earlier
+            .azure_code
+            .as_deref()
+            .and_then(azure_codes::terminal)
+            .map(|it| it.code);
+        let is_from_console =
+            earlier.evidence.is_some() && (cause.depth <= self.cause.depth || !self.is_final());
+        let has_lost_code =
+            self.state == FAILED && self.azure_code.is_none() && azure_code.is_some();
         if !is_from_console && !has_lost_code {
             return self;
         }
-        let diagnosed = Diagnosed { state: self.state.to_owned(), ..earlier.clone() };
-        Self { cause, azure_code: self.azure_code.or(azure_code), diagnosed, ..self }
+        let diagnosed = Diagnosed {
+            state: self.state.to_owned(),
+            ..earlier.clone()
+        };
+        Self {
+            cause,
+            azure_code: self.azure_code.or(azure_code),
+            diagnosed,
+            ..self
+        }
     }
 
     /// Whether no further console could say more.
@@ -77,24 +129,50 @@ impl Report {
     }
 
     fn text(&self, opening: &str) -> String {
-        let Diagnosed { cause, message, evidence, remedy, .. } = &self.diagnosed;
-        let evidence = evidence.as_ref().map(|place| format!(" See the {place}.")).unwrap_or_default();
+        let Diagnosed {
+            cause,
+            message,
+            evidence,
+            remedy,
+            ..
+        } = &self.diagnosed;
+        let evidence = evidence
+            .as_ref()
+            .map(|place| format!(" See the {place}."))
+            .unwrap_or_default();
         format!("[{cause}] {opening}{message}{evidence} {remedy}")
     }
 
     pub fn event(&self, machine: &Machine) -> Warning {
         let sameness = format!("{} has no node {}", machine.id.uid, self.diagnosed.cause);
-        Warning::new(machine.id.clone(), "NodeNotJoined", &sameness, &self.text(""))
+        Warning::new(
+            machine.id.clone(),
+            "NodeNotJoined",
+            &sameness,
+            &self.text(""),
+        )
     }
 
     /// For the MachineSet or control plane of a deleted machine, or the pool of a deleted instance.
-    pub fn event_for_controller(&self, machine: &Machine, instance: Option<&str>) -> Option<Warning> {
+    pub fn event_for_controller(
+        &self,
+        machine: &Machine,
+        instance: Option<&str>,
+    ) -> Option<Warning> {
         let id = &machine.id;
         let (about, what) = match instance {
             Some(name) => (id.clone(), format!("Instance {name}")),
-            None => (machine.controller.as_ref()?.identity_in(&id.namespace), format!("{} {}", id.kind, id.name)),
+            None => (
+                machine.controller.as_ref()?.identity_in(&id.namespace),
+                format!("{} {}", id.kind, id.name),
+            ),
         };
         let text = self.text(&escaped(&format!("{what} was deleted with no node. ")));
-        Some(Warning::new(about, "DeletedWithoutNode", &format!("{} {what} deleted", id.uid), &text))
+        Some(Warning::new(
+            about,
+            "DeletedWithoutNode",
+            &format!("{} {what} deleted", id.uid),
+            &text,
+        ))
     }
 }

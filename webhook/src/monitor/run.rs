@@ -25,16 +25,40 @@ const AZURE_PACE: Duration = Duration::from_millis(200);
 pub async fn run(args: MonitorArgs) -> anyhow::Result<()> {
     let lifecycle = Lifecycle::new()?;
     let api = args.process.api(API_CONCURRENCY, TIMEOUT).await?;
-    let azure = args.azure.connect(TIMEOUT)?.map(|azure| azure.with_pace(AZURE_PACE));
-    let identity = format!("{}_{:x}", std::env::var("HOSTNAME").unwrap_or_default(), RandomState::new().hash_one(()));
-    let namespace = args.lease_namespace.as_deref().unwrap_or(api.default_namespace());
+    let azure = args
+        .azure
+        .connect(TIMEOUT)?
+        .map(|azure| azure.with_pace(AZURE_PACE));
+    let identity = format!(
+        "{}_{:x}",
+        std::env::var("HOSTNAME").unwrap_or_default(),
+        RandomState::new().hash_one(())
+    );
+    let namespace = args
+        .lease_namespace
+        .as_deref()
+        .unwrap_or(api.default_namespace());
     let mut candidate = Candidate::new(&api, namespace, &args.lease, identity);
     metrics::set_leader(false);
-    server::serve_health("monitor", args.process.metrics_listen, None, lifecycle.shutdown()).await?;
-    tracing::info!(reads_azure = azure.is_some(), version = env!("CARGO_PKG_VERSION"), "waiting for the lease");
+    server::serve_health(
+        "monitor",
+        args.process.metrics_listen,
+        None,
+        lifecycle.shutdown(),
+    )
+    .await?;
+    tracing::info!(
+        reads_azure = azure.is_some(),
+        version = env!("CARGO_PKG_VERSION"),
+        "waiting for the lease"
+    );
 
     let lookups = Lookups::new(api, args.warn_only.clone()).with_own_limit(API_CONCURRENCY);
-    let monitor = Arc::new(Monitor { args, lookups, azure });
+    let monitor = Arc::new(Monitor {
+        args,
+        lookups,
+        azure,
+    });
     tokio::select! {
         () = lead_when_elected(&mut candidate, &monitor) => {}
         () = lifecycle.run(Duration::ZERO, TIMEOUT, async {}) => {}
@@ -68,7 +92,10 @@ async fn lead_when_elected(candidate: &mut Candidate, monitor: &Arc<Monitor>) {
 async fn lead(monitor: Arc<Monitor>) {
     let api = monitor.lookups.api.clone();
     let mut tasks = JoinSet::new();
-    tasks.spawn(gates::keep_counting(api.clone(), monitor.args.gate_controller.clone()));
+    tasks.spawn(gates::keep_counting(
+        api.clone(),
+        monitor.args.gate_controller.clone(),
+    ));
 
     let (looks, look_worker) = queue::new(LOOKS_AT_ONCE);
     let (azure_reads, azure_worker) = queue::new(AZURE_READS_AT_ONCE);
@@ -78,7 +105,12 @@ async fn lead(monitor: Arc<Monitor>) {
     for kind in store::watched_kinds() {
         let leader = Arc::clone(&leader);
         let take = move |change: crate::watch::Change| leader.take(kind, change);
-        tasks.spawn(keep_watching(api.clone(), kind, "its machines may go unreported", take));
+        tasks.spawn(keep_watching(
+            api.clone(),
+            kind,
+            "its machines may go unreported",
+            take,
+        ));
     }
     tasks.join_next().await;
 }

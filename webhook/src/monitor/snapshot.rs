@@ -4,7 +4,8 @@ use bootcheck::azure::evidence::FromAzure;
 use bootcheck::diagnose::{Assessment, Clock, Context, assess};
 use bootcheck::finding::{Explanation, RuleSet};
 use bootcheck::model::{
-    AzureCluster, Cluster, Diagnosed, Facts, FailureEvent, Fleet, Infra, Instance, Machine, Origin, Record,
+    AzureCluster, Cluster, Diagnosed, Facts, FailureEvent, Fleet, Infra, Instance, Machine, Origin,
+    Record,
 };
 use jiff::SignedDuration;
 
@@ -41,7 +42,8 @@ pub struct Symptoms {
 
 impl Symptoms {
     pub fn need_a_look(&self) -> bool {
-        self.cause.is_some() || (!self.is_deleted && (self.sent_token.is_some() || self.recorded.is_some()))
+        self.cause.is_some()
+            || (!self.is_deleted && (self.sent_token.is_some() || self.recorded.is_some()))
     }
 }
 
@@ -49,22 +51,39 @@ impl Snapshot {
     pub fn of(fleet: &Fleet, machine: &Machine, is_deleted: bool) -> Self {
         let facts = fleet.facts(Origin::default(), machine);
         Self {
-            machine: Machine { is_deleting: false, ..machine.clone() },
+            machine: Machine {
+                is_deleting: false,
+                ..machine.clone()
+            },
             is_deleted,
             instance: None,
             infra: facts.infra.cloned(),
-            instances: facts.instances.iter().filter(|(_, it)| it.progress.nodes == 0).cloned().collect(),
+            instances: facts
+                .instances
+                .iter()
+                .filter(|(_, it)| it.progress.nodes == 0)
+                .cloned()
+                .collect(),
             cluster: facts.cluster.cloned(),
             azure_cluster: facts.azure_cluster.cloned(),
             record: facts.record.cloned(),
-            events: fleet.failures_named_like(machine).into_iter().cloned().collect(),
+            events: fleet
+                .failures_named_like(machine)
+                .into_iter()
+                .cloned()
+                .collect(),
         }
     }
 
     /// `None` if the pool has no such instance, or that has its node.
     pub fn of_deleted_instance(fleet: &Fleet, pool: &Machine, name: &str) -> Option<Self> {
-        let mut snapshot = Self { instance: Some(name.to_owned()), ..Self::of(fleet, pool, true) };
-        snapshot.instances.retain(|(_, instance)| instance.name == name);
+        let mut snapshot = Self {
+            instance: Some(name.to_owned()),
+            ..Self::of(fleet, pool, true)
+        };
+        snapshot
+            .instances
+            .retain(|(_, instance)| instance.name == name);
         // The pool's own wait is not the question.
         snapshot.machine.progress.replicas = Some(snapshot.machine.progress.nodes);
         (!snapshot.instances.is_empty()).then_some(snapshot)
@@ -72,7 +91,11 @@ impl Snapshot {
 
     /// What its case is filed under.
     pub fn key(&self) -> String {
-        format!("{}{}", self.machine.id.uid, self.instance.as_deref().unwrap_or_default())
+        format!(
+            "{}{}",
+            self.machine.id.uid,
+            self.instance.as_deref().unwrap_or_default()
+        )
     }
 
     pub fn lacks_node(&self) -> bool {
@@ -109,8 +132,13 @@ impl Snapshot {
         let context = Context {
             clock: Some(clock),
             events: &self.events.iter().collect::<Vec<_>>(),
-            in_azure: azure.map(|azure| &azure.lookup).filter(|lookup| lookup.is_ok()),
-            evidence: &azure.iter().flat_map(|azure| &azure.consoles).collect::<Vec<_>>(),
+            in_azure: azure
+                .map(|azure| &azure.lookup)
+                .filter(|lookup| lookup.is_ok()),
+            evidence: &azure
+                .iter()
+                .flat_map(|azure| &azure.consoles)
+                .collect::<Vec<_>>(),
             warn_only: warn_only.clone(),
             ..Context::default()
         };
@@ -121,13 +149,21 @@ impl Snapshot {
         let facts = self.facts();
         let assessment = self.assess(&facts, clock, None, &RuleSet::default());
         // A move deletes the machines of a paused cluster, which live on elsewhere.
-        let is_moved = self.is_deleted && self.cluster.as_ref().is_some_and(|cluster| cluster.is_paused);
-        let needs_token = looks_up_tokens && facts.is_pool() && self.machine.progress.missing_nodes() > 0;
+        let is_moved = self.is_deleted
+            && self
+                .cluster
+                .as_ref()
+                .is_some_and(|cluster| cluster.is_paused);
+        let needs_token =
+            looks_up_tokens && facts.is_pool() && self.machine.progress.missing_nodes() > 0;
         Symptoms {
             has_failed: assessment.has_failed_for_good,
             cause: assessment.cause.map(|cause| *cause).filter(|_| !is_moved),
             instances: first_instances(&facts),
-            sent_token: facts.status().filter(|_| needs_token).and_then(|status| status.sent_token_id.clone()),
+            sent_token: facts
+                .status()
+                .filter(|_| needs_token)
+                .and_then(|status| status.sent_token_id.clone()),
             recorded: self.recorded().cloned(),
             is_deleted: self.is_deleted,
         }

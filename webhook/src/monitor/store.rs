@@ -11,13 +11,26 @@ use super::snapshot::Snapshot;
 use crate::watch::Change;
 
 /// Service Operator's objects hold their payload, and have no node to wait for.
-const MACHINES: [MachineKind; 3] = [MachineKind::Machine, MachineKind::MachinePool, MachineKind::OpenShiftMachine];
+const MACHINES: [MachineKind; 3] = [
+    MachineKind::Machine,
+    MachineKind::MachinePool,
+    MachineKind::OpenShiftMachine,
+];
 /// Without these less is known, but nothing wrong.
-const OPTIONAL: [Kind; 4] = [kind::AZURE_CLUSTER, kind::POOL_MACHINE, kind::RECORD, kind::EVENT];
+const OPTIONAL: [Kind; 4] = [
+    kind::AZURE_CLUSTER,
+    kind::POOL_MACHINE,
+    kind::RECORD,
+    kind::EVENT,
+];
 
 pub fn watched_kinds() -> impl Iterator<Item = Kind> {
     let around = [kind::AZURE_MACHINE, kind::AZURE_MACHINE_POOL, kind::CLUSTER];
-    MACHINES.map(MachineKind::kind).into_iter().chain(around).chain(OPTIONAL)
+    MACHINES
+        .map(MachineKind::kind)
+        .into_iter()
+        .chain(around)
+        .chain(OPTIONAL)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +91,11 @@ impl Store {
 
     fn start_over(&mut self, kind: Kind, watch: Watch) -> Watch {
         self.fleet.forget_kind(kind);
-        for known in self.machines.values_mut().filter(|known| known.machine.kind.kind() == kind) {
+        for known in self
+            .machines
+            .values_mut()
+            .filter(|known| known.machine.kind.kind() == kind)
+        {
             known.is_listed = false;
         }
         watch
@@ -86,11 +103,20 @@ impl Store {
 
     fn replace(&mut self, object: &Object, exists: bool) -> Vec<String> {
         if let Some(machine) = objects::machine(object) {
-            return if machine.is_azure { vec![self.replace_machine(machine, exists)] } else { Vec::new() };
+            return if machine.is_azure {
+                vec![self.replace_machine(machine, exists)]
+            } else {
+                Vec::new()
+            };
         }
         let name = objects::name_by_which_used(object);
-        let mut keys =
-            Vec::from_iter(self.users.get(&(object.namespace().to_owned(), name)).into_iter().flatten().cloned());
+        let mut keys = Vec::from_iter(
+            self.users
+                .get(&(object.namespace().to_owned(), name))
+                .into_iter()
+                .flatten()
+                .cloned(),
+        );
         if object.is(kind::POOL_MACHINE) && (object.is_deleting() || !exists) {
             let instance = self.note_deleted_instance(object, &keys);
             keys.extend(instance);
@@ -104,11 +130,20 @@ impl Store {
 
     fn replace_machine(&mut self, machine: Machine, exists: bool) -> String {
         let uid = machine.id.uid.clone();
-        let is_done = self.remove_machine(&uid).is_some_and(|earlier| earlier.is_done);
+        let is_done = self
+            .remove_machine(&uid)
+            .is_some_and(|earlier| earlier.is_done);
         for name in names_used_by(&machine) {
             self.users.entry(name).or_default().insert(uid.clone());
         }
-        self.machines.insert(uid.clone(), Known { machine, is_listed: exists, is_done });
+        self.machines.insert(
+            uid.clone(),
+            Known {
+                machine,
+                is_listed: exists,
+                is_done,
+            },
+        );
         self.note_if_deleted(&uid);
         if !exists {
             self.remove_machine(&uid);
@@ -119,7 +154,9 @@ impl Store {
     fn remove_machine(&mut self, uid: &str) -> Option<Known> {
         let known = self.machines.remove(uid)?;
         for name in names_used_by(&known.machine) {
-            let Some(users) = self.users.get_mut(&name) else { continue };
+            let Some(users) = self.users.get_mut(&name) else {
+                continue;
+            };
             users.remove(uid);
             if users.is_empty() {
                 self.users.remove(&name);
@@ -130,9 +167,18 @@ impl Store {
 
     /// Keeps a snapshot of a machine that is being deleted, or that a new list no longer shows.
     fn note_if_deleted(&mut self, uid: &str) {
-        let Some(known) = self.machines.get(uid).filter(|known| self.knows_all_of(&known.machine)) else { return };
+        let Some(known) = self
+            .machines
+            .get(uid)
+            .filter(|known| self.knows_all_of(&known.machine))
+        else {
+            return;
+        };
         if !known.is_done && (known.machine.is_deleting || !known.is_listed) {
-            self.deleted.insert(uid.to_owned(), Arc::new(Snapshot::of(&self.fleet, &known.machine, true)));
+            self.deleted.insert(
+                uid.to_owned(),
+                Arc::new(Snapshot::of(&self.fleet, &known.machine, true)),
+            );
         }
         if !known.is_listed {
             self.remove_machine(uid);
@@ -145,12 +191,16 @@ impl Store {
     fn note_deleted_instance(&mut self, instance: &Object, users: &[String]) -> Option<String> {
         let name = objects::pool_of(instance)?;
         let is_its_pool = |machine: &&Machine| {
-            machine.kind == MachineKind::MachinePool && machine.infra().is_some_and(|infra| infra.name == name)
+            machine.kind == MachineKind::MachinePool
+                && machine.infra().is_some_and(|infra| infra.name == name)
         };
-        let pool =
-            users.iter().filter_map(|uid| self.machines.get(uid)).map(|known| &known.machine).find(is_its_pool)?;
-        let snapshot =
-            Snapshot::of_deleted_instance(&self.fleet, pool, instance.name()).filter(|_| !pool.is_deleting)?;
+        let pool = users
+            .iter()
+            .filter_map(|uid| self.machines.get(uid))
+            .map(|known| &known.machine)
+            .find(is_its_pool)?;
+        let snapshot = Snapshot::of_deleted_instance(&self.fleet, pool, instance.name())
+            .filter(|_| !pool.is_deleting)?;
         let key = snapshot.key();
         self.deleted.insert(key.clone(), Arc::new(snapshot));
         Some(key)
@@ -174,8 +224,12 @@ impl Store {
             return self.deleted.contains_key(key) || !self.machines.contains_key(key);
         };
         let facts = self.fleet.facts(Origin::default(), &known.machine);
-        let is_said_to_lack = facts.status().is_some_and(|status| status.diagnosis().is_some());
-        is_said_to_lack || known.machine.progress.missing_nodes() > 0 || !facts.instances_without_node().is_empty()
+        let is_said_to_lack = facts
+            .status()
+            .is_some_and(|status| status.diagnosis().is_some());
+        is_said_to_lack
+            || known.machine.progress.missing_nodes() > 0
+            || !facts.instances_without_node().is_empty()
     }
 
     pub fn snapshot(&self, key: &str) -> Lookup {
@@ -185,7 +239,9 @@ impl Store {
         match self.machines.get(key) {
             None | Some(Known { is_done: true, .. }) => Lookup::Gone,
             Some(known) if !self.knows_all_of(&known.machine) => Lookup::NotListedYet,
-            Some(known) => Lookup::Found(Arc::new(Snapshot::of(&self.fleet, &known.machine, false))),
+            Some(known) => {
+                Lookup::Found(Arc::new(Snapshot::of(&self.fleet, &known.machine, false)))
+            }
         }
     }
 
@@ -201,5 +257,8 @@ fn names_used_by(machine: &Machine) -> Vec<(String, String)> {
     names.push(machine.id.name.clone());
     names.extend(machine.infra().map(|infra| infra.name.clone()));
     names.extend(machine.cluster.clone());
-    names.into_iter().map(|name| (machine.id.namespace.clone(), name)).collect()
+    names
+        .into_iter()
+        .map(|name| (machine.id.namespace.clone(), name))
+        .collect()
 }

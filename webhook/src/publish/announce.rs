@@ -12,7 +12,13 @@ use crate::decision::Decision;
 
 impl Publisher {
     /// Tells the machine, and what made it, of any error among the findings.
-    pub fn announce(&self, machine: &Machine, exists: bool, decision: Decision, findings: &[Finding]) {
+    pub fn announce(
+        &self,
+        machine: &Machine,
+        exists: bool,
+        decision: Decision,
+        findings: &[Finding],
+    ) {
         if !has_error(findings) {
             return;
         }
@@ -20,11 +26,19 @@ impl Publisher {
         for warning in notice.warnings_for(machine, exists) {
             self.warn(warning);
         }
-        if let Some(notice) = notice.for_deployment(machine).filter(|notice| self.is_news(notice.sameness())) {
+        if let Some(notice) = notice
+            .for_deployment(machine)
+            .filter(|notice| self.is_news(notice.sameness()))
+        {
             let notice = Arc::new(notice);
             self.enqueue(Job::Event, move |publisher, _| {
                 let notice = Arc::clone(&notice);
-                async move { notice.write(&publisher.lookups().api).await.map(|()| Attempt::Done) }
+                async move {
+                    notice
+                        .write(&publisher.lookups().api)
+                        .await
+                        .map(|()| Attempt::Done)
+                }
             });
         }
     }
@@ -40,7 +54,12 @@ impl Publisher {
             let warning = Arc::new(warning);
             self.enqueue(Job::Event, move |publisher, _| {
                 let warning = Arc::clone(&warning);
-                async move { warning.write(&publisher.lookups().api).await.map(|()| Attempt::Done) }
+                async move {
+                    warning
+                        .write(&publisher.lookups().api)
+                        .await
+                        .map(|()| Attempt::Done)
+                }
             });
         }
     }

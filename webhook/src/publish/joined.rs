@@ -14,7 +14,9 @@ pub async fn keep_noting(lookups: Lookups) {
     loop {
         tokio::time::sleep(EVERY).await;
         while let Some(links) = lookups.index.take_newly_joined() {
-            let Err(error) = lookups.note_joined(&links).await else { continue };
+            let Err(error) = lookups.note_joined(&links).await else {
+                continue;
+            };
             if std::mem::replace(&mut last_cause, error.to_string()) != last_cause {
                 tracing::warn!(%error, "cannot note that a machine has joined");
             }

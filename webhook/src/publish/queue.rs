@@ -68,7 +68,10 @@ impl Publisher {
             workers: Semaphore::new(WORKERS),
             hasher: RandomState::new(),
             pending: Mutex::default(),
-            recent: Cache::builder().max_capacity(QUEUE.into()).time_to_live(QUIET_PERIOD).build(),
+            recent: Cache::builder()
+                .max_capacity(QUEUE.into())
+                .time_to_live(QUIET_PERIOD)
+                .build(),
         }))
     }
 
@@ -85,11 +88,16 @@ impl Publisher {
     }
 
     /// Tries a check that could not be made in time again, until the API server answers.
-    pub fn check_later<F>(&self, payload_bytes: usize, check: impl Fn(Self) -> F + Send + Sync + 'static)
-    where
+    pub fn check_later<F>(
+        &self,
+        payload_bytes: usize,
+        check: impl Fn(Self) -> F + Send + Sync + 'static,
+    ) where
         F: Future<Output = Result<Attempt, ApiError>> + Send,
     {
-        self.enqueue(Job::Check(payload_bytes), move |publisher, _| check(publisher));
+        self.enqueue(Job::Check(payload_bytes), move |publisher, _| {
+            check(publisher)
+        });
     }
 
     /// Runs `announce` again while it says that the write which it is about has not been stored.
@@ -106,12 +114,19 @@ impl Publisher {
 
     /// False if the same has been asked about within the quiet period.
     pub(super) fn is_news(&self, what: impl Hash) -> bool {
-        self.0.recent.entry(self.hash(what)).or_insert(()).is_fresh()
+        self.0
+            .recent
+            .entry(self.hash(what))
+            .or_insert(())
+            .is_fresh()
     }
 
     /// `task` makes one attempt.
-    pub(super) fn enqueue<F>(&self, job: Job, task: impl Fn(Self, Freshness) -> F + Send + Sync + 'static)
-    where
+    pub(super) fn enqueue<F>(
+        &self,
+        job: Job,
+        task: impl Fn(Self, Freshness) -> F + Send + Sync + 'static,
+    ) where
         F: Future<Output = Result<Attempt, ApiError>> + Send,
     {
         if matches!(job, Job::RecordOnce(key) if !self.pending().insert(key)) {
@@ -124,7 +139,10 @@ impl Publisher {
             if matches!(job, Job::Check(_)) {
                 tracing::warn!("dropped a check, because too many are waiting for the API server");
             } else if self.is_news(("queue-full", kind)) {
-                tracing::warn!(kind, "dropping writes, because too many are waiting for the API server");
+                tracing::warn!(
+                    kind,
+                    "dropping writes, because too many are waiting for the API server"
+                );
             }
             return metrics::count_dropped_write(kind, "queue-full");
         };
@@ -143,7 +161,10 @@ impl Publisher {
 
     fn place_for(&self, job: Job) -> Option<OwnedSemaphorePermit> {
         let (room, needed) = match job {
-            Job::Check(bytes) => (&self.0.room_for_checks, LEAST_ROOM_FOR_CHECK.max(bytes).try_into().ok()?),
+            Job::Check(bytes) => (
+                &self.0.room_for_checks,
+                LEAST_ROOM_FOR_CHECK.max(bytes).try_into().ok()?,
+            ),
             _ => (&self.0.queue, 1),
         };
         Arc::clone(room).try_acquire_many_owned(needed).ok()
@@ -157,7 +178,10 @@ impl Publisher {
         for attempt in 0..MAX_ATTEMPTS {
             // Taken before the wait, so that jobs which queue together share their reads.
             let freshness = Freshness::cached();
-            tokio::time::sleep(Duration::from_millis(WAITS_MS[attempt.min(WAITS_MS.len() - 1)])).await;
+            tokio::time::sleep(Duration::from_millis(
+                WAITS_MS[attempt.min(WAITS_MS.len() - 1)],
+            ))
+            .await;
             let _worker = self.0.workers.acquire().await;
             // Boxed, so that a waiting job is small.
             outcome = Box::pin(task(self.clone(), freshness)).await;
@@ -174,7 +198,10 @@ impl Publisher {
     }
 
     fn pending(&self) -> MutexGuard<'_, HashSet<u64>> {
-        self.0.pending.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0
+            .pending
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     fn finish(&self, job: Job) {

@@ -62,12 +62,33 @@ impl Publisher {
 impl Refusal {
     /// Equal for a controller's repeats.
     fn sameness(&self) -> impl std::hash::Hash {
-        let faults: Vec<_> = self.findings.iter().filter(|it| it.is_error()).map(|it| &it.fault).collect();
+        let faults: Vec<_> = self
+            .findings
+            .iter()
+            .filter(|it| it.is_error())
+            .map(|it| &it.fault)
+            .collect();
         // A machine that is never created comes back under a new UID, and from a set under a new name.
-        let (machine, is_unborn) = (&self.machine, matches!(self.write, RefusedWrite::MachineCreate));
-        let set = machine.controller.as_ref().filter(|_| is_unborn).map(|set| &set.uid);
-        let own = (&machine.id.name, Some(&machine.id.uid).filter(|_| !is_unborn));
-        (&machine.id.namespace, machine.kind, set.ok_or(own), std::mem::discriminant(&self.write), faults)
+        let (machine, is_unborn) = (
+            &self.machine,
+            matches!(self.write, RefusedWrite::MachineCreate),
+        );
+        let set = machine
+            .controller
+            .as_ref()
+            .filter(|_| is_unborn)
+            .map(|set| &set.uid);
+        let own = (
+            &machine.id.name,
+            Some(&machine.id.uid).filter(|_| !is_unborn),
+        );
+        (
+            &machine.id.namespace,
+            machine.kind,
+            set.ok_or(own),
+            std::mem::discriminant(&self.write),
+            faults,
+        )
     }
 
     async fn write(&self, publisher: &Publisher) -> Result<(), ApiError> {
@@ -78,13 +99,21 @@ impl Refusal {
             }
             return Ok(());
         }
-        let found =
-            lookups.read_machine(&Links::of(&self.machine), Wanted::SECRET_AND_RECORD, Freshness::live()).await?;
+        let found = lookups
+            .read_machine(
+                &Links::of(&self.machine),
+                Wanted::SECRET_AND_RECORD,
+                Freshness::live(),
+            )
+            .await?;
         let objects = found.unwrap_or_default();
         let facts = objects.facts();
         // Another machine may have taken its name.
         let uid = &self.machine.id.uid;
-        let Some(machine) = facts.machine.filter(|machine| uid.is_empty() || machine.id.uid == *uid) else {
+        let Some(machine) = facts
+            .machine
+            .filter(|machine| uid.is_empty() || machine.id.uid == *uid)
+        else {
             return Ok(());
         };
         if facts.has_used_its_payload() {
@@ -97,7 +126,10 @@ impl Refusal {
             _ if self.caller == Caller::ApiServer => true,
             // Only one who may read the config knows its UID.
             RefusedWrite::SecretCreate { owner_uid } => {
-                objects.secret.is_none() && facts.config.is_some_and(|config| Some(&config.uid) == owner_uid.as_ref())
+                objects.secret.is_none()
+                    && facts
+                        .config
+                        .is_some_and(|config| Some(&config.uid) == owner_uid.as_ref())
             }
             RefusedWrite::SecretUpdate { old } => old.is_some() && old.as_ref() == stored,
             _ => {
@@ -109,11 +141,14 @@ impl Refusal {
             return Ok(());
         }
         // A refused rewrite leaves the machine as it was, and a later write may have passed already.
-        let is_refused_as_stored = machine.secret_name().is_none() && stored == self.fingerprint.as_ref();
+        let is_refused_as_stored =
+            machine.secret_name().is_none() && stored == self.fingerprint.as_ref();
         let mut saved = Ok(());
         if machine.custom_data().is_none() && (objects.secret.is_none() || is_refused_as_stored) {
             let mut update = Update::begin(&lookups.api, machine).await?;
-            update.status.note_refusal(self.fingerprint.clone(), &findings);
+            update
+                .status
+                .note_refusal(self.fingerprint.clone(), &findings);
             saved = update.save(&lookups.api, machine).await;
         }
         publisher.announce(machine, true, Decision::Refused, &findings);
@@ -122,16 +157,31 @@ impl Refusal {
 
     /// Whether its controller is a set that exists, and that gives its machines this Secret.
     async fn is_made_by_its_set(&self, lookups: &Lookups) -> Result<bool, ApiError> {
-        let Some(owner) = &self.machine.controller else { return Ok(false) };
+        let Some(owner) = &self.machine.controller else {
+            return Ok(false);
+        };
         let kinds = [kind::MACHINE_SET, MachineKind::OpenShiftMachineSet.kind()];
-        let Some(kind) = kinds.into_iter().find(|kind| owner.is(*kind)) else { return Ok(false) };
-        let Some(set) = lookups.api.get(kind, &self.machine.id.namespace, &owner.name).await? else { return Ok(false) };
-        let secret = objects::secret_of_rollout(&set).or_else(|| objects::machine(&set)?.expected_secret());
-        Ok(set.uid() == owner.uid && secret.is_some() && secret.as_deref() == self.machine.secret_name())
+        let Some(kind) = kinds.into_iter().find(|kind| owner.is(*kind)) else {
+            return Ok(false);
+        };
+        let Some(set) = lookups
+            .api
+            .get(kind, &self.machine.id.namespace, &owner.name)
+            .await?
+        else {
+            return Ok(false);
+        };
+        let secret =
+            objects::secret_of_rollout(&set).or_else(|| objects::machine(&set)?.expected_secret());
+        Ok(set.uid() == owner.uid
+            && secret.is_some()
+            && secret.as_deref() == self.machine.secret_name())
     }
 }
 
 async fn judge_stored(lookups: &Lookups, facts: &Facts<'_>) -> Result<Vec<Finding>, ApiError> {
     let examination = lookups.examine_to_refuse(facts, Occasion::BeforeVm).await?;
-    Ok(Waivers::for_request(facts, Request::Update).lowering(&lookups.warn_only).apply(examination.findings))
+    Ok(Waivers::for_request(facts, Request::Update)
+        .lowering(&lookups.warn_only)
+        .apply(examination.findings))
 }

@@ -43,22 +43,38 @@ pub async fn read(mut body: Incoming) -> Result<Received, Rejection> {
             // A client that is still sending would see a reset in place of our answer.
             let discard = async { while let Some(Ok(_)) = body.frame().await {} };
             drop(timeout(Duration::from_secs(1), discard).await);
-            Err(rejection(StatusCode::PAYLOAD_TOO_LARGE, "too-large", "the request's body is larger than 4 MiB"))
+            Err(rejection(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "too-large",
+                "the request's body is larger than 4 MiB",
+            ))
         }
-        Ok(Err(_)) => Err(rejection(StatusCode::BAD_REQUEST, "malformed", "the request's body ended early")),
-        Err(_) => {
-            Err(rejection(StatusCode::REQUEST_TIMEOUT, "slow", "the request's body did not arrive within 5 seconds"))
-        }
+        Ok(Err(_)) => Err(rejection(
+            StatusCode::BAD_REQUEST,
+            "malformed",
+            "the request's body ended early",
+        )),
+        Err(_) => Err(rejection(
+            StatusCode::REQUEST_TIMEOUT,
+            "slow",
+            "the request's body did not arrive within 5 seconds",
+        )),
     }
 }
 
 /// `None` if the body is too large.
 async fn collect(body: &mut Incoming) -> hyper::Result<Option<Received>> {
-    let declared = body.size_hint().exact().map_or(MAX_BODY, |length| length.try_into().unwrap_or(usize::MAX));
+    let declared = body
+        .size_hint()
+        .exact()
+        .map_or(MAX_BODY, |length| length.try_into().unwrap_or(usize::MAX));
     if declared > MAX_BODY {
         return Ok(None);
     }
-    let mut received = Received { bytes: Vec::with_capacity(declared.min(UNRESERVED)), reservation: None };
+    let mut received = Received {
+        bytes: Vec::with_capacity(declared.min(UNRESERVED)),
+        reservation: None,
+    };
     while let Some(frame) = body.frame().await {
         let data = frame?.into_data().unwrap_or_default();
         let length = received.bytes.len() + data.len();
@@ -66,9 +82,15 @@ async fn collect(body: &mut Incoming) -> hyper::Result<Option<Received>> {
             return Ok(None);
         }
         if length > UNRESERVED && received.reservation.is_none() {
-            let budget = if declared > LARGE { &LARGE_BUDGET } else { &ORDINARY_BUDGET };
+            let budget = if declared > LARGE {
+                &LARGE_BUDGET
+            } else {
+                &ORDINARY_BUDGET
+            };
             received.reservation = budget.acquire_many(declared as u32).await.ok();
-            received.bytes.reserve_exact(declared.min(LARGE) - received.bytes.len());
+            received
+                .bytes
+                .reserve_exact(declared.min(LARGE) - received.bytes.len());
         }
         received.bytes.extend_from_slice(&data);
     }

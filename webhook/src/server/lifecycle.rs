@@ -26,7 +26,10 @@ impl Lifecycle {
     pub fn new() -> std::io::Result<Self> {
         Ok(Self {
             phase: watch::Sender::new(Phase::Ready),
-            signals: [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?],
+            signals: [
+                signal(SignalKind::terminate())?,
+                signal(SignalKind::interrupt())?,
+            ],
         })
     }
 
@@ -36,9 +39,18 @@ impl Lifecycle {
 
     /// Returns once a signal has come and the work is done. `flush` runs when no request is left.
     /// Those two get `finish_within` after the delay.
-    pub async fn run(self, delay: Duration, finish_within: Duration, flush: impl Future<Output = ()>) {
-        let Self { phase, signals: [mut terminate, mut interrupt] } = self;
-        let mut signalled = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
+    pub async fn run(
+        self,
+        delay: Duration,
+        finish_within: Duration,
+        flush: impl Future<Output = ()>,
+    ) {
+        let Self {
+            phase,
+            signals: [mut terminate, mut interrupt],
+        } = self;
+        let mut signalled =
+            async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
         signalled().await;
         tracing::info!("draining");
         let drain = async {

@@ -36,7 +36,9 @@ pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
     {
         return Ok(listener);
     }
-    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+    TcpListener::bind(address)
+        .await
+        .with_context(|| format!("cannot listen on {address}"))
 }
 
 fn bind_both_families(port: u16) -> std::io::Result<TcpListener> {
@@ -51,13 +53,21 @@ fn bind_both_families(port: u16) -> std::io::Result<TcpListener> {
 pub type Slot = Arc<OwnedSemaphorePermit>;
 
 /// Runs `serve` for each connection until the process closes. Those over the limit wait their turn.
-pub async fn accept<F>(listener: TcpListener, mut shutdown: Shutdown, serve: impl Fn(TcpStream, Slot, Shutdown) -> F)
-where
+pub async fn accept<F>(
+    listener: TcpListener,
+    mut shutdown: Shutdown,
+    serve: impl Fn(TcpStream, Slot, Shutdown) -> F,
+) where
     F: Future<Output = ()> + Send + 'static,
 {
     let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     loop {
-        let next = async { (Arc::clone(&slots).acquire_owned().await, listener.accept().await) };
+        let next = async {
+            (
+                Arc::clone(&slots).acquire_owned().await,
+                listener.accept().await,
+            )
+        };
         let (slot, accepted) = tokio::select! {
             next = next => next,
             () = shutdown.closing() => return,
@@ -90,19 +100,33 @@ pub async fn serve_connection<B, F>(
     let (has_spoken, phase) = (AtomicBool::new(false), shutdown.clone());
     let service = hyper::service::service_fn(|request| {
         has_spoken.store(true, Ordering::Relaxed);
-        let (is_tunnel, answered, phase) = (request.method() == http::Method::CONNECT, answer(request), &phase);
+        let (is_tunnel, answered, phase) = (
+            request.method() == http::Method::CONNECT,
+            answer(request),
+            &phase,
+        );
         async move {
             let mut response = answered.await;
             // Told with an answer, the client moves on without racing our close.
             if !phase.is_ready() && !is_tunnel {
-                response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+                response
+                    .headers_mut()
+                    .insert(header::CONNECTION, HeaderValue::from_static("close"));
             }
             Ok::<_, Infallible>(response)
         }
     });
     let mut builder = hyper::server::conn::http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(buffer).auto_date_header(false);
-    let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
+    builder
+        .timer(TokioTimer::new())
+        .header_read_timeout(IDLE_TIMEOUT)
+        .max_buf_size(buffer)
+        .auto_date_header(false);
+    let mut connection = std::pin::pin!(
+        builder
+            .serve_connection(TokioIo::new(stream), service)
+            .with_upgrades()
+    );
     let stays_silent = async {
         tokio::time::sleep(CLIENT_TIMEOUT).await;
         if has_spoken.load(Ordering::Relaxed) {
@@ -124,10 +148,16 @@ pub async fn serve_connection<B, F>(
     }
 }
 
-pub fn respond(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response<Full<Bytes>> {
+pub fn respond(
+    status: StatusCode,
+    content_type: &'static str,
+    body: impl Into<Bytes>,
+) -> Response<Full<Bytes>> {
     let mut response = Response::new(Full::new(body.into()));
     *response.status_mut() = status;
-    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+        .headers_mut()
+        .insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }
 

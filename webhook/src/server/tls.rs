@@ -44,7 +44,9 @@ struct Files {
 
 impl TlsArgs {
     fn read(&self) -> anyhow::Result<Files> {
-        let read = |path: &Path| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+        let read = |path: &Path| {
+            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+        };
         Ok(Files {
             certificate: read(&self.tls_cert)?,
             key: read(&self.tls_key)?,
@@ -72,10 +74,15 @@ impl TlsArgs {
                 continue;
             }
             last_seen = files.as_ref().ok().cloned();
-            let loaded = files.and_then(|files| files.load()).and_then(|(config, expiry)| {
-                ensure!(expiry > jiff::Timestamp::now().as_second(), "the new certificate has expired");
-                Ok((config, expiry))
-            });
+            let loaded = files
+                .and_then(|files| files.load())
+                .and_then(|(config, expiry)| {
+                    ensure!(
+                        expiry > jiff::Timestamp::now().as_second(),
+                        "the new certificate has expired"
+                    );
+                    Ok((config, expiry))
+                });
             match loaded {
                 Ok((config, expiry)) => {
                     sender.send_replace(config);
@@ -84,7 +91,10 @@ impl TlsArgs {
                 }
                 Err(error) => {
                     metrics::count_reload_failure();
-                    tracing::warn!(error = format!("{error:#}"), "keeping the last good certificate");
+                    tracing::warn!(
+                        error = format!("{error:#}"),
+                        "keeping the last good certificate"
+                    );
                 }
             }
         }
@@ -93,25 +103,44 @@ impl TlsArgs {
 
 impl Files {
     fn load(&self) -> anyhow::Result<(Arc<ServerConfig>, i64)> {
-        let chain = certificates(&self.certificate).context("--tls-cert holds no PEM certificate")?;
-        let key =
-            PrivateKeyDer::from_pem_slice(&self.key).map_err(|_| anyhow!("--tls-key holds no PEM private key"))?;
-        let client_ca =
-            self.client_ca.as_ref().map(|pem| certificates(pem).context("--client-ca holds no PEM certificate"));
+        let chain =
+            certificates(&self.certificate).context("--tls-cert holds no PEM certificate")?;
+        let key = PrivateKeyDer::from_pem_slice(&self.key)
+            .map_err(|_| anyhow!("--tls-key holds no PEM private key"))?;
+        let client_ca = self
+            .client_ca
+            .as_ref()
+            .map(|pem| certificates(pem).context("--client-ca holds no PEM certificate"));
         let expiry = expiry_of(&chain)?;
         Ok((server_config(chain, key, client_ca.transpose()?)?, expiry))
     }
 }
 
 pub fn certificates(pem: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
-    CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().ok().filter(|chain| !chain.is_empty())
+    CertificateDer::pem_slice_iter(pem)
+        .collect::<Result<Vec<_>, _>>()
+        .ok()
+        .filter(|chain| !chain.is_empty())
 }
 
 /// A chain is good until its first certificate expires, whichever that is.
 pub fn expiry_of(chain: &[CertificateDer]) -> anyhow::Result<i64> {
-    let expiry =
-        |der: &CertificateDer| Some(x509_parser::parse_x509_certificate(der).ok()?.1.validity().not_after.timestamp());
-    chain.iter().map(expiry).min().flatten().context("a certificate cannot be parsed")
+    let expiry = |der: &CertificateDer| {
+        Some(
+            x509_parser::parse_x509_certificate(der)
+                .ok()?
+                .1
+                .validity()
+                .not_after
+                .timestamp(),
+        )
+    };
+    chain
+        .iter()
+        .map(expiry)
+        .min()
+        .flatten()
+        .context("a certificate cannot be parsed")
 }
 
 pub fn server_config(
@@ -127,7 +156,8 @@ pub fn server_config(
             WebPkiClientVerifier::builder_with_provider(roots.into(), tls_provider()).build()?
         }
     };
-    let builder = ServerConfig::builder_with_provider(tls_provider()).with_safe_default_protocol_versions()?;
+    let builder = ServerConfig::builder_with_provider(tls_provider())
+        .with_safe_default_protocol_versions()?;
     let mut config = builder
         .with_client_cert_verifier(verifier)
         .with_single_cert(chain, key)
@@ -137,12 +167,23 @@ pub fn server_config(
 }
 
 /// `None` if the handshake fails, is slow, or shows another client than `client_name`.
-pub async fn handshake<S>(stream: S, config: Arc<ServerConfig>, client_name: Option<&str>) -> Option<TlsStream<S>>
+pub async fn handshake<S>(
+    stream: S,
+    config: Arc<ServerConfig>,
+    client_name: Option<&str>,
+) -> Option<TlsStream<S>>
 where
     S: AsyncRead + AsyncWrite + Unpin,
 {
-    let error = match tokio::time::timeout(super::CLIENT_TIMEOUT, TlsAcceptor::from(config).accept(stream)).await {
-        Ok(Ok(stream)) if client_name.is_none() || common_name(&stream).as_deref() == client_name => {
+    let error = match tokio::time::timeout(
+        super::CLIENT_TIMEOUT,
+        TlsAcceptor::from(config).accept(stream),
+    )
+    .await
+    {
+        Ok(Ok(stream))
+            if client_name.is_none() || common_name(&stream).as_deref() == client_name =>
+        {
             return Some(stream);
         }
         Ok(Ok(_)) => "the client's certificate has another common name".to_owned(),
@@ -156,6 +197,15 @@ where
 
 fn common_name<S>(stream: &TlsStream<S>) -> Option<String> {
     let (_, certificate) =
-        x509_parser::parse_x509_certificate(stream.get_ref().1.peer_certificates()?.first()?).ok()?;
-    Some(certificate.subject().iter_common_name().next()?.as_str().ok()?.to_owned())
+        x509_parser::parse_x509_certificate(stream.get_ref().1.peer_certificates()?.first()?)
+            .ok()?;
+    Some(
+        certificate
+            .subject()
+            .iter_common_name()
+            .next()?
+            .as_str()
+            .ok()?
+            .to_owned(),
+    )
 }

@@ -8,5 +8,8 @@ pub const CAUSE: &Cause = &Cause {
     party: Party::Cluster,
     depth: Depth::Root,
     traits: &[],
-    signatures: &[(Voice::Controller, &["converting additional CLC to Ignition"])],
+    signatures: &[(
+        Voice::Controller,
+        &["converting additional CLC to Ignition"],
+    )],
 };

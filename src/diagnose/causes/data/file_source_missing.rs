@@ -11,6 +11,9 @@ pub const CAUSE: &Cause = &Cause {
     traits: &[],
     signatures: &[
         (Voice::Controller, &["failed to resolve file source"]),
-        (Voice::Controller, &["Failed to read content from secrets for spec.files"]),
+        (
+            Voice::Controller,
+            &["Failed to read content from secrets for spec.files"],
+        ),
     ],
 };

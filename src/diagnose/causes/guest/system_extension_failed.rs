@@ -10,6 +10,9 @@ pub const CAUSE: &Cause = &Cause {
     traits: &[],
     signatures: &[
         (Voice::Systemd, &["Failed to start", "systemd-sysext"]),
-        (Voice::Systemd, &["Failed to start", "Merge System Extension"]),
+        (
+            Voice::Systemd,
+            &["Failed to start", "Merge System Extension"],
+        ),
     ],
 };

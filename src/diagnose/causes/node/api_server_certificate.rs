@@ -11,7 +11,10 @@ pub const CAUSE: &Cause = &Cause {
     traits: &[],
     signatures: &[
         (Voice::Kubeadm, &["certificate is valid for"]),
-        (Voice::Kubeadm, &["certificate has expired or is not yet valid"]),
+        (
+            Voice::Kubeadm,
+            &["certificate has expired or is not yet valid"],
+        ),
         (Voice::Kubeadm, &["certificate signed by unknown authority"]),
         (Voice::KubeletRegistration, &["x509: "]),
     ],

@@ -21,9 +21,18 @@ pub const CAUSE: &Cause = &Cause {
         (Voice::Kubeadm, &["proxyconnect"]),
         (Voice::Kubeadm, &["\": EOF"]),
         (Voice::Kubeadm, &["\": Forbidden"]),
-        (Voice::KubeadmLastResort, &["validate the identity of the API Server", "deadline"]),
-        (Voice::KubeadmLastResort, &["cluster-info ConfigMap", "deadline"]),
-        (Voice::KubeadmLastResort, &["abort connecting to API servers after timeout"]),
+        (
+            Voice::KubeadmLastResort,
+            &["validate the identity of the API Server", "deadline"],
+        ),
+        (
+            Voice::KubeadmLastResort,
+            &["cluster-info ConfigMap", "deadline"],
+        ),
+        (
+            Voice::KubeadmLastResort,
+            &["abort connecting to API servers after timeout"],
+        ),
         (Voice::KubeletRegistration, &["dial tcp"]),
         (Voice::KubeletRegistration, &["Client.Timeout"]),
         (Voice::KubeletRegistration, &["TLS handshake timeout"]),

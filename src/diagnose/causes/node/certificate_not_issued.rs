@@ -8,5 +8,8 @@ pub const CAUSE: &Cause = &Cause {
     party: Party::Cluster,
     depth: Depth::Symptom,
     traits: &[],
-    signatures: &[(Voice::KubeletRegistration, &["is forbidden", "system:anonymous"])],
+    signatures: &[(
+        Voice::KubeletRegistration,
+        &["is forbidden", "system:anonymous"],
+    )],
 };

@@ -9,6 +9,9 @@ pub const CAUSE: &Cause = &Cause {
     traits: &[Trait::OutlastsKubeadm],
     signatures: &[
         (Voice::ControlPlane, &["Error: unknown flag: --"]),
-        (Voice::ControlPlane, &["Error: invalid argument ", " flag: "]),
+        (
+            Voice::ControlPlane,
+            &["Error: invalid argument ", " flag: "],
+        ),
     ],
 };

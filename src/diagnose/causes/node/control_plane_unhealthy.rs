@@ -8,5 +8,8 @@ pub const CAUSE: &Cause = &Cause {
     party: Party::Unknown,
     depth: Depth::Symptom,
     traits: &[Trait::Vague],
-    signatures: &[(Voice::Kubeadm, &["is not healthy after"]), (Voice::Kubeadm, &["phase wait-control-plane"])],
+    signatures: &[
+        (Voice::Kubeadm, &["is not healthy after"]),
+        (Voice::Kubeadm, &["phase wait-control-plane"]),
+    ],
 };

@@ -12,6 +12,9 @@ pub const CAUSE: &Cause = &Cause {
     signatures: &[
         (Voice::Kubeadm, &["etcdserver: "]),
         (Voice::Kubeadm, &["etcd cluster is not healthy"]),
-        (Voice::Kubeadm, &["error creating local etcd static pod manifest file"]),
+        (
+            Voice::Kubeadm,
+            &["error creating local etcd static pod manifest file"],
+        ),
     ],
 };

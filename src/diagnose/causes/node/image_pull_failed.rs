@@ -8,5 +8,8 @@ pub const CAUSE: &Cause = &Cause {
     party: Party::Network,
     depth: Depth::Root,
     traits: &[],
-    signatures: &[(Voice::Kubeadm, &["[ERROR ImagePull"]), (Voice::Kubeadm, &["failed to pull image"])],
+    signatures: &[
+        (Voice::Kubeadm, &["[ERROR ImagePull"]),
+        (Voice::Kubeadm, &["failed to pull image"]),
+    ],
 };

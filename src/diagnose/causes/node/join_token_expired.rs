@@ -10,6 +10,9 @@ pub const CAUSE: &Cause = &Cause {
     traits: &[],
     signatures: &[
         (Voice::Kubeadm, &["could not find a JWS signature"]),
-        (Voice::Kubeadm, &["is invalid for this cluster or it has expired"]),
+        (
+            Voice::Kubeadm,
+            &["is invalid for this cluster or it has expired"],
+        ),
     ],
 };

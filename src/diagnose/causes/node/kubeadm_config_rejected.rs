@@ -9,7 +9,10 @@ pub const CAUSE: &Cause = &Cause {
     depth: Depth::Root,
     traits: &[],
     signatures: &[
-        (Voice::Kubeadm, &["invalid discovery token CA certificate hash"]),
+        (
+            Voice::Kubeadm,
+            &["invalid discovery token CA certificate hash"],
+        ),
         (Voice::Kubeadm, &["Invalid value: "]),
         (Voice::Kubeadm, &["uses an old API spec"]),
         (Voice::Kubeadm, &["error unmarshaling JSON"]),

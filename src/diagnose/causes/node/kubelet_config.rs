@@ -9,7 +9,10 @@ pub const CAUSE: &Cause = &Cause {
     depth: Depth::Root,
     traits: &[Trait::OutlastsKubeadm],
     signatures: &[
-        (Voice::KubeletExit, &["failed to validate kubelet configuration"]),
+        (
+            Voice::KubeletExit,
+            &["failed to validate kubelet configuration"],
+        ),
         (Voice::KubeletExit, &["failed to load kubelet config file"]),
     ],
 };

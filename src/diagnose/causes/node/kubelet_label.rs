@@ -8,5 +8,8 @@ pub const CAUSE: &Cause = &Cause {
     party: Party::Cluster,
     depth: Depth::Root,
     traits: &[Trait::OutlastsKubeadm],
-    signatures: &[(Voice::KubeletExit, &["--node-labels"]), (Voice::KubeletExit, &["invalid node labels"])],
+    signatures: &[
+        (Voice::KubeletExit, &["--node-labels"]),
+        (Voice::KubeletExit, &["invalid node labels"]),
+    ],
 };

@@ -7,5 +7,11 @@ pub const CAUSE: &Cause = &Cause {
     party: Party::Image,
     depth: Depth::Root,
     traits: &[Trait::OutlastsKubeadm],
-    signatures: &[(Voice::Kubeadm, &["[ERROR Swap"]), (Voice::KubeletExit, &["unning with swap on is not supported"])],
+    signatures: &[
+        (Voice::Kubeadm, &["[ERROR Swap"]),
+        (
+            Voice::KubeletExit,
+            &["unning with swap on is not supported"],
+        ),
+    ],
 };

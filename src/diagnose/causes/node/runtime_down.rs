@@ -9,7 +9,10 @@ pub const CAUSE: &Cause = &Cause {
     traits: &[],
     signatures: &[
         (Voice::Kubeadm, &["[ERROR CRI"]),
-        (Voice::Kubeadm, &["failed to create new CRI runtime service"]),
+        (
+            Voice::Kubeadm,
+            &["failed to create new CRI runtime service"],
+        ),
         (Voice::KubeletExit, &["validate service connection"]),
         (Voice::KubeletExit, &["containerd.sock"]),
     ],

@@ -11,6 +11,9 @@ pub const CAUSE: &Cause = &Cause {
     signatures: &[
         (Voice::Controller, &["RESPONSE 429"]),
         (Voice::Controller, &["StatusCode=429"]),
-        (Voice::Controller, &["OperationNotAllowed", "too many requests"]),
+        (
+            Voice::Controller,
+            &["OperationNotAllowed", "too many requests"],
+        ),
     ],
 };

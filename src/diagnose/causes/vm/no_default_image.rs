@@ -9,5 +9,8 @@ pub const CAUSE: &Cause = &Cause {
     party: Party::Cluster,
     depth: Depth::Root,
     traits: &[],
-    signatures: &[(Voice::Controller, &["no VM image found"]), (Voice::Controller, &["failed to get default image"])],
+    signatures: &[
+        (Voice::Controller, &["no VM image found"]),
+        (Voice::Controller, &["failed to get default image"]),
+    ],
 };

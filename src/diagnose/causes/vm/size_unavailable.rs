@@ -8,5 +8,8 @@ pub const CAUSE: &Cause = &Cause {
     party: Party::Cluster,
     depth: Depth::Root,
     traits: &[],
-    signatures: &[(Voice::Azure, &["SkuNotAvailable"]), (Voice::Controller, &["not found in location"])],
+    signatures: &[
+        (Voice::Azure, &["SkuNotAvailable"]),
+        (Voice::Controller, &["not found in location"]),
+    ],
 };

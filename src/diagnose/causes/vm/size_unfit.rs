@@ -9,7 +9,10 @@ pub const CAUSE: &Cause = &Cause {
     depth: Depth::Root,
     traits: &[],
     signatures: &[
-        (Voice::Azure, &["VMSizeIsNotPermittedToEnableAcceleratedNetworking"]),
+        (
+            Voice::Azure,
+            &["VMSizeIsNotPermittedToEnableAcceleratedNetworking"],
+        ),
         (Voice::Controller, &["VM size should be bigger"]),
         (Voice::Controller, &["VM memory should be bigger"]),
         (Voice::Controller, &["VM size", "does not support"]),

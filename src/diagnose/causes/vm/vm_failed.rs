@@ -8,5 +8,8 @@ pub const CAUSE: &Cause = &Cause {
     party: Party::Unknown,
     depth: Depth::Unexplained,
     traits: &[Trait::VerdictOnVm],
-    signatures: &[(Voice::Controller, &["has unexpected 'Failed' provisioning state"])],
+    signatures: &[(
+        Voice::Controller,
+        &["has unexpected 'Failed' provisioning state"],
+    )],
 };

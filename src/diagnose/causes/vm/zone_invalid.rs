@@ -7,5 +7,8 @@ pub const CAUSE: &Cause = &Cause {
     party: Party::Cluster,
     depth: Depth::Root,
     traits: &[],
-    signatures: &[(Voice::Azure, &["InvalidAvailabilityZone"]), (Voice::Azure, &["AvailabilityZoneNotSupported"])],
+    signatures: &[
+        (Voice::Azure, &["InvalidAvailabilityZone"]),
+        (Voice::Azure, &["AvailabilityZoneNotSupported"]),
+    ],
 };

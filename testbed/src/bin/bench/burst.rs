@@ -15,7 +15,10 @@ const CLIENTS: usize = 200;
 const LATE: Duration = Duration::from_millis(400);
 
 pub fn prepare(namespace: &Namespace, indices: std::ops::Range<usize>) -> Vec<Fixture> {
-    let (worker, fixtures) = (Fixture::load("sound/windows-worker"), Mutex::new(Vec::new()));
+    let (worker, fixtures) = (
+        Fixture::load("sound/windows-worker"),
+        Mutex::new(Vec::new()),
+    );
     in_parallel(
         indices,
         CONNECTIONS,
@@ -39,9 +42,15 @@ fn broken(fixture: &Fixture, index: usize) -> Option<Fixture> {
 }
 
 /// Stores each Secret and names it, as the controllers do. Returns the machines that are left without a Secret.
-pub fn run(title: &str, namespace: &Namespace, webhook: &Server, fixtures: &[Fixture]) -> Vec<Fixture> {
+pub fn run(
+    title: &str,
+    namespace: &Namespace,
+    webhook: &Server,
+    fixtures: &[Fixture],
+) -> Vec<Fixture> {
     let began = Instant::now();
-    let (held_back, sound_refused, plane) = (Mutex::new(Vec::new()), AtomicUsize::new(0), namespace.plane);
+    let (held_back, sound_refused, plane) =
+        (Mutex::new(Vec::new()), AtomicUsize::new(0), namespace.plane);
     in_parallel(
         0..fixtures.len(),
         CLIENTS,
@@ -50,9 +59,16 @@ pub fn run(title: &str, namespace: &Namespace, webhook: &Server, fixtures: &[Fix
             let (fixture, broken) = (&fixtures[index], broken(&fixtures[index], index));
             let created = plane.try_create(&broken.as_ref().unwrap_or(fixture).secret, "");
             if broken.is_none() {
-                let named = plane.try_patch(&fixture.machine, "", &Namespace::release_patch(fixture));
-                sound_refused.fetch_add(usize::from(created.status >= 300 || named.status >= 300), Relaxed);
-            } else if ["[empty]", "[truncated]"].iter().any(|code| created.body.contains(code)) {
+                let named =
+                    plane.try_patch(&fixture.machine, "", &Namespace::release_patch(fixture));
+                sound_refused.fetch_add(
+                    usize::from(created.status >= 300 || named.status >= 300),
+                    Relaxed,
+                );
+            } else if ["[empty]", "[truncated]"]
+                .iter()
+                .any(|code| created.body.contains(code))
+            {
                 held_back.lock().expect("a lock").push(fixture.clone());
             }
         },
@@ -69,8 +85,13 @@ pub fn run(title: &str, namespace: &Namespace, webhook: &Server, fixtures: &[Fix
 }
 
 pub fn with_slow_api_server(plane: &ControlPlane) {
-    let (namespace, proxy, azure) = (Namespace::on(plane, "slow"), ApiProxy::to(plane.port), Azure::accepting());
-    let webhook = Server::unregistered_webhook(&plane.kubeconfig_through(Account::Webhook, proxy.port), &[]);
+    let (namespace, proxy, azure) = (
+        Namespace::on(plane, "slow"),
+        ApiProxy::to(plane.port),
+        Azure::accepting(),
+    );
+    let webhook =
+        Server::unregistered_webhook(&plane.kubeconfig_through(Account::Webhook, proxy.port), &[]);
     register(&namespace, webhook.port, |_| ());
     let fixtures = prepare(&namespace, 0..BURST);
     webhook.wait_for_watches(7);
@@ -86,10 +107,17 @@ pub fn with_slow_api_server(plane: &ControlPlane) {
     proxy.delay(Duration::ZERO);
     webhook.wait_for_writes();
 
-    let gate = Gate::start(&plane.kubeconfig_through(Account::Gate, proxy.port), &azure, &[]);
+    let gate = Gate::start(
+        &plane.kubeconfig_through(Account::Gate, proxy.port),
+        &azure,
+        &[],
+    );
     gate.server.wait_for_watches(7);
     proxy.delay(LATE);
-    let (sound, right) = (fixtures.iter().skip(1).step_by(10).collect::<Vec<_>>(), AtomicUsize::new(0));
+    let (sound, right) = (
+        fixtures.iter().skip(1).step_by(10).collect::<Vec<_>>(),
+        AtomicUsize::new(0),
+    );
     in_parallel(
         0..sound.len(),
         10,
@@ -103,10 +131,18 @@ pub fn with_slow_api_server(plane: &ControlPlane) {
                 &payload[..if is_cut { 900 } else { payload.len() }],
             ));
             right.fetch_add(
-                usize::from(if is_cut { reply.body.contains("[submitted-truncated]") } else { reply.status == 200 }),
+                usize::from(if is_cut {
+                    reply.body.contains("[submitted-truncated]")
+                } else {
+                    reply.status == 200
+                }),
                 Relaxed,
             );
         },
     );
-    println!("  The gate, with half of {} requests cut: {} right answers", sound.len(), right.into_inner());
+    println!(
+        "  The gate, with half of {} requests cut: {} right answers",
+        sound.len(),
+        right.into_inner()
+    );
 }

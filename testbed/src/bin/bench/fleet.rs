@@ -17,19 +17,33 @@ const REVIEWS_EACH: usize = 100;
 
 pub fn measure(plane: &ControlPlane) {
     let namespace = Namespace::on(plane, "fleet");
-    let (webhook, mut fixtures) = (Server::webhook(&namespace, &[]), burst::prepare(&namespace, 0..BURST));
+    let (webhook, mut fixtures) = (
+        Server::webhook(&namespace, &[]),
+        burst::prepare(&namespace, 0..BURST),
+    );
     println!();
     let (began, cpu_before) = (Instant::now(), cpu_time(webhook.process.id()));
     let held_back = burst::run("A burst", &namespace, &webhook, &fixtures);
     webhook.wait_for_writes();
-    let (took, cpu) = (began.elapsed(), (cpu_time(webhook.process.id()) - cpu_before) / BURST as u32);
-    println!("  {} records after {took:.1?}; server CPU for each machine {cpu:.2?}", namespace.records().len());
+    let (took, cpu) = (
+        began.elapsed(),
+        (cpu_time(webhook.process.id()) - cpu_before) / BURST as u32,
+    );
+    println!(
+        "  {} records after {took:.1?}; server CPU for each machine {cpu:.2?}",
+        namespace.records().len()
+    );
     release(&namespace, &webhook, &held_back);
     let (small, small_index) = (audit(plane, BURST), memory_at_rest(plane));
     fixtures.extend(burst::prepare(&namespace, BURST..MACHINES));
-    fixtures[BURST..].chunks(BURST).for_each(|chunk| release(&namespace, &webhook, chunk));
+    fixtures[BURST..]
+        .chunks(BURST)
+        .for_each(|chunk| release(&namespace, &webhook, chunk));
     let (large, large_index) = (audit(plane, MACHINES), memory_at_rest(plane));
-    println!("audit -A takes {:.1} times as long for {MACHINES} machines as for {BURST}", large / small);
+    println!(
+        "audit -A takes {:.1} times as long for {MACHINES} machines as for {BURST}",
+        large / small
+    );
     let each = (large_index - small_index) * f64::from(1 << 20) / (MACHINES - BURST) as f64;
     println!(
         "A new webhook holds {small_index:.1} and {large_index:.1} MiB with them, or {each:.0} bytes for each further one"
@@ -48,10 +62,17 @@ fn release(namespace: &Namespace, webhook: &Server, fixtures: &[Fixture]) {
         || (),
         |(), index| {
             namespace.plane.create(&fixtures[index].secret);
-            namespace.plane.patch(&fixtures[index].machine, Namespace::release_patch(&fixtures[index]));
+            namespace.plane.patch(
+                &fixtures[index].machine,
+                Namespace::release_patch(&fixtures[index]),
+            );
         },
     );
-    assert_eq!(admitted() - before, 2.0 * fixtures.len() as f64, "a review was not checked");
+    assert_eq!(
+        admitted() - before,
+        2.0 * fixtures.len() as f64,
+        "a review was not checked"
+    );
     webhook.wait_for_writes();
 }
 
@@ -66,10 +87,19 @@ fn memory_at_rest(plane: &ControlPlane) -> f64 {
 fn audit(plane: &ControlPlane, machines: usize) -> f64 {
     let kubeconfig = plane.kubeconfig(Account::Audit);
     let mut runs = [(); 3].map(|()| {
-        timed(program("bootcheck").args(["audit", "-A", "--stuck-after=1h"]).env("KUBECONFIG", &kubeconfig), 0)
+        timed(
+            program("bootcheck")
+                .args(["audit", "-A", "--stuck-after=1h"])
+                .env("KUBECONFIG", &kubeconfig),
+            0,
+        )
     });
     runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    let Run { seconds, peak_mib: peak, output } = &runs[1];
+    let Run {
+        seconds,
+        peak_mib: peak,
+        output,
+    } = &runs[1];
     let passes = std::fs::read_to_string(output)
         .expect("the output")
         .lines()
@@ -77,8 +107,16 @@ fn audit(plane: &ControlPlane, machines: usize) -> f64 {
         .count();
     assert_eq!(passes, machines);
     let kinds = "machines.cluster.x-k8s.io,azuremachines,kubeadmconfigs,secrets,bootstraprecords";
-    let Run { seconds: kubectl, peak_mib: kubectl_peak, .. } =
-        timed(plane.kubectl_command().args(["get", kinds, "-A", "-o", "json"]), 0);
+    let Run {
+        seconds: kubectl,
+        peak_mib: kubectl_peak,
+        ..
+    } = timed(
+        plane
+            .kubectl_command()
+            .args(["get", kinds, "-A", "-o", "json"]),
+        0,
+    );
     println!(
         "audit -A of {machines}: {seconds:.2} s, {peak:.0} MiB; kubectl get -o json: {kubectl:.2} s, {kubectl_peak:.0} MiB; ratio {:.2}",
         seconds / kubectl
@@ -105,7 +143,10 @@ fn other_secrets(namespace: &Namespace, webhook: &Server) {
 
 /// Each payload is new, and the reviews walk the whole fleet, so that every cache is full and evicting.
 fn million_reviews(webhook: &Server, fixtures: &[Fixture]) {
-    let (target, mut samples) = (Target::local(webhook.port, webhook.process.id()), Vec::new());
+    let (target, mut samples) = (
+        Target::local(webhook.port, webhook.process.id()),
+        Vec::new(),
+    );
     for tenth in fixtures.chunks(MACHINES / 10) {
         in_parallel(
             0..tenth.len(),
@@ -119,8 +160,17 @@ fn million_reviews(webhook: &Server, fixtures: &[Fixture]) {
                 }
             },
         );
-        samples.push(format!("{:.1}", memory_mib(target.pid, "VmRSS").expect("Linux")));
+        samples.push(format!(
+            "{:.1}",
+            memory_mib(target.pid, "VmRSS").expect("Linux")
+        ));
     }
-    println!("Webhook memory after each 100,000 of a million reviews, in MiB: {}", samples.join(" "));
-    println!("Its peak over all of the above: {:.1} MiB", memory_mib(target.pid, "VmHWM").expect("Linux"));
+    println!(
+        "Webhook memory after each 100,000 of a million reviews, in MiB: {}",
+        samples.join(" ")
+    );
+    println!(
+        "Its peak over all of the above: {:.1} MiB",
+        memory_mib(target.pid, "VmHWM").expect("Linux")
+    );
 }

@@ -16,11 +16,14 @@ use sha2::Digest;
 pub fn start() -> (Process, u16) {
     let (port, pair) = (free_port(), CA.issue(&[]));
     let mut command = std::process::Command::new(std::env::current_exe().expect("our own path"));
-    command
-        .arg(format!("--floor-port={port}"))
-        .env("FLOOR_PAIR", scratch_file("pair.pem", pair.certificate + &pair.key));
+    command.arg(format!("--floor-port={port}")).env(
+        "FLOOR_PAIR",
+        scratch_file("pair.pem", pair.certificate + &pair.key),
+    );
     let mut process = Process::start(&mut command);
-    process.wait_until("the floor", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+    process.wait_until("the floor", || {
+        std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+    });
     (process, port)
 }
 
@@ -29,11 +32,20 @@ pub fn serve(port: u16) {
     std::fs::File::open(std::env::var("FLOOR_PAIR").expect("a pair"))
         .and_then(|mut file| file.read_to_string(&mut pem))
         .expect("a pair");
-    let acceptor = Pair { certificate: pem.clone(), key: pem }.acceptor();
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().expect("a runtime");
+    let acceptor = Pair {
+        certificate: pem.clone(),
+        key: pem,
+    }
+    .acceptor();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()
+        .expect("a runtime");
     runtime.block_on(async {
-        let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await.expect("a port");
+        let listener = tokio::net::TcpListener::bind(("127.0.0.1", port))
+            .await
+            .expect("a port");
         while let Ok((stream, _)) = listener.accept().await {
             drop(stream.set_nodelay(true));
             let handshake = acceptor.accept(stream);
@@ -69,10 +81,14 @@ struct Secret<'a> {
 
 async fn answer(request: http::Request<Incoming>) -> hyper::Result<http::Response<Full<Bytes>>> {
     let body = request.into_body().collect().await?.to_bytes();
-    let Request { uid, object } = serde_json::from_slice::<Review>(&body).expect("a review").request;
+    let Request { uid, object } = serde_json::from_slice::<Review>(&body)
+        .expect("a review")
+        .request;
     // The same decoder as the webhook's, so that the comparison flatters neither.
     let engine = base64::engine::Simd::standard(base64::engine::general_purpose::PAD);
-    std::hint::black_box(sha2::Sha256::digest(engine.decode(object.data["value"]).expect("base64")));
+    std::hint::black_box(sha2::Sha256::digest(
+        engine.decode(object.data["value"]).expect("base64"),
+    ));
     let answer = format!(
         r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{{"uid":"{uid}","allowed":true}}}}"#
     );

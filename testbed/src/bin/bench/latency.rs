@@ -20,8 +20,14 @@ type Request<'a> = &'a dyn Fn(usize);
 
 /// Prints what each of `others` adds to `without`.
 fn compare(without: Request, others: &[(&str, Request)]) {
-    let requests: Vec<_> = [without].into_iter().chain(others.iter().map(|(_, request)| *request)).collect();
-    let (mut samples, mut random) = (vec![Vec::new(); requests.len()], fastrand::Rng::with_seed(1));
+    let requests: Vec<_> = [without]
+        .into_iter()
+        .chain(others.iter().map(|(_, request)| *request))
+        .collect();
+    let (mut samples, mut random) = (
+        vec![Vec::new(); requests.len()],
+        fastrand::Rng::with_seed(1),
+    );
     for index in 0..SAMPLES {
         for (request, samples) in requests.iter().zip(&mut samples) {
             // With even pauses, an earlier machine's record would always fall on the same one of the requests.
@@ -44,51 +50,92 @@ fn compare(without: Request, others: &[(&str, Request)]) {
 }
 
 pub fn secret_creation() {
-    let (namespaces, worker) =
-        (["bare", "floored", "guarded"].map(Namespace::new), Fixture::load("sound/windows-worker"));
+    let (namespaces, worker) = (
+        ["bare", "floored", "guarded"].map(Namespace::new),
+        Fixture::load("sound/windows-worker"),
+    );
     let [of_bare, of_floored, of_guarded] = namespaces.each_ref().map(|namespace| -> Vec<_> {
-        (0..SAMPLES).map(|index| namespace.prepare(worker.clone().named(&format!("node-{index}")))).collect()
+        (0..SAMPLES)
+            .map(|index| namespace.prepare(worker.clone().named(&format!("node-{index}"))))
+            .collect()
     });
     let ([bare, floored, guarded], (_floor, floor_port)) = (&namespaces, floor::start());
     // These act by the time that the later ones do, and a call that fails then fails the run.
-    apply_rules(floored, floor_port, |webhook| webhook["failurePolicy"] = json!("Fail"));
+    apply_rules(floored, floor_port, |webhook| {
+        webhook["failurePolicy"] = json!("Fail")
+    });
     let webhook = Server::webhook(guarded, &[]);
     webhook.wait_for_watches(7);
     println!("\nThe time without, and what is added, over {SAMPLES} requests");
-    let create = |fixtures: &[Fixture], index: usize| drop(bare.plane.create(&fixtures[index].secret));
+    let create =
+        |fixtures: &[Fixture], index: usize| drop(bare.plane.create(&fixtures[index].secret));
     compare(
         &|index| create(&of_bare, index),
         &[
-            ("Creating a Secret, with the floor as its webhook", &|index| create(&of_floored, index)),
+            (
+                "Creating a Secret, with the floor as its webhook",
+                &|index| create(&of_floored, index),
+            ),
             ("Creating a Secret", &|index| create(&of_guarded, index)),
         ],
     );
-    assert_eq!(webhook.metric("decisions_total", "decision=\"admitted\""), SAMPLES as f64);
+    assert_eq!(
+        webhook.metric("decisions_total", "decision=\"admitted\""),
+        SAMPLES as f64
+    );
 }
 
 pub fn gate() {
-    let (namespace, azure, worker) =
-        (Namespace::new("gated"), Azure::accepting(), Fixture::load("sound/windows-worker"));
+    let (namespace, azure, worker) = (
+        Namespace::new("gated"),
+        Azure::accepting(),
+        Fixture::load("sound/windows-worker"),
+    );
     let gate = Gate::start(&namespace.plane.kubeconfig(Account::Gate), &azure, &[]);
     let direct = Client::new(&CA.pem(), Some(azure.port), None);
     let requests = |name: fn(usize) -> (String, String)| -> Vec<_> {
         let request = |(name, azure_name): (String, String)| {
-            put_for(&namespace, &namespace.install(worker.clone().named(&name)), &azure_name, worker.payload())
+            put_for(
+                &namespace,
+                &namespace.install(worker.clone().named(&name)),
+                &azure_name,
+                worker.payload(),
+            )
         };
         (0..SAMPLES).map(name).map(request).collect()
     };
     for (title, requests) in [
-        ("A VM request", requests(|index| (format!("node-{index}"), format!("node-{index}")))),
+        (
+            "A VM request",
+            requests(|index| (format!("node-{index}"), format!("node-{index}"))),
+        ),
         (
             "A VM request under a shortened name",
-            requests(|index| (format!("demo-md-win-txnmf-{index:05}"), format!("demo-md-w-{index:05}"))),
+            requests(|index| {
+                (
+                    format!("demo-md-win-txnmf-{index:05}"),
+                    format!("demo-md-w-{index:05}"),
+                )
+            }),
         ),
     ] {
-        let put = |client: &Client, index: usize| assert_eq!(put_with(client, &requests[index]).status, 200);
-        compare(&|index| put(&direct, index), &[(title, &|index| put(&gate.capz, index))]);
+        let put = |client: &Client, index: usize| {
+            assert_eq!(put_with(client, &requests[index]).status, 200)
+        };
+        compare(
+            &|index| put(&direct, index),
+            &[(title, &|index| put(&gate.capz, index))],
+        );
     }
-    assert_eq!(gate.server.metric("decisions_total", "decision=\"admitted\""), 2.0 * SAMPLES as f64);
+    assert_eq!(
+        gate.server
+            .metric("decisions_total", "decision=\"admitted\""),
+        2.0 * SAMPLES as f64
+    );
     gate.server.wait_for_writes();
     let get = |client: &Client| assert!(client.is_ok("https://management.azure.com/subscriptions"));
-    compare(&|_| get(&direct), &[("Other traffic", &|_| get(&gate.capz))]);
+    compare(
+        &|_| get(&direct),
+        &[("Other traffic", &|_| get(&gate.capz))],
+    );
 }

@@ -18,7 +18,11 @@ pub struct Target {
 
 impl Target {
     pub fn local(port: u16, pid: u32) -> Self {
-        Self { url: format!("https://localhost:{port}/validate"), pid, ca: CA.pem() }
+        Self {
+            url: format!("https://localhost:{port}/validate"),
+            pid,
+            ca: CA.pem(),
+        }
     }
 
     pub fn client(&self) -> Client {
@@ -27,10 +31,19 @@ impl Target {
 
     /// Sends a review, which must be admitted and must have been checked.
     pub fn admit(&self, client: &Client, body: &[u8]) {
-        let reply = client.send("POST", &self.url, &[("content-type", "application/json")], body);
+        let reply = client.send(
+            "POST",
+            &self.url,
+            &[("content-type", "application/json")],
+            body,
+        );
         let response = &reply.json()["response"];
-        let was_checked = !reply.body.contains("[not-checked]") && !reply.body.contains("[unverified]");
-        assert!(response["allowed"] == true && response["uid"].is_string() && was_checked, "{reply:?}");
+        let was_checked =
+            !reply.body.contains("[not-checked]") && !reply.body.contains("[unverified]");
+        assert!(
+            response["allowed"] == true && response["uid"].is_string() && was_checked,
+            "{reply:?}"
+        );
     }
 }
 
@@ -45,9 +58,15 @@ pub struct Review {
 impl Review {
     pub fn of(fixture: &Fixture) -> Self {
         let body = review_of(&fixture.secret, true).to_string();
-        let offset = fixture.text().find("This placeholder file").expect("the placeholder").next_multiple_of(3);
+        let offset = fixture
+            .text()
+            .find("This placeholder file")
+            .expect("the placeholder")
+            .next_multiple_of(3);
         Self {
-            slot: body.find("\"value\":\"").expect("a value") + "\"value\":\"".len() + offset / 3 * 4,
+            slot: body.find("\"value\":\"").expect("a value")
+                + "\"value\":\"".len()
+                + offset / 3 * 4,
             body: body.into_bytes(),
         }
     }
@@ -55,8 +74,9 @@ impl Review {
     /// Makes the payload one that no server of this run has seen.
     pub fn vary(&mut self) {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        self.body[self.slot..self.slot + 16]
-            .copy_from_slice(to_base64(format!("{:012}", NEXT.fetch_add(1, Ordering::Relaxed))).as_bytes());
+        self.body[self.slot..self.slot + 16].copy_from_slice(
+            to_base64(format!("{:012}", NEXT.fetch_add(1, Ordering::Relaxed))).as_bytes(),
+        );
     }
 }
 
@@ -73,7 +93,9 @@ pub fn in_parallel<S>(
             scope.spawn(|| {
                 let mut state = state();
                 let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                taken.take_while(|index| *index < indices.end).for_each(|index| work(&mut state, index));
+                taken
+                    .take_while(|index| *index < indices.end)
+                    .for_each(|index| work(&mut state, index));
             });
         }
     });

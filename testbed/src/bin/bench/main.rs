@@ -52,11 +52,15 @@ fn main() {
     }
     let wants = |section| args.sections.is_empty() || args.sections.contains(&section);
     if wants(Section::Reviews) {
-        let peer = args.peer_url.zip(args.peer_pid).zip(args.peer_ca).map(|((url, pid), ca)| load::Target {
-            url,
-            pid,
-            ca: std::fs::read_to_string(ca).expect("the peer's CA"),
-        });
+        let peer = args
+            .peer_url
+            .zip(args.peer_pid)
+            .zip(args.peer_ca)
+            .map(|((url, pid), ca)| load::Target {
+                url,
+                pid,
+                ca: std::fs::read_to_string(ca).expect("the peer's CA"),
+            });
         reviews::measure(peer.as_ref());
     }
     if wants(Section::Latency) {

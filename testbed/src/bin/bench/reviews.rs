@@ -34,32 +34,60 @@ pub fn measure(peer: Option<&Target>) {
     let namespace = Namespace::new("reviews");
     let webhook = Server::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), &[]);
     let (floor_process, floor_port) = floor::start();
-    let (ours, floor) =
-        (Target::local(webhook.port, webhook.process.id()), Target::local(floor_port, floor_process.id()));
-    println!("\nServer CPU for one review, in ms (median of {ROUNDS} rounds, {CONNECTIONS} connections)");
-    println!("{:>8} {:>8} {:>8} {:>9} {:>15} {:>8}", "bytes", "floor", "unseen", "repeated", "repeated/floor", "peer");
-    for (file, count) in [("windows-worker", 15_000), ("linux-init", 10_000), ("linux-near-limit", 4_000)] {
+    let (ours, floor) = (
+        Target::local(webhook.port, webhook.process.id()),
+        Target::local(floor_port, floor_process.id()),
+    );
+    println!(
+        "\nServer CPU for one review, in ms (median of {ROUNDS} rounds, {CONNECTIONS} connections)"
+    );
+    println!(
+        "{:>8} {:>8} {:>8} {:>9} {:>15} {:>8}",
+        "bytes", "floor", "unseen", "repeated", "repeated/floor", "peer"
+    );
+    for (file, count) in [
+        ("windows-worker", 15_000),
+        ("linux-init", 10_000),
+        ("linux-near-limit", 4_000),
+    ] {
         let fixture = namespace.prepare(Fixture::load(&format!("sound/{file}")));
         // Only a comparison with the config can refuse this one.
         let mut demanding = Fixture::load(&format!("sound/{file}")).named(&format!("{file}-more"));
         demanding.config["spec"]["bootCommands"] = json!(["more"]);
         let demanding = namespace.prepare(demanding);
-        assert_eq!(webhook.review(&review_of(&demanding.secret, true))["allowed"], false, "the config is not compared");
+        assert_eq!(
+            webhook.review(&review_of(&demanding.secret, true))["allowed"],
+            false,
+            "the config is not compared"
+        );
 
-        let (review, misses) =
-            (Review::of(&fixture), || webhook.metric("cache_requests_total", "cache=\"verdict\",result=\"miss\""));
+        let (review, misses) = (Review::of(&fixture), || {
+            webhook.metric("cache_requests_total", "cache=\"verdict\",result=\"miss\"")
+        });
         let mut samples = [const { Vec::new() }; 4];
         for _ in 0..ROUNDS {
             samples[0].push(cpu_each(&floor, &review, count, true));
             let before = misses();
             samples[1].push(cpu_each(&ours, &review, count, true));
-            assert!(misses() - before >= count as f64, "an unseen payload was answered from the cache");
+            assert!(
+                misses() - before >= count as f64,
+                "an unseen payload was answered from the cache"
+            );
             samples[2].push(cpu_each(&ours, &review, count, false));
             samples[3].extend(peer.map(|peer| cpu_each(peer, &review, count / 20, true)));
         }
-        let [floor, unseen, repeated, peer] =
-            samples.map(|mut samples| if samples.is_empty() { f64::NAN } else { percentile(&mut samples, 50) });
-        let peer = if peer.is_nan() { "-".to_owned() } else { format!("{peer:.3}") };
+        let [floor, unseen, repeated, peer] = samples.map(|mut samples| {
+            if samples.is_empty() {
+                f64::NAN
+            } else {
+                percentile(&mut samples, 50)
+            }
+        });
+        let peer = if peer.is_nan() {
+            "-".to_owned()
+        } else {
+            format!("{peer:.3}")
+        };
         println!(
             "{:>8} {floor:>8.3} {unseen:>8.3} {repeated:>9.3} {:>15.2} {peer:>8}",
             fixture.payload().len(),
@@ -86,31 +114,58 @@ pub fn hostile() {
         .into_iter()
         .map(|(name, payload, expected)| (name, bombs::rewrite(&fixture, &payload), expected));
     let classes = bombs::classes().into_iter().map(|(name, class)| {
-        (name, review_of(&namespace.adopt(class), true).to_string().into_bytes(), "\"allowed\":true")
+        (
+            name,
+            review_of(&namespace.adopt(class), true)
+                .to_string()
+                .into_bytes(),
+            "\"allowed\":true",
+        )
     });
     let inputs: Vec<_> = payloads.chain(classes).chain(bombs::bodies()).collect();
     let timed = |(name, body, expected): &(&'static str, Vec<u8>, &str)| {
         let began = Instant::now();
         let reply = webhook.post(body);
-        assert!(format!("{} {}", reply.status, reply.body).contains(expected), "{name}: {reply:?}");
+        assert!(
+            format!("{} {}", reply.status, reply.body).contains(expected),
+            "{name}: {reply:?}"
+        );
         (began.elapsed(), *name)
     };
     let (slowest, name) = inputs.iter().map(timed).max().expect("inputs");
-    inputs.iter().for_each(|input| in_parallel(0..8, 8, || (), |(), _| _ = timed(input)));
+    inputs
+        .iter()
+        .for_each(|input| in_parallel(0..8, 8, || (), |(), _| _ = timed(input)));
     let beside = sound_beside_costly(&namespace, &webhook, &fixture);
     let peak = memory_mib(webhook.process.id(), "VmHWM").expect("Linux");
-    println!("\n{} hostile inputs beside 400 stalled clients: the slowest ({name}) took {slowest:.0?}", inputs.len());
+    println!(
+        "\n{} hostile inputs beside 400 stalled clients: the slowest ({name}) took {slowest:.0?}",
+        inputs.len()
+    );
     println!("Peak memory after sending each 8 times at once: {peak:.1} MiB");
     println!("The slowest new, sound review beside eight of the costliest: {beside:.1?}");
 }
 
 fn sound_beside_costly(namespace: &Namespace, webhook: &Server, costly: &Fixture) -> Duration {
     let mut sound = Review::of(&namespace.prepare(Fixture::load("sound/windows-worker")));
-    let (target, mut slowest) = (Target::local(webhook.port, webhook.process.id()), Duration::ZERO);
-    let (client, bodies) = (target.client(), (1..=40).map(|salt| bombs::rewrite(costly, &bombs::costliest(salt))));
+    let (target, mut slowest) = (
+        Target::local(webhook.port, webhook.process.id()),
+        Duration::ZERO,
+    );
+    let (client, bodies) = (
+        target.client(),
+        (1..=40).map(|salt| bombs::rewrite(costly, &bombs::costliest(salt))),
+    );
     let bodies: Vec<_> = bodies.collect();
     std::thread::scope(|scope| {
-        let load = scope.spawn(|| in_parallel(0..bodies.len(), 8, || (), |(), index| _ = webhook.post(&bodies[index])));
+        let load = scope.spawn(|| {
+            in_parallel(
+                0..bodies.len(),
+                8,
+                || (),
+                |(), index| _ = webhook.post(&bodies[index]),
+            )
+        });
         while !load.is_finished() {
             sound.vary();
             let began = Instant::now();
