@@ -140,7 +140,8 @@ const MAX_LENGTH: usize = 60_000;
 impl Grammar {
     /// Some statements are repeated, since that is how a value doubles.
     pub fn template(&self, bytes: &[u8]) -> String {
-        let (mut choices, mut text) = (bytes.iter().map(|byte| usize::from(*byte)), String::new());
+        let mut choices = bytes.iter().map(|byte| usize::from(*byte));
+        let mut text = String::new();
         while let Some(choice) = choices.next() {
             let statement = self
                 .expand("S", 0, &mut choices)

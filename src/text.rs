@@ -47,10 +47,8 @@ pub fn is_unsafe_to_show(c: char) -> bool {
 
 /// Text from a cluster or a file, with all that a terminal or a CI runner would act on written as escapes.
 pub fn escaped(text: &str) -> String {
-    let (mut shown, first) = (
-        String::with_capacity(text.len()),
-        text.len() - text.trim_start().len(),
-    );
+    let mut shown = String::with_capacity(text.len());
+    let first = text.len() - text.trim_start().len();
     for (index, c) in text.char_indices() {
         if (index == first && c == ':') || text[index..].starts_with(CI_COMMAND) {
             shown.extend(c.escape_unicode());

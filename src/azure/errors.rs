@@ -109,7 +109,8 @@ fn flatten(pasted: &str) -> String {
     let unwrapped = pasted
         .lines()
         .flat_map(|line| line.trim_start_matches(['>', '│', '|', ' ', '\t']).chars());
-    let (mut text, mut is_escaped) = (String::with_capacity(pasted.len()), false);
+    let mut text = String::with_capacity(pasted.len());
+    let mut is_escaped = false;
     for c in unwrapped.filter(|c| !c.is_whitespace()) {
         if c != '\\' && !(is_escaped && "rnt".contains(c)) {
             text.push(match c {

@@ -22,7 +22,8 @@ pub async fn look_up(
     default_subscription: Option<&str>,
 ) -> HashMap<usize, AzureLookup> {
     let mut of_siblings = HashMap::new();
-    let (mut lookups, mut ids) = (HashMap::new(), Vec::new());
+    let mut lookups = HashMap::new();
+    let mut ids = Vec::new();
     for (index, (origin, machine)) in fleet.machines.iter().enumerate() {
         if machine.kind == MachineKind::OpenShiftMachineSet {
             continue;
@@ -204,7 +205,8 @@ async fn read_group(
             Ok(Some(view.resource()))
         }
     };
-    let (mut lookups, mut hung) = (Vec::new(), false);
+    let mut lookups = Vec::new();
+    let mut hung = false;
     for id in wanted {
         let listed = if id.is_scale_set { &scale_sets } else { &vms };
         let lookup = match listed.as_ref().map(|found| found.get(&id.name)) {

@@ -89,8 +89,10 @@ impl ResourceManager {
     pub fn new(method: Method, cloud: Cloud, timeout: Duration) -> anyhow::Result<Self> {
         let client = Dialer::from_environment().https_client()?;
         let credential = credential::credential(method, cloud, client.clone(), None)?;
-        let (pace, next_request) = (Duration::ZERO, Mutex::new(Instant::now()));
-        let (sign_ins, paused_until) = (Mutex::default(), Mutex::default());
+        let pace = Duration::ZERO;
+        let next_request = Mutex::new(Instant::now());
+        let sign_ins = Mutex::default();
+        let paused_until = Mutex::default();
         Ok(Self {
             cloud,
             method,
@@ -173,7 +175,8 @@ impl ResourceManager {
             .ok_or(ArmError::Unusable(
                 "links to another host, which is not followed",
             ))?;
-        let (mut attempt, subscription) = (1, uri.path().split('/').nth(2));
+        let mut attempt = 1;
+        let subscription = uri.path().split('/').nth(2);
         loop {
             let token = self.token(subscription).await?;
             self.wait_for_turn(subscription.unwrap_or_default()).await?;
@@ -212,7 +215,8 @@ impl ResourceManager {
     }
 
     async fn pause(&self, subscription: &str, wait: Duration) {
-        let (mut paused_until, until) = (self.paused_until.lock().await, Instant::now() + wait);
+        let mut paused_until = self.paused_until.lock().await;
+        let until = Instant::now() + wait;
         let known = paused_until
             .entry(subscription.to_lowercase())
             .or_insert(until);

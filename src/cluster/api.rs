@@ -269,11 +269,14 @@ impl Api {
             limit: Some(SMALLEST_PAGE),
             ..ListParams::default()
         };
-        let (hasher, mut taken, mut restarts) = (RandomState::new(), HashSet::new(), 0);
+        let hasher = RandomState::new();
+        let mut taken = HashSet::new();
+        let mut restarts = 0;
         loop {
             let (objects, next) = match self.page(&api, &params, query.metadata_only).await {
                 Err(error) if error.is(StatusCode::GONE) && restarts < MAX_LIST_RESTARTS => {
-                    (params.continue_token, restarts) = (None, restarts + 1);
+                    params.continue_token = None;
+                    restarts += 1;
                     continue;
                 }
                 page => page.inspect_err(|error| self.note_failure(kind, error))?,
@@ -288,8 +291,8 @@ impl Api {
             params.limit = Some(((PAGE_BYTES / largest) as u32).clamp(SMALLEST_PAGE, LARGEST_PAGE));
             for mut object in objects {
                 if taken.insert(hasher.hash_one((object.namespace(), object.name()))) {
-                    (object.api_version, object.kind) =
-                        (resource.api_version.clone(), resource.kind.clone());
+                    object.api_version = resource.api_version.clone();
+                    object.kind = resource.kind.clone();
                     take(object);
                 }
             }

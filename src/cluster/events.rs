@@ -42,10 +42,8 @@ impl Warning {
         api: &Api,
         quiet: SignedDuration,
     ) -> Result<(), ApiError> {
-        let (events, now) = (
-            api.typed::<Event>(&self.about.namespace),
-            Time(Timestamp::now()),
-        );
+        let events = api.typed::<Event>(&self.about.namespace);
+        let now = Time(Timestamp::now());
         let mut event = api
             .read(&events, &self.name, &GetParams::default())
             .await?
@@ -85,8 +83,8 @@ impl Warning {
             ..ObjectReference::default()
         };
         if !is_recent {
-            (event.count, event.last_timestamp) =
-                (Some(event.count.unwrap_or(0).saturating_add(1)), Some(now));
+            event.count = Some(event.count.unwrap_or(0).saturating_add(1));
+            event.last_timestamp = Some(now);
         }
         api.write(&events, &event).await
     }

@@ -32,10 +32,8 @@ pub async fn add(api: &Api, machine: &Machine, joined: Joined) -> Result<(), Api
         .resource(kind::RECORD)
         .await?
         .ok_or(ApiError::NotServed(kind::RECORD.name))?;
-    let (records, name) = (
-        api.dynamic(&resource, Some(&machine.id.namespace)),
-        Joined::record_name(machine),
-    );
+    let records = api.dynamic(&resource, Some(&machine.id.namespace));
+    let name = Joined::record_name(machine);
     let stored: Option<DynamicObject> = api.read(&records, &name, &GetParams::default()).await?;
     let mut object = stored.unwrap_or_else(|| DynamicObject::new(&name, &resource));
     let known = Vec::<Joined>::deserialize(&object.data["status"]["joined"]).unwrap_or_default();

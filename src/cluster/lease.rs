@@ -86,10 +86,8 @@ impl Candidate {
         if self.seen.0 != lease.metadata.resource_version {
             self.seen = (lease.metadata.resource_version.clone(), Instant::now());
         }
-        let (spec, now) = (
-            lease.spec.get_or_insert_default(),
-            MicroTime(Timestamp::now()),
-        );
+        let spec = lease.spec.get_or_insert_default();
+        let now = MicroTime(Timestamp::now());
         let holder = spec
             .holder_identity
             .replace(self.identity.clone())
@@ -100,8 +98,8 @@ impl Candidate {
             }
             spec.acquire_time = Some(now.clone());
         }
-        (spec.renew_time, spec.lease_duration_seconds) =
-            (Some(now), TAKE_OVER_AFTER.as_secs().try_into().ok());
+        spec.renew_time = Some(now);
+        spec.lease_duration_seconds = TAKE_OVER_AFTER.as_secs().try_into().ok();
         self.api.write(&self.leases, &lease).await.map(|()| true)
     }
 }

@@ -96,7 +96,8 @@ impl Update {
             }
             // That of an earlier machine of this name, which has yet to be collected.
             if !record.is_of_another_name(machine) {
-                (object.data, object.metadata.owner_references) = (json!({}), None);
+                object.data = json!({});
+                object.metadata.owner_references = None;
                 free = Some(object);
             }
         }

@@ -204,10 +204,11 @@ pub async fn templates(
     cluster: Option<&str>,
     mut take: impl FnMut(Template, Vec<Use>),
 ) -> Result<(), ApiError> {
-    let (mut rollouts, query) = (Rollouts::default(), || Query {
+    let mut rollouts = Rollouts::default();
+    let query = || Query {
         namespace,
         ..Query::default()
-    });
+    };
     for kind in [
         kind::AZURE_MACHINE_TEMPLATE,
         kind::MACHINE_DEPLOYMENT,

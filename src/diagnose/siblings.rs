@@ -39,7 +39,8 @@ impl<'a> Siblings<'a> {
                 && let Some(family) = family(machine)
             {
                 let healthy = families.entry(family).or_default();
-                (healthy.count, healthy.example) = (healthy.count + 1, &machine.id.name);
+                healthy.count += 1;
+                healthy.example = &machine.id.name;
                 healthy.lengths.extend(stored_bytes(index));
                 healthy
                     .hardware

@@ -102,10 +102,8 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
                     continue;
                 }
             };
-            let (path, is_folder) = (
-                entry.path(),
-                entry.file_type().is_dir() || entry.depth() == 0,
-            );
+            let path = entry.path();
+            let is_folder = entry.file_type().is_dir() || entry.depth() == 0;
             let is_history = VERSION_CONTROL
                 .iter()
                 .any(|name| entry.file_name() == *name);
@@ -200,7 +198,8 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
         bytes: Result<Vec<u8>, String>,
         found: Option<Name>,
     ) {
-        let (saved, index) = (saved.unwrap_or_else(Timestamp::now), self.files.len());
+        let saved = saved.unwrap_or_else(Timestamp::now);
+        let index = self.files.len();
         let file = SavedFile {
             name,
             saved,

@@ -120,10 +120,8 @@ pub fn makes_machines(bytes: &[u8]) -> bool {
 
 /// Whether something other than the guest may have to render this payload first.
 pub fn may_be_template(payload: &[u8]) -> bool {
-    let (text, is_jinja) = (
-        String::from_utf8_lossy(payload),
-        Header::of(payload) == Some(Header::Jinja),
-    );
+    let text = String::from_utf8_lossy(payload);
+    let is_jinja = Header::of(payload) == Some(Header::Jinja);
     TAG.find_iter(&text)
         .any(|tag| match tag.as_str().as_bytes() {
             [b'$', b'(', ..] | [b'$', b'{', b'#', ..] => false,

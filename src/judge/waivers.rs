@@ -192,13 +192,11 @@ mod tests {
             ),
         ];
         for (row, (kind, adjust, is_paused, request, expected)) in rows.into_iter().enumerate() {
-            let (machine, cluster) = (
-                machine(kind, adjust),
-                Cluster {
-                    is_paused,
-                    infra: None,
-                },
-            );
+            let machine = machine(kind, adjust);
+            let cluster = Cluster {
+                is_paused,
+                infra: None,
+            };
             let facts = Facts {
                 machine: Some(&machine),
                 cluster: Some(&cluster),

@@ -83,7 +83,8 @@ impl Fleet {
 
     /// A Secret that is not in the fleet counts as not read.
     pub fn facts<'a>(&'a self, origin: Origin, machine: &'a Machine) -> Facts<'a> {
-        let (namespace, near) = (&machine.id.namespace, self.near(origin));
+        let namespace = &machine.id.namespace;
+        let near = self.near(origin);
         let cluster = machine
             .cluster
             .as_ref()
@@ -137,7 +138,8 @@ impl Fleet {
     }
 
     pub fn secret_of(&self, origin: Origin, machine: &Machine) -> Option<&(Origin, Secret)> {
-        let (namespace, name) = (&machine.id.namespace, machine.expected_secret()?);
+        let namespace = &machine.id.namespace;
+        let name = machine.expected_secret()?;
         let nearest = self
             .secrets
             .nearest(kind::SECRET.name, namespace, &name, self.near(origin));

@@ -63,7 +63,8 @@ fn without(text: &[u8], name: &str) -> Vec<u8> {
             .and_then(|it| text.get(it))
             .is_some_and(u8::is_ascii_alphanumeric)
     };
-    let (mut result, mut copied) = (Vec::new(), 0);
+    let mut result = Vec::new();
+    let mut copied = 0;
     for start in memchr::memmem::find_iter(text, name).filter(|_| !name.is_empty()) {
         let end = start + name.len();
         // Ignition writes a space as `%20`.

@@ -317,7 +317,8 @@ impl Record {
 
     /// Whether it is that of another machine than this one, or than an earlier one of its kind and name.
     pub fn is_of_another_name(&self, machine: &Machine) -> bool {
-        let (owner, id) = (&self.machine, &machine.id);
+        let owner = &self.machine;
+        let id = &machine.id;
         let named = (&owner.name, &owner.kind, group_of(&owner.api_version));
         !owner.name.is_empty() && named != (&id.name, &id.kind, group_of(&id.api_version))
     }

@@ -50,13 +50,15 @@ fn ignition_files(text: &str) -> Vec<(&str, usize)> {
 fn cloud_config_parts(text: &str) -> Vec<(&str, usize)> {
     let mut parts: Vec<(Option<&str>, usize)> = Vec::new();
     // The indentation of the dashes in write_files, once that list has begun.
-    let (mut in_files, mut dash) = (false, None);
+    let mut in_files = false;
+    let mut dash = None;
     for line in lines_with_ends(text) {
         let indent = line.bytes().take_while(|byte| *byte == b' ').count();
         let body = &line[indent..];
         if indent == 0 && line.starts_with(|c: char| c.is_ascii_alphabetic()) {
             let key = line.split(':').next().unwrap_or_default();
-            (in_files, dash) = (key == "write_files", None);
+            in_files = key == "write_files";
+            dash = None;
             parts.push((SECTIONS.into_iter().find(|section| *section == key), 0));
         } else if line.starts_with('#') && line.len() > 200 {
             parts.push((Some("a comment"), 0));

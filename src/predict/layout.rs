@@ -206,7 +206,8 @@ impl Writer {
     }
 
     fn disks(&mut self, setup: &DiskSetup) {
-        let (partitions, filesystems) = (setup.partitions.len(), setup.filesystems.len());
+        let partitions = setup.partitions.len();
+        let filesystems = setup.filesystems.len();
         if partitions + filesystems == 0 {
             return;
         }

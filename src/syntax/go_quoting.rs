@@ -31,7 +31,8 @@ pub fn unquote(item: &[u8]) -> Option<Vec<u8>> {
     let [b'"', body @ .., b'"'] = item else {
         return None;
     };
-    let (mut rest, mut value) = (body, Vec::with_capacity(body.len()));
+    let mut rest = body;
+    let mut value = Vec::with_capacity(body.len());
     while let Some(at) = memchr::memchr(b'\\', rest) {
         value.extend(&rest[..at]);
         let escape = *rest.get(at + 1)?;

@@ -16,7 +16,8 @@ pub enum UnpackError {
 }
 
 pub fn unpack(bytes: &[u8], budget: &mut usize) -> Result<Vec<u8>, UnpackError> {
-    let (mut unpacked, limit) = (Vec::new(), MAX_DOCUMENT.min(*budget));
+    let mut unpacked = Vec::new();
+    let limit = MAX_DOCUMENT.min(*budget);
     let mut allowed = limit;
     let outcome = unpack_into(bytes, &mut allowed, &mut unpacked);
     // It is read again, several times, after this.

@@ -4,7 +4,8 @@ use crate::text::decode_base64;
 
 /// Python skips what is not in the alphabet, stops at finished padding, and fails on a group left open.
 pub fn decode_base64_as_python(text: &[u8]) -> Option<Vec<u8>> {
-    let (mut symbols, mut padding) = (Vec::with_capacity(text.len()), 0);
+    let mut symbols = Vec::with_capacity(text.len());
+    let mut padding = 0;
     for &byte in text {
         if byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/' {
             symbols.push(byte);

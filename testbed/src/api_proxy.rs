@@ -37,14 +37,16 @@ struct State {
 
 impl ApiProxy {
     pub fn to(api_port: u16) -> Self {
-        let ((listener, port), state, acceptor) =
-            (listen(), Arc::<State>::default(), CA.issue(&[]).acceptor());
+        let (listener, port) = listen();
+        let state = Arc::<State>::default();
+        let acceptor = CA.issue(&[]).acceptor();
         let shared = Arc::clone(&state);
         let connector = tokio_rustls::TlsConnector::from(crate::client::tls_config());
         RUNTIME.spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
-                let (state, acceptor, connector) =
-                    (Arc::clone(&shared), acceptor.clone(), connector.clone());
+                let state = Arc::clone(&shared);
+                let acceptor = acceptor.clone();
+                let connector = connector.clone();
                 tokio::spawn(async move {
                     let server = TcpStream::connect(("127.0.0.1", api_port)).await.ok()?;
                     drop((client.set_nodelay(true), server.set_nodelay(true)));
@@ -56,10 +58,8 @@ impl ApiProxy {
                         hyper::client::conn::http1::handshake(TokioIo::new(server))
                             .await
                             .ok()?;
-                    let (sender, client) = (
-                        Mutex::new(sender),
-                        TokioIo::new(acceptor.accept(client).await.ok()?),
-                    );
+                    let sender = Mutex::new(sender);
+                    let client = TokioIo::new(acceptor.accept(client).await.ok()?);
                     tokio::spawn(connection);
                     let service =
                         service_fn(|request| Arc::clone(&state).pass_on(request, &sender));
@@ -106,7 +106,8 @@ impl State {
         server: &Mutex<SendRequest<Incoming>>,
     ) -> hyper::Result<Response<UnsyncBoxBody<Bytes, hyper::Error>>> {
         let query = request.uri().query().unwrap_or_default();
-        let (is_watch, round) = (query.contains("watch=true"), self.rounds.load(SeqCst) + 1);
+        let is_watch = query.contains("watch=true");
+        let round = self.rounds.load(SeqCst) + 1;
         if query.contains("continue=")
             && self
                 .pages_to_expire

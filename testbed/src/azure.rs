@@ -84,15 +84,13 @@ impl Azure {
     /// `script` answers for Resource Manager and for storage. Signing in always succeeds.
     pub fn start(script: impl Fn(&Seen) -> Answer + Send + Sync + 'static) -> Self {
         let (listener, port) = listen();
-        let (azure, acceptor) = (
-            Self {
-                port,
-                seen: Arc::default(),
-                script: Arc::new(script),
-                to_drop: Arc::default(),
-            },
-            CA.issue(&HOSTS).acceptor(),
-        );
+        let azure = Self {
+            port,
+            seen: Arc::default(),
+            script: Arc::new(script),
+            to_drop: Arc::default(),
+        };
+        let acceptor = CA.issue(&HOSTS).acceptor();
         let served = azure.clone();
         RUNTIME.spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
@@ -104,7 +102,8 @@ impl Azure {
                     continue;
                 }
                 drop(stream.set_nodelay(true));
-                let (azure, acceptor) = (served.clone(), acceptor.clone());
+                let azure = served.clone();
+                let acceptor = acceptor.clone();
                 let service = service_fn(move |request| {
                     azure.clone().at_proxy_port(request, acceptor.clone())
                 });

@@ -50,7 +50,8 @@ pub fn payloads() -> Vec<(&'static str, Vec<u8>, &'static str)> {
     let mime_header = |rest: String| {
         gzip(format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; a={rest}").as_bytes())
     };
-    let (skipped, judged) = ("[unverified]", "[changed-after-release]");
+    let skipped = "[unverified]";
+    let judged = "[changed-after-release]";
     vec![
         (
             "nested YAML",

@@ -103,7 +103,8 @@ impl Fixture {
                 "v1beta1"
             }
         ));
-        (self.config["kind"], self.config["spec"]) = (json!(kind), spec);
+        self.config["kind"] = json!(kind);
+        self.config["spec"] = spec;
         self.machine_spec()["bootstrap"]["configRef"]["kind"] = json!(kind);
         self.secret["metadata"]["ownerReferences"][0]["kind"] = json!(kind);
         if kind == "TalosConfig" {

@@ -174,7 +174,8 @@ impl<'a> Namespace<'a> {
         self.give_vm(fixture);
         self.plane
             .set_status(&fixture.infra, json!({"ready": true, "vmState": "Failed"}));
-        let (infra, name) = (&fixture.infra, fixture.name());
+        let infra = &fixture.infra;
+        let name = fixture.name();
         self.plane.create(&json!({
             "apiVersion": "v1", "kind": "Event", "metadata": {"name": format!("{name}.capz"), "namespace": self.name},
             "type": "Warning", "reason": "ReconcileError", "message": "ERROR CODE: OSProvisioningTimedOut",

@@ -138,7 +138,8 @@ pub fn run(command: &mut Command, stdin: impl AsRef<[u8]>) -> Output {
         .stderr(Stdio::piped())
         .spawn();
     let mut child = spawned.unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let (mut pipe, input) = (child.stdin.take().expect("a pipe"), stdin.as_ref().to_vec());
+    let mut pipe = child.stdin.take().expect("a pipe");
+    let input = stdin.as_ref().to_vec();
     std::thread::spawn(move || pipe.write_all(&input));
     let output = child.wait_with_output().expect("an exit");
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

@@ -42,7 +42,8 @@ pub fn socks5(plain_port: u16) -> u16 {
         assert_eq!(read_counted(&mut client).await?, "password");
         client.write_all(&[1, 0]).await?;
         assert_eq!(client.read_u32().await?.to_be_bytes(), [5, 1, 0, 3]);
-        let (host, port) = (read_counted(&mut client).await?, client.read_u16().await?);
+        let host = read_counted(&mut client).await?;
+        let port = client.read_u16().await?;
 
         let mut plain = TcpStream::connect(("127.0.0.1", plain_port)).await?;
         plain

@@ -31,10 +31,8 @@ pub struct Relay {
 
 impl Relay {
     pub fn to(ports: &[u16]) -> Self {
-        let ((listener, port), state) = (
-            listen(),
-            Arc::new(watch::Sender::new(State::To(ports.to_vec()))),
-        );
+        let (listener, port) = listen();
+        let state = Arc::new(watch::Sender::new(State::To(ports.to_vec())));
         let watched = state.subscribe();
         RUNTIME.spawn(async move {
             for turn in 0.. {

@@ -23,7 +23,8 @@ pub struct Server {
 impl Server {
     /// Runs a command that listens on `port` and has its metrics on `metrics_port`.
     pub fn run(command: &mut Command, port: u16, metrics_port: u16) -> Self {
-        let (mut process, client) = (Process::start(command), Client::default());
+        let mut process = Process::start(command);
+        let client = Client::default();
         process.wait_until("the server", || {
             client.is_ok(&format!("http://127.0.0.1:{metrics_port}/healthz"))
         });
@@ -78,7 +79,8 @@ impl Server {
                 namespace.plane.try_create(&object, "");
             }
         }
-        let (mut command, port) = (program("bootcheck-webhook"), free_port());
+        let mut command = program("bootcheck-webhook");
+        let port = free_port();
         command
             .args([
                 "monitor",
@@ -172,10 +174,8 @@ impl Server {
 
 /// What the API server would send for this CREATE.
 pub fn review_of(object: &Value, is_dry_run: bool) -> Value {
-    let (kind, metadata) = (
-        json!({"group": "", "version": "v1", "kind": object["kind"]}),
-        &object["metadata"],
-    );
+    let kind = json!({"group": "", "version": "v1", "kind": object["kind"]});
+    let metadata = &object["metadata"];
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
         "uid": "3c8a1b0e-0000-4000-8000-000000000001", "kind": kind, "resource": {"group": "", "version": "v1", "resource": "secrets"},
         "name": metadata["name"], "namespace": metadata["namespace"], "operation": "CREATE",
@@ -185,10 +185,8 @@ pub fn review_of(object: &Value, is_dry_run: bool) -> Value {
 
 pub fn update_of(old: &Value, new: &Value, is_dry_run: bool) -> Value {
     let mut review = review_of(new, is_dry_run);
-    (
-        review["request"]["operation"],
-        review["request"]["oldObject"],
-    ) = (json!("UPDATE"), old.clone());
+    review["request"]["operation"] = json!("UPDATE");
+    review["request"]["oldObject"] = old.clone();
     review
 }
 
@@ -253,7 +251,9 @@ impl Gate {
         adjust: impl Fn(&mut Command) + Send + Sync + 'static,
     ) -> Self {
         let state = scratch("state");
-        let (kubeconfig, azure, folder) = (kubeconfig.to_owned(), azure.clone(), state.clone());
+        let kubeconfig = kubeconfig.to_owned();
+        let azure = azure.clone();
+        let folder = state.clone();
         let args: Vec<_> = args.iter().map(|arg| arg.to_string()).collect();
         let command = Box::new(move || {
             let mut command = program("bootcheck-webhook");
@@ -305,10 +305,8 @@ impl Gate {
             tls_config_trusting(&self.ca()),
             host.clone().try_into().expect("a name"),
         );
-        let (mut stream, body) = (
-            rustls::StreamOwned::new(tls.expect("TLS"), socket),
-            request["body"].to_string(),
-        );
+        let mut stream = rustls::StreamOwned::new(tls.expect("TLS"), socket);
+        let body = request["body"].to_string();
         write!(
             stream,
             "PUT {path} HTTP/1.1\r\nHost: {host}\r\nContent-Length: {}\r\n\r\n{body}",

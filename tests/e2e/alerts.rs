@@ -48,12 +48,12 @@ fn assert_firing(parts: &[&Server], expected: &[&str]) {
 
 #[test]
 fn a_healthy_install_fires_nothing_and_every_metric_that_is_used_is_served() {
-    let (plane, azure) = (ControlPlane::start(|_| true), Azure::accepting());
-    let (namespace, release) = (
-        Namespace::on(&plane, "workloads"),
-        Release::install(&plane, "chart", json!({})),
-    );
-    let (webhook, monitor) = (release.run_webhook(), release.run_monitor());
+    let plane = ControlPlane::start(|_| true);
+    let azure = Azure::accepting();
+    let namespace = Namespace::on(&plane, "workloads");
+    let release = Release::install(&plane, "chart", json!({}));
+    let webhook = release.run_webhook();
+    let monitor = release.run_monitor();
     let gate = Gate::start(&plane.admin_kubeconfig, &azure, &[]);
     wait_for_rules(&namespace);
     let machine = namespace.install(worker("node"));

@@ -11,10 +11,8 @@ use crate::{assert_says, audit, hand_made, pool, result_of, verdict_of, worker};
 fn it_finds_what_slipped_by_and_what_changed_unobserved_and_changes_nothing() {
     let namespace = Namespace::new("audit");
     let webhook = Server::webhook(&namespace, &[]);
-    let (changed, cut_later) = (
-        namespace.install(worker("changed")),
-        namespace.install(worker("cut-later")),
-    );
+    let changed = namespace.install(worker("changed"));
+    let cut_later = namespace.install(worker("cut-later"));
     namespace.install(pool("sound"));
     webhook.wait_for_writes();
     drop(webhook);
@@ -42,7 +40,8 @@ fn it_finds_what_slipped_by_and_what_changed_unobserved_and_changes_nothing() {
             )
             .stdout
     };
-    let (before, output) = (state(), audit(&namespace, &[]));
+    let before = state();
+    let output = audit(&namespace, &[]);
     assert_eq!(
         (output.status, output.stderr.as_str(), state()),
         (1, "", before)

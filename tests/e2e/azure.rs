@@ -65,10 +65,8 @@ fn it_follows_pages_waits_when_throttled_and_only_reads() {
     for name in ["fine", "failed", "leftover"] {
         namespace.install(worker(name));
     }
-    let (failed, throttled) = (
-        vm("failed", LATER, Some("OSProvisioningTimedOut")),
-        AtomicBool::new(false),
-    );
+    let failed = vm("failed", LATER, Some("OSProvisioningTimedOut"));
+    let throttled = AtomicBool::new(false);
     let azure = Azure::start(move |seen| match &seen.path {
         path if path.contains("/failed?$expand=instanceView") => Answer::json(200, failed.clone()),
         path if !path.contains("page=2") => Answer::json(
@@ -281,10 +279,8 @@ fn each_credential_is_chosen_explicitly_and_works_in_a_sovereign_cloud() {
 
 #[test]
 fn a_sign_in_that_meets_a_network_error_is_tried_again() {
-    let (namespace, azure) = (
-        Namespace::new("azure-flaky"),
-        Azure::start(|_| list(json!([]))),
-    );
+    let namespace = Namespace::new("azure-flaky");
+    let azure = Azure::start(|_| list(json!([])));
     namespace.install(worker("node"));
     azure.drop_connections(2);
     assert_eq!(

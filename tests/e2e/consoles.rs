@@ -25,7 +25,8 @@ fn diagnose(namespace: &Namespace, azure: &Azure, name: &str) -> Output {
 
 #[test]
 fn a_bounded_part_is_read_with_no_token() {
-    let (namespace, consoles) = (Namespace::new("console"), Consoles::start());
+    let namespace = Namespace::new("console");
+    let consoles = Consoles::start();
     namespace.fail_vm(&namespace.install(worker("node")));
     // The stand-in ignores the range that is asked for.
     let success = "[ 999.9] cloud-init[1312]: This node has joined the cluster\n";
@@ -174,7 +175,8 @@ fn a_controller_that_is_throttled_is_not_told_to_fix_its_template() {
 
 #[test]
 fn one_failed_instance_fails_its_pool_and_is_read_in_either_kind_of_scale_set() {
-    let (namespace, consoles) = (Namespace::new("console-pools"), Consoles::start());
+    let namespace = Namespace::new("console-pools");
+    let consoles = Consoles::start();
     let uniform = format!("{}/virtualMachines/7", namespace.vm_path("uniform", true));
     for (name, vm, path) in [
         ("uniform", "7", uniform),

@@ -37,7 +37,8 @@ fn secrets_that_only_look_like_bootstrap_data_pass() {
     ];
     for (name, owner, key) in lookalikes {
         let mut secret = fixture.secret.clone();
-        (secret["metadata"]["name"], secret["data"]) = (json!(name), json!({key: ""}));
+        secret["metadata"]["name"] = json!(name);
+        secret["data"] = json!({key: ""});
         secret["metadata"]["ownerReferences"][0]["kind"] = json!(owner);
         if owner.is_empty() {
             secret["metadata"]["ownerReferences"] = json!([]);
@@ -190,7 +191,8 @@ fn an_old_error_excuses_only_the_same_fault() {
             file("/b", second)
         ))
     };
-    let (sound, corrupt) = ("H4sIAAAAAAAAA0sEAEO+t+gBAAAA", "H4sIAAAAAAAAA0sE");
+    let sound = "H4sIAAAAAAAAA0sEAEO+t+gBAAAA";
+    let corrupt = "H4sIAAAAAAAAA0sE";
     namespace.install(with_files(corrupt, sound));
     let _webhook = Server::webhook(&namespace, &[]);
     let replace = |fixture: Fixture| {

@@ -35,7 +35,8 @@ fn with_the_webhook_slow_or_down_machines_are_created_and_the_audit_flags_the_ba
 #[test]
 fn two_replicas_fail_no_request_through_a_certificate_change_and_a_rolling_restart() {
     let namespace = Namespace::new("rolling");
-    let (plane, files) = (namespace.plane, CA.issue(&[]).files());
+    let plane = namespace.plane;
+    let files = CA.issue(&[]).files();
     let kubeconfig = plane.kubeconfig(Account::Webhook);
     let start = || Server::webhook_with_files(&kubeconfig, &files, &["--shutdown-delay=2s"]);
     let mut replicas = [start(), start()];
@@ -43,7 +44,8 @@ fn two_replicas_fail_no_request_through_a_certificate_change_and_a_rolling_resta
     register(&namespace, service.port, |rule| {
         (rule["failurePolicy"], rule["timeoutSeconds"]) = (json!("Fail"), json!(30))
     });
-    let (is_done, rounds) = (AtomicBool::new(false), AtomicUsize::new(0));
+    let is_done = AtomicBool::new(false);
+    let rounds = AtomicUsize::new(0);
     let load = |lane: usize| {
         let mut last = Vec::new();
         for round in (0..400).take_while(|_| !is_done.load(Ordering::Relaxed)) {
@@ -130,10 +132,8 @@ fn two_replicas_fail_no_request_through_a_certificate_change_and_a_rolling_resta
 
 #[test]
 fn a_record_lost_to_a_kill_reads_as_not_observed() {
-    let (namespace, network) = (
-        Namespace::new("killed"),
-        Relay::to(&[bootcheck_testbed::ControlPlane::shared().port]),
-    );
+    let namespace = Namespace::new("killed");
+    let network = Relay::to(&[bootcheck_testbed::ControlPlane::shared().port]);
     let webhook = Server::unregistered_webhook(
         &namespace
             .plane
@@ -184,7 +184,8 @@ fn the_gate_passes_azure_s_answers_unchanged_and_works_on_after_a_restart() {
             "",
         ),
     ];
-    let (namespace, turn) = (Namespace::new("gate-faults"), AtomicUsize::new(0));
+    let namespace = Namespace::new("gate-faults");
+    let turn = AtomicUsize::new(0);
     let azure = Azure::start(move |_| {
         let (status, name, value, body) =
             answers[turn.fetch_add(1, Ordering::Relaxed) / 2 % answers.len()];
@@ -194,14 +195,10 @@ fn the_gate_passes_azure_s_answers_unchanged_and_works_on_after_a_restart() {
             body: body.into(),
         }
     });
-    let (mut gate, fixture) = (
-        gate_for(&namespace, &azure),
-        namespace.install(worker("node")),
-    );
-    let (request, ca) = (
-        put_for(&namespace, &fixture, "node", fixture.payload()),
-        gate.ca(),
-    );
+    let mut gate = gate_for(&namespace, &azure);
+    let fixture = namespace.install(worker("node"));
+    let request = put_for(&namespace, &fixture, "node", fixture.payload());
+    let ca = gate.ca();
     for (status, name, value, body) in answers {
         for reply in [
             gate.put(&request),
@@ -227,10 +224,8 @@ fn the_gate_passes_azure_s_answers_unchanged_and_works_on_after_a_restart() {
 
 #[test]
 fn with_a_client_ca_only_the_named_client_is_answered() {
-    let (kubeconfig, clients) = (
-        bootcheck_testbed::ControlPlane::shared().kubeconfig(Account::Webhook),
-        Authority::default(),
-    );
+    let kubeconfig = bootcheck_testbed::ControlPlane::shared().kubeconfig(Account::Webhook);
+    let clients = Authority::default();
     let ca = bootcheck_testbed::process::scratch_file("ca.crt", clients.pem());
     let webhook = Server::unregistered_webhook(
         &kubeconfig,

@@ -27,10 +27,8 @@ fn nothing_is_read_outside_the_server_s_namespaces() {
             .review(&review_of(&fixture.machine, true))
             .to_string()
     };
-    let (scoped, unscoped) = (
-        by_hand(&own, &["--namespaces", &own.name]),
-        by_hand(&own, &[]),
-    );
+    let scoped = by_hand(&own, &["--namespaces", &own.name]);
+    let unscoped = by_hand(&own, &[]);
     assert_says(answer(&scoped, &own), "77 bytes");
     for answer in [answer(&scoped, &other), answer(&unscoped, &system)] {
         assert!(
@@ -43,15 +41,11 @@ fn nothing_is_read_outside_the_server_s_namespaces() {
 #[test]
 fn no_event_or_record_comes_of_what_the_api_server_does_not_bear_out() {
     let namespace = Namespace::new("forged");
-    let (failed, waiting) = (
-        namespace.install(worker("failed")),
-        namespace.prepare(worker("waiting")),
-    );
+    let failed = namespace.install(worker("failed"));
+    let waiting = namespace.prepare(worker("waiting"));
     namespace.fail_vm(&failed);
-    let (sound_pool, empty) = (
-        namespace.install(pool("pool")),
-        namespace.plan(Fixture::load("broken/empty")),
-    );
+    let sound_pool = namespace.install(pool("pool"));
+    let empty = namespace.plan(Fixture::load("broken/empty"));
     namespace.plane.create(&empty.secret);
     let victim = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "victim", "uid": "1"}});
 
@@ -101,8 +95,10 @@ fn no_event_or_record_comes_of_what_the_api_server_does_not_bear_out() {
 
 #[test]
 fn a_forged_old_value_gets_no_grace_at_the_gate() {
-    let (namespace, azure) = (Namespace::new("forged-old"), Azure::accepting());
-    let (stored, webhook) = (namespace.install(pool("pool")), by_hand(&namespace, &[]));
+    let namespace = Namespace::new("forged-old");
+    let azure = Azure::accepting();
+    let stored = namespace.install(pool("pool"));
+    let webhook = by_hand(&namespace, &[]);
     let other = stored.with_token("forged");
     assert_eq!(
         webhook.review(&update_of(&other.secret, &stored.secret, false))["allowed"],
@@ -145,10 +141,8 @@ pub fn remove_path(plane: &ControlPlane) {
 #[test]
 fn the_chart_s_install_answers_only_the_api_server_and_says_when_it_cannot() {
     let plane = ControlPlane::start(|_| true);
-    let (namespace, release) = (
-        Namespace::on(&plane, "workloads"),
-        Release::install(&plane, "chart", json!({})),
-    );
+    let namespace = Namespace::on(&plane, "workloads");
+    let release = Release::install(&plane, "chart", json!({}));
     let path_check = || {
         release
             .doctor(&[])
@@ -160,10 +154,8 @@ fn the_chart_s_install_answers_only_the_api_server_and_says_when_it_cannot() {
     assert_says(path_check(), "fail path The rules have no secret path");
     let webhook = release.run_webhook();
     wait_for_rules(&namespace);
-    let (path, broken) = (
-        path_in_rules(&plane),
-        namespace.prepare(hand_made("node").cut_at(0)),
-    );
+    let path = path_in_rules(&plane);
+    let broken = namespace.prepare(hand_made("node").cut_at(0));
     let review = review_of(&broken.secret, false).to_string();
     for guess in [
         "/validate",

@@ -13,7 +13,8 @@ use crate::{
 
 #[test]
 fn bytes_that_are_not_the_secret_s_never_reach_azure_and_capz_s_retry_does() {
-    let ((namespace, _webhook), azure) = (guarded("gate"), Azure::accepting());
+    let (namespace, _webhook) = guarded("gate");
+    let azure = Azure::accepting();
     let gate = gate_for(&namespace, &azure);
     for fixture in [
         namespace.install(worker("node")),
@@ -56,7 +57,8 @@ fn bytes_that_are_not_the_secret_s_never_reach_azure_and_capz_s_retry_does() {
 
 #[test]
 fn a_broken_secret_is_refused_unless_it_may_only_be_older_than_its_config() {
-    let (namespace, azure) = (Namespace::new("gate-broken"), Azure::accepting());
+    let namespace = Namespace::new("gate-broken");
+    let azure = Azure::accepting();
     let gate = gate_for(&namespace, &azure);
     let put = |fixture: Fixture| {
         let fixture = namespace.install(fixture);
@@ -87,11 +89,10 @@ fn a_broken_secret_is_refused_unless_it_may_only_be_older_than_its_config() {
 
 #[test]
 fn bytes_admitted_just_before_a_rewrite_pass_and_the_record_alone_never_refuses() {
-    let ((namespace, webhook), azure) = (guarded("gate-rewrite"), Azure::accepting());
-    let (gate, first) = (
-        gate_for(&namespace, &azure),
-        namespace.install(pool("pool")),
-    );
+    let (namespace, webhook) = guarded("gate-rewrite");
+    let azure = Azure::accepting();
+    let gate = gate_for(&namespace, &azure);
+    let first = namespace.install(pool("pool"));
     let put =
         |fixture: &Fixture| gate.put(&put_for(&namespace, fixture, "pool", fixture.payload()));
     namespace.record("pool", |status| status["verdict"] == "pass");
@@ -118,11 +119,10 @@ fn bytes_admitted_just_before_a_rewrite_pass_and_the_record_alone_never_refuses(
 
 #[test]
 fn bytes_from_before_several_quick_rotations_pass() {
-    let ((namespace, webhook), azure) = (guarded("gate-rotations"), Azure::accepting());
-    let (gate, first) = (
-        gate_for(&namespace, &azure),
-        namespace.install(pool("pool")),
-    );
+    let (namespace, webhook) = guarded("gate-rotations");
+    let azure = Azure::accepting();
+    let gate = gate_for(&namespace, &azure);
+    let first = namespace.install(pool("pool"));
     let rotations = ["second", "third3", "fourth"].map(|token| first.with_token(token));
     for rotated in &rotations {
         namespace
@@ -141,11 +141,10 @@ fn bytes_from_before_several_quick_rotations_pass() {
 
 #[test]
 fn a_command_that_moves_after_rendering_is_no_cut() {
-    let (namespace, azure) = (Namespace::new("gate-moved"), Azure::accepting());
-    let (gate, fixture) = (
-        gate_for(&namespace, &azure),
-        namespace.install(worker("node")),
-    );
+    let namespace = Namespace::new("gate-moved");
+    let azure = Azure::accepting();
+    let gate = gate_for(&namespace, &azure);
+    let fixture = namespace.install(worker("node"));
     let spec = &fixture.config["spec"];
     let all = [&spec["preKubeadmCommands"], &spec["postKubeadmCommands"]]
         .map(|list| list.as_array().unwrap().clone());
@@ -162,7 +161,8 @@ fn a_command_that_moves_after_rendering_is_no_cut() {
 
 #[test]
 fn an_openshift_windows_script_is_judged_as_powershell() {
-    let (namespace, azure) = (Namespace::new("gate-powershell"), Azure::accepting());
+    let namespace = Namespace::new("gate-powershell");
+    let azure = Azure::accepting();
     let gate = gate_for(&namespace, &azure);
     let script = [0xFEFF]
         .into_iter()
@@ -184,7 +184,8 @@ fn an_openshift_windows_script_is_judged_as_powershell() {
 
 #[test]
 fn shortened_windows_names_are_traced_even_when_two_collide() {
-    let (namespace, azure) = (Namespace::new("gate-short"), Azure::accepting());
+    let namespace = Namespace::new("gate-short");
+    let azure = Azure::accepting();
     let gate = gate_for(&namespace, &azure);
     let machines = [
         namespace.install(windows("demo-md-win-aaaaa-x7k2p")),
@@ -221,15 +222,11 @@ fn shortened_windows_names_are_traced_even_when_two_collide() {
 
 #[test]
 fn equal_names_in_different_clusters_are_told_apart() {
-    let ([east, west], azure) = (
-        ["gate-east", "gate-west"].map(Namespace::new),
-        Azure::accepting(),
-    );
+    let [east, west] = ["gate-east", "gate-west"].map(Namespace::new);
+    let azure = Azure::accepting();
     let gate = gate_for(&east, &azure);
-    let (of_east, of_west) = (
-        east.install(worker("twin")),
-        west.install(worker("twin").with_token("second")),
-    );
+    let of_east = east.install(worker("twin"));
+    let of_west = west.install(worker("twin").with_token("second"));
     let mut untagged = put_for(&west, &of_west, "twin", of_east.payload());
     assert_says(gate.put(&untagged).body, "but Secret gate-west/twin holds");
     untagged["body"]["tags"] = json!({});
@@ -245,8 +242,10 @@ fn equal_names_in_different_clusters_are_told_apart() {
 
 #[test]
 fn with_no_machine_the_payload_is_judged_alone_and_the_gate_says_so() {
-    let (namespace, azure) = (Namespace::new("gate-alone"), Azure::accepting());
-    let (gate, fixture) = (gate_for(&namespace, &azure), worker("stranger"));
+    let namespace = Namespace::new("gate-alone");
+    let azure = Azure::accepting();
+    let gate = gate_for(&namespace, &azure);
+    let fixture = worker("stranger");
     assert_eq!(
         gate.put(&put_for(
             &namespace,
@@ -282,20 +281,19 @@ fn with_no_machine_the_payload_is_judged_alone_and_the_gate_says_so() {
 
 #[test]
 fn only_resource_manager_is_decrypted_and_its_certificate_is_verified() {
-    let (namespace, azure) = (Namespace::new("gate-tls"), Azure::accepting());
+    let namespace = Namespace::new("gate-tls");
+    let azure = Azure::accepting();
     let gate = gate_for(&namespace, &azure);
     let trusting_azure = Client::new(
         &bootcheck_testbed::pki::CA.pem(),
         Some(gate.server.port),
         None,
     );
-    let (sign_in, managers) = (
-        "https://login.microsoftonline.com/token",
-        [
-            "https://management.azure.com/a",
-            "https://management.chinacloudapi.cn/a",
-        ],
-    );
+    let sign_in = "https://login.microsoftonline.com/token";
+    let managers = [
+        "https://management.azure.com/a",
+        "https://management.chinacloudapi.cn/a",
+    ];
     assert_eq!(
         [sign_in, managers[0]].map(|url| trusting_azure.is_ok(url)),
         [true, false]
@@ -315,10 +313,8 @@ fn only_resource_manager_is_decrypted_and_its_certificate_is_verified() {
             .env("SSL_CERT_FILE", other_ca)
             .env("NO_PROXY", "localhost");
     });
-    let (before, reply) = (
-        azure.seen().len(),
-        distrustful.capz.send("GET", managers[0], &[], b""),
-    );
+    let before = azure.seen().len();
+    let reply = distrustful.capz.send("GET", managers[0], &[], b"");
     assert_eq!(reply.status, 502);
     assert_says(reply.body, "invalid peer certificate");
     let direct = Client::new(
@@ -342,7 +338,8 @@ fn only_resource_manager_is_decrypted_and_its_certificate_is_verified() {
 
 #[test]
 fn warn_mode_forwards_and_records_the_loss() {
-    let (namespace, azure) = (Namespace::new("gate-warn"), Azure::accepting());
+    let namespace = Namespace::new("gate-warn");
+    let azure = Azure::accepting();
     let gate = Gate::start(
         &namespace.plane.kubeconfig(Account::Gate),
         &azure,

@@ -164,17 +164,16 @@ fn the_gate_s_patch_adds_a_sidecar_that_runs_and_can_be_taken_out() {
     };
     let pod = patch("patch.yaml");
     assert_restricted(plane, "capz-system", &pod);
-    let (sidecar, manager) = (
-        &pod["spec"]["initContainers"][0],
-        &pod["spec"]["containers"][0],
-    );
+    let sidecar = &pod["spec"]["initContainers"][0];
+    let manager = &pod["spec"]["containers"][0];
     assert_eq!(sidecar["restartPolicy"], "Always");
     assert!(
         !manager.to_string().contains("bootcheck-state"),
         "CAPZ must not mount the CA's key"
     );
 
-    let (root, [port, metrics_port]) = (scratch(""), [free_port(), free_port()]);
+    let root = scratch("");
+    let [port, metrics_port] = [free_port(), free_port()];
     let here = |text: &Value| {
         let text = text
             .as_str()

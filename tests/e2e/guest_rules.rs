@@ -64,7 +64,8 @@ fn events_on(namespace: &Namespace, kind: &str) -> Vec<Value> {
 
 #[test]
 fn set_to_warn_they_leave_an_event_a_record_and_would_refuse() {
-    let (namespace, azure) = (Namespace::new("guest-warn"), Azure::accepting());
+    let namespace = Namespace::new("guest-warn");
+    let azure = Azure::accepting();
     let webhook = Server::webhook(&namespace, &[WARN]);
     let fixture = namespace.prepare(case("doomed/kubeadm-unreached/shell-apostrophe", "node"));
     let says = [
@@ -106,12 +107,11 @@ fn set_to_warn_they_leave_an_event_a_record_and_would_refuse() {
 
 #[test]
 fn by_default_they_refuse_by_the_machine_s_version_unless_their_code_is_lowered() {
-    let (namespace, azure) = (Namespace::new("guest-enforce"), Azure::accepting());
+    let namespace = Namespace::new("guest-enforce");
+    let azure = Azure::accepting();
     let stored = |file, name| namespace.install(case(file, name));
-    let (removed, lowered) = (
-        stored("doomed/flag-removed/kubelet-acr-flag-1-30", "a"),
-        stored("doomed/file-unwritable/files-owner-integer", "b"),
-    );
+    let removed = stored("doomed/flag-removed/kubelet-acr-flag-1-30", "a");
+    let lowered = stored("doomed/file-unwritable/files-owner-integer", "b");
     let flags = ["--warn-only=file-unwritable"];
     let gate = Gate::start(&namespace.plane.kubeconfig(Account::Gate), &azure, &flags);
     let put = |fixture: &Fixture| {
@@ -167,10 +167,11 @@ fn warn_mode_refuses_nothing_even_with_the_guest_rules_enforced() {
 #[test]
 fn a_new_version_is_checked_against_the_template_at_once() {
     let namespace = Namespace::new("guest-upgrade");
-    let (deployment, mut fixture) = (deployment(&namespace), pool("pool"));
+    let deployment = deployment(&namespace);
+    let mut fixture = pool("pool");
     let config = case("sound/kubelet-acr-flag-1-29", "t").config["spec"].take();
-    (fixture.config["spec"], fixture.machine_spec()["version"]) =
-        (config.clone(), json!("v1.29.4"));
+    fixture.config["spec"] = config.clone();
+    fixture.machine_spec()["version"] = json!("v1.29.4");
     let pool = namespace.prepare(fixture).machine;
     let infra = json!({"spec": {"infrastructureRef": deployment["spec"]["template"]["spec"]["infrastructureRef"]}});
     let spec = json!({"version": "v1.29.4", "kubeadmConfigSpec": config, "machineTemplate": infra});

@@ -47,10 +47,8 @@ fn controller(namespace: &str) -> Value {
 fn prepare(plane: &ControlPlane, namespace: &str) {
     Namespace::without_cluster(plane, namespace);
     restrict(plane, namespace);
-    let (pod, metadata) = (
-        controller(namespace),
-        |name: &Value| json!({"name": name, "namespace": namespace}),
-    );
+    let pod = controller(namespace);
+    let metadata = |name: &Value| json!({"name": name, "namespace": namespace});
     plane.create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata(&pod["spec"]["serviceAccountName"])}));
     let template = json!({"metadata": {"labels": pod["metadata"]["labels"]}, "spec": pod["spec"]});
     let spec =
@@ -103,7 +101,8 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
 
     for namespace in ["capz-system", OPERATOR, OPENSHIFT] {
         let pod = plane.create(&controller(namespace));
-        let (gate, manager) = (gate_of(&pod), &pod["spec"]["containers"][0]);
+        let gate = gate_of(&pod);
+        let manager = &pod["spec"]["containers"][0];
         assert_eq!(
             (&gate["restartPolicy"], variable(manager, "HTTPS_PROXY")),
             (&json!("Always"), json!("http://127.0.0.1:3129"))
@@ -120,7 +119,8 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
             pod["spec"]["imagePullSecrets"][0]["name"] == "registry",
             namespace == OPERATOR
         );
-        let (gate, manager) = (gate.to_string(), manager.to_string());
+        let gate = gate.to_string();
+        let manager = manager.to_string();
         assert!(
             [
                 "--mode=warn",
@@ -143,7 +143,8 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
         again["spec"] = pod["spec"].clone();
         assert_eq!(plane.create(&again)["spec"], pod["spec"]);
     }
-    let (mut unlabelled, mut by_hand) = (controller("capz-system"), controller("capz-system"));
+    let mut unlabelled = controller("capz-system");
+    let mut by_hand = controller("capz-system");
     unlabelled["metadata"]["labels"] = json!({"control-plane": "controller-manager"});
     let patch = manifest("manifests/gate/patch.yaml").remove(0)["spec"]["template"]["spec"].take();
     by_hand["spec"]["initContainers"] = patch["initContainers"].clone();
@@ -168,7 +169,8 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
     indirect["spec"]["containers"][0]["env"] =
         json!([{"name": "NO_PROXY", "valueFrom": from_secret}]);
     let pod = plane.create(&indirect);
-    let (gate, manager) = (gate_of(&pod), &pod["spec"]["containers"][0]);
+    let gate = gate_of(&pod);
+    let manager = &pod["spec"]["containers"][0];
     assert_eq!(
         variable(gate, "HTTPS_PROXY"),
         json!({"secretKeyRef": {"name": "settings", "key": "HTTPS_PROXY", "optional": true}})
@@ -244,11 +246,9 @@ fn each_controller_s_pod_gets_a_valid_gate_and_no_other_pod_is_seen() {
 
 #[test]
 fn behind_a_proxy_the_gate_chains_to_it_and_outlives_an_uninstall() {
-    let (plane, azure, [port, metrics_port]) = (
-        ControlPlane::start(|_| true),
-        Azure::accepting(),
-        [free_port(), free_port()],
-    );
+    let plane = ControlPlane::start(|_| true);
+    let azure = Azure::accepting();
+    let [port, metrics_port] = [free_port(), free_port()];
     prepare(&plane, "capz-system");
     let namespace = Namespace::on(&plane, "workloads");
     let machine = namespace.install(worker("node"));
@@ -317,7 +317,8 @@ fn behind_a_proxy_the_gate_chains_to_it_and_outlives_an_uninstall() {
 
 #[test]
 fn the_gate_chains_to_every_kind_of_proxy_that_go_takes() {
-    let (namespace, azure) = (Namespace::new("proxy-kinds"), Azure::accepting());
+    let namespace = Namespace::new("proxy-kinds");
+    let azure = Azure::accepting();
     let machine = namespace.install(worker("node"));
     let with_tls = format!("https://localhost:{}", proxies::with_tls(azure.port));
     let socks = format!(
@@ -366,7 +367,8 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
         assert!(status == 1 && said.contains(expected), "{expected}: {said}");
     }
 
-    let (webhook, monitor) = (release.run_webhook(), release.run_monitor());
+    let webhook = release.run_webhook();
+    let monitor = release.run_monitor();
     wait_for_injection(&plane, "capz-system");
     eventually("the metric", || {
         (monitor.metric("controllers_without_gate", "") == 1.0).then_some(())

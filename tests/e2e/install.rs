@@ -125,7 +125,8 @@ fn the_chart_installs_runs_with_its_own_settings_and_uninstalls_cleanly() {
         "chart",
         json!({"failurePolicy": "Fail", "networkPolicy": {"enabled": true}}),
     );
-    let (server, _monitor) = (release.run_webhook(), release.run_monitor());
+    let server = release.run_webhook();
+    let _monitor = release.run_monitor();
     for probe in ["readinessProbe", "livenessProbe"] {
         let path =
             release.pod_of("bootcheck")["spec"]["containers"][0][probe]["httpGet"]["path"].take();
@@ -248,7 +249,8 @@ fn with_namespaced_roles_nothing_is_read_elsewhere_and_every_part_still_works() 
     [&east, &west, &other]
         .into_iter()
         .for_each(|namespace| namespace.fail_vm(&namespace.install(worker("failed"))));
-    let (webhook, monitor) = (release.run_webhook(), release.run_monitor());
+    let webhook = release.run_webhook();
+    let monitor = release.run_monitor();
     webhook.wait_for_watches(7);
     for namespace in [&east, &west] {
         wait_for_rules(namespace);
@@ -286,7 +288,8 @@ fn with_namespaced_roles_nothing_is_read_elsewhere_and_every_part_still_works() 
 
 #[test]
 fn a_namespace_that_is_missing_hides_no_other_and_is_noticed_when_it_comes() {
-    let (plane, azure) = (ControlPlane::start(|_| true), Azure::accepting());
+    let plane = ControlPlane::start(|_| true);
+    let azure = Azure::accepting();
     let [late, east] = ["a-late", "east"].map(|name| Namespace::on(&plane, name));
     let capz = Namespace::without_cluster(&plane, "capz-system");
     capz.kubectl(&["create", "serviceaccount", "capz-manager"], "")

@@ -35,17 +35,16 @@ fn wait_for_proof(namespace: &Namespace, machine: &str) {
 
 #[test]
 fn a_fleet_from_before_the_install_scales_on_and_nothing_else_is_excused() {
-    let (namespace, azure) = (Namespace::new("joined-before"), Azure::accepting());
+    let namespace = Namespace::new("joined-before");
+    let azure = Azure::accepting();
     namespace.give_node(&namespace.install(namespace.in_set(suspect("old"))));
     let stored = namespace.install(suspect("stored").with_token("third0"));
     assert_eq!(
         verdict_of(&audit(&namespace, &[]), "stored"),
         format!("warn: {CODE}")
     );
-    let (_webhook, gate) = (
-        Server::webhook(&namespace, &[]),
-        gate_for(&namespace, &azure),
-    );
+    let _webhook = Server::webhook(&namespace, &[]);
+    let gate = gate_for(&namespace, &azure);
 
     let new = namespace.prepare(namespace.in_set(suspect("new").with_token("second")));
     namespace
@@ -71,7 +70,8 @@ fn a_fleet_from_before_the_install_scales_on_and_nothing_else_is_excused() {
     );
 
     let create = |fixture: Fixture| namespace.write("create", &namespace.prepare(fixture).secret);
-    let (mut newer, mut other_image) = (suspect("newer"), suspect("other-image"));
+    let mut newer = suspect("newer");
+    let mut other_image = suspect("other-image");
     newer.machine_spec()["version"] = json!("v1.34.99");
     other_image.infra["spec"]["image"] = json!({"id": "/images/other"});
     let edited = suspect("edited");
@@ -87,7 +87,8 @@ fn a_fleet_from_before_the_install_scales_on_and_nothing_else_is_excused() {
 
 #[test]
 fn the_proof_outlives_its_machines_and_every_process() {
-    let (namespace, azure) = (Namespace::new("joined-zero"), Azure::accepting());
+    let namespace = Namespace::new("joined-zero");
+    let azure = Azure::accepting();
     let with_name = |name: &str| {
         let fixture = namespace.in_set(suspect(name));
         fixture.with_payload(fixture.text() + &format!("hostname: {name}\n"))
@@ -139,7 +140,8 @@ fn the_proof_outlives_its_machines_and_every_process() {
 
 #[test]
 fn a_pool_s_nodes_prove_only_the_version_image_and_config_that_they_were_made_with() {
-    let (namespace, azure) = (Namespace::new("joined-pools"), Azure::accepting());
+    let namespace = Namespace::new("joined-pools");
+    let azure = Azure::accepting();
     let rows = [
         ("upgraded", "v1.33.1", true),
         ("reimaged", "v1.34.3", false),
@@ -200,10 +202,8 @@ fn a_shared_secret_that_was_rewritten_since_the_join_proves_nothing() {
     let mut new = namespace.adopt(old.machine.clone());
     new["metadata"]["name"] = json!("new");
     let mut infra = namespace.adopt(old.infra.clone());
-    (
-        infra["metadata"]["name"],
-        new["spec"]["infrastructureRef"]["name"],
-    ) = (json!("new"), json!("new"));
+    infra["metadata"]["name"] = json!("new");
+    new["spec"]["infrastructureRef"]["name"] = json!("new");
     namespace.plane.create(&infra);
     namespace.write("create", &new).refused(CODE);
 }

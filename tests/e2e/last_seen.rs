@@ -16,7 +16,8 @@ const MAY_PASS: &str = "a retry may pass";
 
 /// Both servers behind a network that can fail, once they know every machine that exists.
 fn servers(namespace: &Namespace, azure: &Azure) -> (Relay, Server, Gate) {
-    let (plane, network) = (namespace.plane, Relay::to(&[namespace.plane.port]));
+    let plane = namespace.plane;
+    let network = Relay::to(&[namespace.plane.port]);
     let scope = ["--namespaces", &namespace.name];
     let webhook = Server::unregistered_webhook(
         &plane.kubeconfig_through(Account::Webhook, network.port),
@@ -39,11 +40,10 @@ fn servers(namespace: &Namespace, azure: &Azure) -> (Relay, Server, Gate) {
 
 #[test]
 fn broken_bytes_of_a_known_machine_are_refused_and_sound_ones_pass() {
-    let (namespace, azure) = (Namespace::new("api-out"), Azure::accepting());
-    let (node, sent) = (
-        namespace.prepare(worker("node")),
-        namespace.install(worker("sent")),
-    );
+    let namespace = Namespace::new("api-out");
+    let azure = Azure::accepting();
+    let node = namespace.prepare(worker("node"));
+    let sent = namespace.install(worker("sent"));
     let (network, webhook, gate) = servers(&namespace, &azure);
     let create = |fixture: &Fixture| namespace.write("create --dry-run=server", &fixture.secret);
     let put = |bytes: &[u8]| gate.put(&put_for(&namespace, &sent, "sent", bytes));
@@ -77,7 +77,8 @@ fn broken_bytes_of_a_known_machine_are_refused_and_sound_ones_pass() {
 
 #[test]
 fn a_fault_that_only_a_read_could_show_is_refused_again_on_the_retry() {
-    let (namespace, azure) = (Namespace::new("retry"), Azure::accepting());
+    let namespace = Namespace::new("retry");
+    let azure = Azure::accepting();
     let short = namespace.prepare(worker("short")).cut_before("users:");
     let stored = namespace.prepare(worker("stored").cut_at(900));
     namespace.plane.create(&stored.secret);
@@ -99,7 +100,8 @@ fn a_fault_that_only_a_read_could_show_is_refused_again_on_the_retry() {
 
 #[test]
 fn an_excuse_that_the_watches_showed_holds_and_a_later_one_gets_through_on_the_retry() {
-    let (namespace, azure) = (Namespace::new("excuses"), Azure::accepting());
+    let namespace = Namespace::new("excuses");
+    let azure = Azure::accepting();
     let [ignored, running, later, moved, mut restored] =
         ["ignored", "running", "later", "moved", "restored"]
             .map(|name| namespace.prepare(worker(name).cut_at(0)));
@@ -138,17 +140,15 @@ fn an_excuse_that_the_watches_showed_holds_and_a_later_one_gets_through_on_the_r
 #[test]
 fn bytes_of_no_known_machine_pass_and_every_one_is_checked_afterwards() {
     const MORE: usize = 300;
-    let (namespace, azure) = (Namespace::new("afterwards"), Azure::accepting());
-    let (broken, sent) = (
-        namespace.prepare(worker("broken").cut_at(900)),
-        namespace.install(worker("sent")),
-    );
-    let (mut keyless, fixed) = (
-        namespace.prepare(worker("keyless")),
-        namespace.install(worker("fixed").cut_at(900)),
-    );
+    let namespace = Namespace::new("afterwards");
+    let azure = Azure::accepting();
+    let broken = namespace.prepare(worker("broken").cut_at(900));
+    let sent = namespace.install(worker("sent"));
+    let mut keyless = namespace.prepare(worker("keyless"));
+    let fixed = namespace.install(worker("fixed").cut_at(900));
     keyless.secret["data"] = json!({"other": ""});
-    let (plane, network) = (namespace.plane, Relay::to(&[namespace.plane.port]));
+    let plane = namespace.plane;
+    let network = Relay::to(&[namespace.plane.port]);
     network.cut();
     let scope = ["--namespaces", &namespace.name];
     let webhook = Server::unregistered_webhook(
@@ -216,11 +216,10 @@ fn bytes_of_no_known_machine_pass_and_every_one_is_checked_afterwards() {
 
 #[test]
 fn sound_bytes_that_were_replaced_unseen_are_sent_back_and_nobody_is_blamed() {
-    let (namespace, azure) = (Namespace::new("outdated"), Azure::accepting());
-    let (first, gate) = (
-        namespace.install(pool("pool")),
-        gate_for(&namespace, &azure),
-    );
+    let namespace = Namespace::new("outdated");
+    let azure = Azure::accepting();
+    let first = namespace.install(pool("pool"));
+    let gate = gate_for(&namespace, &azure);
     std::thread::sleep(Duration::from_millis(1_100));
     let second = first.with_token("second");
     namespace
@@ -250,14 +249,10 @@ fn sound_bytes_that_were_replaced_unseen_are_sent_back_and_nobody_is_blamed() {
 fn a_request_that_azure_declines_is_no_vm() {
     let namespace = Namespace::new("declined");
     for status in [429, 503] {
-        let (name, azure) = (
-            format!("node-{status}"),
-            Azure::start(move |_| Answer::json(status, json!({}))),
-        );
-        let (gate, fixture) = (
-            gate_for(&namespace, &azure),
-            namespace.install(worker(&name)),
-        );
+        let name = format!("node-{status}");
+        let azure = Azure::start(move |_| Answer::json(status, json!({})));
+        let gate = gate_for(&namespace, &azure);
+        let fixture = namespace.install(worker(&name));
         assert_eq!(
             gate.put(&put_for(&namespace, &fixture, &name, fixture.payload()))
                 .status,

@@ -63,7 +63,8 @@ fn payloads() -> Vec<String> {
 
 #[test]
 fn a_marker_in_sound_and_broken_payloads_shows_nowhere() {
-    let (namespace, azure) = (Namespace::new("leaks"), Azure::accepting());
+    let namespace = Namespace::new("leaks");
+    let azure = Azure::accepting();
     let plane = namespace.plane;
     let mut fixtures: Vec<_> = payloads()
         .iter()
@@ -194,7 +195,8 @@ fn a_marker_in_sound_and_broken_payloads_shows_nowhere() {
 
 #[test]
 fn a_marker_on_every_line_of_a_log_shows_nowhere() {
-    let (namespace, consoles) = (Namespace::new("log-leaks"), Consoles::start());
+    let namespace = Namespace::new("log-leaks");
+    let consoles = Consoles::start();
     let files = walkdir::WalkDir::new(repository("tests/cases/causes"))
         .sort_by_file_name()
         .into_iter()

@@ -17,7 +17,8 @@ fn every_machine_of_a_shared_secret_gets_a_record_and_an_expired_list_starts_aga
     // Its own, so that other tests' watches need not carry these.
     let plane = ControlPlane::start(|_| true);
     plane.install_permissions();
-    let (namespace, shared) = (Namespace::on(&plane, "shared"), hand_made("shared"));
+    let namespace = Namespace::on(&plane, "shared");
+    let shared = hand_made("shared");
     for index in 0..520 {
         let mut machine = namespace.adopt(shared.machine.clone());
         machine["metadata"]["name"] = json!(format!("node-{index}"));
@@ -58,7 +59,8 @@ fn warnings_stay_short_enough_for_the_api_server_to_pass_them_on_whole() {
 
 #[test]
 fn tunnels_count_against_the_gate_s_connections() {
-    let (namespace, azure) = (Namespace::new("tunnels"), Azure::accepting());
+    let namespace = Namespace::new("tunnels");
+    let azure = Azure::accepting();
     let gate = gate_for(&namespace, &azure);
     let open = || {
         let mut tunnel = TcpStream::connect(("127.0.0.1", gate.server.port)).unwrap();
@@ -87,7 +89,8 @@ fn tunnels_count_against_the_gate_s_connections() {
 
 #[test]
 fn a_gate_whose_ca_has_expired_is_not_ready() {
-    let (namespace, azure) = (Namespace::new("expired-ca"), Azure::accepting());
+    let namespace = Namespace::new("expired-ca");
+    let azure = Azure::accepting();
     let mut gate = gate_for(&namespace, &azure);
     let expired = bootcheck_testbed::pki::CA.issue_until(&[], 2020);
     gate.restart_with_ca(&(expired.key + &expired.certificate));

@@ -32,11 +32,10 @@ fn wait_for_metric(monitor: &Server, name: &str, label: &str, value: f64) {
 
 #[test]
 fn a_failure_shows_in_kubectl_a_later_console_sharpens_it_and_the_node_clears_it() {
-    let (namespace, consoles) = (Namespace::new("monitor"), Consoles::start());
-    let (machine, healthy) = (
-        namespace.install(worker("failing")),
-        namespace.install(worker("healthy")),
-    );
+    let namespace = Namespace::new("monitor");
+    let consoles = Consoles::start();
+    let machine = namespace.install(worker("failing"));
+    let healthy = namespace.install(worker("healthy"));
     namespace.give_node(&healthy);
     namespace.give_vm(&namespace.install(worker("booting")));
     let monitor = Server::monitor(&namespace, Some(&consoles.azure), &[]);
@@ -105,7 +104,8 @@ fn a_failure_shows_in_kubectl_a_later_console_sharpens_it_and_the_node_clears_it
 
 #[test]
 fn one_replica_leads_and_the_next_keeps_the_cause_and_repeats_no_event() {
-    let (namespace, consoles) = (Namespace::new("monitor-restart"), Consoles::start());
+    let namespace = Namespace::new("monitor-restart");
+    let consoles = Consoles::start();
     namespace.fail_vm(&namespace.install(worker("node")));
     consoles.write("node", FAILED_JOIN);
     let mut first = Server::monitor(&namespace, Some(&consoles.azure), &[]);
@@ -206,7 +206,8 @@ fn only_a_wait_that_is_the_machine_s_own_counts_as_stuck() {
 
 #[test]
 fn a_machine_that_a_health_check_deletes_leaves_its_cause_on_its_set() {
-    let (namespace, consoles) = (Namespace::new("monitor-deleted"), Consoles::start());
+    let namespace = Namespace::new("monitor-deleted");
+    let consoles = Consoles::start();
     let [unhealthy, young, joined] =
         ["unhealthy", "young", "joined"].map(|it| namespace.install(namespace.in_set(worker(it))));
     [&unhealthy, &young]
@@ -246,7 +247,8 @@ fn a_machine_that_a_health_check_deletes_leaves_its_cause_on_its_set() {
 
 #[test]
 fn a_pool_is_judged_by_its_instances_and_by_the_token_that_it_was_last_sent() {
-    let (namespace, consoles) = (Namespace::new("monitor-pool"), Consoles::start());
+    let namespace = Namespace::new("monitor-pool");
+    let consoles = Consoles::start();
     let mut pool = pool("pool");
     pool.machine["spec"]["replicas"] = json!(2);
     let pool = namespace.install(pool);
@@ -305,7 +307,8 @@ fn a_pool_is_judged_by_its_instances_and_by_the_token_that_it_was_last_sent() {
 
 #[test]
 fn many_failures_at_once_are_all_reported_while_azure_is_asked_at_a_fixed_pace() {
-    let (namespace, consoles) = (Namespace::new("monitor-many"), Consoles::start());
+    let namespace = Namespace::new("monitor-many");
+    let consoles = Consoles::start();
     (0..40)
         .for_each(|index| namespace.fail_vm(&namespace.install(worker(&format!("node-{index}")))));
     let monitor = Server::monitor(&namespace, Some(&consoles.azure), &[]);

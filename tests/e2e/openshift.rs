@@ -28,12 +28,11 @@ fn machine(namespace: &Namespace, name: &str) -> Fixture {
 
 #[test]
 fn bad_data_is_refused_in_a_way_that_the_controller_retries() {
-    let (namespace, azure) = (Namespace::new("openshift-gate"), Azure::accepting());
+    let namespace = Namespace::new("openshift-gate");
+    let azure = Azure::accepting();
     let sound = machine(&namespace, "gated");
-    let (empty, gate) = (
-        namespace.install(sound.cut_at(0)),
-        gate_for(&namespace, &azure),
-    );
+    let empty = namespace.install(sound.cut_at(0));
+    let gate = gate_for(&namespace, &azure);
     let assert_refused = |data: Option<&[u8]>, code: &str| {
         let reply = gate.put(&request(&namespace, "gated", data));
         assert_eq!(reply.status, 501, "{reply:?}");
@@ -68,7 +67,8 @@ fn bad_data_is_refused_in_a_way_that_the_controller_retries() {
 
 #[test]
 fn a_further_host_is_decrypted_and_a_machine_outside_the_gate_s_namespaces_is_left_alone() {
-    let (namespace, azure) = (Namespace::new("stack-hub"), Azure::accepting());
+    let namespace = Namespace::new("stack-hub");
+    let azure = Azure::accepting();
     namespace.install(machine(&namespace, "on-hub"));
     let mut put = request(&namespace, "on-hub", None);
     put["host"] = json!(STACK_HUB);

@@ -43,10 +43,8 @@ fn openshift_machines_and_sets_are_judged_on_a_cluster_without_cluster_api() {
     let _webhook = Server::webhook(&namespace, &[]);
     let set_of = |fixture: &Fixture| {
         let mut set = fixture.machine.clone();
-        (set["kind"], set["spec"]) = (
-            json!("MachineSet"),
-            json!({"template": {"spec": fixture.machine["spec"]}}),
-        );
+        set["kind"] = json!("MachineSet");
+        set["spec"] = json!({"template": {"spec": fixture.machine["spec"]}});
         set["metadata"]["name"] = json!("workers");
         set
     };

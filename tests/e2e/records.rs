@@ -8,14 +8,13 @@ use crate::{assert_says, audit, gate_for, guarded, pool, result_of, verdict_of, 
 
 #[test]
 fn the_first_release_s_record_is_read_and_written_with_a_later_one_s_keys_kept() {
-    let (namespace, azure) = (Namespace::new("old-record"), Azure::accepting());
+    let namespace = Namespace::new("old-record");
+    let azure = Azure::accepting();
     let fixture = namespace.install(worker("linux-worker"));
     let mut old = namespace.adopt(manifest("tests/records/v1alpha1.yaml").remove(0));
     let owner = &mut old["spec"]["machineRef"];
-    (owner["uid"], owner["apiVersion"]) = (
-        fixture.machine["metadata"]["uid"].clone(),
-        json!("cluster.x-k8s.io/v1beta1"),
-    );
+    owner["uid"] = fixture.machine["metadata"]["uid"].clone();
+    owner["apiVersion"] = json!("cluster.x-k8s.io/v1beta1");
     old["metadata"]["ownerReferences"] = json!([old["spec"]["machineRef"]]);
     let places = [
         "/spec",

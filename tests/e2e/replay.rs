@@ -43,7 +43,8 @@ fn store(namespace: &Namespace, captured: &Value) -> Value {
 #[test]
 fn the_captured_reviews_pass_and_the_captured_requests_reach_azure_unchanged() {
     // The cluster of the namespace `demo` has the captures' resource group.
-    let ((namespace, webhook), azure) = (guarded("demo"), Azure::accepting());
+    let (namespace, webhook) = guarded("demo");
+    let azure = Azure::accepting();
     let gate = gate_for(&namespace, &azure);
     let lines =
         std::fs::read_to_string(repository("tests/corpus/wire/admission-reviews.jsonl")).unwrap();
@@ -57,7 +58,8 @@ fn the_captured_reviews_pass_and_the_captured_requests_reach_azure_unchanged() {
         webhook.metric("decisions_total", "")
             - webhook.metric("decisions_total", "source=\"template\"")
     };
-    let (pool, before) = (Fixture::load("sound/linux-pool"), of_payloads());
+    let pool = Fixture::load("sound/linux-pool");
+    let before = of_payloads();
     for request in reviews.iter().map(|review| &review["request"]) {
         let mut object = request["object"].clone();
         // Set only once Azure has answered, and that comes below.

@@ -17,7 +17,8 @@ const NO_HURRY: &str = "--deadline=60s";
 
 /// Both servers behind the proxy, once they know every machine that exists.
 fn servers(namespace: &Namespace, azure: &Azure) -> (ApiProxy, Server, Gate) {
-    let (plane, proxy) = (namespace.plane, ApiProxy::to(namespace.plane.port));
+    let plane = namespace.plane;
+    let proxy = ApiProxy::to(namespace.plane.port);
     // Noting the nodes of other tests would count as round trips.
     let args = [NO_HURRY, "--namespaces", &namespace.name];
     let webhook = Server::unregistered_webhook(
@@ -53,13 +54,12 @@ fn assert_waived(response: &Value, why: &str) {
 
 #[test]
 fn a_refusal_takes_at_most_two_round_trips() {
-    let (namespace, azure) = (Namespace::new("two-rounds"), Azure::accepting());
+    let namespace = Namespace::new("two-rounds");
+    let azure = Azure::accepting();
     let [empty, short, sound] =
         ["empty", "short", "sound"].map(|name| namespace.prepare(worker(name)));
-    let (rotating, by_hand) = (
-        namespace.install(pool("pool")),
-        namespace.install(hand_made("by-hand")),
-    );
+    let rotating = namespace.install(pool("pool"));
+    let by_hand = namespace.install(hand_made("by-hand"));
     let mut stored = namespace.prepare(worker("stored").cut_at(900));
     namespace.plane.create(&stored.secret);
     let long_name = namespace.install(windows("demo-md-win-aaaaa-q9z4k"));
@@ -124,13 +124,12 @@ fn a_refusal_takes_at_most_two_round_trips() {
 
 #[test]
 fn waivers_that_the_watch_has_not_seen_still_hold() {
-    let (namespace, azure) = (Namespace::new("lagging"), Azure::accepting());
+    let namespace = Namespace::new("lagging");
+    let azure = Azure::accepting();
     let [ignored, moved, running] =
         ["ignored", "moved", "running"].map(|name| namespace.prepare(worker(name).cut_at(0)));
-    let (rotating, sent) = (
-        namespace.prepare(pool("pool")),
-        namespace.install(worker("sent")),
-    );
+    let rotating = namespace.prepare(pool("pool"));
+    let sent = namespace.install(worker("sent"));
     let (proxy, webhook, gate) = servers(&namespace, &azure);
     let create = |fixture: &Fixture| webhook.review(&review_of(&fixture.secret, true));
     let empty_request = put_for(&namespace, &sent, "sent", b"");
@@ -172,7 +171,8 @@ fn waivers_that_the_watch_has_not_seen_still_hold() {
 
 #[test]
 fn a_burst_gets_every_answer_right() {
-    let (namespace, azure) = (Namespace::new("burst"), Azure::accepting());
+    let namespace = Namespace::new("burst");
+    let azure = Azure::accepting();
     let fixture = |index: usize| {
         let sound = namespace.prepare(worker(&format!("node-{index}")));
         [
@@ -213,21 +213,16 @@ fn a_burst_gets_every_answer_right() {
 #[test]
 fn a_sound_review_is_answered_while_costly_ones_wait() {
     let namespace = Namespace::new("costly");
-    let (target, sound) = (
-        namespace.prepare(hand_made("target")),
-        namespace.prepare(worker("sound")),
-    );
+    let target = namespace.prepare(hand_made("target"));
+    let sound = namespace.prepare(worker("sound"));
     let webhook =
         Server::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), &[NO_HURRY]);
     webhook.wait_for_watches(7);
-    let (sound, misses) = (review_of(&sound.secret, true), || {
-        webhook.metric("cache_requests_total", "cache=\"verdict\",result=\"miss\"")
-    });
+    let sound = review_of(&sound.secret, true);
+    let misses = || webhook.metric("cache_requests_total", "cache=\"verdict\",result=\"miss\"");
     webhook.review(&sound);
-    let (before, reviews) = (
-        misses(),
-        (0..8).map(|salt| bombs::rewrite(&target, &bombs::costliest(salt))),
-    );
+    let before = misses();
+    let reviews = (0..8).map(|salt| bombs::rewrite(&target, &bombs::costliest(salt)));
     let reviews: Vec<_> = reviews.collect();
     std::thread::scope(|scope| {
         let costly: Vec<_> = reviews
@@ -250,11 +245,10 @@ fn a_sound_review_is_answered_while_costly_ones_wait() {
 
 #[test]
 fn a_request_that_azure_never_answers_is_recorded_as_that() {
-    let (namespace, azure) = (Namespace::new("unanswered"), Azure::start(|_| Answer::Hang));
-    let (gate, fixture) = (
-        crate::gate_for(&namespace, &azure),
-        namespace.install(worker("node")),
-    );
+    let namespace = Namespace::new("unanswered");
+    let azure = Azure::start(|_| Answer::Hang);
+    let gate = crate::gate_for(&namespace, &azure);
+    let fixture = namespace.install(worker("node"));
     assert_gate_refused(
         &gate.put(&put_for(&namespace, &fixture, "node", b"")),
         "submitted-empty",
@@ -281,7 +275,8 @@ fn a_request_that_azure_never_answers_is_recorded_as_that() {
 fn kinds_that_come_later_are_watched_and_a_role_without_watch_still_refuses() {
     let plane = ControlPlane::start(|group| group != "machine.openshift.io");
     plane.install_permissions();
-    let (namespace, azure) = (Namespace::on(&plane, "later"), Azure::accepting());
+    let namespace = Namespace::on(&plane, "later");
+    let azure = Azure::accepting();
     let webhook = Server::unregistered_webhook(&plane.kubeconfig(Account::Webhook), &[]);
     webhook.wait_for_watches(5);
     plane.install_group("machine.openshift.io");
@@ -317,10 +312,8 @@ fn kinds_that_come_later_are_watched_and_a_role_without_watch_still_refuses() {
             == 1
     };
     eventually("the roles without watch", || is_forbidden().then_some(()));
-    let (webhook, gate) = (
-        Server::webhook(&namespace, &[]),
-        crate::gate_for(&namespace, &azure),
-    );
+    let webhook = Server::webhook(&namespace, &[]);
+    let gate = crate::gate_for(&namespace, &azure);
     namespace
         .write(
             "create",

@@ -24,7 +24,8 @@ fn diagnose(namespace: &Namespace, machine: &str, args: &[&str]) -> Value {
 
 #[test]
 fn one_of_two_windows_nodes_gets_no_data_and_the_gate_settles_who_lost_it() {
-    let ((namespace, _webhook), azure) = (guarded("story-a"), Azure::accepting());
+    let (namespace, _webhook) = guarded("story-a");
+    let azure = Azure::accepting();
     let gate = Gate::start(
         &namespace.plane.kubeconfig(Account::Gate),
         &azure,

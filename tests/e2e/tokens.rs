@@ -19,7 +19,8 @@ fn store_kubeconfig(namespace: &Namespace, kubeconfig: &Value) {
 
 #[test]
 fn expired_and_missing_tokens_are_found_also_in_what_a_scale_set_was_sent() {
-    let (namespace, azure) = (Namespace::new("tokens"), Azure::accepting());
+    let namespace = Namespace::new("tokens");
+    let azure = Azure::accepting();
     store_kubeconfig(&namespace, &admin_kubeconfig(&namespace));
     for (id, expiry) in [
         ("valid1", "2100-01-01T00:00:00Z"),
@@ -38,10 +39,8 @@ fn expired_and_missing_tokens_are_found_also_in_what_a_scale_set_was_sent() {
         namespace.install(worker(name).with_token(id));
     }
     namespace.give_node(&namespace.install(worker("joined").with_token("lapsed")));
-    let (gate, stale) = (
-        gate_for(&namespace, &azure),
-        namespace.install(pool("pool").with_token("lapsed")),
-    );
+    let gate = gate_for(&namespace, &azure);
+    let stale = namespace.install(pool("pool").with_token("lapsed"));
     assert_eq!(
         gate.put(&put_for(&namespace, &stale, "pool", stale.payload()))
             .status,
@@ -79,10 +78,8 @@ fn a_kubeconfig_that_is_unsafe_or_leads_nowhere_makes_the_result_unknown() {
         result_of(&audit(&namespace, &["--tokens"]), "node"),
         "Secret demo-kubeconfig was not found",
     );
-    let (trace, file) = (
-        scratch("ran"),
-        bootcheck_testbed::process::scratch_file("file", "text"),
-    );
+    let trace = scratch("ran");
+    let file = bootcheck_testbed::process::scratch_file("file", "text");
     for (pointer, value, cause) in [
         (
             "/users/0/user",

@@ -76,7 +76,8 @@ fn the_install_file_is_applied_over_the_old_one_and_records_are_kept() {
 
 #[test]
 fn the_chart_upgrades_with_its_old_values_beside_the_hand_applied_role() {
-    let (plane, old) = (ControlPlane::start(|_| true), released("0.1.0"));
+    let plane = ControlPlane::start(|_| true);
+    let old = released("0.1.0");
     let namespace = Namespace::on(&plane, "workloads");
     Namespace::without_cluster(&plane, "capz-system");
     let release = Release::install(
@@ -121,7 +122,8 @@ fn the_chart_upgrades_with_its_old_values_beside_the_hand_applied_role() {
         )
         .succeeded();
 
-    let (_webhook, _monitor) = (release.run_webhook(), release.run_monitor());
+    let _webhook = release.run_webhook();
+    let _monitor = release.run_monitor();
     wait_for_rules(&namespace);
     namespace.fail_vm(&namespace.install(worker("later")));
     namespace.record("later", |status| {

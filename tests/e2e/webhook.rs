@@ -20,10 +20,8 @@ fn sound_machines_and_pools_of_every_guest_are_admitted_and_recorded() {
         namespace.write("create", &fixture.secret).passed();
         namespace.release(&fixture).passed();
         let record = namespace.record(fixture.name(), |status| status["verdict"] == "pass");
-        let (admitted, secret) = (
-            &record["status"]["admitted"],
-            namespace.plane.get(&fixture.secret).unwrap(),
-        );
+        let admitted = &record["status"]["admitted"];
+        let secret = namespace.plane.get(&fixture.secret).unwrap();
         assert_eq!(
             (&admitted["sha256"], &admitted["whole"]),
             (&json!(sha256(fixture.payload())), &json!(true))
@@ -169,14 +167,10 @@ fn a_stored_secret_that_slipped_by_holds_its_machine_or_pool_back() {
         namespace.plane.create(&fixture.secret);
         fixture
     };
-    let (broken, cut_pool) = (
-        stored(Fixture::load("broken/go-template")),
-        stored(pool("pool").cut_at(900)),
-    );
-    let (at_line_end, mid_line) = (
-        stored(worker("line-end").cut_before("users:")),
-        stored(worker("mid-line").cut_before("ssh-ed25519")),
-    );
+    let broken = stored(Fixture::load("broken/go-template"));
+    let cut_pool = stored(pool("pool").cut_at(900));
+    let at_line_end = stored(worker("line-end").cut_before("users:"));
+    let mid_line = stored(worker("mid-line").cut_before("ssh-ed25519"));
     let mid_word = stored(worker("mid-word").cut_before("ed25519"));
     let _webhook = Server::webhook(&namespace, &[]);
     assert_says(
@@ -228,7 +222,8 @@ fn a_pool_s_token_rotates_even_when_its_payload_has_an_old_fault() {
     let namespace = Namespace::new("rotation");
     let mut faulty = pool("faulty");
     faulty = faulty.with_payload(faulty.text() + "  - \"{{.Name}}\"\n");
-    let (sound, faulty) = (namespace.install(pool("sound")), namespace.install(faulty));
+    let sound = namespace.install(pool("sound"));
+    let faulty = namespace.install(faulty);
     let _webhook = Server::webhook(&namespace, &[]);
     for fixture in [&sound, &faulty] {
         namespace.give_node(fixture);
@@ -284,10 +279,8 @@ fn machines_of_v1beta1_are_judged_too() {
     namespace.write("create", &fixture.machine).refused("empty");
     let mut pool = fixture.machine.clone();
     fixture.machine["spec"]["infrastructureRef"]["kind"] = json!("AzureMachinePool");
-    (pool["kind"], pool["spec"]) = (
-        json!("MachinePool"),
-        json!({"clusterName": "demo", "template": {"spec": fixture.machine["spec"]}}),
-    );
+    pool["kind"] = json!("MachinePool");
+    pool["spec"] = json!({"clusterName": "demo", "template": {"spec": fixture.machine["spec"]}});
     namespace.write("create", &pool).refused("empty");
 }
 
@@ -330,15 +323,12 @@ fn one_payload_s_cached_verdict_does_not_serve_another_config() {
 fn applying_a_template_that_will_break_warns_and_names_the_field() {
     let (namespace, _webhook) = guarded("templates");
     let config = namespace.adopt(Fixture::load("broken/go-template").config);
-    let (mut template, mut control_plane) = (config.clone(), config.clone());
-    (template["kind"], template["spec"]) = (
-        json!("KubeadmConfigTemplate"),
-        json!({"template": {"spec": config["spec"]}}),
-    );
-    (control_plane["apiVersion"], control_plane["kind"]) = (
-        json!("controlplane.cluster.x-k8s.io/v1beta2"),
-        json!("KubeadmControlPlane"),
-    );
+    let mut template = config.clone();
+    let mut control_plane = config.clone();
+    template["kind"] = json!("KubeadmConfigTemplate");
+    template["spec"] = json!({"template": {"spec": config["spec"]}});
+    control_plane["apiVersion"] = json!("controlplane.cluster.x-k8s.io/v1beta2");
+    control_plane["kind"] = json!("KubeadmControlPlane");
     let infra = json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "AzureMachineTemplate", "name": "a"});
     control_plane["spec"] = json!({"version": "v1.34.3", "kubeadmConfigSpec": config["spec"], "machineTemplate": {"spec": {"infrastructureRef": infra}}});
     for (object, path) in [

@@ -43,10 +43,8 @@ fn more_evidence_never_widens_the_suspects() {
         serde_json::from_value(diagnose(files)["diagnosis"]["suspects"].take()).unwrap()
     };
     let timeout = scratch_file("error", "ERROR CODE: OSProvisioningTimedOut");
-    let (copy, join) = (
-        scratch_file("copy", stuck_worker().payload()),
-        scratch_file("console", FAILED_JOIN),
-    );
+    let copy = scratch_file("copy", stuck_worker().payload());
+    let join = scratch_file("console", FAILED_JOIN);
     let logs = logs();
     for known in [&[][..], &[&*timeout], &[&*copy], &[&*join]] {
         let before = suspects(known);
@@ -145,10 +143,8 @@ fn a_suggested_command_fits_the_machine_and_keeps_the_user_s_flags() {
         fixture.objects().for_each(|object| {
             object["metadata"]["creationTimestamp"] = json!("2020-01-01T00:00:00Z")
         });
-        (
-            fixture.machine["spec"]["providerID"],
-            fixture.machine["status"],
-        ) = (json!(id), json!({"phase": "Provisioned"}));
+        fixture.machine["spec"]["providerID"] = json!(id);
+        fixture.machine["status"] = json!({"phase": "Provisioned"});
         let file = scratch_file("saved.yaml", fixture.manifest());
         let output = bootcheck(
             &["diagnose", "-o", "json", "-f", &file, "--context", "prod"],

@@ -71,12 +71,11 @@ fn a_fault_is_an_error_only_where_the_patches_certainly_leave_it() {
         json!({"op": "add", "path": format!("{COMMANDS}/0"), "valueFrom": {"variable": "command"}});
     let unknown = |op: &str, end: &str| json!({"op": op, "path": format!("{COMMANDS}{end}"), "valueFrom": {"template": "{{ derivePassword 1 }}"}});
     let echo = |name: &str| json!({"op": "add", "path": format!("{COMMANDS}/-"), "valueFrom": {"template": format!("echo {{{{ {name} }}}}")}});
-    let (always, optional) = (
-        |it: &Value| json!([patch_of(None, it.clone())]),
-        |it: &Value| json!([patch_of(Some("{{ .on }}"), it.clone())]),
-    );
+    let always = |it: &Value| json!([patch_of(None, it.clone())]);
+    let optional = |it: &Value| json!([patch_of(Some("{{ .on }}"), it.clone())]);
     let set = |name: &str, value: Value| json!([{"name": name, "value": value}]);
-    let (error, warning) = ("error template-invalid", "warning template-invalid");
+    let error = "error template-invalid";
+    let warning = "warning template-invalid";
     for (index, (base, patches, variables, expected)) in [
         ("true", always(&add), Value::Null, error),
         ("true", optional(&add), Value::Null, warning),

@@ -13,10 +13,8 @@ fn corpus(name: &str) -> String {
 /// `machine` names a sound file of the corpus, or is empty for evidence alone.
 #[track_caller]
 fn diagnose(machine: &str, evidence: impl AsRef<[u8]>) -> Value {
-    let (manifest, file) = (
-        format!("sound/{machine}.yaml"),
-        scratch_file("evidence", evidence),
-    );
+    let manifest = format!("sound/{machine}.yaml");
+    let file = scratch_file("evidence", evidence);
     let against: &[&str] = if machine.is_empty() {
         &[]
     } else {
@@ -252,10 +250,8 @@ fn the_suggested_command_s_output_narrows_the_range() {
 
 #[test]
 fn a_cloudbase_log_proves_only_what_its_level_and_its_boot_support() {
-    let (nothing, whole) = (
-        corpus("cloudbase-nothing.log"),
-        corpus("cloudbase-whole.log"),
-    );
+    let nothing = corpus("cloudbase-nothing.log");
+    let whole = corpus("cloudbase-whole.log");
     let at_info: String = nothing
         .split_inclusive('\n')
         .filter(|line| !line.contains("DEBUG"))
@@ -584,10 +580,8 @@ fn a_saved_status_is_read_for_no_more_than_it_says() {
             .ends_with("with no error of Azure's.")
     );
 
-    let (mut pool, one_node) = (
-        Fixture::load("sound/linux-pool"),
-        json!({"nodeRefs": [{"name": "a"}]}),
-    );
+    let mut pool = Fixture::load("sound/linux-pool");
+    let one_node = json!({"nodeRefs": [{"name": "a"}]});
     pool.machine["spec"]["replicas"] = json!(5);
     assert!(
         with_status(pool.clone(), one_node.clone())["notes"][0]

@@ -202,10 +202,8 @@ fn lookalike_secrets_are_not_bootstrap_data() {
 fn openshift_sets_and_service_operator_vms_are_judged() {
     let pointer = Fixture::load("sound/openshift-pointer");
     let mut set = pointer.cut_at(50);
-    (set.machine["kind"], set.machine["spec"]) = (
-        json!("MachineSet"),
-        json!({"template": {"spec": pointer.machine["spec"]}}),
-    );
+    set.machine["kind"] = json!("MachineSet");
+    set.machine["spec"] = json!({"template": {"spec": pointer.machine["spec"]}});
     let result = check(set.manifest());
     assert_eq!(
         (

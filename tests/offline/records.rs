@@ -20,10 +20,8 @@ fn a_v1alpha1_record_is_read_and_written_back_without_loss() {
 
 #[test]
 fn a_record_counts_only_for_the_machine_that_it_was_written_for() {
-    let (mut fixture, record) = (
-        Fixture::load("sound/linux-worker"),
-        manifest("tests/records/v1alpha1.yaml").remove(0),
-    );
+    let mut fixture = Fixture::load("sound/linux-worker");
+    let record = manifest("tests/records/v1alpha1.yaml").remove(0);
     assert_eq!(
         check(format!("{}{record}", fixture.manifest()))["hops"]["submitted"],
         Value::Null
@@ -39,10 +37,8 @@ fn a_record_counts_only_for_the_machine_that_it_was_written_for() {
 fn a_record_s_name_is_valid_and_its_own() {
     let names = |kind, name: &str| Record::names_for(kind, name);
     assert_eq!(names(MachineKind::Machine, "a"), ["a"]);
-    let (of_pool, of_machine) = (
-        names(MachineKind::MachinePool, "a"),
-        names(MachineKind::Machine, "a.pool"),
-    );
+    let of_pool = names(MachineKind::MachinePool, "a");
+    let of_machine = names(MachineKind::Machine, "a.pool");
     assert_eq!([&of_pool[0], &of_machine[0]], ["a.pool"; 2]);
     assert_ne!(of_pool[1], of_machine[1]);
     let long = ["1", "2"].map(|last| names(MachineKind::MachinePool, &("a".repeat(252) + last)));

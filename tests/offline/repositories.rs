@@ -63,10 +63,8 @@ fn a_reference_takes_the_nearest_object_and_refuses_nothing_when_none_is() {
     let sound = Fixture::load("sound/linux-worker").named("a");
     let mut edited = sound.clone();
     edited.config["spec"]["postKubeadmCommands"] = json!(["echo only in staging"]);
-    let (machine, secret) = (
-        format!("{}{}", sound.machine, sound.infra),
-        sound.secret.to_string(),
-    );
+    let machine = format!("{}{}", sound.machine, sound.infra);
+    let secret = sound.secret.to_string();
     let prod = [
         ("prod/machine.json", machine.clone()),
         ("prod/secrets/a.json", secret.clone()),
@@ -242,10 +240,8 @@ fn a_variable_in_a_secret_is_never_a_fault() {
 
 #[test]
 fn other_providers_configs_are_judged_as_they_render_them() {
-    let (go, jinja) = (
-        json!(["echo {{.Name}}"]),
-        json!(["echo {{ ds.meta_data[\"local_hostname\"] }}"]),
-    );
+    let go = json!(["echo {{.Name}}"]);
+    let jinja = json!(["echo {{ ds.meta_data[\"local_hostname\"] }}"]);
     let field = |kind: &str, spec: Value| {
         let result = check(object(kind, spec));
         result["findings"][0]["message"]

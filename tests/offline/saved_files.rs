@@ -24,10 +24,8 @@ fn every_form_gives_the_clean_file_s_result() {
         let objects: Vec<_> = fixture.objects().map(|object| object.clone()).collect();
         let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
         let mut with_string_data = fixture.clone();
-        (
-            with_string_data.secret["stringData"],
-            with_string_data.secret["data"],
-        ) = (json!({"value": fixture.text()}), json!({"value": ""}));
+        with_string_data.secret["stringData"] = json!({"value": fixture.text()});
+        with_string_data.secret["data"] = json!({"value": ""});
         let reversed: Vec<_> = yaml
             .split("\n---\n")
             .collect::<Vec<_>>()

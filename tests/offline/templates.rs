@@ -72,8 +72,10 @@ fn each_faulty_field_is_named_with_its_file_line_and_fix() {
 fn sarif_has_the_rule_the_level_and_the_place() {
     let file = bootcheck_testbed::process::scratch_file("my cluster.yaml", GENERATED);
     let output = bootcheck(&["check", "-o", "sarif", &file], "");
-    let (log, status) = (output.json(), output.status);
-    let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][1]);
+    let log = output.json();
+    let status = output.status;
+    let run = &log["runs"][0];
+    let result = &log["runs"][0]["results"][1];
     assert_eq!(
         (
             status,

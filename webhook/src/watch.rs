@@ -34,7 +34,8 @@ pub enum Change<'a> {
 
 /// `while_down` is for the log, and says what is done meanwhile.
 pub async fn keep_watching(api: Api, kind: Kind, while_down: &'static str, take: impl Fn(Change)) {
-    let (mut wait, mut last_cause) = (FIRST_RETRY, String::new());
+    let mut wait = FIRST_RETRY;
+    let mut last_cause = String::new();
     loop {
         let mut was_up = false;
         let Err(error) = watch(&api, kind, &mut was_up, &take).await else {
@@ -78,7 +79,8 @@ async fn watch(
     } else {
         config
     };
-    let (mut streams, mut forbidden) = (Vec::new(), Vec::new());
+    let mut streams = Vec::new();
+    let mut forbidden = Vec::new();
     for namespace in api.scope().parts() {
         let objects = api.dynamic::<Object>(&resource, namespace);
         match may_watch(&objects).await {
@@ -91,7 +93,9 @@ async fn watch(
     if let Some((_, error)) = forbidden.first().filter(|_| streams.is_empty()) {
         return Err(error.clone());
     }
-    let (count, mut begun, mut listed) = (streams.len(), 0, 0);
+    let count = streams.len();
+    let mut begun = 0;
+    let mut listed = 0;
     let one_is_allowed = async {
         for (objects, _) in forbidden.iter().cycle() {
             tokio::time::sleep(RETRY_FORBIDDEN / forbidden.len() as u32).await;
@@ -104,7 +108,8 @@ async fn watch(
     let mut events = std::pin::pin!(select_all(streams).take_until(one_is_allowed));
     take(Change::Listing);
     let typed = |mut object: Object| {
-        (object.api_version, object.kind) = (resource.api_version.clone(), resource.kind.clone());
+        object.api_version = resource.api_version.clone();
+        object.kind = resource.kind.clone();
         object
     };
     loop {

@@ -22,7 +22,8 @@ pub async fn check(installation: &Installation<'_>) -> Vec<Check> {
         Ok(injections) => injections,
         Err(error) => return vec![Check::new("gate", Err(error))],
     };
-    let (mut checks, mut namespaces) = (Vec::new(), Vec::new());
+    let mut checks = Vec::new();
+    let mut namespaces = Vec::new();
     for injection in &injections {
         let namespace =
             text(&injection["namespaceSelector"]["matchLabels"]["kubernetes.io/metadata.name"]);
@@ -89,10 +90,8 @@ async fn of_controller(
         gate.zip(gate_of(&next))
             .is_some_and(|(gate, next)| ["image", "args"].iter().any(|key| gate[key] != next[key]))
     };
-    let (place, name) = (
-        shell_word(namespace),
-        shell_word(text(&deployment["metadata"]["name"])),
-    );
+    let place = shell_word(namespace);
+    let name = shell_word(text(&deployment["metadata"]["name"]));
     let remedy = match outcome.0 {
         Fail => "Do not restart it before the dry run passes.".to_owned(),
         // Its operator undoes a rollout restart.

@@ -94,10 +94,8 @@ impl<'a> Installation<'a> {
             .unwrap_or("bootcheck-system")
             .to_owned();
         let path = format!("/apis/apps/v1/namespaces/{namespace}/deployments/{release}");
-        let (webhook, monitor) = (
-            get(api, &path).await,
-            get(api, &format!("{path}-monitor")).await,
-        );
+        let webhook = get(api, &path).await;
+        let monitor = get(api, &format!("{path}-monitor")).await;
         Ok(Some(Self {
             api,
             release,

@@ -175,10 +175,8 @@ async fn certificate(installation: &Installation<'_>) -> Outcome {
 }
 
 async fn roles(installation: &Installation<'_>) -> Outcome {
-    let (needed, namespaces) = (
-        [&TO_REPORT[..], &TO_WATCH].concat(),
-        &installation.named_namespaces,
-    );
+    let needed = [&TO_REPORT[..], &TO_WATCH].concat();
+    let namespaces = &installation.named_namespaces;
     for deployment in installation.deployments() {
         let deployment = deployment?;
         let account = text(&deployment["spec"]["template"]["spec"]["serviceAccountName"]);
@@ -209,11 +207,9 @@ fn mode(installation: &Installation<'_>) -> Outcome {
         return Ok((Fail, "The webhook's Deployment is missing.".to_owned()));
     };
     let setting = |name, default| flag(container_of(&deployment), name).unwrap_or(default);
-    let (mode, guest_rules, lowered) = (
-        setting("--mode", "enforce"),
-        setting("--guest-rules", "enforce"),
-        setting("--warn-only", "none"),
-    );
+    let mode = setting("--mode", "enforce");
+    let guest_rules = setting("--guest-rules", "enforce");
+    let lowered = setting("--warn-only", "none");
     let policy = text(&installation.rules["failurePolicy"]);
     let settings = format!(
         "mode is {mode}, guestRules {guest_rules}, warnOnly {lowered} and failurePolicy {policy}."
@@ -231,7 +227,8 @@ fn mode(installation: &Installation<'_>) -> Outcome {
 }
 
 async fn versions(installation: &Installation<'_>) -> Outcome {
-    let (mut images, mut is_unsettled) = (Vec::new(), false);
+    let mut images = Vec::new();
+    let mut is_unsettled = false;
     for deployment in installation.deployments() {
         let deployment = deployment?;
         images.push(text(&container_of(&deployment)["image"]).to_owned());
@@ -239,7 +236,8 @@ async fn versions(installation: &Installation<'_>) -> Outcome {
     }
     images.dedup();
     let server = installation.get("/version").await?.unwrap_or_default();
-    let (kubernetes, own) = (text(&server["gitVersion"]), env!("CARGO_PKG_VERSION"));
+    let kubernetes = text(&server["gitVersion"]);
+    let own = env!("CARGO_PKG_VERSION");
     let summary = format!(
         "The servers run {}, on Kubernetes {kubernetes}; this command is {own}.",
         listed(&images)

@@ -48,10 +48,8 @@ pub fn write(out: &mut impl Write, results: Results, account: Option<&Account>) 
                 .location
                 .as_ref()
                 .map(|it| (it.file.as_str(), it.line));
-            let (title, text) = (
-                format!("{} in {}", finding.code(), assessment.subject),
-                finding.message(),
-            );
+            let title = format!("{} in {}", finding.code(), assessment.subject);
+            let text = finding.message();
             annotate(
                 out,
                 finding.severity().as_str(),

@@ -150,10 +150,8 @@ pub(super) fn control_plane_rollout(object: &Object) -> Option<Rollout> {
         .get()
         .or_else(|| machine_template.spec.as_ref()?.infrastructure_ref.get());
     let infra = infra.or(infrastructure_ref.get());
-    let (id, owner) = (
-        object.identity(),
-        object.owners().find(|owner| owner.is(kind::CLUSTER)),
-    );
+    let id = object.identity();
+    let owner = object.owners().find(|owner| owner.is(kind::CLUSTER));
     let cluster = object
         .label(CLUSTER_LABEL)
         .or(owner.map(|owner| owner.name));

@@ -17,7 +17,9 @@ pub fn add_to_rollouts(rollouts: &mut Rollouts, object: &Object) {
 
 /// Keeps what matters of an object, and nothing of the kinds that do not.
 pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
-    let (kind, namespace, name) = (&object.kind, object.namespace(), object.name());
+    let kind = &object.kind;
+    let namespace = object.namespace();
+    let name = object.name();
     if let Some(machine) = machine(object) {
         fleet.machines.push((origin, machine));
     } else if let Some(infra) = infra(object) {
@@ -68,7 +70,9 @@ pub fn name_by_which_used(object: &Object) -> String {
 
 /// Undoes `add_to` for this object or an earlier version of it, unless it is a machine, a Secret or a config.
 pub fn remove_from(fleet: &mut Fleet, object: &Object) {
-    let (kind, namespace, name) = (&object.kind, object.namespace(), object.name());
+    let kind = &object.kind;
+    let namespace = object.namespace();
+    let name = object.name();
     if object.is(kind::POOL_MACHINE) {
         let pool = pool_of(object).unwrap_or_default();
         fleet.instances.remove(

@@ -86,7 +86,8 @@ pub fn infra(object: &Object) -> Option<Infra> {
             ..PoolSpec::default()
         }
     };
-    let (guest, progress) = (spec.guest(), progress(object));
+    let guest = spec.guest();
+    let progress = progress(object);
     let azure_name = match progress
         .provider_id
         .as_deref()
@@ -121,7 +122,8 @@ pub fn instance(object: &Object) -> Option<Instance> {
     if !object.is(kind::POOL_MACHINE) || object.is_deleting() {
         return None;
     }
-    let (progress, status) = (progress(object), object.status::<Status>());
+    let progress = progress(object);
+    let status = object.status::<Status>();
     Some(Instance {
         name: object.name().to_owned(),
         pool: pool_of(object)?,

@@ -156,17 +156,16 @@ pub fn secret_of_rollout(object: &Object) -> Option<String> {
 }
 
 fn cluster_api(object: &Object, spec: &ClusterApiSpec, kind: MachineKind) -> (Platform, bool) {
-    let (name, config, infra) = (
-        spec.bootstrap.data_secret_name.0.clone(),
-        spec.bootstrap.config_ref.get(),
-        spec.infrastructure_ref.get(),
-    );
+    let name = spec.bootstrap.data_secret_name.0.clone();
+    let config = spec.bootstrap.config_ref.get();
+    let infra = spec.infrastructure_ref.get();
     let takes_no_data = name.as_deref() == Some("") && config.is_none();
     let is_azure = infra
         .as_ref()
         .is_some_and(|infra| infra.kind == kind.infra_kind().name)
         && !takes_no_data;
-    let (release, deployment) = (spec.version.owned(), object.label(DEPLOYMENT_LABEL));
+    let release = spec.version.owned();
+    let deployment = object.label(DEPLOYMENT_LABEL);
     (
         Platform::ClusterApi {
             secret_name: name.filter(|name| !name.is_empty()),

@@ -121,7 +121,8 @@ fn entry(value: Value, place: Place, list: ItemType) -> Result<Entry, String> {
     if object.kind.is_empty()
         && let Some((api_version, kind)) = list
     {
-        (object.api_version, object.kind) = (api_version.to_owned(), kind.to_owned());
+        object.api_version = api_version.to_owned();
+        object.kind = kind.to_owned();
     }
     if object.kind.is_empty() || object.api_version.is_empty() {
         return Err(format!(

@@ -18,13 +18,11 @@ pub fn read(text: &str, take: &mut dyn FnMut(Entry)) -> Result<(), String> {
     } else {
         Cow::from(text)
     };
-    let (mut reader, mut outcome) = (
-        Reader {
-            bytes_left: (1 << 20) + 20 * text.len(),
-            take,
-        },
-        Ok(()),
-    );
+    let mut reader = Reader {
+        bytes_left: (1 << 20) + 20 * text.len(),
+        take,
+    };
+    let mut outcome = Ok(());
     let loaded = yaml::load_in_pieces(&text, MAX_HELD_NODES, |piece| {
         outcome = match piece {
             Piece::Item(item) if item.get("kind").and(item.get("apiVersion")).is_none() => {

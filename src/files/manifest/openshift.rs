@@ -23,7 +23,8 @@ pub fn objects_of(template: &mut Value) -> Vec<Value> {
             it["value"].as_str().filter(|it| !it.is_empty())?,
         ))
     });
-    let (defaults, mut room) = (defaults.collect(), MAX_GROWTH);
+    let defaults = defaults.collect();
+    let mut room = MAX_GROWTH;
     objects
         .iter_mut()
         .for_each(|object| fill(object, &defaults, &mut room));

@@ -73,7 +73,9 @@ impl<'a> Outline<'a> {
         text.contains(CONFIG_FILE).then_some(())?;
         let is_control_plane =
             text.contains("\n  - 'kubeadm init ") || text.contains("\n      controlPlane:");
-        let (mut entries, mut list, mut count) = (Vec::<Entry>::new(), "", 0);
+        let mut entries = Vec::<Entry>::new();
+        let mut list = "";
+        let mut count = 0;
         let mut next = |name: &'static str| {
             count = if std::mem::replace(&mut list, name) == name {
                 count + 1
@@ -82,7 +84,8 @@ impl<'a> Outline<'a> {
             };
             Some((name, Some(count)))
         };
-        let (mut section, mut certificates) = (None, 0);
+        let mut section = None;
+        let mut certificates = 0;
         for (index, line) in text
             .lines()
             .enumerate()
@@ -164,7 +167,8 @@ pub fn field_in_config(config: &str, line: usize) -> Option<String> {
         "JoinConfiguration" => "joinConfiguration",
         _ => return None,
     };
-    let (mut keys, mut depth) = (Vec::new(), usize::MAX);
+    let mut keys = Vec::new();
+    let mut depth = usize::MAX;
     for line in before.filter(|line| !line.trim().is_empty()) {
         let text = line.trim_start_matches([' ', '-']);
         let indent = line.len() - text.len();

@@ -65,10 +65,8 @@ impl Class {
             parts.extend(
                 items(&self.spec["workers"][format!("{role}s")]).filter_map(|workers| {
                     let templates = workers.get("template").unwrap_or(workers);
-                    let (bootstrap, infra) = (
-                        reference(&templates["bootstrap"])?,
-                        reference(&templates["infrastructure"]),
-                    );
+                    let bootstrap = reference(&templates["bootstrap"])?;
+                    let infra = reference(&templates["infrastructure"]);
                     Some(Part {
                         role,
                         class: workers["class"].as_str()?,

@@ -322,10 +322,8 @@ fn apply(document: &mut Value, op: &str, path: &str, value: Value) -> bool {
         return true;
     }
     for (slash, _) in path.match_indices('/').skip(1) {
-        let (parent, next) = (
-            &path[..slash],
-            path[slash + 1..].split('/').next().unwrap_or_default(),
-        );
+        let parent = &path[..slash];
+        let next = path[slash + 1..].split('/').next().unwrap_or_default();
         if document.pointer(parent).is_none_or(Value::is_null)
             && !parent.rsplit('/').next().is_some_and(is_index)
         {

@@ -202,7 +202,8 @@ fn check_list(list: &str, check_one: impl Fn(&str) -> Option<Finding>) -> Option
 
 fn check_label(label: &str) -> Option<Finding> {
     let (key, value) = label.split_once('=').unwrap_or((label, ""));
-    let (key, value) = (key.trim(), value.trim());
+    let key = key.trim();
+    let value = value.trim();
     if !is_label_key(key) {
         Some(
             RULE.error(

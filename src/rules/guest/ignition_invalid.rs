@@ -44,7 +44,8 @@ fn check_payload(subject: &Subject) -> Vec<Finding> {
     let (Some(config), Some(_)) = (&subject.document.ignition, &subject.document.setup) else {
         return Vec::new();
     };
-    let (major, minor) = (config.version.major, config.version.minor);
+    let major = config.version.major;
+    let minor = config.version.minor;
     // Our schemas begin with 2.2.
     if major == 2 && minor < 2 {
         return Vec::new();

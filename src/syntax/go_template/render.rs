@@ -94,7 +94,8 @@ impl GoTime {
     }
 
     pub fn render(&self, source: &str, variables: &Value, is_guess: bool) -> Option<Value> {
-        let (began, allowed) = (Instant::now(), self.0.get() + USUAL_TIME);
+        let began = Instant::now();
+        let allowed = self.0.get() + USUAL_TIME;
         let rendered = render(source, variables, is_guess, allowed);
         self.0
             .set(allowed.saturating_sub(began.elapsed()).min(SPARE_TIME));

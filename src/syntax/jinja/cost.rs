@@ -83,7 +83,8 @@ impl<'a> Cost<'a> {
 
     /// The sum of the operands, times the growth of each filter.
     fn weight_of(&self, tokens: &[Token<'a>]) -> Option<usize> {
-        let (mut sum, mut growth) = (0_usize, 1_usize);
+        let mut sum = 0_usize;
+        let mut growth = 1_usize;
         // For each open bracket, whether it may hold a list's items.
         let mut brackets = Vec::new();
         let mut previous = End;

@@ -204,7 +204,8 @@ impl<'a, 't> Parser<'a, 't> {
 
     /// Precedence decides which operator meets an undefined operand, so one counts only when alone.
     fn arithmetic(&mut self) -> Parsed<'a> {
-        let (mut value, mut operands) = (self.unary(true)?, 1);
+        let mut value = self.unary(true)?;
+        let mut operands = 1;
         let mut if_alone = value;
         while let Operator(operator) = self.peek()
             && self.eat_any(&["+", "-", "*", "/", "//", "%", "**", "~"])
@@ -215,7 +216,8 @@ impl<'a, 't> Parser<'a, 't> {
                 "%" => value.used().with(right),
                 _ => value.used().with(right.used()),
             };
-            (value, operands) = (value.with(right), operands + 1);
+            value = value.with(right);
+            operands += 1;
         }
         Ok(if operands == 2 { if_alone } else { value })
     }

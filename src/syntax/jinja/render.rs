@@ -90,8 +90,9 @@ impl Template<'_> {
     }
 
     fn substitute(&self, stand_in: &str) -> Rendered {
-        let (mut text, mut origins, mut varies) =
-            (String::with_capacity(self.source.len()), Vec::new(), false);
+        let mut text = String::with_capacity(self.source.len());
+        let mut origins = Vec::new();
+        let mut varies = false;
         for (piece, origin) in &self.pieces {
             origins.push((text.len(), *origin));
             match piece {

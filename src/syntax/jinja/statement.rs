@@ -59,7 +59,8 @@ impl<'a> Blocks<'a> {
                     ..
                 }),
             ) => {
-                (*past_else, *always_runs) = (true, false);
+                *past_else = true;
+                *always_runs = false;
                 (Known::Unknown, false)
             }
             ("autoescape" | "block" | "call" | "filter" | "macro" | "with", _) => {

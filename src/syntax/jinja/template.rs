@@ -58,7 +58,8 @@ impl<'a> Template<'a> {
             computes: false,
             reads_instance: false,
         };
-        let (mut blocks, mut segments) = (Blocks::default(), 0);
+        let mut blocks = Blocks::default();
+        let mut segments = 0;
         scan(source, |segment, offset| {
             segments += 1;
             if segments > MAX_SEGMENTS {

@@ -27,7 +27,8 @@ pub fn read_tag<'a>(
     mut at: usize,
     close: &str,
 ) -> Result<(Vec<Token<'a>>, usize), Stop> {
-    let (mut tokens, mut brackets) = (Vec::new(), Vec::new());
+    let mut tokens = Vec::new();
+    let mut brackets = Vec::new();
     loop {
         let rest = source[at..].trim_start_matches(is_space);
         at = source.len() - rest.len();
@@ -130,7 +131,8 @@ fn read_number(text: &[u8], follows_dot: bool) -> (Token<'static>, usize) {
 }
 
 fn read_text(rest: &str, quote: u8) -> Result<(Token<'_>, usize), Stop> {
-    let (bytes, mut at) = (rest.as_bytes(), 1);
+    let bytes = rest.as_bytes();
+    let mut at = 1;
     while let Some(&byte) = bytes.get(at) {
         if byte == quote {
             return Ok((Token::Text(&rest[1..at]), at + 1));

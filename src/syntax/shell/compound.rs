@@ -11,9 +11,11 @@ impl Parser<'_> {
     /// Says whether one began here.
     pub(super) fn compound_command(&mut self) -> Parsed<bool> {
         type Parse<'a> = fn(&mut Parser<'a>, Opener) -> Parsed;
-        let (is_bash, first) = (self.is_bash(), self.script.commands.len());
+        let is_bash = self.is_bash();
+        let first = self.script.commands.len();
         let (token, at) = self.peek()?;
-        let (at, is_group) = (*at, token.symbol() == "{");
+        let at = *at;
+        let is_group = token.symbol() == "{";
         let (problem, parse): (Problem, Parse) = match token.symbol() {
             "{" => (Problem::OpenGroup, |parser, opener| {
                 parser.body(&["}"], opener)
@@ -101,7 +103,8 @@ impl Parser<'_> {
 
     fn for_loop(&mut self, opener: Opener) -> Parsed {
         if self.is_bash() && self.sees(&["("])? && self.rest().starts_with('(') {
-            (self.peeked, self.at) = (None, self.at - 1);
+            self.peeked = None;
+            self.at -= 1;
             self.arithmetic()?;
         } else {
             let name = self.take_word()?;

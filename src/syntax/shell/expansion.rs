@@ -27,7 +27,8 @@ impl Parser<'_> {
 
     /// `$(commands)`, or bash's `<(commands)`.
     pub(super) fn substitution(&mut self) -> Parsed {
-        let (start, first) = (self.at, self.script.commands.len());
+        let start = self.at;
+        let first = self.script.commands.len();
         self.at += 2;
         let outer = (
             std::mem::take(&mut self.pending),
@@ -57,7 +58,8 @@ impl Parser<'_> {
 
     /// From its `((` to its `))`.
     pub(super) fn arithmetic(&mut self) -> Parsed {
-        let (start, mut open) = (self.at, 0usize);
+        let start = self.at;
+        let mut open = 0usize;
         self.at += 2;
         self.nested(|parser| {
             loop {
@@ -146,7 +148,8 @@ impl Parser<'_> {
 
     /// `$'…'`, in which a backslash escapes. Only the newest dash knows it.
     fn escaped_string(&mut self) -> Parsed {
-        let (start, mut at) = (self.at, self.at + 2);
+        let start = self.at;
+        let mut at = self.at + 2;
         self.note_bash_only(start);
         loop {
             match self.text.as_bytes().get(at..).unwrap_or_default() {
@@ -163,7 +166,8 @@ impl Parser<'_> {
 
     /// Bash parses what is within only when it runs it, so an error there is no error of the script.
     pub(super) fn backquotes(&mut self, word: &mut Word) -> Parsed {
-        let (start, mut end) = (self.at, self.at + 1);
+        let start = self.at;
+        let mut end = self.at + 1;
         loop {
             match self
                 .text

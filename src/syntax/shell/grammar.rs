@@ -83,7 +83,9 @@ impl Parser<'_> {
 
     /// Says whether it always succeeds.
     fn pipeline(&mut self) -> Parsed<bool> {
-        let (first, mut has_prefix, mut is_piped) = (self.script.commands.len(), false, false);
+        let first = self.script.commands.len();
+        let mut has_prefix = false;
+        let mut is_piped = false;
         loop {
             if self.is_bash() && self.eat(&["time"])? {
                 while self.eat(&["-p", "--"])? {}

@@ -8,11 +8,11 @@ use super::script::{HereDocument, Word};
 impl Parser<'_> {
     pub(super) fn read_here_documents(&mut self) -> Parsed {
         for pending in std::mem::take(&mut self.pending) {
-            let (start, mut end, mut is_continued) = (self.at, None, false);
-            let (delimiter, expands) = (
-                pending.delimiter.text.as_str(),
-                !pending.delimiter.has_quotes,
-            );
+            let start = self.at;
+            let mut end = None;
+            let mut is_continued = false;
+            let delimiter = pending.delimiter.text.as_str();
+            let expands = !pending.delimiter.has_quotes;
             for whole_line in self.rest().split_inclusive('\n') {
                 let line = whole_line.strip_suffix('\n').unwrap_or(whole_line);
                 let line = if pending.strips_tabs {

@@ -18,7 +18,8 @@ pub use script::{Command, End, HereDocument, Problem, Script, Shell, Word};
 pub fn parse(text: &str, shell: Shell) -> Script {
     let mut parser = Parser::new(text, shell);
     while parser.at < text.len() {
-        let (statement, known) = (parser.at, parser.script.commands.len());
+        let statement = parser.at;
+        let known = parser.script.commands.len();
         parser.script.end = match parser.statement() {
             Ok(()) => continue,
             Err(Stop::Broken(problem, at)) => End::Broken {

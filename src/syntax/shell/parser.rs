@@ -100,7 +100,9 @@ impl<'a> Parser<'a> {
         range: Range<usize>,
         parse: impl FnOnce(&mut Self) -> Parsed,
     ) -> Parsed {
-        let (depth, words, first) = (self.depth, self.words, self.script.commands.len());
+        let depth = self.depth;
+        let words = self.words;
+        let first = self.script.commands.len();
         let mut inner = Self {
             at: range.start,
             depth,

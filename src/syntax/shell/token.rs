@@ -190,7 +190,8 @@ impl Parser<'_> {
     }
 
     fn double_quotes(&mut self, word: &mut Word) -> Parsed {
-        let (start, mut is_long) = (self.at, false);
+        let start = self.at;
+        let mut is_long = false;
         self.at += 1;
         loop {
             match self

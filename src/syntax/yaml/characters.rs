@@ -24,7 +24,8 @@ pub fn first_stray_tab(text: &str, scalars: &[Range<usize>]) -> Option<usize> {
         .map(|scalar| scalar.start)
         .chain([text.len()]);
     ends.zip(starts).find_map(|(from, to)| {
-        let (mut in_comment, mut previous) = (false, b' ');
+        let mut in_comment = false;
+        let mut previous = b' ';
         let found = text.get(from..to)?.iter().position(|&byte| {
             match byte {
                 b'\n' | b'\r' => in_comment = false,

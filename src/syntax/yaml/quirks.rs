@@ -20,10 +20,8 @@ pub(super) struct Quirks {
 
 impl Quirks {
     pub fn take(&mut self, event: &Event, span: Span, text: &str, dialect: Dialect) {
-        let (range, in_brackets) = (
-            span.byte_range().unwrap_or_default(),
-            matches!(self.open.last(), Some(Some(_))),
-        );
+        let range = span.byte_range().unwrap_or_default();
+        let in_brackets = matches!(self.open.last(), Some(Some(_)));
         match event {
             Event::SequenceStart { style, .. } | Event::MappingStart { style, .. } => {
                 self.open.push(

@@ -141,7 +141,8 @@ impl<'a> Node<'a> {
 
     /// This map and those that it merges, those that win first.
     fn with_merged(self) -> Vec<Node<'a>> {
-        let (mut pending, mut maps) = (vec![self], Vec::<Node>::new());
+        let mut pending = vec![self];
+        let mut maps = Vec::<Node>::new();
         while maps.len() < MAX_MERGES
             && let Some(map) = pending.pop()
         {

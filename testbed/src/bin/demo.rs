@@ -17,7 +17,8 @@ fn main() {
     println!(
         "Starting etcd, kube-apiserver, the webhook and the gate on loopback, with the default settings. Azure is a stand-in."
     );
-    let (demo, azure) = (Namespace::new("demo"), Azure::accepting());
+    let demo = Namespace::new("demo");
+    let azure = Azure::accepting();
     let worker = Fixture::load("sound/windows-worker");
     let slipped = demo.install(worker.cut_before("users:").named("before-install"));
     let suspect = Fixture::guest_case("doomed/kubeadm-unreached/shell-apostrophe");
@@ -119,10 +120,8 @@ fn main() {
     step(
         "9. A sound payload reaches a VM that still makes no node. The monitor reads its console, unasked",
     );
-    let (consoles, failed) = (
-        Consoles::start(),
-        demo.install(Fixture::load("sound/linux-worker").named("md-0-x7k2p")),
-    );
+    let consoles = Consoles::start();
+    let failed = demo.install(Fixture::load("sound/linux-worker").named("md-0-x7k2p"));
     let _monitor = Server::monitor(&demo, Some(&consoles.azure), &[]);
     consoles.write(failed.name(), FAILED_JOIN);
     demo.fail_vm(&failed);

@@ -120,11 +120,9 @@ pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
         listener,
         lifecycle.shutdown(),
         move |stream, slot, shutdown| {
-            let (config, client_name, webhook) = (
-                tls_config.borrow().clone(),
-                Arc::clone(&client_name),
-                Arc::clone(&webhook),
-            );
+            let config = tls_config.borrow().clone();
+            let client_name = Arc::clone(&client_name);
+            let webhook = Arc::clone(&webhook);
             async move {
                 let _slot = slot;
                 if let Some(stream) = tls::handshake(stream, config, client_name.as_deref()).await {
@@ -196,10 +194,8 @@ impl Webhook {
             .flatten();
         let (uid, is_dry_run, review) = match parsed {
             Some(mut request) => {
-                let (uid, is_dry_run) = (
-                    std::mem::take(&mut request.uid),
-                    request.dry_run == Some(true),
-                );
+                let uid = std::mem::take(&mut request.uid);
+                let is_dry_run = request.dry_run == Some(true);
                 (
                     uid,
                     is_dry_run,

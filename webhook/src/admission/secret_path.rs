@@ -139,10 +139,8 @@ impl SecretPaths {
 
 impl Rules {
     fn allows(&self, path: &str) -> bool {
-        let (digest, allowed) = (
-            sha256_hex(path),
-            self.allowed.lock().unwrap_or_else(PoisonError::into_inner),
-        );
+        let digest = sha256_hex(path);
+        let allowed = self.allowed.lock().unwrap_or_else(PoisonError::into_inner);
         allowed.now.contains(&digest)
             || allowed
                 .retired
@@ -174,7 +172,8 @@ impl Rules {
     }
 
     async fn read_now(&self) {
-        let (asked, mut last_read) = (Instant::now(), self.last_read.subscribe());
+        let asked = Instant::now();
+        let mut last_read = self.last_read.subscribe();
         self.wants_read.notify_one();
         drop(
             timeout(
@@ -198,7 +197,8 @@ impl Rules {
     }
 
     async fn keep_reading(self: Arc<Self>) {
-        let (mut last_cause, mut has_written) = (String::new(), false);
+        let mut last_cause = String::new();
+        let mut has_written = false;
         loop {
             drop(timeout(READ_EVERY, self.wants_read.notified()).await);
             let began = Instant::now();

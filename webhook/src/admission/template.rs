@@ -23,12 +23,11 @@ pub struct TemplateWrite {
 
 impl TemplateWrite {
     pub fn of(object: &Object, old: Option<&Object>) -> Option<Self> {
-        let (template, rollout) = (
-            objects::template(object).map(Arc::new),
-            objects::rollout(object),
-        );
+        let template = objects::template(object).map(Arc::new);
+        let rollout = objects::rollout(object);
         let old = old.and_then(objects::rollout);
-        let (mut is_new, mut is_upgrade) = (template.is_some(), false);
+        let mut is_new = template.is_some();
+        let mut is_upgrade = false;
         if let Some(rollout) = &rollout {
             is_upgrade = old
                 .as_ref()
@@ -114,7 +113,8 @@ async fn read(
         rollout.infra.as_ref(),
         [kind::AZURE_MACHINE_TEMPLATE, kind::AZURE_MACHINE_POOL],
     );
-    let (namespace, live) = (rollout.id.namespace.as_str(), Freshness::live());
+    let namespace = rollout.id.namespace.as_str();
+    let live = Freshness::live();
     let (template, guest) = tokio::try_join!(
         lookups.read(
             (template_kind, namespace, &template),

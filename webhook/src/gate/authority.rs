@@ -82,10 +82,8 @@ fn params(hosts: Vec<String>, name: &str) -> anyhow::Result<CertificateParams> {
     );
     let mut params = CertificateParams::new(hosts)?;
     params.distinguished_name.push(DnType::CommonName, name);
-    (params.not_before, params.not_after) = (
-        rcgen::date_time_ymd(year - 1, 1, 1),
-        rcgen::date_time_ymd(year + YEARS, 1, 1),
-    );
+    params.not_before = rcgen::date_time_ymd(year - 1, 1, 1);
+    params.not_after = rcgen::date_time_ymd(year + YEARS, 1, 1);
     Ok(params)
 }
 

@@ -76,7 +76,8 @@ impl Drop for Submission {
         if let Some(inspection) = pending.inspection.take() {
             return pending.publish(inspection);
         }
-        let (publisher, pending) = (pending.publisher.clone(), Arc::new(pending));
+        let publisher = pending.publisher.clone();
+        let pending = Arc::new(pending);
         publisher.check_later(pending.request.payload().fingerprint().bytes, move |_| {
             let pending = Arc::clone(&pending);
             async move {

@@ -91,7 +91,8 @@ impl Index {
     }
 
     pub fn last_seen_around(&self, machine: Arc<Machine>) -> Objects {
-        let (tables, links) = (self.read(), Links::of(&machine));
+        let tables = self.read();
+        let links = Links::of(&machine);
         let infra = tables.infra_of(&links, View::LastSeen).map(|known| Infra {
             guest: known.guest,
             image: known.image,

@@ -68,7 +68,8 @@ impl Tables {
     }
 
     pub fn of_vm(&self, request: &VmRequest, view: View) -> Vec<Links> {
-        let (resource, kind) = (&request.resource, maker_of(request));
+        let resource = &request.resource;
+        let kind = maker_of(request);
         if !self.has(kind, view) {
             return Vec::new();
         }

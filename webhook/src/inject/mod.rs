@@ -57,10 +57,8 @@ pub async fn answer(settings: Option<&Settings>, body: Incoming) -> Response<Ful
         );
         return plain(rejection.status, rejection.message);
     };
-    let (mut response, patch) = (
-        json!({"uid": uid, "allowed": true}),
-        settings.and_then(|it| it.patch_for(request)),
-    );
+    let mut response = json!({"uid": uid, "allowed": true});
+    let patch = settings.and_then(|it| it.patch_for(request));
     let obstacle = patch
         .as_ref()
         .and_then(|patch| patch.as_ref().err())
@@ -80,10 +78,8 @@ pub async fn answer(settings: Option<&Settings>, body: Incoming) -> Response<Ful
         );
     }
     if let Some(patch) = patch {
-        (response["patchType"], response["patch"]) = (
-            json!("JSONPatch"),
-            json!(encode_base64(patch.to_string().as_bytes())),
-        );
+        response["patchType"] = json!("JSONPatch");
+        response["patch"] = json!(encode_base64(patch.to_string().as_bytes()));
     }
     let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response});
     server::respond(StatusCode::OK, "application/json", review.to_string())

@@ -61,7 +61,9 @@ pub fn with_gate(pod: &Value, settings: &Settings, controller: &Controller) -> O
         mount("bootcheck-ca", CA_FOLDER),
     ]);
     let mut gate = Value::Object(settings.container.clone());
-    (gate["name"], gate["env"], gate["volumeMounts"]) = (json!(GATE), json!(env), json!(mounts));
+    gate["name"] = json!(GATE);
+    gate["env"] = json!(env);
+    gate["volumeMounts"] = json!(mounts);
     let own_flags = [
         format!("--listen=127.0.0.1:{}", settings.port),
         format!("--state-dir={STATE_FOLDER}"),
@@ -114,10 +116,8 @@ fn append(list: &mut Value, more: impl IntoIterator<Item = Value>) {
 
 /// `SSL_CERT_FILE` is left alone, and Go reads a list of folders besides it, so the controller keeps all its roots.
 fn point_at_gate(manager: &mut Value, settings: &Settings) {
-    let (has_sources, mut env) = (
-        manager["envFrom"].get(0).is_some(),
-        Vec::from_iter(items(&manager["env"]).cloned()),
-    );
+    let has_sources = manager["envFrom"].get(0).is_some();
+    let mut env = Vec::from_iter(items(&manager["env"]).cloned());
     env.retain(|it| {
         !it["name"]
             .as_str()
@@ -137,7 +137,8 @@ fn point_at_gate(manager: &mut Value, settings: &Settings) {
         entry["name"] = json!(format!("BOOTCHECK_{name}"));
         Some(format!("$(BOOTCHECK_{name})"))
     };
-    let (exceptions, folders) = ([take("NO_PROXY"), take("no_proxy")], take("SSL_CERT_DIR"));
+    let exceptions = [take("NO_PROXY"), take("no_proxy")];
+    let folders = take("SSL_CERT_DIR");
     // The gate goes around the proxy for these in its turn.
     let hosts = Cloud::ALL
         .map(Cloud::resource_manager)

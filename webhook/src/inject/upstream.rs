@@ -143,7 +143,8 @@ fn named_by<'a>(manager: &'a Value) -> (Vec<Value>, Vec<Value>) {
             && mount["subPath"].is_null()
             && mount["subPathExpr"].is_null()
         {
-            (mount["mountPath"], mount["subPath"]) = (json!(file), json!(name));
+            mount["mountPath"] = json!(file);
+            mount["subPath"] = json!(name);
         }
         mount
     };

@@ -185,11 +185,9 @@ mod tests {
 
     #[tokio::test]
     async fn concurrent_readers_share_one_read_and_a_later_live_one_does_not() {
-        let (cache, reads, now) = (
-            ReadCache::new("test", |_| 0),
-            Cell::new(0),
-            Freshness::live(),
-        );
+        let cache = ReadCache::new("test", |_| 0);
+        let reads = Cell::new(0);
+        let now = Freshness::live();
         assert_eq!(
             join_all((0..20).map(|_| get(&cache, now, &reads, true))).await,
             [Some(1); 20]
@@ -203,18 +201,17 @@ mod tests {
 
     #[tokio::test]
     async fn a_read_that_may_lag_never_serves_as_a_live_one() {
-        let (cache, reads, now) = (
-            ReadCache::new("test", |_| 0),
-            Cell::new(0),
-            Freshness::cached(),
-        );
+        let cache = ReadCache::new("test", |_| 0);
+        let reads = Cell::new(0);
+        let now = Freshness::cached();
         assert_eq!(get(&cache, now, &reads, true).await, Some(1));
         assert_eq!(get(&cache, now.made_live(), &reads, true).await, Some(2));
     }
 
     #[tokio::test]
     async fn an_absence_is_not_remembered() {
-        let (cache, reads) = (ReadCache::new("test", |_| 0), Cell::new(0));
+        let cache = ReadCache::new("test", |_| 0);
+        let reads = Cell::new(0);
         assert_eq!(get(&cache, Freshness::cached(), &reads, false).await, None);
         assert_eq!(
             get(&cache, Freshness::cached(), &reads, true).await,

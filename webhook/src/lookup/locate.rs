@@ -90,10 +90,8 @@ impl Lookups {
     }
 
     async fn openshift_machines(&self, request: &VmRequest) -> Result<Vec<Links>, ApiError> {
-        let (fields, mut found) = (
-            format!("metadata.name={}", request.resource.name),
-            Vec::new(),
-        );
+        let fields = format!("metadata.name={}", request.resource.name);
+        let mut found = Vec::new();
         let is_in_group = |machine: &Machine| match &machine.platform {
             Platform::OpenShift {
                 resource_group: Some(group),
@@ -194,12 +192,10 @@ impl Lookups {
         namespace: Option<&str>,
         freshness: Freshness,
     ) -> Result<Vec<Listed>, ApiError> {
-        let (
-            kind,
-            ResourceId {
-                name, is_scale_set, ..
-            },
-        ) = (infra_kind(request), &request.resource);
+        let kind = infra_kind(request);
+        let ResourceId {
+            name, is_scale_set, ..
+        } = &request.resource;
         let labels = request
             .cluster
             .as_ref()
@@ -252,7 +248,8 @@ impl Lookups {
         freshness: Freshness,
     ) -> Found<Vec<String>> {
         let read = || async {
-            let (fields, mut clusters) = (format!("metadata.name={cluster}"), Vec::new());
+            let fields = format!("metadata.name={cluster}");
+            let mut clusters = Vec::new();
             let note = |object: Object| {
                 clusters.push((objects::cluster(&object), object.namespace().to_owned()))
             };

@@ -15,13 +15,11 @@ pub struct Referrers(Vec<Links>);
 impl Referrers {
     pub async fn read(api: &Api, namespace: &str) -> Result<Self, ApiError> {
         let of_kind = async |kind: MachineKind| {
-            let (query, mut found) = (
-                Query {
-                    namespace: Some(namespace),
-                    ..Query::default()
-                },
-                Vec::new(),
-            );
+            let query = Query {
+                namespace: Some(namespace),
+                ..Query::default()
+            };
+            let mut found = Vec::new();
             api.list(kind.kind(), query, |object| {
                 found.extend(objects::machine(&object).as_ref().map(Links::of))
             })

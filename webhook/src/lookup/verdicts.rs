@@ -42,7 +42,9 @@ impl Verdicts {
             self.0.insert(key, Arc::clone(&judgement));
             return judgement;
         }
-        let (cache, payload, declared) = (self.0.clone(), payload.clone(), input.declared.cloned());
+        let cache = self.0.clone();
+        let payload = payload.clone();
+        let declared = input.declared.cloned();
         let Input {
             guest,
             provider,

@@ -229,7 +229,8 @@ impl Look<'_> {
         if self.symptoms.cause.is_none() {
             return Ok(None);
         }
-        let (monitor, snapshot) = (&self.leader.monitor, self.snapshot);
+        let monitor = &self.leader.monitor;
+        let snapshot = self.snapshot;
         let links = Links::of(&snapshot.machine);
         let live = Freshness::live();
         let secret = monitor

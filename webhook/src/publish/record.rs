@@ -169,7 +169,8 @@ impl Change {
                     return Ok(Attempt::Done);
                 };
                 let mut update = Update::begin(&lookups.api, &machine).await?;
-                let (status, mut submitted) = (&mut update.status, submitted.clone());
+                let status = &mut update.status;
+                let mut submitted = submitted.clone();
                 match answer {
                     Answer::Unknown => status.note_unaccepted(submitted, findings),
                     Answer::Declined(azure_status) => {

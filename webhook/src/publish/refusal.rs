@@ -69,10 +69,8 @@ impl Refusal {
             .map(|it| &it.fault)
             .collect();
         // A machine that is never created comes back under a new UID, and from a set under a new name.
-        let (machine, is_unborn) = (
-            &self.machine,
-            matches!(self.write, RefusedWrite::MachineCreate),
-        );
+        let machine = &self.machine;
+        let is_unborn = matches!(self.write, RefusedWrite::MachineCreate);
         let set = machine
             .controller
             .as_ref()

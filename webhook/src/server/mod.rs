@@ -97,14 +97,13 @@ pub async fn serve_connection<B, F>(
     F: Future<Output = Response<B>>,
     B: Body<Error: Into<bootcheck::outbound::BoxError>> + 'static,
 {
-    let (has_spoken, phase) = (AtomicBool::new(false), shutdown.clone());
+    let has_spoken = AtomicBool::new(false);
+    let phase = shutdown.clone();
     let service = hyper::service::service_fn(|request| {
         has_spoken.store(true, Ordering::Relaxed);
-        let (is_tunnel, answered, phase) = (
-            request.method() == http::Method::CONNECT,
-            answer(request),
-            &phase,
-        );
+        let is_tunnel = request.method() == http::Method::CONNECT;
+        let answered = answer(request);
+        let phase = &phase;
         async move {
             let mut response = answered.await;
             // Told with an answer, the client moves on without racing our close.

@@ -15,10 +15,8 @@ const CLIENTS: usize = 200;
 const LATE: Duration = Duration::from_millis(400);
 
 pub fn prepare(namespace: &Namespace, indices: std::ops::Range<usize>) -> Vec<Fixture> {
-    let (worker, fixtures) = (
-        Fixture::load("sound/windows-worker"),
-        Mutex::new(Vec::new()),
-    );
+    let worker = Fixture::load("sound/windows-worker");
+    let fixtures = Mutex::new(Vec::new());
     in_parallel(
         indices,
         CONNECTIONS,
@@ -49,14 +47,16 @@ pub fn run(
     fixtures: &[Fixture],
 ) -> Vec<Fixture> {
     let began = Instant::now();
-    let (held_back, sound_refused, plane) =
-        (Mutex::new(Vec::new()), AtomicUsize::new(0), namespace.plane);
+    let held_back = Mutex::new(Vec::new());
+    let sound_refused = AtomicUsize::new(0);
+    let plane = namespace.plane;
     in_parallel(
         0..fixtures.len(),
         CLIENTS,
         || (),
         |(), index| {
-            let (fixture, broken) = (&fixtures[index], broken(&fixtures[index], index));
+            let fixture = &fixtures[index];
+            let broken = broken(&fixtures[index], index);
             let created = plane.try_create(&broken.as_ref().unwrap_or(fixture).secret, "");
             if broken.is_none() {
                 let named =
@@ -73,7 +73,8 @@ pub fn run(
             }
         },
     );
-    let (answered, held_back) = (began.elapsed(), held_back.into_inner().expect("a lock"));
+    let answered = began.elapsed();
+    let held_back = held_back.into_inner().expect("a lock");
     println!(
         "{title}: {} of {} broken refused, {} sound refused, {} reviews unchecked, all answered in {answered:.1?}",
         held_back.len(),
@@ -85,11 +86,9 @@ pub fn run(
 }
 
 pub fn with_slow_api_server(plane: &ControlPlane) {
-    let (namespace, proxy, azure) = (
-        Namespace::on(plane, "slow"),
-        ApiProxy::to(plane.port),
-        Azure::accepting(),
-    );
+    let namespace = Namespace::on(plane, "slow");
+    let proxy = ApiProxy::to(plane.port);
+    let azure = Azure::accepting();
     let webhook =
         Server::unregistered_webhook(&plane.kubeconfig_through(Account::Webhook, proxy.port), &[]);
     register(&namespace, webhook.port, |_| ());
@@ -114,16 +113,15 @@ pub fn with_slow_api_server(plane: &ControlPlane) {
     );
     gate.server.wait_for_watches(7);
     proxy.delay(LATE);
-    let (sound, right) = (
-        fixtures.iter().skip(1).step_by(10).collect::<Vec<_>>(),
-        AtomicUsize::new(0),
-    );
+    let sound = fixtures.iter().skip(1).step_by(10).collect::<Vec<_>>();
+    let right = AtomicUsize::new(0);
     in_parallel(
         0..sound.len(),
         10,
         || (),
         |(), index| {
-            let (payload, is_cut) = (sound[index].payload(), index % 2 == 0);
+            let payload = sound[index].payload();
+            let is_cut = index % 2 == 0;
             let reply = gate.put(&put_for(
                 &namespace,
                 sound[index],

@@ -17,7 +17,9 @@ pub struct Run {
 
 #[track_caller]
 pub fn timed(command: &mut Command, exit: i32) -> Run {
-    let (began, output, mut peak_mib) = (Instant::now(), scratch("output"), 0.0);
+    let began = Instant::now();
+    let output = scratch("output");
+    let mut peak_mib = 0.0;
     let file = std::fs::File::create(&output).expect("a file");
     let mut child = command
         .stdin(Stdio::null())
@@ -64,7 +66,8 @@ fn measure_one(title: &str, args: &str, exit: i32, [start, item, end]: [&str; 3]
 
 /// A repository in which one file in a hundred has a template, against reading each and running the YAML parser over it.
 fn measure_repository() {
-    let (root, samples) = (scratch("repository"), manifest("manifests/install.yaml"));
+    let root = scratch("repository");
+    let samples = manifest("manifests/install.yaml");
     let template = std::fs::read_to_string(repository(
         "tests/cases/repos/helm-chart/repo/clusters/east/workers.yaml",
     ));
@@ -90,10 +93,8 @@ fn measure_repository() {
         let text = std::fs::read_to_string(file).expect("a file");
         granit_parser::Parser::new_from_str(&text).for_each(|event| drop(event.expect("YAML")));
     }
-    let (floor, run) = (
-        began.elapsed().as_secs_f64(),
-        timed(program("bootcheck").arg("check").arg(&root), 0),
-    );
+    let floor = began.elapsed().as_secs_f64();
+    let run = timed(program("bootcheck").arg("check").arg(&root), 0);
     assert!(
         std::fs::read_to_string(run.output)
             .expect("a report")

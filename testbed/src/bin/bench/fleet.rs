@@ -17,29 +17,28 @@ const REVIEWS_EACH: usize = 100;
 
 pub fn measure(plane: &ControlPlane) {
     let namespace = Namespace::on(plane, "fleet");
-    let (webhook, mut fixtures) = (
-        Server::webhook(&namespace, &[]),
-        burst::prepare(&namespace, 0..BURST),
-    );
+    let webhook = Server::webhook(&namespace, &[]);
+    let mut fixtures = burst::prepare(&namespace, 0..BURST);
     println!();
-    let (began, cpu_before) = (Instant::now(), cpu_time(webhook.process.id()));
+    let began = Instant::now();
+    let cpu_before = cpu_time(webhook.process.id());
     let held_back = burst::run("A burst", &namespace, &webhook, &fixtures);
     webhook.wait_for_writes();
-    let (took, cpu) = (
-        began.elapsed(),
-        (cpu_time(webhook.process.id()) - cpu_before) / BURST as u32,
-    );
+    let took = began.elapsed();
+    let cpu = (cpu_time(webhook.process.id()) - cpu_before) / BURST as u32;
     println!(
         "  {} records after {took:.1?}; server CPU for each machine {cpu:.2?}",
         namespace.records().len()
     );
     release(&namespace, &webhook, &held_back);
-    let (small, small_index) = (audit(plane, BURST), memory_at_rest(plane));
+    let small = audit(plane, BURST);
+    let small_index = memory_at_rest(plane);
     fixtures.extend(burst::prepare(&namespace, BURST..MACHINES));
     fixtures[BURST..]
         .chunks(BURST)
         .for_each(|chunk| release(&namespace, &webhook, chunk));
-    let (large, large_index) = (audit(plane, MACHINES), memory_at_rest(plane));
+    let large = audit(plane, MACHINES);
+    let large_index = memory_at_rest(plane);
     println!(
         "audit -A takes {:.1} times as long for {MACHINES} machines as for {BURST}",
         large / small
@@ -143,10 +142,8 @@ fn other_secrets(namespace: &Namespace, webhook: &Server) {
 
 /// Each payload is new, and the reviews walk the whole fleet, so that every cache is full and evicting.
 fn million_reviews(webhook: &Server, fixtures: &[Fixture]) {
-    let (target, mut samples) = (
-        Target::local(webhook.port, webhook.process.id()),
-        Vec::new(),
-    );
+    let target = Target::local(webhook.port, webhook.process.id());
+    let mut samples = Vec::new();
     for tenth in fixtures.chunks(MACHINES / 10) {
         in_parallel(
             0..tenth.len(),

@@ -14,7 +14,8 @@ use sha2::Digest;
 
 /// With its port.
 pub fn start() -> (Process, u16) {
-    let (port, pair) = (free_port(), CA.issue(&[]));
+    let port = free_port();
+    let pair = CA.issue(&[]);
     let mut command = std::process::Command::new(std::env::current_exe().expect("our own path"));
     command.arg(format!("--floor-port={port}")).env(
         "FLOOR_PAIR",

@@ -24,10 +24,8 @@ fn compare(without: Request, others: &[(&str, Request)]) {
         .into_iter()
         .chain(others.iter().map(|(_, request)| *request))
         .collect();
-    let (mut samples, mut random) = (
-        vec![Vec::new(); requests.len()],
-        fastrand::Rng::with_seed(1),
-    );
+    let mut samples = vec![Vec::new(); requests.len()];
+    let mut random = fastrand::Rng::with_seed(1);
     for index in 0..SAMPLES {
         for (request, samples) in requests.iter().zip(&mut samples) {
             // With even pauses, an earlier machine's record would always fall on the same one of the requests.
@@ -50,16 +48,15 @@ fn compare(without: Request, others: &[(&str, Request)]) {
 }
 
 pub fn secret_creation() {
-    let (namespaces, worker) = (
-        ["bare", "floored", "guarded"].map(Namespace::new),
-        Fixture::load("sound/windows-worker"),
-    );
+    let namespaces = ["bare", "floored", "guarded"].map(Namespace::new);
+    let worker = Fixture::load("sound/windows-worker");
     let [of_bare, of_floored, of_guarded] = namespaces.each_ref().map(|namespace| -> Vec<_> {
         (0..SAMPLES)
             .map(|index| namespace.prepare(worker.clone().named(&format!("node-{index}"))))
             .collect()
     });
-    let ([bare, floored, guarded], (_floor, floor_port)) = (&namespaces, floor::start());
+    let [bare, floored, guarded] = &namespaces;
+    let (_floor, floor_port) = floor::start();
     // These act by the time that the later ones do, and a call that fails then fails the run.
     apply_rules(floored, floor_port, |webhook| {
         webhook["failurePolicy"] = json!("Fail")
@@ -86,11 +83,9 @@ pub fn secret_creation() {
 }
 
 pub fn gate() {
-    let (namespace, azure, worker) = (
-        Namespace::new("gated"),
-        Azure::accepting(),
-        Fixture::load("sound/windows-worker"),
-    );
+    let namespace = Namespace::new("gated");
+    let azure = Azure::accepting();
+    let worker = Fixture::load("sound/windows-worker");
     let gate = Gate::start(&namespace.plane.kubeconfig(Account::Gate), &azure, &[]);
     let direct = Client::new(&CA.pem(), Some(azure.port), None);
     let requests = |name: fn(usize) -> (String, String)| -> Vec<_> {

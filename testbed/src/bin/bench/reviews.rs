@@ -34,10 +34,8 @@ pub fn measure(peer: Option<&Target>) {
     let namespace = Namespace::new("reviews");
     let webhook = Server::unregistered_webhook(&namespace.plane.kubeconfig(Account::Webhook), &[]);
     let (floor_process, floor_port) = floor::start();
-    let (ours, floor) = (
-        Target::local(webhook.port, webhook.process.id()),
-        Target::local(floor_port, floor_process.id()),
-    );
+    let ours = Target::local(webhook.port, webhook.process.id());
+    let floor = Target::local(floor_port, floor_process.id());
     println!(
         "\nServer CPU for one review, in ms (median of {ROUNDS} rounds, {CONNECTIONS} connections)"
     );
@@ -61,9 +59,8 @@ pub fn measure(peer: Option<&Target>) {
             "the config is not compared"
         );
 
-        let (review, misses) = (Review::of(&fixture), || {
-            webhook.metric("cache_requests_total", "cache=\"verdict\",result=\"miss\"")
-        });
+        let review = Review::of(&fixture);
+        let misses = || webhook.metric("cache_requests_total", "cache=\"verdict\",result=\"miss\"");
         let mut samples = [const { Vec::new() }; 4];
         for _ in 0..ROUNDS {
             samples[0].push(cpu_each(&floor, &review, count, true));
@@ -148,14 +145,10 @@ pub fn hostile() {
 
 fn sound_beside_costly(namespace: &Namespace, webhook: &Server, costly: &Fixture) -> Duration {
     let mut sound = Review::of(&namespace.prepare(Fixture::load("sound/windows-worker")));
-    let (target, mut slowest) = (
-        Target::local(webhook.port, webhook.process.id()),
-        Duration::ZERO,
-    );
-    let (client, bodies) = (
-        target.client(),
-        (1..=40).map(|salt| bombs::rewrite(costly, &bombs::costliest(salt))),
-    );
+    let target = Target::local(webhook.port, webhook.process.id());
+    let mut slowest = Duration::ZERO;
+    let client = target.client();
+    let bodies = (1..=40).map(|salt| bombs::rewrite(costly, &bombs::costliest(salt)));
     let bodies: Vec<_> = bodies.collect();
     std::thread::scope(|scope| {
         let load = scope.spawn(|| {
