@@ -41,50 +41,60 @@ pub fn is_archive(path: &Path) -> bool {
 /// Hands over the files of a folder or an archive whose paths are wanted.
 pub fn for_each(
     path: &Path,
+    is_wanted: impl FnMut(&str) -> bool,
+    take: impl FnMut(Member),
+) -> Result<(), String> {
+    if path.is_dir() {
+        for_each_in_folder(path, is_wanted, take);
+        return Ok(());
+    }
+    for_each_in_archive(path, is_wanted, take)
+}
+
+fn for_each_in_folder(
+    root: &Path,
+    mut is_wanted: impl FnMut(&str) -> bool,
+    mut take: impl FnMut(Member),
+) {
+    let member = |path: &Path, bytes| Member {
+        name: display_name(path),
+        saved: None,
+        bytes,
+    };
+    for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(error) => {
+                take(member(error.path().unwrap_or(root), Err(error.to_string())));
+                continue;
+            }
+        };
+        let path = entry.path();
+        if entry.file_type().is_dir() || entry.depth() == 0 || !is_wanted(&path.to_string_lossy()) {
+            continue;
+        }
+        // Reading a pipe or a device might never end.
+        let bytes = if path.is_file() {
+            read_limited(path)
+        } else {
+            Err(NOT_A_FILE.to_owned())
+        };
+        take(member(path, bytes));
+    }
+}
+
+fn for_each_in_archive(
+    path: &Path,
     mut is_wanted: impl FnMut(&str) -> bool,
     mut take: impl FnMut(Member),
 ) -> Result<(), String> {
-    if path.is_dir() {
-        for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
-            match entry {
-                Ok(entry) if entry.file_type().is_dir() || entry.depth() == 0 => {}
-                Ok(entry) if is_wanted(&entry.path().to_string_lossy()) => {
-                    // Reading a pipe or a device might never end.
-                    let path = entry.path();
-                    let bytes = if path.is_file() {
-                        read_limited(path)
-                    } else {
-                        Err(NOT_A_FILE.to_owned())
-                    };
-                    take(Member {
-                        name: display_name(path),
-                        saved: None,
-                        bytes,
-                    });
-                }
-                Ok(_) => {}
-                Err(error) => {
-                    let name = display_name(error.path().unwrap_or(path));
-                    take(Member {
-                        name,
-                        saved: None,
-                        bytes: Err(error.to_string()),
-                    });
-                }
-            }
-        }
-        return Ok(());
-    }
-    // The library's errors quote the archive.
+    // The library's own errors quote the archive.
     let broken =
         |_: io::Error| "the archive is cut or corrupt, or unpacks to more than 4 GiB".to_owned();
-    let mut archive = tar::Archive::new(
-        open(path)
-            .map_err(|error| error.to_string())?
-            .take(MAX_UNPACKED),
-    );
-    // Raw, since the library would hold a long name of any size.
+    let stream = open(path).map_err(|error| error.to_string())?;
+    let mut archive = tar::Archive::new(stream.take(MAX_UNPACKED));
     let mut long_name = None;
+    // Raw entries, since the library would hold a long name of any size in memory.
     for (index, entry) in archive.entries().map_err(broken)?.raw(true).enumerate() {
         let mut entry = entry.map_err(broken)?;
         if index == MAX_MEMBERS {
@@ -92,52 +102,56 @@ pub fn for_each(
         }
         let kind = entry.header().entry_type();
         if kind.is_gnu_longname() || kind.is_pax_local_extensions() {
-            let mut text = Vec::new();
-            entry
-                .by_ref()
-                .take(4_096)
-                .read_to_end(&mut text)
-                .map_err(broken)?;
-            let of_pax = tar::PaxExtensions::new(&text)
-                .flatten()
-                .find(|it| it.key_bytes() == b"path");
-            let name = if kind.is_gnu_longname() {
-                Some(text.as_slice())
-            } else {
-                of_pax.map(|it| it.value_bytes())
-            };
-            long_name = name.map(|name| {
-                String::from_utf8_lossy(name)
-                    .trim_end_matches('\0')
-                    .to_owned()
-            });
+            long_name = name_of_next(&mut entry).map_err(broken)?;
             continue;
         }
         let name = long_name
             .take()
             .unwrap_or_else(|| String::from_utf8_lossy(&entry.path_bytes()).into_owned());
-        if !kind.is_file() || !is_wanted(&name) {
-            continue;
+        if kind.is_file() && is_wanted(&name) {
+            let name = format!("{}/{name}", display_name(path));
+            take(read_member(name, &mut entry).map_err(broken)?);
         }
-        let mut bytes = Vec::new();
-        if entry.size() <= MAX_FILE
-            && entry.read_to_end(&mut bytes).map_err(broken)? as u64 != entry.size()
-        {
-            return Err(broken(io::ErrorKind::UnexpectedEof.into()));
-        }
-        take(Member {
-            name: format!("{}/{name}", display_name(path)),
-            saved: entry
-                .header()
-                .mtime()
-                .ok()
-                .and_then(|time| Timestamp::from_second(time.try_into().ok()?).ok()),
-            bytes: if entry.size() <= MAX_FILE {
-                Ok(bytes)
-            } else {
-                Err(TOO_LARGE.to_owned())
-            },
-        });
     }
     Ok(())
+}
+
+/// A name that is too long for its header comes in an entry of its own, before its file.
+fn name_of_next(entry: &mut tar::Entry<impl Read>) -> io::Result<Option<String>> {
+    let mut text = Vec::new();
+    entry.by_ref().take(4_096).read_to_end(&mut text)?;
+    let name = if entry.header().entry_type().is_gnu_longname() {
+        Some(text.as_slice())
+    } else {
+        let mut fields = tar::PaxExtensions::new(&text).flatten();
+        fields
+            .find(|field| field.key_bytes() == b"path")
+            .map(|field| field.value_bytes())
+    };
+    Ok(name.map(|name| {
+        String::from_utf8_lossy(name)
+            .trim_end_matches('\0')
+            .to_owned()
+    }))
+}
+
+fn read_member(name: String, entry: &mut tar::Entry<impl Read>) -> io::Result<Member> {
+    let seconds = entry.header().mtime().ok();
+    let saved = seconds.and_then(|seconds| Timestamp::from_second(seconds.try_into().ok()?).ok());
+    if entry.size() > MAX_FILE {
+        return Ok(Member {
+            name,
+            saved,
+            bytes: Err(TOO_LARGE.to_owned()),
+        });
+    }
+    let mut bytes = Vec::new();
+    if entry.read_to_end(&mut bytes)? as u64 != entry.size() {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(Member {
+        name,
+        saved,
+        bytes: Ok(bytes),
+    })
 }

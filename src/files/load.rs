@@ -115,15 +115,26 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
             if is_folder && (is_left_out || is_chart) {
                 entries.skip_current_dir();
             }
-            match (is_left_out, is_folder) {
-                (true, _) if is_history => {}
-                (true, _) => self.note(path, Loaded::Skipped(Skip::Excluded)),
-                _ if is_chart => self.skip_chart(path),
-                (_, true) => {}
-                _ if entry.file_type().is_file() || path.is_file() => self.load_found(path),
-                _ if entry.path_is_symlink() => self.note(path, Loaded::Skipped(Skip::Link)),
-                _ => self.note(path, Loaded::Skipped(Skip::Other)),
+            if is_left_out {
+                if !is_history {
+                    self.note(path, Loaded::Skipped(Skip::Excluded));
+                }
+            } else if is_chart {
+                self.skip_chart(path);
+            } else if !is_folder {
+                self.load_entry(&entry);
             }
+        }
+    }
+
+    fn load_entry(&mut self, entry: &walkdir::DirEntry) {
+        let path = entry.path();
+        if entry.file_type().is_file() || path.is_file() {
+            self.load_found(path);
+        } else if entry.path_is_symlink() {
+            self.note(path, Loaded::Skipped(Skip::Link));
+        } else {
+            self.note(path, Loaded::Skipped(Skip::Other));
         }
     }
 
@@ -155,7 +166,9 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
         let skip = match name {
             Name::Archive => Skip::Archive,
             Name::Prose => Skip::Other,
-            Name::Template => Skip::Template(triage::makes_machines(&start_of(path, 1 << 20))),
+            Name::Template => Skip::Template {
+                may_make_machines: triage::makes_machines(&start_of(path, 1 << 20)),
+            },
             Name::Other if !is_payload(start_of(path, 256)) => Skip::Other,
             _ => {
                 return self.load(
@@ -233,7 +246,9 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
         };
         Some(match content {
             Ok(Content::Objects) if is_template && !file.is_named => {
-                Loaded::Skipped(Skip::Template(triage::makes_machines(&bytes)))
+                Loaded::Skipped(Skip::Template {
+                    may_make_machines: triage::makes_machines(&bytes),
+                })
             }
             Ok(Content::Objects) => return None,
             Ok(Content::RawPayload) if file.is_named || is_payload(&bytes) => {

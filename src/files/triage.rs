@@ -41,8 +41,9 @@ pub enum Skip {
     Excluded,
     Other,
     NothingToJudge,
-    /// It says whether it may give a config or a payload.
-    Template(bool),
+    Template {
+        may_make_machines: bool,
+    },
     ChartTemplate,
     /// The first template of a chart that makes machines.
     Chart,
@@ -56,7 +57,11 @@ impl Skip {
     pub fn is_worth_saying(self) -> bool {
         matches!(
             self,
-            Self::Template(true) | Self::Chart | Self::Archive | Self::Link
+            Self::Template {
+                may_make_machines: true
+            } | Self::Chart
+                | Self::Archive
+                | Self::Link
         )
     }
 }
@@ -67,7 +72,7 @@ impl fmt::Display for Skip {
             Self::Excluded => "it is excluded",
             Self::Other => "it is no manifest and no payload",
             Self::NothingToJudge => "it holds nothing to judge",
-            Self::Template(_) => "it is a template; check what it renders",
+            Self::Template { .. } => "it is a template; check what it renders",
             Self::ChartTemplate => "it is a template of a Helm chart",
             Self::Chart => "it is in a Helm chart; run `helm template CHART | bootcheck check -`",
             Self::Archive => "it is an archive; unpack it, or name it if it is a tar file",
@@ -146,7 +151,9 @@ pub fn excuse(bytes: &[u8]) -> Option<Skip> {
             && !bytes.contains(&0x1B)
             && manifest::read(plain.as_bytes(), &mut drop).is_ok()
     };
-    (NO_YAML.is_match(&text) || is_mended()).then(|| Skip::Template(OUR_KIND.is_match(&text)))
+    (NO_YAML.is_match(&text) || is_mended()).then(|| Skip::Template {
+        may_make_machines: OUR_KIND.is_match(&text),
+    })
 }
 
 /// The manifest with the variables filled in that keep it from being YAML, if that is all that ails it.

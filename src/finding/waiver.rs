@@ -29,9 +29,7 @@ impl Waiver {
             }
             Self::Restoring => "It is being restored, so nothing is held back.",
             Self::OldFault => "It had this fault before, so the update is not held back.",
-            Self::Template => {
-                "Unless a patch changes that, its machines will be refused, or never join."
-            }
+            Self::Template => "Machines made from it as it is will be refused, or never join.",
             Self::NotConfirmed => {
                 "It is let through, because nothing at hand shows that a machine will boot from it."
             }

@@ -72,17 +72,17 @@ impl<'a> Forecast<'a> {
 
     /// A control plane has two: one for its first node, and one for those that join.
     pub fn payloads(&self) -> Vec<PredictedPayload> {
-        match (self.target.renderer, self.spec.is_ignition()) {
-            (Renderer::Kubeadm, true) => self.verbs().map(|verb| self.ignition(verb)).collect(),
-            (Renderer::Kubeadm, false) => {
-                self.verbs().map(|verb| self.cloud_config(verb)).collect()
+        let is_ignition = self.spec.is_ignition();
+        match self.target.renderer {
+            Renderer::Kubeadm if is_ignition => {
+                self.verbs().map(|verb| self.ignition(verb)).collect()
             }
-            (_, true) => Vec::new(),
-            (renderer, false) => vec![self.draft(other_providers::sections(
-                renderer,
-                self.spec,
-                &self.sections,
-            ))],
+            Renderer::Kubeadm => self.verbs().map(|verb| self.cloud_config(verb)).collect(),
+            _ if is_ignition => Vec::new(),
+            renderer => {
+                let sections = other_providers::sections(renderer, self.spec, &self.sections);
+                vec![self.draft(sections)]
+            }
         }
     }
 

@@ -10,9 +10,9 @@ use crate::cli::args::RuleArgs;
 use crate::cli::assessments::unreadable;
 use crate::cli::report::{self, Account, Columns, Fate, Format};
 use crate::diagnose::Assessment;
-use crate::files::{self, Loaded, Skip, triage};
+use crate::files::{self, Loaded, SavedFile, Skip, triage};
 use crate::model::{Data, Facts, Identity, Origin, Source};
-use crate::payload::Guest;
+use crate::payload::{Guest, Payload};
 
 #[derive(clap::Args)]
 pub struct CheckArgs {
@@ -50,8 +50,7 @@ pub fn run(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
         Os::Linux => Guest::Linux,
         Os::Windows => Guest::Windows,
     });
-    let (assessments, mut account) = check(&args, guest)?;
-    account.lists_all = args.list_files;
+    let (assessments, account) = check(&args, guest)?;
     let account =
         (args.list_files || args.paths.iter().any(|path| path.is_dir())).then_some(&account);
     // A program that reads the output still gets a document.
@@ -73,69 +72,71 @@ fn parse_glob(pattern: &str) -> Result<Glob, globset::Error> {
 fn check(args: &CheckArgs, guest: Option<Guest>) -> anyhow::Result<(Vec<Assessment>, Account)> {
     let mut manifests = Manifests::new(guest, args.rules.clone());
     let mut assessments = Vec::new();
-    let mut fates = Vec::new();
-    let files = files::load(
-        &args.paths,
-        &GlobSet::new(&args.exclude)?,
-        |file, loaded| {
-            let start = Origin {
-                file: file.index,
-                line: 1,
-            };
-            let fate = match loaded {
-                Loaded::Object(entry) => return manifests.add(*entry, file.index),
-                Loaded::Payload(payload) => {
-                    let may_be_template =
-                        !file.is_named && triage::may_be_template(payload.expose());
-                    let facts = Facts {
-                        source: Source::File(&Data::Bytes(payload)),
-                        ..Facts::default()
-                    };
-                    let mut assessment =
-                        manifests.assess_one(Identity::named("File", &file.name), facts, None);
-                    assessment.locate(&file.name, |line| line.unwrap_or(1));
-                    if !may_be_template || assessment.findings().is_empty() {
-                        return assessments.push((start, assessment));
-                    }
-                    Fate::Skipped(Skip::Template(true))
-                }
-                Loaded::Skipped(skip) => Fate::Skipped(skip),
-                Loaded::Unreadable(cause) => {
-                    assessments.push((start, unreadable(&file.name, &cause)));
-                    Fate::Unreadable(cause)
-                }
-            };
-            manifests.forget_file(file.index);
-            fates.push((file.index, fate));
-        },
-    );
-    let (judged, used) = manifests.assess(&files);
-    assessments.extend(judged);
+    let mut not_judged = Vec::new();
+    let excluded = GlobSet::new(&args.exclude)?;
+    let files = files::load(&args.paths, &excluded, |file, loaded| {
+        let start = Origin {
+            file: file.index,
+            line: 1,
+        };
+        let fate = match loaded {
+            Loaded::Object(entry) => return manifests.add(*entry, file.index),
+            Loaded::Payload(payload) => match assess_payload(&manifests, file, payload) {
+                Some(assessment) => return assessments.push((start, assessment)),
+                None => Fate::Skipped(Skip::Template {
+                    may_make_machines: true,
+                }),
+            },
+            Loaded::Skipped(skip) => Fate::Skipped(skip),
+            Loaded::Unreadable(cause) => {
+                assessments.push((start, unreadable(&file.name, &cause)));
+                Fate::Unreadable(cause)
+            }
+        };
+        manifests.forget_file(file.index);
+        not_judged.push((file.index, fate));
+    });
+    let (of_objects, mut judged) = manifests.assess(&files);
+    assessments.extend(of_objects);
     // Unlike `sort_by_key`, this makes no second copy of them.
     assessments.sort_by_cached_key(|(origin, _)| (origin.file, origin.line));
 
-    let mut files: Vec<_> = files
+    judged.extend(assessments.iter().map(|(origin, _)| origin.file));
+    let assessments = assessments.into_iter().map(|(_, assessment)| assessment);
+    let account = Account {
+        files: fates(files, &judged, not_judged),
+        lists_all: args.list_files,
+    };
+    Ok((assessments.collect(), account))
+}
+
+/// `None` for a file in a folder whose faults may only be the marks of some tool's template.
+fn assess_payload(manifests: &Manifests, file: &SavedFile, payload: Payload) -> Option<Assessment> {
+    let may_be_template = !file.is_named && triage::may_be_template(payload.expose());
+    let facts = Facts {
+        source: Source::File(&Data::Bytes(payload)),
+        ..Facts::default()
+    };
+    let mut assessment = manifests.assess_one(Identity::named("File", &file.name), facts, None);
+    assessment.locate(&file.name, |line| line.unwrap_or(1));
+    (!may_be_template || assessment.findings().is_empty()).then_some(assessment)
+}
+
+/// What became of each file. The numbers are indexes into `files`.
+fn fates(
+    files: Vec<SavedFile>,
+    judged: &[usize],
+    not_judged: Vec<(usize, Fate)>,
+) -> Vec<(String, Fate)> {
+    let mut fates: Vec<_> = files
         .into_iter()
         .map(|file| (file.name, Fate::Skipped(Skip::NothingToJudge)))
         .collect();
-    for file in assessments
-        .iter()
-        .map(|(origin, _)| origin.file)
-        .chain(used)
-    {
-        files[file].1 = Fate::Judged;
+    for file in judged {
+        fates[*file].1 = Fate::Judged;
     }
-    for (file, fate) in fates {
-        files[file].1 = fate;
+    for (file, fate) in not_judged {
+        fates[file].1 = fate;
     }
-    Ok((
-        assessments
-            .into_iter()
-            .map(|(_, assessment)| assessment)
-            .collect(),
-        Account {
-            files,
-            lists_all: false,
-        },
-    ))
+    fates
 }

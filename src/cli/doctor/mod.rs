@@ -3,6 +3,7 @@
 mod check;
 mod gates;
 mod installation;
+mod next_pod;
 mod parts;
 mod run;
 

@@ -66,12 +66,18 @@ struct OperatorScaleSetSpec {
     virtual_machine_profile: Lenient<VmProfile>,
 }
 
+struct Placement {
+    platform: Platform,
+    /// It becomes an Azure VM that is given bootstrap data.
+    is_azure: bool,
+}
+
 pub fn machine(object: &Object) -> Option<Machine> {
     let kind = MachineKind::ALL
         .into_iter()
         .find(|kind| object.is(kind.kind()))?;
     let mut cluster = None;
-    let (platform, is_azure) = match kind {
+    let Placement { platform, is_azure } = match kind {
         MachineKind::Machine => {
             let spec: ClusterApiSpec = object.spec();
             cluster = spec.cluster_name.owned();
@@ -155,7 +161,7 @@ pub fn secret_of_rollout(object: &Object) -> Option<String> {
     })
 }
 
-fn cluster_api(object: &Object, spec: &ClusterApiSpec, kind: MachineKind) -> (Platform, bool) {
+fn cluster_api(object: &Object, spec: &ClusterApiSpec, kind: MachineKind) -> Placement {
     let name = spec.bootstrap.data_secret_name.0.clone();
     let config = spec.bootstrap.config_ref.get();
     let infra = spec.infrastructure_ref.get();
@@ -166,8 +172,8 @@ fn cluster_api(object: &Object, spec: &ClusterApiSpec, kind: MachineKind) -> (Pl
         && !takes_no_data;
     let release = spec.version.owned();
     let deployment = object.label(DEPLOYMENT_LABEL);
-    (
-        Platform::ClusterApi {
+    Placement {
+        platform: Platform::ClusterApi {
             secret_name: name.filter(|name| !name.is_empty()),
             config,
             infra,
@@ -175,10 +181,10 @@ fn cluster_api(object: &Object, spec: &ClusterApiSpec, kind: MachineKind) -> (Pl
             deployment,
         },
         is_azure,
-    )
+    }
 }
 
-fn openshift(spec: &OpenShiftSpec) -> (Platform, bool) {
+fn openshift(spec: &OpenShiftSpec) -> Placement {
     let provider = &spec.provider_spec.value;
     let platform = Platform::OpenShift {
         secret_name: provider.user_data_secret.name.owned(),
@@ -190,13 +196,13 @@ fn openshift(spec: &OpenShiftSpec) -> (Platform, bool) {
         image: provider.vm.image(),
         hardware: provider.vm.hardware(),
     };
-    (
+    Placement {
         platform,
-        *provider.kind == "AzureMachineProviderSpec" || provider.vm.vm_size.is_string(),
-    )
+        is_azure: *provider.kind == "AzureMachineProviderSpec" || provider.vm.vm_size.is_string(),
+    }
 }
 
-fn service_operator(object: &Object, profile: &VmProfile) -> (Platform, bool) {
+fn service_operator(object: &Object, profile: &VmProfile) -> Placement {
     #[derive(Default, Deserialize)]
     #[serde(default, rename_all = "camelCase")]
     struct Named {
@@ -208,13 +214,13 @@ fn service_operator(object: &Object, profile: &VmProfile) -> (Platform, bool) {
         .map(str::to_owned);
     let custom_data = profile.custom_data();
     let is_azure = custom_data != Data::Missing;
-    (
-        Platform::ServiceOperator {
+    Placement {
+        platform: Platform::ServiceOperator {
             custom_data,
             azure_name,
             resource_id,
             guest: profile.guest(),
         },
         is_azure,
-    )
+    }
 }

@@ -204,13 +204,13 @@ impl<'a, 't> Parser<'a, 't> {
 
     /// Precedence decides which operator meets an undefined operand, so one counts only when alone.
     fn arithmetic(&mut self) -> Parsed<'a> {
-        let mut value = self.unary(true)?;
+        let mut value = self.filtered()?;
         let mut operands = 1;
         let mut if_alone = value;
         while let Operator(operator) = self.peek()
             && self.eat_any(&["+", "-", "*", "/", "//", "%", "**", "~"])
         {
-            let right = self.unary(true)?;
+            let right = self.filtered()?;
             if_alone = match operator {
                 "~" => value.with(right),
                 "%" => value.used().with(right),
@@ -222,9 +222,9 @@ impl<'a, 't> Parser<'a, 't> {
         Ok(if operands == 2 { if_alone } else { value })
     }
 
-    fn unary(&mut self, with_filters: bool) -> Parsed<'a> {
+    fn unary(&mut self) -> Parsed<'a> {
         let mut value = if self.eat_any(&["-", "+"]) {
-            match self.nested(|parser| parser.unary(false))? {
+            match self.nested(|parser| parser.unary())? {
                 Known::Literal(_) | Known::Items | Known::Instance(Datum::Word) => {
                     Known::Fails("a tag puts a sign before what is not a number")
                 }
@@ -241,9 +241,12 @@ impl<'a, 't> Parser<'a, 't> {
                 _ => break,
             };
         }
-        if !with_filters {
-            return Ok(value);
-        }
+        Ok(value)
+    }
+
+    /// An operand, with the filters and tests after it.
+    fn filtered(&mut self) -> Parsed<'a> {
+        let mut value = self.unary()?;
         loop {
             value = match self.peek() {
                 Operator("|") => self.filter(value)?,
@@ -416,7 +419,7 @@ impl<'a, 't> Parser<'a, 't> {
             Name("else" | "or" | "and") => Known::Unknown,
             Name("is") => return Err(MALFORMED),
             Name(_) | Text(_) | Integer | Float | Operator("[" | "{") => {
-                self.nested(|parser| parser.unary(false))?
+                self.nested(|parser| parser.unary())?
             }
             _ => Known::Unknown,
         };

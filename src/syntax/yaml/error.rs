@@ -33,8 +33,12 @@ impl LoadError {
                 };
             }
             Stop::Rule(reason, line) => (reason, line, true),
-            Stop::Parser(error) => match describe(&error, text, dialect) {
-                Some((reason, certain)) => (reason, error.marker().line(), certain),
+            Stop::Parser(error) => match reason_for(&error) {
+                Some(reason) => (
+                    reason,
+                    error.marker().line(),
+                    guest_agrees(&error, text, dialect),
+                ),
                 None => return Self::TooComplex,
             },
             Stop::TooComplex => return Self::TooComplex,
@@ -72,23 +76,25 @@ impl LoadError {
     }
 }
 
-/// The reason, and whether the differential run shows that the guest refuses this kind too.
-fn describe(error: &ScanError, text: &str, dialect: Dialect) -> Option<(&'static str, bool)> {
+const UNNAMED: &str = "the text is not valid YAML 1.2";
+
+/// `None` if it only met one of our limits.
+fn reason_for(error: &ScanError) -> Option<&'static str> {
     use ErrorKind::*;
     Some(match error.kind() {
         RecursionLimitExceeded | AnchorCountOverflow | DirectiveByteLimitExceeded { .. } => {
             return None;
         }
-        MissingDocumentEndBeforeDirective | MissingDirectiveName => ("a line starts with %", true),
+        MissingDocumentEndBeforeDirective | MissingDirectiveName => "a line starts with %",
         InvalidTagTerminator | InvalidTagEscape | MissingTagUri => {
-            ("a value starts with !, which makes it a tag", true)
+            "a value starts with !, which makes it a tag"
         }
-        UnclosedQuotedScalar | DocumentIndicatorInQuotedScalar => ("a quote is never closed", true),
+        UnclosedQuotedScalar | DocumentIndicatorInQuotedScalar => "a quote is never closed",
         InvalidTrailingSingleQuotedScalar | InvalidTrailingDoubleQuotedScalar => {
-            ("text follows a closing quote", true)
+            "text follows a closing quote"
         }
         UnknownQuotedScalarEscape | InvalidQuotedScalarHexEscape => {
-            ("a backslash in double quotes is not a known escape", true)
+            "a backslash in double quotes is not a known escape"
         }
         UnclosedFlowCollection { .. }
         | MismatchedFlowCollectionEnd { .. }
@@ -98,11 +104,11 @@ fn describe(error: &ScanError, text: &str, dialect: Dialect) -> Option<(&'static
         | UnexpectedEofImplicitFlowMapping
         | ExpectedFlowMappingSeparator
         | ExpectedFlowSequenceSeparator
-        | BlockEntryInFlowCollection => ("brackets or braces do not form a list or a map", true),
+        | BlockEntryInFlowCollection => "brackets or braces do not form a list or a map",
         MappingValueNotAllowed | MappingKeyNotAllowed | InvalidColonPlacement => {
-            ("a colon makes a key where none may stand", true)
+            "a colon makes a key where none may stand"
         }
-        SimpleKeyExpected | InvalidSimpleKey => ("a line lacks its key or its colon", true),
+        SimpleKeyExpected | InvalidSimpleKey => "a line lacks its key or its colon",
         ExpectedBlockMappingKey
         | ExpectedBlockSequenceEntry
         | BlockSequenceEntryNotAllowed
@@ -111,34 +117,39 @@ fn describe(error: &ScanError, text: &str, dialect: Dialect) -> Option<(&'static
         | ExpectedDocumentStart
         | CommentInterceptedScalar
         | UnexpectedEofBlockSequence
-        | UnexpectedEofBlockMapping => ("a line does not fit the indentation around it", true),
-        InvalidBlockScalarHeader | ZeroBlockScalarIndent => {
-            ("text follows a | or > on its line", true)
-        }
+        | UnexpectedEofBlockMapping => "a line does not fit the indentation around it",
+        InvalidBlockScalarHeader | ZeroBlockScalarIndent => "text follows a | or > on its line",
         UnexpectedCharacter { .. } | ExpectedNodeContent | MissingAnchorOrAliasName => {
-            ("a value starts with a character that YAML reserves", true)
+            "a value starts with a character that YAML reserves"
         }
-        UnknownAnchor => ("a * refers to no anchor", true),
+        UnknownAnchor => "a * refers to no anchor",
+        TabNotAllowed
+        | TabInBlockIndentation
+        | TabAtBlockScalarStart
+        | TabInPlainScalar
+        | InvalidBlockEntryWhitespace
+        | InvalidMappingValueWhitespace => "a tab stands where only spaces may",
+        _ => UNNAMED,
+    })
+}
+
+/// Whether the differential run shows that the guest's parser refuses this kind of error too.
+fn guest_agrees(error: &ScanError, text: &str, dialect: Dialect) -> bool {
+    use ErrorKind::*;
+    match error.kind() {
         TabNotAllowed | TabInBlockIndentation | TabAtBlockScalarStart => {
-            // libyaml takes tabs within brackets, and if the lines before load, none are open.
+            // libyaml takes tabs within brackets. If the lines before the tab load, no bracket is open.
             let before = error
                 .marker()
                 .byte_offset()
                 .and_then(|offset| text.get(..offset));
-            let is_outside_brackets = || {
-                before.is_some_and(|before| {
-                    builder::build(before.trim_end(), dialect, 50_000, &mut 0).is_ok()
-                })
-            };
-            (
-                "a tab stands where only spaces may",
-                dialect != Dialect::LibYaml || is_outside_brackets(),
-            )
+            let loads =
+                |before: &str| builder::build(before.trim_end(), dialect, 50_000, &mut 0).is_ok();
+            dialect != Dialect::LibYaml || before.is_some_and(loads)
         }
-        TabInPlainScalar | InvalidBlockEntryWhitespace | InvalidMappingValueWhitespace => (
-            "a tab stands where only spaces may",
-            dialect == Dialect::PyYaml,
-        ),
-        _ => ("the text is not valid YAML 1.2", false),
-    })
+        TabInPlainScalar | InvalidBlockEntryWhitespace | InvalidMappingValueWhitespace => {
+            dialect == Dialect::PyYaml
+        }
+        _ => reason_for(error) != Some(UNNAMED),
+    }
 }

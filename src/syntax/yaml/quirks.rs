@@ -14,8 +14,14 @@ pub(super) struct Quirks {
     found: Option<(&'static str, usize)>,
     /// Where each open collection began, if it is within brackets.
     open: Vec<Option<usize>>,
-    /// Where a line's indent may hold a tab, in order, and whether also as its first character.
-    tolerant: Vec<(Range<usize>, bool)>,
+    /// In the order of the text.
+    tolerant: Vec<TabsAllowed>,
+}
+
+/// A stretch of text in which a line's indent may hold a tab.
+struct TabsAllowed {
+    range: Range<usize>,
+    as_first_character: bool,
 }
 
 impl Quirks {
@@ -34,8 +40,10 @@ impl Quirks {
                     .pop()
                     .flatten()
                     .filter(|_| !matches!(self.open.last(), Some(Some(_))));
-                self.tolerant
-                    .extend(start.map(|start| (start..range.end, true)));
+                self.tolerant.extend(start.map(|start| TabsAllowed {
+                    range: start..range.end,
+                    as_first_character: true,
+                }));
             }
             Event::Scalar { value, style, .. } if in_brackets => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
@@ -66,10 +74,10 @@ impl Quirks {
                     self.found
                         .get_or_insert(("a block of text begins with a tab", span.start.line()));
                 }
-                self.tolerant.push((
+                self.tolerant.push(TabsAllowed {
                     range,
-                    !is_block && !matches!(style, ScalarStyle::Plain { .. }),
-                ));
+                    as_first_character: !is_block && !matches!(style, ScalarStyle::Plain { .. }),
+                });
             }
             _ => {}
         }
@@ -83,12 +91,13 @@ impl Quirks {
         text.split_inclusive(['\n', '\r']).find_map(|line| {
             let tab = start + line.len() - line.trim_start_matches(' ').len();
             start += line.len();
-            let around = self
-                .tolerant
-                .get(self.tolerant.partition_point(|(range, _)| range.end <= tab));
-            let around = around.filter(|(range, _)| range.contains(&tab));
+            let around = self.tolerant.get(
+                self.tolerant
+                    .partition_point(|allowed| allowed.range.end <= tab),
+            );
+            let around = around.filter(|allowed| allowed.range.contains(&tab));
             let is_fine = match (line.starts_with('\t'), around) {
-                (true, around) => around.is_some_and(|(_, takes_any)| *takes_any),
+                (true, around) => around.is_some_and(|allowed| allowed.as_first_character),
                 // After an unquoted value, libyaml skips an indented line that holds nothing.
                 (false, around) => {
                     around.is_some() || matches!(line.trim_start().chars().next(), None | Some('#'))

@@ -80,12 +80,11 @@ impl MachineWrite {
         Ok(outcome)
     }
 
-    /// Also says whether there was time to judge its payload.
     pub async fn judge_by_last_seen(
         &self,
         lookups: &Lookups,
         interruption: &Interruption,
-    ) -> (Outcome, bool) {
+    ) -> Outcome {
         let secret = interruption
             .secret(
                 lookups,
@@ -111,11 +110,10 @@ impl MachineWrite {
             self.waivers(&facts, lookups).await.apply(findings)
         });
         let findings = judged.await;
-        let was_judged = findings.is_some();
-        (
-            self.outcome(&facts, findings.unwrap_or_default()),
-            was_judged,
-        )
+        let was_too_busy = findings.is_none();
+        let mut outcome = self.outcome(&facts, findings.unwrap_or_default());
+        outcome.was_too_busy = was_too_busy;
+        outcome
     }
 
     async fn waivers(&self, facts: &Facts<'_>, lookups: &Lookups) -> Waivers {

@@ -11,6 +11,8 @@ use crate::publish::{Admission, Caller, Change, Publisher, Refusal, RefusedWrite
 
 #[derive(Default)]
 pub struct Outcome {
+    /// There was no time to judge the payload, because costly ones were in the way.
+    pub was_too_busy: bool,
     pub findings: Vec<Finding>,
     /// To be recorded if the write goes through.
     pub admission: Option<Admission>,

@@ -111,14 +111,13 @@ impl Review {
         lookups: &Lookups,
         interruption: &Interruption,
     ) -> Outcome {
-        let (mut outcome, was_judged) = match self {
+        let mut outcome = match self {
             Self::Secret(write) => write.judge_by_last_seen(lookups, interruption).await,
             Self::Machine(write) => write.judge_by_last_seen(lookups, interruption).await,
-            _ => (Outcome::default(), true),
+            _ => Outcome::default(),
         };
-        outcome
-            .findings
-            .insert(0, interruption.finding(&outcome.findings, was_judged));
+        let why = interruption.finding(&outcome.findings, !outcome.was_too_busy);
+        outcome.findings.insert(0, why);
         outcome
     }
 }

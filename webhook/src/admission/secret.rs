@@ -313,12 +313,11 @@ impl SecretWrite {
         outcome
     }
 
-    /// Also says whether there was time to judge the payload.
     pub async fn judge_by_last_seen(
         &self,
         lookups: &Lookups,
         interruption: &Interruption,
-    ) -> (Outcome, bool) {
+    ) -> Outcome {
         let judged = interruption.in_time(async {
             let users = self.last_seen_users(lookups);
             if users.is_empty() {
@@ -338,8 +337,9 @@ impl SecretWrite {
             self.outcome(&users, examined, lookups).await
         });
         let outcome = judged.await;
-        let was_judged = outcome.is_some();
+        let was_too_busy = outcome.is_none();
         let mut outcome = outcome.unwrap_or_default();
+        outcome.was_too_busy = was_too_busy;
         let payload = self.secret.data(self.secret.likely_key()).payload();
         let admission = outcome
             .admission
@@ -347,7 +347,7 @@ impl SecretWrite {
         if !self.trusts_old {
             admission.forget_replaced();
         }
-        (outcome, was_judged)
+        outcome
     }
 
     /// As `users`, from what the watches last showed. Empty if that does not show that a VM will get these bytes.

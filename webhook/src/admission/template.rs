@@ -22,19 +22,24 @@ pub struct TemplateWrite {
 }
 
 impl TemplateWrite {
+    /// `None` if the write changes nothing that we judge.
     pub fn of(object: &Object, old: Option<&Object>) -> Option<Self> {
         let template = objects::template(object).map(Arc::new);
         let rollout = objects::rollout(object);
-        let old = old.and_then(objects::rollout);
-        let mut is_new = template.is_some();
         let mut is_upgrade = false;
+        let mut has_other_template = false;
         if let Some(rollout) = &rollout {
+            if !rollout.may_be_on_azure() {
+                return None;
+            }
+            let old = old.and_then(objects::rollout);
             is_upgrade = old
                 .as_ref()
                 .is_some_and(|old| old.version != rollout.version);
-            is_new |= is_upgrade || old.is_none_or(|old| old.template != rollout.template);
+            has_other_template = old.is_none_or(|old| old.template != rollout.template);
         }
-        (is_new && rollout.as_ref().is_none_or(Rollout::may_be_on_azure)).then(|| Self {
+        let matters = template.is_some() || is_upgrade || has_other_template;
+        matters.then(|| Self {
             id: object.identity(),
             template,
             rollout,

@@ -81,7 +81,7 @@ impl Forwarder {
                 .unwrap_or_else(|failure| failure.answer);
         };
 
-        let (inspection, is_checked) = self.inspect(&vm).await;
+        let inspection = self.inspect(&vm).await;
         let decision = match Decision::of(&inspection.findings, &self.policy) {
             _ if inspection.must_be_repeated && self.policy.mode == Mode::Enforce => {
                 Decision::Refused
@@ -98,7 +98,7 @@ impl Forwarder {
         let mut submission = Submission::new(
             self.cluster.clone(),
             vm,
-            is_checked.then_some(inspection),
+            (!inspection.was_interrupted).then_some(inspection),
             decision,
         );
         if let Some(refusal) = refusal {
@@ -118,40 +118,25 @@ impl Forwarder {
         }
     }
 
-    /// Also says whether the check is complete.
-    async fn inspect(&self, vm: &VmRequest) -> (Inspection, bool) {
+    async fn inspect(&self, vm: &VmRequest) -> Inspection {
         let Some((lookups, _)) = &self.cluster else {
             let waivers = Waivers::default().lowering(&self.policy.warn_only);
-            return (
-                inspect::alone(
-                    vm,
-                    &self.verdicts,
-                    "the gate has no access to an API server",
-                    waivers,
-                )
-                .await,
-                true,
-            );
+            let why = "the gate has no access to an API server";
+            return inspect::alone(vm, &self.verdicts, why, waivers).await;
         };
         let began = Instant::now();
         let lookups = lookups.for_request();
         let inspection = inspect::inspect(vm, &lookups, jiff::Timestamp::now());
-        match tokio::time::timeout(self.deadline, inspection)
-            .await
-            .unwrap_or(Err(ApiError::TimedOut))
-        {
-            Ok(inspection) => (inspection, true),
-            Err(cause) => {
-                let interruption = Interruption::new(cause, began, self.deadline);
-                let findings = Box::pin(last_seen::judge(vm, &lookups, &interruption)).await;
-                (
-                    Inspection {
-                        findings,
-                        ..Inspection::default()
-                    },
-                    false,
-                )
-            }
+        let cause = match tokio::time::timeout(self.deadline, inspection).await {
+            Ok(Ok(inspection)) => return inspection,
+            Ok(Err(cause)) => cause,
+            Err(_) => ApiError::TimedOut,
+        };
+        let interruption = Interruption::new(cause, began, self.deadline);
+        Inspection {
+            findings: Box::pin(last_seen::judge(vm, &lookups, &interruption)).await,
+            was_interrupted: true,
+            ..Inspection::default()
         }
     }
 

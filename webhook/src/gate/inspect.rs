@@ -29,6 +29,8 @@ pub struct Inspection {
     pub findings: Vec<Finding>,
     /// It has no error, but its bytes cannot be vouched for. A retry carries those that the Secret holds now.
     pub must_be_repeated: bool,
+    /// The reads did not come in time, so the findings rest on what the watches last showed.
+    pub was_interrupted: bool,
 }
 
 /// With the index this takes at most two rounds of reads: one that may forward, and one that may refuse.
@@ -215,6 +217,7 @@ async fn against_secret(
         &findings,
     );
     Ok(Inspection {
+        was_interrupted: false,
         machine_ref: objects.machine.as_deref().map(MachineRef::from),
         machine: objects.machine.clone(),
         must_be_repeated: comparison == Some(Comparison::Outdated)

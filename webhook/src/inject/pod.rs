@@ -52,7 +52,8 @@ pub fn with_gate(pod: &Value, settings: &Settings, controller: &Controller) -> O
     if gate_of(pod).is_some() || !pod["metadata"].is_object() || !is_well_formed {
         return None;
     }
-    let (env, mut mounts) = upstream::inherited_from(pod, &pod["spec"]["containers"][index]);
+    let upstream::Inherited { env, mut mounts } =
+        upstream::inherited_from(pod, &pod["spec"]["containers"][index]);
     let mut pod = pod.clone();
     let manager = &mut pod["spec"]["containers"][index];
     let mount = |name: &str, path: &str| json!({"name": name, "mountPath": path});

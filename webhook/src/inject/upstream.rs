@@ -36,150 +36,177 @@ fn may_name_roots_elsewhere(manager: &Value) -> bool {
         .any(is_indirect)
 }
 
-/// The mounts that may hold roots then, each with whether it is a ConfigMap's. Any other may hold credentials.
-fn unnamed_mounts<'a>(
-    pod: &'a Value,
-    manager: &'a Value,
-    given: &[Value],
-) -> Vec<(&'a Value, bool)> {
-    let has_other_use = |path: &str| {
-        AZURE_TOKENS
+/// The other mounts, if the roots may be in any of them.
+fn unnamed_mounts<'a>(manager: &'a Value, given: &[Value]) -> Vec<&'a Value> {
+    if !may_name_roots_elsewhere(manager) {
+        return Vec::new();
+    }
+    let has_other_use = |mount: &Value| {
+        let mut known = AZURE_TOKENS
             .iter()
-            .chain(&[SERVICE_ACCOUNT, SERVING_CERTIFICATES])
-            .any(|known| path.starts_with(known))
+            .chain(&[SERVICE_ACCOUNT, SERVING_CERTIFICATES]);
+        known.any(|known| text(&mount["mountPath"]).starts_with(known))
     };
-    let is_unnamed = |mount: &&Value| {
-        !has_other_use(text(&mount["mountPath"]))
-            && !given.iter().any(|it| it["name"] == mount["name"])
-    };
-    let is_config_map = |mount: &Value| {
-        items(&pod["spec"]["volumes"])
-            .any(|it| it["name"] == mount["name"] && it["configMap"].is_object())
-    };
-    let mounts = items(&manager["volumeMounts"]).filter(|_| may_name_roots_elsewhere(manager));
-    mounts
-        .filter(is_unnamed)
-        .map(|mount| (mount, is_config_map(mount)))
+    let is_given = |mount: &Value| given.iter().any(|it| it["name"] == mount["name"]);
+    items(&manager["volumeMounts"])
+        .filter(|mount| !has_other_use(mount) && !is_given(mount))
         .collect()
+}
+
+/// Any other kind of volume may hold credentials.
+fn is_config_map(pod: &Value, mount: &Value) -> bool {
+    items(&pod["spec"]["volumes"])
+        .any(|it| it["name"] == mount["name"] && it["configMap"].is_object())
 }
 
 /// Whether the gate might lack a CA that the controller has, such as that of a proxy which decrypts.
 pub fn may_lack_roots(pod: &Value, manager: &Value) -> bool {
-    let (_, given) = named_by(manager);
-    unnamed_mounts(pod, manager, &given)
-        .iter()
-        .any(|(_, is_config_map)| !is_config_map)
+    let unnamed = unnamed_mounts(manager, &named_by(manager).mounts);
+    unnamed.iter().any(|mount| !is_config_map(pod, mount))
 }
 
-/// The gate's variables and mounts.
-pub fn inherited_from(pod: &Value, manager: &Value) -> (Vec<Value>, Vec<Value>) {
-    let (env, mut mounts) = named_by(manager);
-    let config_maps = unnamed_mounts(pod, manager, &mounts)
+/// What the gate's container gets.
+pub struct Inherited {
+    pub env: Vec<Value>,
+    pub mounts: Vec<Value>,
+}
+
+pub fn inherited_from(pod: &Value, manager: &Value) -> Inherited {
+    let mut inherited = named_by(manager);
+    let unnamed = unnamed_mounts(manager, &inherited.mounts);
+    let config_maps = unnamed
         .into_iter()
-        .filter(|(_, is_config_map)| *is_config_map);
-    mounts.extend(config_maps.map(|(mount, _)| mount.clone()));
-    (env, mounts)
+        .filter(|mount| is_config_map(pod, mount));
+    inherited.mounts.extend(config_maps.cloned());
+    inherited
 }
 
-/// Those that the container's own text shows to be needed.
-fn named_by<'a>(manager: &'a Value) -> (Vec<Value>, Vec<Value>) {
-    let own = items(&manager["env"]);
-    // A proxy's address may be put together from other variables, such as its password.
-    let mut names = VARIABLES.to_vec();
-    // A variable can refer only to earlier ones.
-    for entry in own.clone().collect::<Vec<_>>().into_iter().rev() {
-        if names.contains(&text(&entry["name"])) {
-            let parts = text(&entry["value"])
-                .split("$(")
-                .skip(1)
-                .filter_map(|rest| Some(rest.split_once(')')?.0));
-            names.extend(parts.filter(|name| !name.starts_with("AZURE_")));
-        }
-    }
+/// What the container's own text shows to be needed.
+fn named_by(manager: &Value) -> Inherited {
+    let names = needed_variables(manager);
     let mut env: Vec<_> = items(&manager["envFrom"])
         .flat_map(|source| single_keys(source, &names))
         .collect();
     env.extend(
-        own.clone()
+        items(&manager["env"])
             .filter(|it| names.contains(&text(&it["name"])))
             .cloned(),
     );
 
-    let paths_in = |name: &'static str| {
-        own.clone()
-            .filter(move |it| it["name"] == name)
-            .flat_map(|it| text(&it["value"]).split(':'))
-    };
-    let is_within = |path: &str, folder: &str| {
-        format!("{path}/").starts_with(&format!("{}/", folder.trim_end_matches('/')))
-    };
-    let holds_roots = |mount: &&Value| {
-        let path = text(&mount["mountPath"]);
-        let mut named = paths_in("SSL_CERT_FILE").chain(paths_in("SSL_CERT_DIR"));
-        let is_named = named
-            .any(|named| !named.is_empty() && (is_within(named, path) || is_within(path, named)));
-        (is_named || ROOT_FOLDERS.iter().any(|folder| is_within(path, folder)))
-            && !AZURE_TOKENS.iter().any(|it| is_within(path, it))
-            && path != SERVICE_ACCOUNT
-    };
-    let narrowed = |mount: &Value| {
-        let (mut mount, path) = (mount.clone(), text(&mount["mountPath"]));
-        mount["readOnly"] = json!(true);
-        // A volume that is wanted for one file may hold credentials beside it.
-        let mut folders = paths_in("SSL_CERT_DIR")
-            .filter(|it| !it.is_empty())
-            .chain(ROOT_FOLDERS);
-        let is_for_one_file =
-            !folders.any(|folder| is_within(path, folder) || is_within(folder, path));
-        let within = |file: &'a str| {
-            Some((
-                file,
-                file.strip_prefix(path.trim_end_matches('/'))?
-                    .strip_prefix('/')?,
-            ))
-        };
-        if let Some((file, name)) = paths_in("SSL_CERT_FILE").find_map(within)
-            && is_for_one_file
-            && mount["subPath"].is_null()
-            && mount["subPathExpr"].is_null()
-        {
-            mount["mountPath"] = json!(file);
-            mount["subPath"] = json!(name);
-        }
-        mount
-    };
-    let mut mounts: Vec<_> = items(&manager["volumeMounts"])
-        .filter(holds_roots)
-        .map(narrowed)
-        .collect();
+    let roots = Roots::of(manager);
+    let all_mounts = items(&manager["volumeMounts"]);
+    let with_roots = all_mounts.clone().filter(|mount| roots.may_be_in(mount));
+    let mut mounts: Vec<_> = with_roots.map(|mount| roots.narrowed(mount)).collect();
     if !mounts.is_empty() || env.iter().any(|it| it["name"] == "SSL_CERT_DIR") {
-        // The gate's image has other folders than the controller's, so it is told of each.
-        let folder_of =
-            |mount: &Value| match (text(&mount["mountPath"]), mount["subPath"].is_null()) {
-                (file, false) => file
-                    .rsplit_once('/')
-                    .map_or(file, |(folder, _)| folder)
-                    .to_owned(),
-                (folder, true) => folder.to_owned(),
-            };
-        let earlier = env
-            .iter()
-            .any(|it| it["name"] == "SSL_CERT_DIR" && it["value"].is_null())
-            .then_some("$(SSL_CERT_DIR)");
-        let folders = paths_in("SSL_CERT_DIR")
-            .chain(earlier)
-            .chain(["/etc/ssl/certs"])
-            .map(str::to_owned);
-        let folders: Vec<_> = folders.chain(mounts.iter().map(folder_of)).collect();
-        env.retain(|it| it["name"] != "SSL_CERT_DIR" || it["value"].is_null());
-        env.push(json!({"name": "SSL_CERT_DIR", "value": folders.join(":")}));
+        roots.list_folders(&mut env, &mounts);
     }
     mounts.extend(
-        items(&manager["volumeMounts"])
+        all_mounts
             .filter(|mount| mount["mountPath"] == SERVICE_ACCOUNT)
             .cloned(),
     );
-    (env, mounts)
+    Inherited { env, mounts }
+}
+
+/// A proxy's address may be put together from other variables, such as its password.
+fn needed_variables(manager: &Value) -> Vec<&str> {
+    let mut names = VARIABLES.to_vec();
+    // A variable can refer only to earlier ones, so one pass from the end finds all.
+    for entry in Vec::from_iter(items(&manager["env"])).into_iter().rev() {
+        if names.contains(&text(&entry["name"])) {
+            let references = text(&entry["value"]).split("$(").skip(1);
+            let referred = references.filter_map(|rest| Some(rest.split_once(')')?.0));
+            names.extend(referred.filter(|name| !name.starts_with("AZURE_")));
+        }
+    }
+    names
+}
+
+/// Where the controller's variables say that its CAs are.
+struct Roots<'a> {
+    files: Vec<&'a str>,
+    folders: Vec<&'a str>,
+}
+
+impl<'a> Roots<'a> {
+    fn of(manager: &'a Value) -> Self {
+        let paths_in = |name: &str| {
+            let entries = items(&manager["env"]).filter(|it| it["name"] == name);
+            entries
+                .flat_map(|it| text(&it["value"]).split(':'))
+                .filter(|path| !path.is_empty())
+                .collect()
+        };
+        Self {
+            files: paths_in("SSL_CERT_FILE"),
+            folders: paths_in("SSL_CERT_DIR"),
+        }
+    }
+
+    fn may_be_in(&self, mount: &Value) -> bool {
+        let path = text(&mount["mountPath"]);
+        let is_named = self
+            .files
+            .iter()
+            .chain(&self.folders)
+            .any(|named| overlap(named, path));
+        let is_usual = ROOT_FOLDERS.iter().any(|folder| is_within(path, folder));
+        let is_token =
+            path == SERVICE_ACCOUNT || AZURE_TOKENS.iter().any(|folder| is_within(path, folder));
+        (is_named || is_usual) && !is_token
+    }
+
+    /// A volume that is wanted for one file may hold credentials beside it, so only that file is mounted.
+    fn narrowed(&self, mount: &Value) -> Value {
+        let path = text(&mount["mountPath"]);
+        let mut narrowed = mount.clone();
+        narrowed["readOnly"] = json!(true);
+        let holds_folder = self
+            .folders
+            .iter()
+            .chain(&ROOT_FOLDERS)
+            .any(|folder| overlap(folder, path));
+        let is_narrow = !mount["subPath"].is_null() || !mount["subPathExpr"].is_null();
+        if holds_folder || is_narrow {
+            return narrowed;
+        }
+        let prefix = format!("{}/", path.trim_end_matches('/'));
+        if let Some(file) = self.files.iter().find(|file| file.starts_with(&prefix)) {
+            narrowed["mountPath"] = json!(file);
+            narrowed["subPath"] = json!(file[prefix.len()..]);
+        }
+        narrowed
+    }
+
+    /// The gate's image has other folders than the controller's, so its `SSL_CERT_DIR` names each.
+    fn list_folders(&self, env: &mut Vec<Value>, mounts: &[Value]) {
+        let mut folders = self.folders.clone();
+        // Only one that comes from a Secret or a ConfigMap stays, and the new one refers to it.
+        env.retain(|it| it["name"] != "SSL_CERT_DIR" || it["value"].is_null());
+        if env.iter().any(|it| it["name"] == "SSL_CERT_DIR") {
+            folders.push("$(SSL_CERT_DIR)");
+        }
+        folders.push("/etc/ssl/certs");
+        folders.extend(mounts.iter().map(folder_of));
+        env.push(json!({"name": "SSL_CERT_DIR", "value": folders.join(":")}));
+    }
+}
+
+fn folder_of(mount: &Value) -> &str {
+    let path = text(&mount["mountPath"]);
+    let is_file = !mount["subPath"].is_null();
+    match path.rsplit_once('/') {
+        Some((folder, _)) if is_file => folder,
+        _ => path,
+    }
+}
+
+fn is_within(path: &str, folder: &str) -> bool {
+    format!("{path}/").starts_with(&format!("{}/", folder.trim_end_matches('/')))
+}
+
+fn overlap(one: &str, other: &str) -> bool {
+    is_within(one, other) || is_within(other, one)
 }
 
 /// A whole `envFrom` could bring Azure's credentials along, so each variable is asked for by its key.
