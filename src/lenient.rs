@@ -64,7 +64,8 @@ pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// Hands over the text of each item of a JSON array without collecting them. Anything else has no items.
+/// Hands over the text of each item of a JSON array without collecting them.
+/// Anything else has no items.
 pub fn for_each_item<'a, E>(
     json: &'a str,
     take: impl FnMut(&'a str) -> Result<(), E>,

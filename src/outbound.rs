@@ -55,7 +55,8 @@ pub struct Dialer {
 }
 
 impl Dialer {
-    /// Only HTTPS is proxied, because a managed identity's endpoint is plain HTTP and must be reached directly.
+    /// Only HTTPS is proxied, because a managed identity's endpoint is plain HTTP and must be
+    /// reached directly.
     pub fn from_environment() -> Self {
         let variable = |name: &str| {
             [name.to_owned(), name.to_lowercase()]

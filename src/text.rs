@@ -37,7 +37,8 @@ pub fn listed(items: &[String]) -> String {
     }
 }
 
-/// GitHub's runner takes this for the start of a command anywhere in a line, and `::` at the start of one.
+/// GitHub's runner takes this for the start of a command anywhere in a line,
+/// and `::` at the start of one.
 pub const CI_COMMAND: &str = "##[";
 
 /// Controls, and the marks that hide or reorder text.
@@ -45,7 +46,8 @@ pub fn is_unsafe_to_show(c: char) -> bool {
     !matches!(c, '\'' | '"' | '\\') && c.escape_debug().len() > 1
 }
 
-/// Text from a cluster or a file, with all that a terminal or a CI runner would act on written as escapes.
+/// Text from a cluster or a file,
+/// with all that a terminal or a CI runner would act on written as escapes.
 pub fn escaped(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     let first = text.len() - text.trim_start().len();

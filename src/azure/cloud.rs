@@ -21,7 +21,7 @@ impl Cloud {
         }
     }
 
-    /// How the hosts of its storage accounts end, those that Azure manages included.
+    /// The DNS suffixes of its storage accounts, including those that Azure manages.
     pub fn blob_hosts(self) -> [&'static str; 2] {
         match self {
             Self::Public => [".blob.core.windows.net", ".blob.storage.azure.net"],

@@ -1,4 +1,5 @@
-//! A VM's serial console. Azure hands out a URL whose signature is a secret, so no error holds any of it.
+//! A VM's serial console.
+//! Azure hands out a URL whose signature is a secret, so no error holds any of it.
 
 use http::{StatusCode, Uri, header};
 use http_body_util::{BodyExt, Full};

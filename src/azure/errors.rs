@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::model::azure_codes::{TERMINAL, TIMED_OUT, terminal};
 
-/// Codes that only say that something inside them failed, and the gate's own.
+/// Wrapper codes, which only say that an inner error follows, and the gate's own codes.
 const WRAPPERS: [&str; 7] = [
     "Conflict",
     "BadRequest",
@@ -95,7 +95,8 @@ pub fn find(pasted: &str) -> Vec<AzureError> {
     errors
 }
 
-/// Compute throttles with the code that it also gives for a quota. The texts are those up to the neighbouring codes.
+/// Compute uses one code for throttling and for quotas, so the message decides.
+/// The texts run up to the next code on each side.
 fn is_throttling(code: &str, before: &str, after: &str) -> bool {
     let has_status = ["RESPONSE429", "StatusCode=429", "Status=429"]
         .iter()
@@ -104,7 +105,7 @@ fn is_throttling(code: &str, before: &str, after: &str) -> bool {
         && (has_status || after.to_lowercase().contains("toomanyrequests"))
 }
 
-/// Without white space and backslashes, no depth of escaping and no place of wrapping matters.
+/// Removes white space and backslashes, so that escaping and line wrapping do not matter.
 fn flatten(pasted: &str) -> String {
     let unwrapped = pasted
         .lines()
@@ -155,7 +156,8 @@ fn codes(text: &str) -> Vec<(usize, &str)> {
                 .take(64)
                 .take_while(u8::is_ascii_alphanumeric)
                 .count();
-            // Azure's SDK for Go follows `Code=` with `Message=`; a script's `ActivationCode=` does not.
+            // Azure's SDK for Go follows `Code=` with `Message=`;
+            // a script's `ActivationCode=` does not.
             let is_azure_s = key != "Code=\"" || rest[length..].starts_with("\"Message=");
             if is_azure_s
                 && has_form_of_code(&rest[..length])

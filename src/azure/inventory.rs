@@ -126,7 +126,7 @@ pub async fn read_one(
     with_instances(arm, id, &set, vms.iter()).await.map(Some)
 }
 
-/// `vms` are those of its group, among which a Flexible scale set has its instances.
+/// `vms` are the resource group's VMs. A Flexible scale set's instances are among them.
 async fn with_instances<'a>(
     arm: &ResourceManager,
     id: &ResourceId,
@@ -210,7 +210,8 @@ async fn read_group(
     for id in wanted {
         let listed = if id.is_scale_set { &scale_sets } else { &vms };
         let lookup = match listed.as_ref().map(|found| found.get(&id.name)) {
-            // After one request has hung, waiting for each of the others would only stall the audit.
+            // After one request has hung, waiting for each of the others would only stall the
+            // audit.
             Ok(Some(view)) if hung && (id.is_scale_set || view.failure().is_some()) => {
                 Err(ArmError::TimedOut)
             }

@@ -29,7 +29,8 @@ struct Properties {
     virtual_machine_profile: Lenient<VmProfile>,
 }
 
-/// `None` unless the body carries a VM profile. CAPZ leaves it out when only a scale set's size changes.
+/// `None` unless the body carries a VM profile.
+/// CAPZ leaves it out when only a scale set's size changes.
 pub fn parse(resource: ResourceId, body: &[u8]) -> Option<VmRequest> {
     let Body { tags, properties } = serde_json::from_slice(body).ok()?;
     let profile = if resource.is_scale_set {

@@ -40,7 +40,8 @@ pub enum ArmError {
     TimedOut,
     #[error("Azure answered {status} {code}")]
     Refused { status: u16, code: String },
-    /// Compute gives this the code `OperationNotAllowed`, which means other things with another status.
+    /// Compute gives this the code `OperationNotAllowed`,
+    /// which means other things with another status.
     #[error("Azure answered 429, as the subscription makes too many requests")]
     Throttled,
     #[error("Azure's answer {0}")]
@@ -75,13 +76,14 @@ pub struct ResourceManager {
     method: Method,
     pub(super) client: HttpsClient<Full<Bytes>>,
     credential: Arc<dyn TokenCredential>,
-    /// Kept, since the CLI credential would start a process for each request. That has one for each subscription.
+    /// Cached, since the CLI credential would start a process for each request.
+    /// The CLI has one token for each subscription.
     sign_ins: Mutex<HashMap<Option<String>, SignIn>>,
     pub(super) timeout: Duration,
     /// The least time between two requests, and when the next may go.
     pace: Duration,
     next_request: Mutex<Instant>,
-    /// When Azure takes requests again. Its limit is the subscription's, so all our requests to that keep to it.
+    /// When a throttled subscription takes requests again. All our requests to it wait until then.
     paused_until: Mutex<HashMap<String, Instant>>,
 }
 

@@ -43,7 +43,8 @@ pub fn assess_surveyed(
     assessment
 }
 
-/// The machines that have joined. One list serves a whole fleet, since a copy for each machine would be quadratic.
+/// The machines that have joined.
+/// One list serves a whole fleet, since a copy for each machine would be quadratic.
 pub struct JoinProofs {
     list: Vec<Joined>,
     shared: usize,

@@ -54,7 +54,7 @@ pub async fn run(args: AuditArgs, format: Format) -> anyhow::Result<ExitCode> {
     let arm = args.azure.connect(args.live.request_timeout)?;
     let is_for_many =
         args.all_namespaces || (!args.scope.namespaces.is_empty() && args.live.namespace.is_none());
-    // One namespace that is asked for is audited, whatever the lists say.
+    // A namespace that is named with -n is audited even if the scope's lists leave it out.
     let scope = if is_for_many {
         args.scope.clone()
     } else {
@@ -130,7 +130,8 @@ async fn audit(
     Ok(assessments)
 }
 
-/// One run, once all but the Secrets and the templates has been read. A machine is known by its index.
+/// One run, once all but the Secrets and the templates has been read.
+/// A machine is known by its index.
 struct Audit<'a> {
     args: &'a AuditArgs,
     api: &'a Api,
@@ -181,7 +182,8 @@ impl Audit<'_> {
 
         let mut joined = Vec::new();
         let mut undecided = Vec::new();
-        // Each Secret is judged as it arrives and then dropped, so that memory does not grow with payloads.
+        // Each Secret is judged as it arrives and then dropped,
+        // so that memory does not grow with payloads.
         let on_secret = |index, source: Source| {
             let facts = Facts {
                 source,

@@ -1,6 +1,7 @@
 //! kube's requests, bounded in number and time, with errors that quote no object.
 //!
-//! kube logs an answer that fails to parse, and ours hold Secrets. So its logs must never be turned on.
+//! kube logs an answer that fails to parse, and ours hold Secrets.
+//! So its logs must never be turned on.
 
 use std::collections::HashSet;
 use std::fmt::Debug;
@@ -63,7 +64,8 @@ impl Api {
         })
     }
 
-    /// The same connections under a limit of its own, so that one kind of work cannot starve another.
+    /// The same connections under a limit of its own,
+    /// so that one kind of work cannot starve another.
     pub fn with_own_limit(&self, concurrency: usize) -> Self {
         Self {
             slots: Arc::new(Semaphore::new(concurrency)),
@@ -133,7 +135,8 @@ impl Api {
             .await
     }
 
-    /// From the API server's own cache, which spares etcd but may lag. An absence is always confirmed.
+    /// From the API server's own cache, which spares etcd but may lag.
+    /// An absence is always confirmed.
     pub async fn get_recent(
         &self,
         kind: Kind,
@@ -221,8 +224,9 @@ impl Api {
         self.list_allowed(kind, query, take).await.map(drop)
     }
 
-    /// As `list`, and gives the scope's namespaces in which that is forbidden, unless it is in all of them.
-    /// A namespace that is deleted takes its role along, which must not hide the others.
+    /// Like `list`, but skips the namespaces in which listing is forbidden, and returns them.
+    /// It fails if all are.
+    /// Deleting a namespace deletes our role in it, and the other namespaces must still be listed.
     pub async fn list_allowed(
         &self,
         kind: Kind,
@@ -281,7 +285,8 @@ impl Api {
                 }
                 page => page.inspect_err(|error| self.note_failure(kind, error))?,
             };
-            // A page costs the API server time for all the objects after it, so pages are as large as memory allows.
+            // A page costs the API server time for all the objects after it,
+            // so pages are as large as memory allows.
             let largest = objects
                 .iter()
                 .map(Object::size)

@@ -48,7 +48,8 @@ impl ClusterArgs {
     }
 }
 
-/// Some of kube's messages quote the file, which holds credentials. Only those known not to are passed on.
+/// Some of kube's messages quote the file, which holds credentials.
+/// Only those known not to are passed on.
 fn without_contents(error: KubeconfigError) -> anyhow::Error {
     use KubeconfigError::*;
     match error {

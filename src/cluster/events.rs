@@ -20,7 +20,7 @@ pub struct Warning {
 }
 
 impl Warning {
-    /// Warnings about one kind of object that agree in `sameness` are repeats.
+    /// Two warnings about one kind of object count as repeats when this text is equal.
     pub fn new(about: Identity, reason: &'static str, sameness: &str, message: &str) -> Self {
         let hash = sha256_hex(format!("{} {} {sameness}", about.kind, about.namespace));
         let name = format!("bootcheck.{hash:.24}");

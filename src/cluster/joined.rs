@@ -44,7 +44,8 @@ pub async fn add(api: &Api, machine: &Machine, joined: Joined) -> Result<(), Api
     }
     object.data["spec"]["clusterName"] = json!(machine.cluster);
     object.data["status"]["joined"] = json!(all);
-    // It outlives every machine and rollout, and goes with the Cluster. OpenShift has no such object.
+    // It outlives every machine and rollout, and goes with the Cluster.
+    // OpenShift has no such object.
     if let Some(cluster) = machine
         .cluster
         .as_ref()

@@ -20,7 +20,7 @@ pub struct Candidate {
     leases: kube::Api<Lease>,
     name: String,
     identity: String,
-    /// The version of another's lease, and since when it has been that.
+    /// The resourceVersion of another replica's lease, and when we first saw it.
     seen: (Option<String>, Instant),
 }
 

@@ -1,4 +1,5 @@
-//! Any Kubernetes object. Its spec and status stay JSON text until a reader asks for the fields of its kind.
+//! Any Kubernetes object.
+//! Its spec and status stay JSON text until a reader asks for the fields of its kind.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -54,8 +55,8 @@ fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Val
     Value::deserialize(deserializer).map(Some)
 }
 
-/// `ObjectMeta` itself would also keep all of managedFields, which is most of an object, and refuse a manifest
-/// with an unquoted number in a label.
+/// `ObjectMeta` itself would also keep all of managedFields,
+/// which is most of an object, and refuse a manifest with an unquoted number in a label.
 fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D::Error> {
     #[derive(Default, Deserialize)]
     #[serde(default, rename_all = "camelCase")]
@@ -109,7 +110,8 @@ fn used_metadata<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ObjectMet
     })
 }
 
-/// `fields` is what one writer has set. The bootstrap controller's new join token in a config is no edit.
+/// `fields` is what one writer has set.
+/// The bootstrap controller's new join token in a config is no edit.
 fn has_content(fields: &RawValue) -> bool {
     let has = |key: &str| fields.get().contains(key);
     has("\"f:data\"") || has("\"f:stringData\"") || (has("\"f:spec\"") && !has("\"f:token\""))

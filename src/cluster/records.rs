@@ -1,4 +1,5 @@
-//! BootstrapRecords on the API server. A write changes only what this release knows, by compare-and-swap.
+//! BootstrapRecords on the API server.
+//! A write changes only what this release knows, by compare-and-swap.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::ResourceExt;
@@ -43,7 +44,8 @@ pub fn record(object: &Object) -> Option<Record> {
         .then(|| record_of(object.spec(), object.status()))
 }
 
-/// The records under the names that this machine's may have. `Record::belongs_to` tells which is its own.
+/// The records under the names that this machine's may have.
+/// `Record::belongs_to` tells which is its own.
 pub async fn read(
     api: &Api,
     kind: MachineKind,
@@ -94,7 +96,8 @@ impl Update {
                     record: Some(record),
                 });
             }
-            // That of an earlier machine of this name, which has yet to be collected.
+            // The record of an earlier machine of this name,
+            // which the garbage collector has yet to delete.
             if !record.is_of_another_name(machine) {
                 object.data = json!({});
                 object.metadata.owner_references = None;
@@ -137,7 +140,8 @@ fn field<T: for<'de> Deserialize<'de> + Default>(object: &DynamicObject, key: &s
     or_default(&object.data[key]).unwrap_or_default()
 }
 
-/// The garbage collector cannot follow an owner whose version is no longer served, so that is kept current too.
+/// The garbage collector cannot follow an owner whose version is no longer served,
+/// so that is kept current too.
 fn describe(object: &mut DynamicObject, machine: &Machine) {
     let id = machine.id.clone();
     let owner = OwnerReference {

@@ -1,4 +1,5 @@
-//! Reaches a workload cluster with its kubeconfig Secret, which whoever owns that cluster can write.
+//! Reaches a workload cluster with its kubeconfig Secret,
+//! which whoever owns that cluster can write.
 
 use std::collections::HashMap;
 use std::time::Duration;

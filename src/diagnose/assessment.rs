@@ -28,7 +28,7 @@ pub struct Assessment {
 }
 
 impl Assessment {
-    /// Of something that has no chain, such as a template or a file that cannot be read.
+    /// For a subject with no hops, such as a template or a file that cannot be read.
     pub fn new(subject: Identity, waivers: Waivers, mut findings: Vec<Finding>) -> Self {
         // One is held for each machine of a fleet.
         findings.shrink_to_fit();
@@ -48,7 +48,8 @@ impl Assessment {
         &self.findings
     }
 
-    /// Gives a place to each finding that has none. `line_of` gets the finding's line in the payload.
+    /// Gives a place to each finding that has none.
+    /// `line_of` gets the finding's line in the payload.
     pub fn locate(&mut self, file: &str, line_of: impl Fn(Option<usize>) -> usize) {
         for finding in self
             .findings

@@ -162,7 +162,7 @@ pub struct Chain {
     pub proof_of_delivery: Option<&'static str>,
     /// The guest failed in a way that no data could have prevented.
     pub is_guest_at_fault: bool,
-    /// The stored bytes are shown not to be those that the VM was given.
+    /// The Secret was rewritten after the VM got its bytes.
     pub is_stored_later: bool,
     pub is_pool: bool,
     pub vm: Vm,
@@ -188,7 +188,8 @@ impl Chain {
         self.received.as_ref().map(|receipt| receipt.delivery)
     }
 
-    /// Each content that the VM may have been given, oldest first. With no VM yet, the one that it would get.
+    /// Each content that the VM may have been given, oldest first.
+    /// With no VM yet, the one that it would get.
     pub fn given(&self) -> Vec<&Version> {
         let stored = self.stored();
         let is_stored_broken =

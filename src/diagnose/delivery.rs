@@ -42,7 +42,8 @@ pub fn add_to(chain: &mut Chain, facts: &Facts, evidence: &[&Evidence]) -> Deliv
     delivered
 }
 
-/// Whether the VM of a single machine must have been given other bytes than its broken Secret holds now.
+/// Whether the VM of a single machine must have been given other bytes than its broken Secret holds
+/// now.
 fn is_stored_later(received: Option<&Received>, facts: &Facts, chain: &Chain) -> bool {
     let Some(Version {
         state: State::Broken(rule),
@@ -69,7 +70,8 @@ fn is_stored_later(received: Option<&Received>, facts: &Facts, chain: &Chain) ->
         .min();
     let created = facts.machine.and_then(|machine| machine.created);
     let is_newer_than_vm = vm_since.is_some() && created <= vm_since && vm_since < *time;
-    // The commands ran, which they would not with this fault. A guest rule's fault mostly shows only once they run.
+    // If the commands ran, the VM did not get these broken bytes.
+    // A guest rule's fault does not stop them from starting.
     let would_not_run = rule.topic != Topic::Guest && chain.proof_of_delivery.is_some();
     facts.is_single()
         && (is_newer_than_vm || would_not_run || received_length > seen.bytes.unwrap_or_default())
@@ -213,7 +215,7 @@ fn observation_of(received: &Received, stored: Option<&Payload>) -> Observation 
     }
 }
 
-/// Without the gate's word, the guest may have any content that the Secret ever had.
+/// If the gate saw no request, the guest may have got any content that the Secret ever had.
 fn candidates(chain: &Chain) -> Vec<&Version> {
     let mut candidates = chain.given();
     if chain.is_pool || chain.forwarded().is_none() {
@@ -248,7 +250,8 @@ fn receipt_of_match(seen: Observation, version: &Version, given: &[&Version]) ->
     }
 }
 
-/// `None` if the evidence is too weak to show one. `sent` are the expected bytes, if they are at hand.
+/// `None` if the evidence is too weak to show one.
+/// `sent` are the expected bytes, if they are at hand.
 fn difference(
     received: &Received,
     seen: &Observation,

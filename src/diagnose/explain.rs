@@ -66,7 +66,7 @@ pub fn best(
     candidates.extend(from_outside(facts, context, chain));
     candidates.push(Explanation::new(last_resort(facts, context, chain), None));
 
-    // A line of the node's that is not understood still says more than Azure's timeout.
+    // A failure in the node's log says more than Azure's timeout, even if we do not know its cause.
     let depth = |explanation: &&Explanation| {
         if on_node.contains(explanation) {
             explanation.cause.depth.min(Depth::Symptom)

@@ -45,7 +45,7 @@ impl ReportedFailures {
         all
     }
 
-    /// Those that name no VM go to a machine only if it is the only one.
+    /// A failure that names no VM is taken only when there is a single machine.
     pub fn take(&mut self, facts: &Facts, is_only_machine: bool) -> Vec<Reported> {
         let own = facts.azure_name().unwrap_or_default().to_lowercase();
         let instances = if facts.is_pool() {

@@ -69,7 +69,8 @@ fn recorded_version(facts: &Facts, seen: &Seen, noted: Noted) -> Version {
     }
 }
 
-/// Bytes that the Secret's begin with are at hand after all. They may also be a script that was added to later.
+/// If the earlier bytes are a prefix of the Secret's, we can judge them.
+/// They may be a whole script that was extended later.
 fn is_cut_from_stored(facts: &Facts, seen: &Seen) -> bool {
     let Some(stored) = facts
         .payload()
@@ -114,7 +115,7 @@ fn submission(facts: &Facts, status: &Status, chain: &Chain) -> Option<Submissio
     }
 }
 
-/// Such a request proves no VM, but a VM shows that the request got there.
+/// An unanswered request does not prove that a VM exists. But if a VM exists, the request arrived.
 fn unanswered(facts: &Facts, status: &Status) -> Option<Submission> {
     // Azure may have acted on a request that it answered with a 5xx.
     let may_have_arrived = status
@@ -152,7 +153,7 @@ fn answered(submitted: &Submitted, facts: &Facts, status: &Status, chain: &Chain
         .chain(replaced);
     let same = of_secret.find(|other| other.seen == version.seen);
 
-    // With no word from the gate, the hashes tell as much as they can.
+    // The gate recorded no comparison, so compare the hashes.
     let sent = &submitted.seen.fingerprint;
     let comparison = match recorded::comparison(status) {
         None | Some(Comparison::Unknown) if same.is_some() => Some(Comparison::Same),
@@ -165,7 +166,8 @@ fn answered(submitted: &Submitted, facts: &Facts, status: &Status, chain: &Chain
             .filter(|stored| stored.continues(sent))
             .map(|_| Comparison::Cut),
     };
-    // What we or the webhook found in the same bytes holds for the request too, unless a newer gate knew more.
+    // The request has the same bytes, so it has the same fault.
+    // A newer gate may have found one that we do not know.
     let has_newer_fault = submitted.seen.fault.is_some() && version.state == State::NotJudged;
     if let Some(same) = same.filter(|same| Some(*same) == stored || same.state != State::Sound)
         && !has_newer_fault
@@ -216,7 +218,7 @@ fn tagged(tag: &str, facts: &Facts, chain: &Chain) -> Submission {
     }
 }
 
-/// Bytes that went further than the Secret, and are no longer in it.
+/// Bytes that were admitted or submitted, and that the Secret no longer holds.
 pub fn rewrite(facts: &Facts, chain: &Chain) -> Option<Rewrite> {
     // OpenShift rewrites the one Secret that all its machines share, long after they have joined.
     if facts.machine?.kind == MachineKind::OpenShiftMachine && facts.has_node() {

@@ -125,7 +125,8 @@ pub fn refusal(facts: &Facts, chain: &Chain) -> Vec<Finding> {
         return Vec::new();
     };
     let finding = |stored: &StoredFinding| {
-        // Whatever a later release calls its reason, the Secret is missing because of it.
+        // A later release may have refused it with a code that we do not know.
+        // That is still why it is missing.
         let rule = rules::by_code(&stored.code).unwrap_or(secret_missing::RULE);
         let what = stored.message.strip_suffix('.').unwrap_or(&stored.message);
         rule.error("recorded", what)

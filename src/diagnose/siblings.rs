@@ -1,4 +1,4 @@
-//! Sets a stuck machine against the healthy ones that were made from the same template.
+//! Compares a stuck machine with the healthy ones that were made from the same template.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -30,7 +30,8 @@ fn hardware<'a>(facts: &Facts<'a>) -> &'a [(&'static str, String)] {
 }
 
 impl<'a> Siblings<'a> {
-    /// `stored_bytes` gives the payload's length for the machine at an index of the fleet, if known.
+    /// `stored_bytes` gives the payload's length for the machine at an index of the fleet, if
+    /// known.
     pub fn of(fleet: &'a Fleet, stored_bytes: impl Fn(usize) -> Option<usize>) -> Self {
         let mut families: HashMap<_, Healthy> = HashMap::new();
         for (index, (origin, machine)) in fleet.machines.iter().enumerate() {

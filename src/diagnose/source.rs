@@ -10,7 +10,8 @@ const OPENSHIFT_SECRETS: [&str; 4] = [
     "windows-user-data",
 ];
 
-/// People leave Secrets out of what they save, so one that is not among the files may exist all the same.
+/// People leave Secrets out of what they save,
+/// so one that is not among the files may exist all the same.
 pub fn source_in_files<'a>(facts: &Facts<'a>, has_other_secrets: bool) -> Source<'a> {
     let (Source::NotRead, Some(machine)) = (facts.source, facts.machine) else {
         return facts.source;

@@ -17,7 +17,8 @@ const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(1);
 /// From the controller's read of the Secret to its request, on a starved API server.
 const LONGEST_RECONCILE: SignedDuration = SignedDuration::from_mins(2);
 
-/// `None` if there is nothing to compare: the Secret holds no payload, or the request's is unreadable.
+/// `None` if there is nothing to compare:
+/// the Secret holds no payload, or the request's is unreadable.
 pub fn compare(request: &VmRequest, facts: &Facts, made: Timestamp) -> Option<Comparison> {
     let stored = facts.payload()?;
     let submitted = request.payload();

@@ -55,7 +55,8 @@ fn weigh(chain: &Chain) -> Suspects {
     let are_bytes_unknown = chain.given().is_empty();
     let fault = chain.given_fault();
 
-    // Azure reads nothing of the data but its size, so no other fault of the data explains its refusal.
+    // Azure reads nothing of the data but its size,
+    // so no other fault of the data explains its refusal.
     let has_bad_size = fault.is_some_and(|rule| [too_large::RULE, empty::RULE].contains(&rule));
     if let Vm::Absent { answer: Some(code) } = &chain.vm
         && has_failed
@@ -150,7 +151,8 @@ fn was_sent_whole(chain: &Chain) -> bool {
     };
     match request.comparison {
         Some(comparison) => comparison != Comparison::Unknown,
-        // Bytes that were not compared, and are not those that were admitted, may have been lost on the way.
+        // Bytes that were not compared, and are not those that were admitted,
+        // may have been lost on the way.
         None => chain.admitted.last.is_none(),
     }
 }

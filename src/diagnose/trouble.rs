@@ -25,7 +25,8 @@ pub struct Trouble {
 }
 
 impl Trouble {
-    /// `is_held_back` says that a fault of the data, or something that was not read, may be why there is no VM.
+    /// `is_held_back` says that a fault of the data,
+    /// or something that was not read, may be why there is no VM.
     pub fn of(facts: &Facts, context: &Context, chain: &Chain, is_held_back: bool) -> Self {
         let mut trouble = Self::default();
         trouble.add_reported_failures(context);
@@ -290,7 +291,8 @@ fn waiting_since(facts: &Facts, chain: &Chain) -> Option<Timestamp> {
     let submitted = chain
         .forwarded()
         .and_then(|submission| submission.version.time);
-    // A pool sends its payload again while it waits, so its own word on when it grew comes first.
+    // A pool sends its payload again while it waits,
+    // so the time of the request is not when it grew. Its own conditions say that.
     let asked = if chain.vm == Vm::Present {
         growing_since.or(submitted)
     } else {

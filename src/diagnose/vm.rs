@@ -108,7 +108,8 @@ pub fn state_of(facts: &Facts, context: &Context, chain: &Chain) -> Vm {
         return Vm::Present;
     }
     let exists = facts.has_vm() || resource.is_some();
-    // A VM that exists can draw a refusal too, of a later change. A scale set's is of its new instances.
+    // Azure can also refuse a later change to a VM that exists.
+    // For a scale set, a refusal is about its new instances.
     let stops_guest = |code: &&str| {
         azure_codes::means_no_guest(code)
             && (!exists || facts.is_pool() || azure_codes::terminal(code).is_some())

@@ -1,4 +1,5 @@
-//! Folders and tar archives, one file at a time. An archive is read as a stream, and never unpacked to disk.
+//! Folders and tar archives, one file at a time.
+//! An archive is read as a stream, and never unpacked to disk.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};

@@ -29,12 +29,13 @@ pub struct SavedFile {
 pub enum Loaded {
     Object(Box<Entry>),
     Payload(Payload),
-    /// With either of these, the objects that the file gave before are to be forgotten.
+    /// After either of these, the caller must forget the objects that the file has given so far.
     Skipped(Skip),
     Unreadable(String),
 }
 
-/// Hands over one object or payload at a time, so that neither a folder's files nor a file's objects pile up.
+/// Hands over one object or payload at a time,
+/// so that neither a folder's files nor a file's objects pile up.
 pub fn load(
     paths: &[impl AsRef<Path>],
     excluded: &GlobSet,
@@ -58,7 +59,8 @@ pub fn load(
     loader.files
 }
 
-/// A pattern may be for its name, for its path as it is printed, or for its path within the folder that was named.
+/// A pattern may be for its name, for its path as it is printed,
+/// or for its path within the folder that was named.
 fn is_excluded(excluded: &GlobSet, path: &Path, root: &Path) -> bool {
     let forms = [
         path.file_name().map(Path::new),
@@ -78,7 +80,7 @@ fn modified(path: &Path) -> Option<Timestamp> {
 
 fn start_of(path: &Path, length: u64) -> Vec<u8> {
     let mut start = Vec::new();
-    // What cannot be opened has no manifest's name, and is left alone.
+    // A file that cannot be opened gives no bytes, and is then skipped as no manifest.
     drop(File::open(path).and_then(|file| file.take(length).read_to_end(&mut start)));
     start
 }
@@ -227,7 +229,7 @@ impl<F: FnMut(&SavedFile, Loaded)> Loader<F> {
         self.files.push(file);
     }
 
-    /// Hands over its objects, and gives whatever else is to be said of it.
+    /// Hands over the file's objects. Returns what the file is if it is not a readable manifest.
     fn read(&mut self, file: &SavedFile, bytes: Vec<u8>, found: Option<Name>) -> Option<Loaded> {
         let bytes = triage::with_lists_filled(&bytes).unwrap_or(bytes);
         // A chart may render any of its files, with `tpl`.

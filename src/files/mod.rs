@@ -41,7 +41,8 @@ pub fn read_limited(path: &Path) -> Result<Vec<u8>, String> {
     }
 }
 
-/// Adds a saved object, which unlike a live one may hold something else in place of a Secret's values.
+/// Adds a saved object, which unlike a live one may hold something else in place of a Secret's
+/// values.
 pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {
     let Some(mut secret) = objects::secret(object) else {
         return objects::add_to(fleet, object, origin);

@@ -1,4 +1,5 @@
-//! Which of a folder's files are ours to read. A repository is mostly code, charts and templates. No I/O.
+//! Which of a folder's files are ours to read. A repository is mostly code, charts and templates.
+//! No I/O.
 
 use std::fmt;
 
@@ -138,7 +139,8 @@ pub fn may_be_template(payload: &[u8]) -> bool {
         })
 }
 
-/// Why a file that could not be read is no fault of a manifest's. `None` if it is plainly a broken one.
+/// Why to skip a file that does not parse, such as that it is a template.
+/// `None` for a manifest that is really broken.
 pub fn excuse(bytes: &[u8]) -> Option<Skip> {
     let text = anstream::adapter::strip_str(&decode_saved(bytes).replace('\0', "")).to_string();
     if !(API_VERSION.is_match(&text) && KIND.is_match(&text)) {
@@ -156,7 +158,8 @@ pub fn excuse(bytes: &[u8]) -> Option<Skip> {
     })
 }
 
-/// The manifest with the variables filled in that keep it from being YAML, if that is all that ails it.
+/// Fills in the variables that keep the manifest from being YAML.
+/// `None` if it still does not parse.
 pub fn with_lists_filled(bytes: &[u8]) -> Option<Vec<u8>> {
     let text = std::str::from_utf8(bytes)
         .ok()

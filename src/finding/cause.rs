@@ -18,10 +18,12 @@ pub struct Cause {
     pub signatures: &'static [Signature],
 }
 
-/// A line of this voice that holds all of these strings. Put the rarest string first, since it is searched for.
+/// A line of this voice that holds all of these strings.
+/// Put the rarest string first, since it is searched for.
 pub type Signature = (Voice, &'static [&'static str]);
 
-/// Who says a line, and when. Each log's reader picks the lines that count, such as those of the last run.
+/// Who says a line, and when.
+/// Each log's reader picks the lines that count, such as those of the last run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Voice {
     /// The one string is a whole error code.

@@ -1,4 +1,5 @@
-//! A finding is data until it is printed. No text in it may come from a payload, except a name or a path.
+//! A finding is data until it is printed.
+//! No text in it may come from a payload, except a name or a path.
 
 use std::borrow::Cow;
 use std::fmt;

@@ -12,7 +12,8 @@ pub struct Rule {
     pub summary: &'static str,
     /// What it finds, why that matters, and when it is only a warning.
     pub detail: &'static str,
-    /// The real program that showed it to be right. A rule about the payload or the guest needs one to refuse.
+    /// The real program that showed it to be right.
+    /// A rule about the payload or the guest needs one to refuse.
     pub confirmed_by: Option<&'static str>,
     /// For a finding that knows no better one.
     pub remedy: &'static str,
@@ -23,7 +24,8 @@ pub struct Rule {
 pub enum Topic {
     /// The bytes themselves.
     Payload,
-    /// What the guest does with bytes that are whole. A node that has joined with them disproves such a rule.
+    /// What the guest does with bytes that are whole.
+    /// A node that has joined with them disproves such a rule.
     Guest,
     /// A difference between two hops.
     Path,

@@ -14,7 +14,8 @@ use crate::rules::limits::unverified;
 use crate::syntax::go_template::GoTime;
 use crate::text::escaped;
 
-/// For a whole class. A sound one takes a few milliseconds for each of its parts and optional patches.
+/// For a whole class.
+/// A sound one takes a few milliseconds for each of its parts and optional patches.
 const TIME_LIMIT: Duration = Duration::from_secs(1);
 /// What is added to it for each control plane, deployment or pool that uses the class.
 const TIME_FOR_MEMBER: Duration = Duration::from_millis(100);
@@ -87,7 +88,8 @@ pub fn predict_class_alone(class: &Class) -> Vec<ClassPrediction> {
     })
 }
 
-/// `None` past our limits. What was found until then is dropped, since a patch that was not tried may mend it.
+/// `None` past our limits.
+/// What was found until then is dropped, since a patch that was not tried may mend it.
 fn predict_part(
     inputs: &ClassInputs,
     patcher: Patcher,
@@ -105,7 +107,8 @@ fn predict_part(
         found.extend(predictions);
     }
 
-    // A Cluster that is not at hand, or not filled in, may have an optional patch on.
+    // An optional patch may be on in a Cluster that we do not have,
+    // or whose variables are not filled in yet.
     let may_be_on = members.is_empty()
         || members
             .iter()

@@ -24,7 +24,8 @@ pub struct FieldFinding {
 struct Preflight {
     target: Target,
     found: Vec<FieldFinding>,
-    /// A payload gets one pass that takes more than a little work. Later faults show once the first are mended.
+    /// Allows one costly pass for each payload.
+    /// Any later faults show once the user has fixed the first.
     has_had_costly_pass: bool,
 }
 
@@ -93,7 +94,8 @@ impl Preflight {
     }
 
     fn add(&mut self, field: String, content_line: Option<usize>, mut finding: Finding) {
-        // A later pass or another payload may find the same again. A field can have several guest faults of one rule.
+        // A later pass or another payload may find the same again.
+        // A field can have several guest faults of one rule.
         let is_known = |known: &FieldFinding| {
             let is_same_fault = known.finding.fault == finding.fault || !finding.is_about_guest();
             known.field == field && known.finding.rule() == finding.rule() && is_same_fault
@@ -101,7 +103,7 @@ impl Preflight {
         if self.found.iter().any(is_known) {
             return;
         }
-        // These were of the payload that we wrote, which the user never sees.
+        // The line and the parts refer to our predicted payload, which the user never sees.
         finding.line = None;
         finding.config_field = None;
         self.found.push(FieldFinding {
@@ -144,7 +146,7 @@ impl Preflight {
 
     fn judge_ignition(&mut self, json: &str, spec: &ConfigSpec) {
         let declared = declared_by(&PROVIDERS[0], spec);
-        // Only the guest's course is predicted, so the other rules would judge our own JSON.
+        // We predict only what the guest runs. Other rules would be judging JSON that we made up.
         for finding in self
             .judge(json, declared.as_ref(), true)
             .into_iter()

@@ -25,7 +25,8 @@ pub struct Pass<'a> {
     pub skips_guest_rules: bool,
     prediction: Option<Prediction>,
     read_budget: usize,
-    /// Following commands has a budget of its own, so that it never keeps a later part from being read.
+    /// Following commands has a budget of its own,
+    /// so that it never keeps a later part from being read.
     boot_budget: usize,
 }
 
@@ -81,7 +82,8 @@ impl<'a> Pass<'a> {
                 is_whole_payload: false,
                 ..subject
             });
-            // The guest never gets this rendering if it stops at an absent key. Only faults of the text itself count then.
+            // The guest never gets this rendering if it stops at an absent key.
+            // Only faults of the text itself count then.
             let reaches_guest = subject
                 .document
                 .jinja
@@ -174,7 +176,8 @@ fn add(all: &mut Vec<Found>, new: Found) {
     }
 }
 
-/// Makes the text of a finding's line its field, so that it stays the same fault when other lines come or go.
+/// Makes the text of a finding's line its field,
+/// so that it stays the same fault when other lines come or go.
 fn identify_by_line(finding: &mut Finding, text: &[u8]) {
     if let (Some(line), Field::Whole) = (finding.line, &finding.fault.field) {
         let line = text

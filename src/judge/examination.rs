@@ -22,7 +22,8 @@ pub struct Examination {
     pub completeness: Option<Completeness>,
     /// Whether the bytes hold all that their config declares, or did when they were rendered.
     pub is_whole: bool,
-    /// They lack something declared, and only the record can tell whether the config has changed since.
+    /// They lack something declared, and only the record can tell whether the config has changed
+    /// since.
     pub may_predate_config: bool,
 }
 
@@ -149,7 +150,8 @@ fn doubt_about(rule: &Rule, facts: &Facts, payload: &Payload, occasion: Occasion
     if rule.topic == Topic::Guest {
         return disproof(facts, payload, occasion);
     }
-    // A Service Operator VM need not be a node, and a stock Windows image leaves its data to the owner's tools.
+    // A Service Operator VM need not be a node,
+    // and a stock Windows image leaves its data to the owner's tools.
     let is_operator_vm = facts
         .machine
         .is_some_and(|machine| machine.custom_data().is_some());

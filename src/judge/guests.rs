@@ -7,7 +7,8 @@ use crate::finding::{Doubt, Finding, has_error};
 #[derive(Clone, Copy)]
 struct Fate {
     has_error: bool,
-    /// It has an error that is not a guest rule's, and that no setting or joined node would excuse.
+    /// It has an error that nothing can excuse.
+    /// A guest rule's error does not count, since a setting or a joined node can.
     is_broken: bool,
 }
 
@@ -35,7 +36,8 @@ pub fn for_every_guest(linux: Judgement, windows: Judgement) -> Judgement {
     let on_linux = Fate::of(&linux);
     let on_windows = Fate::of(&windows);
     let has_spent_budget = linux.has_spent_budget || windows.has_spent_budget;
-    // The report is that of the guest which can read the payload, and that of Linux if both or neither can.
+    // The report is that of the guest which can read the payload,
+    // and that of Linux if both or neither can.
     let merged = if on_linux.is_broken && on_windows.is_broken {
         linux
     } else if on_linux.is_broken {

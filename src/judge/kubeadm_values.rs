@@ -47,7 +47,8 @@ pub fn weigh(mut bad_values: Vec<BadValue>, kubeadm: &Kubeadm) -> Vec<Finding> {
     findings
 }
 
-/// A unit may start the kubelet without kubeadm's flags, a command may edit them, and a patch may remove one.
+/// A unit may start the kubelet without kubeadm's flags,
+/// a command may edit them, and a patch may remove one.
 fn may_override_flags(kubeadm: &Kubeadm) -> bool {
     let starts_kubelet = |line: &str| line.contains("ExecStart=") && line.contains("kubelet");
     let overrides =
@@ -57,7 +58,8 @@ fn may_override_flags(kubeadm: &Kubeadm) -> bool {
     has_patches || overrides(&setup.commands.text) || setup.other_code("").any(overrides)
 }
 
-/// Whether the value has a part, such as `@@NAME@@` or `${NAME}`, that some code is there to replace.
+/// Whether the value has a part, such as `@@NAME@@` or `${NAME}`,
+/// that some code is there to replace.
 fn is_placeholder(value: &str, kubeadm: &Kubeadm) -> bool {
     let file = kubeadm.config.file;
     let is_mentioned = |text: &str| kubeadm.boot.before_kubeadm.mentions(text, file);

@@ -126,7 +126,7 @@ impl OtherValues {
     /// Whether the part that has this error has one with every shape.
     fn all_fail_like(&mut self, error: &Finding, pass: &mut Pass) -> bool {
         // A node that has joined can excuse a guest rule's error, and no other.
-        // So no other may rest on a guest rule, or on our list of Azure's metadata keys.
+        // So these errors must not depend on a guest rule, or on our list of Azure's metadata keys.
         let is_about_guest = error.is_about_guest();
         let is_alike = |other: &Finding| {
             other.parts == error.parts && (is_about_guest || !other.is_about_guest())

@@ -4,8 +4,8 @@ use crate::finding::Finding;
 use crate::model::Facts;
 use crate::rules::payload::{empty, truncated};
 
-/// The controller renders a pool again only while it has all its nodes, and a new config adopts a Secret
-/// that the pool still names.
+/// The controller renders a pool again only while it has all its nodes,
+/// and a new config adopts a Secret that the pool still names.
 const RENDER_POOL: &str = "point the pool's bootstrap.configRef at a copy of that config under a new name, and \
     remove its bootstrap.dataSecretName in the same edit";
 const REFUSED_ROTATION: &str = "A refused rotation is not retried for some minutes, and the stored Secret's join \

@@ -45,7 +45,8 @@ impl Waivers {
     }
 
     pub fn for_request(facts: &Facts, request: Request) -> Self {
-        // A controller may still ask for the VM of a machine that is being deleted. Refusing that holds up no delete.
+        // A controller may still ask for the VM of a machine that is being deleted.
+        // Refusing that holds up no delete.
         let would_make_vm = request == Request::Submit && facts.is_single() && !facts.has_vm();
         let for_all = if request == Request::Restore {
             Some(Waiver::Restoring)

@@ -100,7 +100,8 @@ impl Vm {
         Some(Self::in_scale_set(ResourceId::parse(scale_set)?, instance))
     }
 
-    /// A Uniform instance has a number, and its name is the set's with that. A Flexible one has a name of its own.
+    /// A Uniform instance has a number, and its name is the set's with that.
+    /// A Flexible one has a name of its own.
     pub fn in_scale_set(scale_set: ResourceId, name: &str) -> Self {
         let name = name.to_lowercase();
         let id = name

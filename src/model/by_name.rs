@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
-/// Past this many that are equally near, one more changes nothing.
+/// Stop looking once this many are equally near. The name is ambiguous by then.
 const MAX_RIVALS: usize = 64;
 
 /// Where an object was read. Objects from an API server all have the default.
@@ -18,7 +18,9 @@ pub struct Origin {
 #[derive(Clone, Copy)]
 pub struct Near<'a> {
     pub origin: Origin,
-    /// Of each file. Without them, files are copies from different times, and the last counts.
+    /// Each file's folder.
+    /// If this is empty, the files are taken for copies from different times,
+    /// and the last one wins.
     pub folders: &'a [PathBuf],
 }
 
@@ -84,7 +86,8 @@ impl<T> ByName<T> {
             .map_or(&[], Vec::as_slice)
     }
 
-    /// The last one in the same file, as `kubectl apply` would leave it, or else that of each nearest file.
+    /// The last one in the same file, as `kubectl apply` would leave it,
+    /// or else that of each nearest file.
     pub fn nearest(
         &self,
         kind: &str,

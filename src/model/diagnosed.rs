@@ -17,7 +17,8 @@ pub struct Diagnosed {
     /// The console and the line that show it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence: Option<String>,
-    /// One after which the VM stays failed. The cluster shows it only in an event, which expires.
+    /// An Azure code after which the VM stays failed.
+    /// It is kept here since the cluster shows it only in an event, which expires.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub azure_code: Option<String>,
     /// The first few of a pool's that it is about.

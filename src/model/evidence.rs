@@ -65,12 +65,14 @@ pub struct Evidence {
     pub proof_of_delivery: Option<&'static str>,
     /// The line on which kubeadm or the kubelet says that the node has joined.
     pub success: Option<usize>,
-    /// It can fail after the kubelet has registered, since it adds a control plane's etcd member then.
+    /// It can fail after the kubelet has registered,
+    /// since it adds a control plane's etcd member then.
     pub has_kubeadm_failed: bool,
     pub signs: Vec<Sign>,
     pub vm_failures: Vec<VmFailure>,
     pub notes: Vec<&'static str>,
-    /// What it fails to show, which matters only while nothing else shows it.
+    /// A note on what this evidence cannot show.
+    /// It is printed only if no other evidence shows that.
     pub notes_without_proof: Vec<&'static str>,
 }
 

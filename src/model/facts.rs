@@ -25,7 +25,7 @@ pub struct Facts<'a> {
     pub source: Source<'a>,
     /// Used when the objects do not name the guest.
     pub assumed_guest: Option<Guest>,
-    /// Takes the place of the machine's own, unless it has used its payload already.
+    /// Replaces the machine's own version, unless its VM already exists.
     pub assumed_version: Option<KubernetesVersion>,
 }
 
@@ -98,7 +98,8 @@ impl<'a> Facts<'a> {
         self.data()?.payload()
     }
 
-    /// Whether its machine has no payload, and names neither a Secret nor a config that will write one.
+    /// Whether its machine has no payload,
+    /// and names neither a Secret nor a config that will write one.
     pub fn names_no_secret(&self) -> bool {
         self.data().is_none()
             && self
@@ -111,7 +112,7 @@ impl<'a> Facts<'a> {
         match (self.secret(), self.machine) {
             (Some(secret), _) => secret.id.to_string(),
             (None, Some(machine)) if machine.custom_data().is_some() => {
-                format!("The customData of {}", machine.id)
+                format!("customData of {}", machine.id)
             }
             (None, Some(machine)) => escaped(&format!(
                 "Secret {}/{}",
@@ -123,7 +124,8 @@ impl<'a> Facts<'a> {
     }
 
     /// What to ask the judge about `payload` as this machine's.
-    /// A config speaks only for the Secret that it wrote: a machine may name a hand-made one instead.
+    /// A config speaks only for the Secret that it wrote:
+    /// a machine may name a hand-made one instead.
     pub fn input(&self, payload: &'a Payload) -> Input<'a> {
         let version = self
             .assumed_version
@@ -226,7 +228,8 @@ impl<'a> Facts<'a> {
         instances
     }
 
-    /// The VMs whose consoles may say why a node is missing. `in_azure` shows a pool's where the cluster does not.
+    /// The VMs whose consoles may say why a node is missing.
+    /// `in_azure` shows a pool's where the cluster does not.
     pub fn vms_without_node(
         &self,
         fallback_subscription: Option<&str>,

@@ -99,7 +99,8 @@ pub fn is_in_table(version: KubernetesVersion) -> bool {
     (TABLE.first..=TABLE.last).contains(&version)
 }
 
-/// The name, if any release of any of the programs has such a flag. Other text from a log may not be shown.
+/// The name, if any release of any of the programs has such a flag.
+/// Other text from a log may not be shown.
 pub fn known_flag(name: &str) -> Option<&'static str> {
     TABLE
         .marks

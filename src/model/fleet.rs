@@ -12,7 +12,7 @@ use super::{
 
 #[derive(Default)]
 pub struct Fleet {
-    /// Those of other infrastructure providers too, so that their Secrets are known to be theirs.
+    /// This includes other providers' machines, so that we know to leave their Secrets alone.
     pub machines: Vec<(Origin, Machine)>,
     pub secrets: ByName<Secret>,
     /// Each with the first file that has one.
@@ -26,7 +26,7 @@ pub struct Fleet {
     pub azure_clusters: ByName<AzureCluster>,
     /// Under the object that each is about.
     pub failures: ByName<FailureEvent>,
-    /// Of each file, if a reference is to take the nearest object of its name.
+    /// Each file's folder. When it is set, a reference takes the nearest object of its name.
     pub folders: Vec<PathBuf>,
 }
 
@@ -126,7 +126,8 @@ impl Fleet {
             .collect()
     }
 
-    /// An OpenShift Machine names its subscription only once it has a VM, but its siblings share it.
+    /// An OpenShift Machine names its subscription only once it has a VM,
+    /// but its siblings share it.
     pub fn subscription_of_siblings(&self, machine: &Machine) -> Option<String> {
         let siblings = self.machines.iter().map(|(_, it)| it).filter(|it| {
             (&it.id.namespace, &it.cluster) == (&machine.id.namespace, &machine.cluster)
@@ -149,7 +150,8 @@ impl Fleet {
             .filter(|(_, first)| nearest.iter().all(|(_, other)| other.has_same_data(first)))
     }
 
-    /// Failures reported under the name of the machine or of its infrastructure object, at any time.
+    /// Failures reported under the name of the machine or of its infrastructure object, at any
+    /// time.
     pub fn failures_named_like(&self, machine: &Machine) -> Vec<&FailureEvent> {
         let named = |kind: &str, name: &str| self.failures.all(kind, &machine.id.namespace, name);
         let of_infra = machine

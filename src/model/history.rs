@@ -1,4 +1,5 @@
-//! What has gone wrong for a machine since its payload was stored. `diagnose` works it out, and the rules report it.
+//! What has gone wrong for a machine since its payload was stored.
+//! `diagnose` works it out, and the rules report it.
 
 use jiff::Timestamp;
 

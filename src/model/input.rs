@@ -11,7 +11,7 @@ pub struct Input<'a> {
     /// Who rendered the bytes, and so how they must end.
     pub provider: Option<&'static Provider>,
     pub declared: Option<&'a Declared>,
-    /// That of the node's kubelet, and of its control plane if it has one.
+    /// The version of the node's kubelet, and of its control plane if it has one.
     pub version: Option<KubernetesVersion>,
 }
 

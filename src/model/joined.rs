@@ -38,7 +38,8 @@ impl Joined {
         self.digests.iter().any(|digest| digests.contains(digest))
     }
 
-    /// Adds it, unless its like is there. The oldest make room, first those of the same rollout.
+    /// Adds it, unless the rollout has this payload already.
+    /// When full, drops the oldest entry, of the same rollout if that has many.
     pub fn add_to(self, all: &mut Vec<Self>) {
         if all
             .iter()
@@ -57,7 +58,8 @@ impl Joined {
         all.push(self);
     }
 
-    /// The name of the record for this machine's cluster. The hash keeps it apart from any machine's.
+    /// The name of the record for this machine's cluster.
+    /// The hash keeps it apart from any machine's.
     pub fn record_name(machine: &Machine) -> String {
         let cluster = machine.cluster.as_deref().unwrap_or_default();
         let letters: String = cluster

@@ -40,7 +40,8 @@ impl MachineKind {
         Kind { group, name }
     }
 
-    /// A single machine uses its payload once. The others make new VMs from it for as long as they live.
+    /// A single machine uses its payload once.
+    /// The others make new VMs from it for as long as they live.
     pub fn is_single(self) -> bool {
         matches!(
             self,

@@ -1,4 +1,5 @@
-//! Whether a machine's node proves that a payload works, and the digests by which that payload is known again.
+//! Whether a machine's node proves that a payload works,
+//! and the digests by which that payload is known again.
 
 use jiff::SignedDuration;
 
@@ -9,7 +10,8 @@ use crate::text::sha256_hex;
 
 const LONGEST_MOVE: SignedDuration = SignedDuration::from_mins(10);
 
-/// `None` unless a node has joined with the stored payload, on the version and the image that it has now.
+/// `None` unless a node has joined with the stored payload,
+/// on the version and the image that it has now.
 pub fn joined(facts: &Facts) -> Option<Joined> {
     let machine = facts.machine.filter(|_| facts.has_node())?;
     let has_joined = if facts.is_pool() {
@@ -25,7 +27,8 @@ pub fn joined(facts: &Facts) -> Option<Joined> {
 
 /// Digests of the payload without its token, with the machine's namespace, version and image.
 ///
-/// One keeps the machine's name and one leaves it out, since a short name such as `worker` may be in it by chance.
+/// One keeps the machine's name and one leaves it out,
+/// since a short name such as `worker` may be in it by chance.
 /// `None` if the version or the image is not known.
 pub fn digests_of(facts: &Facts, payload: &Payload) -> Option<Vec<String>> {
     let machine = facts.machine?;
@@ -105,7 +108,8 @@ fn single_has_joined(facts: &Facts) -> bool {
             return false;
         }
     }
-    // A single machine's Secret is rendered once. One that is made by hand is often shared, and rewritten.
+    // A single machine's Secret is rendered once.
+    // One that is made by hand is often shared, and rewritten.
     let vm_since = facts
         .progress()
         .filter_map(|progress| progress.vm_since)

@@ -1,6 +1,7 @@
 //! The BootstrapRecord: the only state that bootcheck stores.
 //!
-//! Releases run side by side, so every struct here keeps the keys that it does not know, and every word is text.
+//! Releases run side by side, so every struct here keeps the keys that it does not know,
+//! and every word is text.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,8 @@ use crate::lenient::or_default;
 use crate::payload::Fingerprint;
 use crate::text::sha256_hex;
 
-/// How long replaced bytes may still be on their way to Azure. CAPZ holds a Secret for one reconcile.
+/// How long replaced bytes may still be on their way to Azure.
+/// CAPZ holds a Secret for one reconcile.
 pub const REWRITE_GRACE: SignedDuration = SignedDuration::from_mins(10);
 const MAX_REPLACED: usize = 32;
 
@@ -223,7 +225,8 @@ pub enum Comparison {
     Other,
     /// They were compared late, and the Secret had been written since.
     Unknown,
-    /// Sound bytes that no record knows, sent just after a rewrite. Most likely the Secret held them before.
+    /// Sound bytes that no record knows, sent just after a rewrite.
+    /// Most likely the Secret held them before.
     Outdated,
 }
 
@@ -285,8 +288,9 @@ impl StoredFinding {
 impl Record {
     /// The names under which a machine's record may be, in the order in which a writer takes them.
     ///
-    /// A Machine's record has the Machine's name, and other kinds add a suffix. So the pool `x` and the
-    /// Machine `x.pool` want one name, and whichever comes second takes the other name.
+    /// A Machine's record has the Machine's name, and other kinds add a suffix.
+    /// So the pool `x` and the Machine `x.pool` want one name,
+    /// and whichever comes second takes the other name.
     pub fn names_for(kind: MachineKind, name: &str) -> Vec<String> {
         let hash = |text: String| sha256_hex(text)[..16].to_owned();
         let start = name.get(..200).unwrap_or(name).trim_end_matches(['.', '-']);
@@ -315,7 +319,8 @@ impl Record {
         self.machine.uid == machine.id.uid && !self.is_of_another_name(machine)
     }
 
-    /// Whether it is that of another machine than this one, or than an earlier one of its kind and name.
+    /// Whether the record belongs to a different machine.
+    /// An earlier machine of the same kind and name is not different.
     pub fn is_of_another_name(&self, machine: &Machine) -> bool {
         let owner = &self.machine;
         let id = &machine.id;
@@ -382,7 +387,8 @@ impl Status {
         self.set_findings(ADMITTED, findings);
     }
 
-    /// Notes that the Secret held `seen` until its time. A pool forgets bytes once their grace is over.
+    /// Notes that the Secret held `seen` until its time.
+    /// A pool forgets bytes once their grace is over.
     pub fn note_rewrite(&mut self, seen: Seen, vm_existed: bool, is_pool: bool) {
         let is_noted = |known: &Replaced| {
             known.seen.fingerprint == seen.fingerprint
@@ -432,9 +438,10 @@ impl Status {
         self.note_refusal(None, findings);
     }
 
-    /// Says whether it was noted, which it is not if a later one has been.
+    /// Returns false, and notes nothing, if a later request is already noted.
     pub fn note_submission(&mut self, mut submitted: Submitted, findings: &[Finding]) -> bool {
-        // A refusal leaves open what became of an earlier request, and an answer from Azure settles it.
+        // A refusal leaves open what became of an earlier request,
+        // and an answer from Azure settles it.
         self.unanswered
             .take_if(|earlier| submitted.forwarded && earlier.seen.time <= submitted.seen.time);
         if self

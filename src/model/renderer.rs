@@ -1,4 +1,5 @@
-//! The providers whose configs are judged before they are rendered. The others' are read in kubeadm's terms.
+//! The providers whose configs are judged before they are rendered.
+//! The others' are read in kubeadm's terms.
 
 use serde::Deserialize;
 use serde_json::Value;

@@ -76,7 +76,7 @@ impl Secret {
         self.value == other.value && self.user_data == other.user_data
     }
 
-    /// Among a repository's Secrets, most of which are passwords, only these are.
+    /// A stricter test for the Secrets of a repository, most of which are passwords.
     pub fn is_plainly_bootstrap(&self) -> bool {
         let payload = self.data(self.likely_key()).payload().map(Payload::expose);
         let is_for_guest = |bytes| {
@@ -114,7 +114,7 @@ pub struct Config {
     pub machine: Option<(MachineKind, Owner)>,
     pub declared: Option<Declared>,
     pub created: Option<Timestamp>,
-    /// When whoever wrote its spec last wrote to it, its own controller aside.
+    /// When its spec was last edited by anyone but its own controller.
     pub written: Option<Timestamp>,
     /// The Secret that its controller cannot find for a file.
     pub missing_source: Option<String>,

@@ -80,7 +80,8 @@ impl Template {
     }
 }
 
-/// What makes machines from a template: a MachineDeployment, a MachineSet, a pool or a control plane.
+/// What makes machines from a template: a MachineDeployment,
+/// a MachineSet, a pool or a control plane.
 #[derive(Clone, Debug)]
 pub struct Rollout {
     pub id: Identity,

@@ -1,4 +1,5 @@
-//! A payload as cloudbase-init takes it. Unlike cloud-init, it wants headers exact and at the first byte.
+//! A payload as cloudbase-init takes it.
+//! Unlike cloud-init, it wants headers exact and at the first byte.
 
 use super::flaws::{BadEncoding, BadHeader, Emptiness};
 use super::header::{self, Header};

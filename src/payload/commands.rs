@@ -63,7 +63,8 @@ pub struct Parses {
 pub struct Place {
     pub line: Option<usize>,
     pub config_field: Option<String>,
-    /// Of the command's own line, so that it stays the same when others come or go.
+    /// A digest of the command's own line.
+    /// It stays the same when other commands are added or removed.
     pub digest: u64,
     /// The path of the payload's own script that holds it.
     pub script: Option<String>,

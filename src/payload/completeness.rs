@@ -96,7 +96,8 @@ fn holds(text: &[u8], marker: &EndMarker) -> bool {
     from.is_some_and(|from| contains(&text[from..], marker.text))
 }
 
-/// With no config and no owner, a payload can still show by its layout that a controller rendered it.
+/// With no config and no owner, a payload can still show by its layout that a controller rendered
+/// it.
 fn is_cut_by_layout(text: &[u8], reader: &mut Reader) -> bool {
     if !text.starts_with(kubeadm::PREAMBLE.as_bytes()) {
         return false;

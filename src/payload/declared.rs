@@ -123,7 +123,8 @@ impl Declared {
 
     pub(super) fn compare_with_cloud_config(&self, text: &[u8]) -> Difference {
         let mut lines = Lines::of(text);
-        // Each miss reads to the end. Past this budget much is missing already, and only the count may be too high.
+        // A line that is not found costs a search to the end, so searches have a budget.
+        // Once it is spent, the rest count as missing.
         let mut budget = SCAN_BUDGET;
         let mut take = |(item, expected): &(Item, Expected), from: usize| {
             if budget == 0 && *item != Item::FinalCommand {
@@ -159,7 +160,8 @@ impl Declared {
         }
     }
 
-    /// Where each command begins in Ignition's script, with its field. The controller's own lines have none.
+    /// Where each command begins in Ignition's script, with its field.
+    /// The controller's own lines have none.
     pub(super) fn commands_in_script(&self, script: &str) -> Vec<(usize, Option<String>)> {
         let command_line = |(item, line): &(Item, u64)| match item {
             Item::Command(index) => Some((*index, *line)),
@@ -242,7 +244,8 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// Takes the first match at or after `from` that nothing else has taken, and gives the index after it.
+    /// Takes the first match at or after `from` that nothing else has taken,
+    /// and gives the index after it.
     fn take(&mut self, expected: &Expected, from: usize) -> Option<usize> {
         let count = if let Expected::Lines { count, .. } = *expected {
             count

@@ -55,7 +55,8 @@ pub enum Cut {
     },
     /// A Talos config lacks this section. Talos is moving its sections, so that is no proof.
     TalosSection(&'static str),
-    /// It has the bootstrap controller's layout, but not its last command. A person may have copied the layout.
+    /// It has the bootstrap controller's layout, but not its last command.
+    /// A person may have copied the layout.
     Layout {
         ending: Ending,
         is_certain: bool,

@@ -89,14 +89,16 @@ pub fn has_utf16_mark(bytes: &[u8]) -> bool {
     Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
 }
 
-/// Whether NULs between its letters, as UTF-16 has them, are all that hides a header from the guest.
+/// Whether NULs between its letters, as UTF-16 has them,
+/// are all that hides a header from the guest.
 pub fn hides_header_in_nuls(bytes: &[u8]) -> bool {
     let start = &bytes[..bytes.len().min(64)];
     let letters: Vec<u8> = start.iter().copied().filter(|byte| *byte != 0).collect();
     letters.len() == start.len() / 2 && Header::of(&letters).is_some()
 }
 
-/// Whether the bytes are meant as bootstrap data. Any JSON begins with a brace, so that alone is not enough.
+/// Whether the bytes are meant as bootstrap data.
+/// Any JSON begins with a brace, so that alone is not enough.
 pub fn has_known_header(bytes: &[u8]) -> bool {
     let bytes = &*without_mark(bytes);
     match Header::of(bytes) {

@@ -1,4 +1,5 @@
-//! The parts of a payload that take the most room. No parser is used, since a large payload may be broken too.
+//! The parts of a payload that take the most room.
+//! No parser is used, since a large payload may be broken too.
 
 use super::paths::shown_path;
 use crate::text::lines_with_ends;

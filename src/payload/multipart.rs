@@ -71,7 +71,8 @@ fn read_body(part: &ParsedMail, body: Option<&[u8]>, reader: &mut Reader, read_p
     }
 }
 
-/// Python turns the Latin-1 letters of an unencoded part into single bytes, and other characters into escapes.
+/// Python turns the Latin-1 letters of an unencoded part into single bytes,
+/// and other characters into escapes.
 fn note_garbling(part: &ParsedMail, document: &mut Document) {
     let (Body::SevenBit(body) | Body::EightBit(body)) = part.get_body_encoded() else {
         return;

@@ -7,7 +7,8 @@ use super::reader::Reader;
 use super::unrecognized::note_unrecognized;
 use crate::text::{UTF8_BOM, contains, decode_saved};
 
-/// The whole of `CustomData.bin`, run as a script. PowerShell itself reads UTF-16 and byte-order marks.
+/// The whole of `CustomData.bin`, run as a script.
+/// PowerShell itself reads UTF-16 and byte-order marks.
 pub fn read_file(bytes: &[u8], reader: &mut Reader) {
     let text = decode_saved(bytes);
     let script = text.as_bytes();

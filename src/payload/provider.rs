@@ -89,7 +89,8 @@ impl Provider {
             .map_or_else(|| config.to_owned(), |suffix| format!("{machine}{suffix}"))
     }
 
-    /// Whether a Secret that has lost its owner, as in a restore, still looks like this provider's work.
+    /// Whether a Secret that has lost its owner,
+    /// as in a restore, still looks like this provider's work.
     pub fn could_have_written(&self, payload: &[u8]) -> bool {
         if self.is_kubeadm() {
             super::kubeadm::begins_as_rendered(payload)

@@ -49,7 +49,8 @@ impl Setup {
         self.files.iter().rfind(|file| file.path == path)
     }
 
-    /// All that may run besides `commands`: the files, the boot commands and the units. `except` is a file's path.
+    /// All that may run besides `commands`: the files, the boot commands and the units.
+    /// `except` is a file's path.
     pub fn other_code(&self, except: &str) -> impl Iterator<Item = &str> {
         let files = self.files.iter().filter(move |file| file.path != except);
         let bodies = files.filter_map(|file| file.body.as_deref());

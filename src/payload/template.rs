@@ -20,8 +20,8 @@ struct Run<'a> {
 
 /// Renders `text`, which begins with its header line, and hands the result to `read_rendered`.
 ///
-/// It is first rendered as if Azure's metadata had every key. What goes wrong only with the exact metadata
-/// is then known to come from an absent key.
+/// It is first rendered as if Azure's metadata had every key.
+/// What goes wrong only with the exact metadata is then known to come from an absent key.
 pub fn read(text: &str, reader: &mut Reader, read_rendered: ReadRendered) {
     let source = source_of(text);
     let is_from_controller =
@@ -155,7 +155,8 @@ fn note_lost_text(template: &Template, source: &str, jinja: &mut Jinja) {
     jinja.first_joined_line = joint.map(|offset| line(&(offset - 1)));
 }
 
-/// Whether both lines around `offset` hold a file's text. A tag on a line of its own is meant to vanish.
+/// Whether both lines around `offset` hold a file's text.
+/// A tag on a line of its own is meant to vanish.
 fn joins_lines(source: &str, offset: usize) -> bool {
     static TAG: Pattern = Pattern::new(|| pattern(r"\{%.*?%\}|\{#.*?#\}"));
     let has_text =

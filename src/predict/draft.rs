@@ -64,7 +64,8 @@ impl Draft {
         Some(self.sections[spot.section].field.as_str()).filter(|field| !field.is_empty())
     }
 
-    /// Replaces what is there with a stand-in. It keeps its place, so that the fields after it keep their numbers.
+    /// Replaces what is there with a stand-in.
+    /// It keeps its place, so that the fields after it keep their numbers.
     pub fn leave_out(&mut self, spot: Spot) {
         let item = self.sections[spot.section].item;
         let mut stand_in = match item {

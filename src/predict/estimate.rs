@@ -8,7 +8,8 @@ use crate::model::config_spec::ConfigSpec;
 use crate::payload::declared::Item;
 use crate::payload::shown_path;
 
-/// About what the controller adds: kubeadm's configuration and azure.json, and for a control plane its keys.
+/// About what the controller adds: kubeadm's configuration and azure.json,
+/// and for a control plane its keys.
 const WORKER_OVERHEAD: usize = 2_500;
 const CONTROL_PLANE_OVERHEAD: usize = 15_000;
 /// Characters that Ignition's data URLs may leave unescaped.

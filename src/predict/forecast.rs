@@ -33,14 +33,16 @@ pub struct Forecast<'a> {
     pub target: Target,
     /// `None` if the payload is going to be compressed.
     pub size: Option<SizeEstimate>,
-    /// The Container Linux Config that the kubeadm bootstrap controller adds to its Ignition config.
+    /// The Container Linux Config that the kubeadm bootstrap controller adds to its Ignition
+    /// config.
     pub additional_config: Option<Cow<'a, str>>,
     sections: Vec<Section>,
 }
 
 pub enum PredictedPayload {
     CloudConfig(Draft),
-    /// It is true to the real one only in the script, in kubeadm's config, and in what may rewrite that.
+    /// It is true to the real one only in the script,
+    /// in kubeadm's config, and in what may rewrite that.
     Ignition(String),
 }
 
@@ -136,7 +138,8 @@ impl<'a> Forecast<'a> {
                 ));
             }
         }
-        // A shell's variable and one that is yet to be filled in parse alike, so the script is left as it is.
+        // A shell's variable and one that is yet to be filled in parse alike,
+        // so the script is left as it is.
         files.push(ignition_file(IGNITION_SCRIPT, &self.script(verb)));
         // The first section is the entry's heading, and the rest are indented for a cloud-config.
         let config: String = documents::file(self.spec, verb)

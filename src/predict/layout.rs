@@ -20,7 +20,8 @@ pub enum Compare {
 #[derive(Clone)]
 pub struct Section {
     pub item: Item,
-    /// The field that gave the text, such as `files[1].content`, or nothing for the controller's own.
+    /// The field that gave the text, such as `files[1].content`,
+    /// or nothing for the controller's own.
     pub field: String,
     pub text: String,
     pub compare: Compare,

@@ -59,7 +59,8 @@ pub struct Kubeadm<'a> {
 }
 
 impl Kubeadm<'_> {
-    /// The config chooses the control plane's images, but says nothing certain of the kubelet in the VM's image.
+    /// The config chooses the control plane's images,
+    /// but says nothing certain of the kubelet in the VM's image.
     pub fn version_of(&self, program: &str) -> Option<KubernetesVersion> {
         if self.version.is_some() || program == "kubelet" {
             return self.version;
@@ -75,7 +76,8 @@ impl Kubeadm<'_> {
 
 /// A finding about one value of kubeadm's config.
 ///
-/// The judge gives it the value's line and field. It makes it a warning if an earlier command may rewrite the value.
+/// The judge gives it the value's line and field.
+/// It makes it a warning if an earlier command may rewrite the value.
 pub struct BadValue<'a> {
     pub value: Node<'a>,
     pub finding: Finding,

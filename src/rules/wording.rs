@@ -119,7 +119,8 @@ pub fn secret_holds(request: &SentBytes) -> String {
     }
 }
 
-/// A finding about what the guest received, which is no proof if the Secret may have been rewritten.
+/// A finding about what the guest received,
+/// which is no proof if the Secret may have been rewritten.
 pub fn unless_rewritten(mut finding: Finding, mismatch: &Mismatch) -> Finding {
     if mismatch.may_be_rewrite {
         finding.cast_doubt(Doubt::SecretMayHaveChanged);

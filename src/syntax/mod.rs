@@ -12,5 +12,6 @@ pub mod shell;
 pub mod variables;
 pub mod yaml;
 
-/// Put in the place of a value that only the VM or a later tool knows. No rule takes it for a fault.
+/// Put in the place of a value that only the VM or a later tool knows.
+/// No rule takes it for a fault.
 pub const STAND_IN: &str = "bootcheck-stand-in";

@@ -2,7 +2,8 @@
 
 use crate::text::decode_base64;
 
-/// Python skips what is not in the alphabet, stops at finished padding, and fails on a group left open.
+/// Python skips what is not in the alphabet,
+/// stops at finished padding, and fails on a group left open.
 pub fn decode_base64_as_python(text: &[u8]) -> Option<Vec<u8>> {
     let mut symbols = Vec::with_capacity(text.len());
     let mut padding = 0;

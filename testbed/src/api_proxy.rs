@@ -1,4 +1,5 @@
-//! Stands between a program and the real API server, to delay answers, hold back watches and count round trips.
+//! Stands between a program and the real API server,
+//! to delay answers, hold back watches and count round trips.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
@@ -91,7 +92,8 @@ impl ApiProxy {
         self.state.pages_to_expire.load(SeqCst)
     }
 
-    /// The round trips that `work` waits for. It needs a delay, within which requests count as side by side.
+    /// The round trips that `work` waits for.
+    /// It needs a delay, within which requests count as side by side.
     pub fn rounds_of(&self, work: impl FnOnce()) -> usize {
         self.state.rounds.store(0, SeqCst);
         work();

@@ -1,4 +1,5 @@
-//! ClassInputs that are small on the wire and huge once read, each with a part of the answer it should get.
+//! ClassInputs that are small on the wire and huge once read,
+//! each with a part of the answer it should get.
 
 use std::io::Write;
 
@@ -309,7 +310,8 @@ fn aliased_files() -> Vec<u8> {
     .into_bytes()
 }
 
-/// The slowest payload known: parts that each take YAML's parser as long as they may. `salt` defeats the cache.
+/// The slowest payload known: parts that each take YAML's parser as long as they may.
+/// `salt` defeats the cache.
 pub fn costliest(salt: usize) -> Vec<u8> {
     let part = format!(
         "--B\nContent-Type: text/cloud-config\n\na: [{}]\n",

@@ -1,4 +1,5 @@
-//! A namespace with one Azure cluster, in which objects are made in the order that the controllers use.
+//! A namespace with one Azure cluster,
+//! in which objects are made in the order that the controllers use.
 
 use serde_json::{Value, json};
 

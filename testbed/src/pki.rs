@@ -38,7 +38,8 @@ impl Authority {
         self.0.pem()
     }
 
-    /// For loopback and for `names`, of which the first is the common name. It expires as `year` begins.
+    /// For loopback and for `names`, of which the first is the common name.
+    /// It expires as `year` begins.
     pub fn issue_until(&self, names: &[&str], year: i32) -> Pair {
         let all: Vec<_> = names
             .iter()

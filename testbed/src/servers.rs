@@ -216,7 +216,8 @@ pub fn apply_rules(namespace: &Namespace, port: u16, adjust: impl Fn(&mut Value)
     namespace.plane.create(&configuration)
 }
 
-/// The API server takes a moment to act on new rules. A dry run that draws a warning shows that it does.
+/// The API server takes a moment to act on new rules.
+/// A dry run that draws a warning shows that it does.
 pub fn wait_for_rules(namespace: &Namespace) {
     let owner = json!({"apiVersion": "bootstrap.cluster.x-k8s.io/v1beta2", "kind": "KubeadmConfig", "name": "probe", "uid": "1"});
     let metadata = json!({"name": "probe", "namespace": namespace.name, "ownerReferences": [owner], "annotations": {"bootcheck.dev/ignore": "all"}});

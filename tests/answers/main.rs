@@ -1,6 +1,7 @@
 //! One test for each case in `tests/cases`.
 //!
-//! A case is checked twice. Its folder's name says what must be found, and a snapshot beside it holds the whole answer.
+//! A case is checked twice.
+//! Its folder's name says what must be found, and a snapshot beside it holds the whole answer.
 //! So accepting a changed snapshot can never accept a wrong code.
 
 mod logs;

@@ -1,4 +1,5 @@
-//! Whole payloads, each with its machine: those that make no node, those that may not, and their near misses.
+//! Whole payloads, each with its machine: those that make no node,
+//! those that may not, and their near misses.
 
 use std::path::Path;
 
@@ -26,7 +27,8 @@ fn check(case: &Path, expected: Option<String>) {
     assert_eq!(first_finding(&output), expected, "{}", output.stdout);
     assert_snapshot(case, &output);
 
-    // The controller adds a control plane's certificates, so the config cannot show that one is cut.
+    // The controller adds a control plane's certificates,
+    // so the config cannot show that one is cut.
     let is_fault_in_config = expected.as_deref() != Some("error pem-cut");
     if !fixture.config.is_null() && is_fault_in_config {
         fixture.secret = Value::Null;

@@ -1,4 +1,5 @@
-//! A folder of saved objects and logs, or a repository, with the command that a user would run on it.
+//! A folder of saved objects and logs, or a repository,
+//! with the command that a user would run on it.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -15,7 +16,8 @@ use crate::{NO_CAUSE, assert_snapshot, expected_code};
 
 pub const EXPECTATIONS: &str = "expect.json";
 
-/// `diagnose` counts a machine's wait up to the time of its file, so a snapshot needs that time fixed.
+/// `diagnose` counts a machine's wait up to the time of its file,
+/// so a snapshot needs that time fixed.
 const USUAL_SAVE_TIME: &str = "2026-12-25T05:00:00Z";
 
 #[derive(Deserialize)]
@@ -37,7 +39,8 @@ struct Expected {
     never: Vec<String>,
 }
 
-/// A machine of `tests/corpus`, and a JSON merge patch for each of its objects that the story changes.
+/// A machine of `tests/corpus`, and a JSON merge patch for each of its objects that the story
+/// changes.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Objects {

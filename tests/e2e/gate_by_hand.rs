@@ -1,4 +1,5 @@
-//! `manifests/gate`, for those who add the gate without the chart. It is made from what the chart injects.
+//! `manifests/gate`, for those who add the gate without the chart.
+//! It is made from what the chart injects.
 
 use bootcheck_testbed::process::{free_port, program, scratch};
 use bootcheck_testbed::servers::{Server, review_of};

@@ -235,7 +235,7 @@ fn an_edit_of_only_these_sections_reaches_the_webhook() {
             "c",
             json!({"format": "ignition"}),
             json!({"ignition": additional}),
-            "Butane's `variant`",
+            "`variant` is Butane's",
         ),
         (
             "d",

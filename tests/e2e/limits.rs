@@ -49,6 +49,10 @@ fn warnings_stay_short_enough_for_the_api_server_to_pass_them_on_whole() {
     let mut config = namespace.adopt(worker("node").config);
     let file = |index| json!({"path": format!("/{index}"), "content": "${#list}"});
     config["spec"]["files"] = (0..40).map(file).collect();
+    // This kind's fields have the longest names.
+    config["apiVersion"] = json!("controlplane.cluster.x-k8s.io/v1beta2");
+    config["kind"] = json!("KubeadmControlPlaneTemplate");
+    config["spec"] = json!({"template": {"spec": {"kubeadmConfigSpec": config["spec"]}}});
     let warnings: Vec<String> =
         serde_json::from_value(webhook.review(&review_of(&config, true))["warnings"].take())
             .unwrap();

@@ -1,4 +1,5 @@
-//! End to end: real kubectl and a real API server, with each program holding only its shipped permissions.
+//! End to end: real kubectl and a real API server,
+//! with each program holding only its shipped permissions.
 
 mod alerts;
 mod audit;

@@ -1,4 +1,5 @@
-//! A slow API server and a lagging watch. These count answers and round trips; `make bench` times them.
+//! A slow API server and a lagging watch.
+//! These count answers and round trips; `make bench` times them.
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! Each layer uses only those before it, the pure ones do no I/O, and no files use each other in a circle.
+//! Each layer uses only those before it, the pure ones do no I/O,
+//! and no files use each other in a circle.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -77,7 +78,8 @@ struct File {
     text: String,
     /// Each path that it names, as it is written.
     paths: Vec<Vec<String>>,
-    /// The path of each name that a `use` brings in, since other files can reach it through this one.
+    /// The path of each name that a `use` brings in,
+    /// since other files can reach it through this one.
     imports: BTreeMap<String, Vec<String>>,
 }
 
@@ -113,7 +115,8 @@ impl Crate {
         uses
     }
 
-    /// The module that defines the item at `path`, as seen from `from`. `None` if the path names only a module.
+    /// The module that defines the item at `path`, as seen from `from`.
+    /// `None` if the path names only a module.
     fn home_of(&self, from: &str, path: &[String]) -> Option<String> {
         let (first, rest) = path.split_first()?;
         let child = format!("{from}::{first}");
@@ -177,7 +180,8 @@ impl Visit<'_> for File {
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
         let mut found = Self::default();
         found.add_imports(Vec::new(), &item.tree);
-        // A `pub use` only passes a name on. A private one may serve a macro, whose body is not parsed.
+        // A `pub use` only passes a name on.
+        // A private one may serve a macro, whose body is not parsed.
         if matches!(item.vis, syn::Visibility::Inherited) {
             self.paths.extend(found.imports.values().cloned());
             self.paths.extend(found.paths);

@@ -1,4 +1,5 @@
-//! Runs work that may take long on threads that serve no request, so that other requests do not wait for it.
+//! Runs work that may take long on threads that serve no request,
+//! so that other requests do not wait for it.
 
 use std::time::Duration;
 
@@ -20,7 +21,8 @@ pub async fn judge_payload<T: Send + 'static>(
     run(PAYLOAD_TURNS.acquire().await.ok()?, work).await
 }
 
-/// A template only ever draws warnings, so it does not wait long. The error says that it was not judged.
+/// A template only ever draws warnings, so it does not wait long.
+/// The error says that it was not judged.
 pub async fn judge_template<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Box<Finding>> {

@@ -18,7 +18,8 @@ pub struct Policy {
     /// What to do with a payload that has an error
     #[arg(long, default_value = "enforce")]
     pub mode: Mode,
-    /// The same for errors in what the guest does with a whole payload. Both must be enforce for those to refuse
+    /// The same for errors in what the guest does with a whole payload.
+    /// Both must be enforce for those to refuse
     #[arg(long, value_name = "MODE", default_value = "enforce")]
     pub guest_rules: Mode,
     /// Treat these codes' errors as warnings
@@ -93,7 +94,8 @@ impl Decision {
                 error.remedy
             )
         });
-        // A refusal shows no warnings, and these say what it could not take into account.
+        // The API server drops a refusal's warnings.
+        // These go in the message, since they say what we could not read.
         let gaps = findings
             .iter()
             .filter(|finding| self == Self::Refused && finding.code() == NOT_CHECKED);
@@ -111,7 +113,8 @@ impl Decision {
         let code = worst.map(Finding::code);
         let reason = || worst.map(Finding::message);
         crate::metrics::count_decision(source, decision, code);
-        // The writer and the record get an admission's warnings. CAPZ hears nothing of the gate's.
+        // The webhook's warnings reach the writer and the record.
+        // The gate's reach nobody, so they are logged.
         if self == Self::Admitted
             || (self == Self::Warned && source != "gate")
             || source == "dry-run"

@@ -1,4 +1,5 @@
-//! `bootcheck-webhook`: the admission webhook, the gate on CAPZ's requests to Azure, and the monitor.
+//! `bootcheck-webhook`: the admission webhook,
+//! the gate on CAPZ's requests to Azure, and the monitor.
 
 #![cfg_attr(
     not(test),

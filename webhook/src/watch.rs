@@ -85,7 +85,8 @@ async fn watch(
         let objects = api.dynamic::<Object>(&resource, namespace);
         match may_watch(&objects).await {
             Ok(()) => streams.push(watcher::watcher(objects, config.clone()).boxed()),
-            // A namespace that is deleted takes its role along, which must not blind us to the others.
+            // Deleting a namespace deletes our role in it,
+            // and the other namespaces must still be watched.
             Err(error) if error.is(http::StatusCode::FORBIDDEN) => forbidden.push((objects, error)),
             Err(error) => return Err(error),
         }

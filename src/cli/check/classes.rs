@@ -1,4 +1,5 @@
-//! Judges each saved ClusterClass. A class speaks for its templates, whose text its patches may replace.
+//! Judges each saved ClusterClass together with its templates,
+//! since its patches may replace their text.
 
 use std::collections::{HashMap, HashSet};
 
@@ -38,7 +39,8 @@ impl<'a> Classes<'a, '_> {
         unmatched: &mut Vec<(Origin, Assessment)>,
     ) -> HashMap<Key<'a>, Vec<&'a Topology>> {
         let Self { saved, scene, .. } = *self;
-        // A Cluster does not say what it runs on, so its neighbours must.
+        // A Cluster does not name its cloud.
+        // Guess Azure from its file's other objects, or from its class's name.
         let azure_files: HashSet<_> = saved.guests.iter().map(|(origin, _)| origin.file).collect();
         let classes = saved.classes.iter().map(|(_, found)| &found.class);
         let azure_classes: HashSet<_> = classes

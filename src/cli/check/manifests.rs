@@ -163,7 +163,8 @@ impl Manifests {
         for (origin, secret) in self.fleet.secrets.iter() {
             let namespace = &secret.id.namespace;
             let is_referred = referred.contains(&(namespace.clone(), secret.id.name.clone()));
-            // A file that the user named gets the benefit of the doubt. One that was found in a folder does not.
+            // A file that the user named gets the benefit of the doubt.
+            // One that was found in a folder does not.
             let is_named = scene.files[origin.file].is_named;
             let is_bootstrap = || {
                 if is_named {
@@ -202,7 +203,8 @@ impl Manifests {
         assessments
     }
 
-    /// A Secret with no payload, beside a kustomization, may only add to a namesake that has one.
+    /// An empty Secret beside a kustomization is a patch if another Secret of its name has a
+    /// payload. It is not judged.
     fn withhold_kustomize_patches(&mut self, files: &[SavedFile]) {
         let Fleet {
             secrets, folders, ..
@@ -235,7 +237,8 @@ impl Manifests {
         }
     }
 
-    /// The config of this name that is nearest to `from`, unless it has a nearer Secret than the one at `place`.
+    /// The config of this name that is nearest to `from`,
+    /// unless it has a nearer Secret than the one at `place`.
     fn config_that_wrote(
         &self,
         secret: &Secret,
@@ -385,7 +388,7 @@ fn filled(data: &Data) -> Data {
     )
 }
 
-/// A variable on a line of its own may bring any structure, or the end.
+/// A variable on a line of its own could stand for any YAML, so such text cannot be judged.
 fn withheld_if_shapeless(data: &Data) -> Data {
     let text = data
         .payload()

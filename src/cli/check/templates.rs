@@ -28,7 +28,7 @@ pub fn findings_in(
     findings
 }
 
-/// A result for each template that no other result has spoken for.
+/// A result for each template that was not judged as part of a machine or a class.
 pub fn assess<'a>(
     saved: &'a Saved,
     scene: Scene,

@@ -13,7 +13,8 @@ pub struct DiagnoseArgs {
     /// Saved manifests or a must-gather folder, in place of a live cluster
     #[arg(short = 'f', long = "filename", value_name = "MANIFESTS")]
     pub(super) manifests: Vec<PathBuf>,
-    /// A node's or a controller's log, a copy of the data, an Azure error, or an archive of those; may be repeated
+    /// A node's or a controller's log, a copy of the data,
+    /// an Azure error, or an archive of those; may be repeated
     #[arg(short, long, value_name = "FILE")]
     pub(super) evidence: Vec<PathBuf>,
     /// Look up its join token in the workload cluster

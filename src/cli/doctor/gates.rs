@@ -1,4 +1,5 @@
-//! The checks of the gate: which controllers lack it, and whether those that have it are up to date.
+//! The checks of the gate: which controllers lack it,
+//! and whether those that have it are up to date.
 
 use serde_json::Value;
 

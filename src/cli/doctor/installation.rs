@@ -121,7 +121,7 @@ impl<'a> Installation<'a> {
         self.monitor.clone()
     }
 
-    /// Each has its own error, so that one which cannot be read hides no fault of an earlier one.
+    /// Each has its own error, so that a failed read of one does not hide a fault in another.
     pub fn deployments(&self) -> impl Iterator<Item = Result<Value, ApiError>> {
         [self.webhook(), self.monitor()]
             .into_iter()
@@ -141,7 +141,8 @@ impl<'a> Installation<'a> {
             .collect())
     }
 
-    /// Those of `needed`, each such as `get secrets` or `watch machines.cluster.x-k8s.io`, that the account lacks.
+    /// Those of `needed`, each such as `get secrets` or `watch machines.cluster.x-k8s.io`,
+    /// that the account lacks.
     pub async fn lacking(
         &self,
         account: (&str, &str),

@@ -1,4 +1,5 @@
-//! A dry run of a controller's next Pod. A gate that cannot start would stop the controller, so this comes before a restart.
+//! A dry run of a controller's next Pod.
+//! A gate that cannot start would stop the controller, so this comes before a restart.
 
 use serde_json::{Value, json};
 

@@ -11,7 +11,7 @@ use crate::lenient::{items, text};
 use crate::text::{decode_base64, listed};
 
 const WARN_DAYS: i64 = 14;
-/// A leader renews its lease every few seconds. The rest is for our clock.
+/// A leader renews its lease every few seconds. The margin allows for clock skew.
 const LEASE_SECONDS: i64 = 120;
 /// What every server needs.
 pub const TO_REPORT: [&str; 4] = [

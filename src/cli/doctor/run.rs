@@ -64,7 +64,7 @@ pub async fn run(args: DoctorArgs, format: Format) -> anyhow::Result<ExitCode> {
             escaped(&it.message)
         )
     };
-    // A reader that has seen enough changes nothing about the verdict.
+    // A closed pipe, as after `head`, does not change the exit status.
     drop(if format == Format::Json {
         write_json(
             &mut std::io::stdout(),

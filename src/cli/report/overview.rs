@@ -15,7 +15,7 @@ pub struct Overview {
     /// Of the results that do not fail.
     pub completeness: BTreeSet<Completeness>,
     pub is_diagnosis: bool,
-    /// A note that holds for each of several results is about the cluster.
+    /// Notes that every result has. They are printed once.
     pub shared_notes: Vec<String>,
 }
 

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-/// Outside a repository, from the working folder if it lies there. What is no file stays as it is.
+/// Outside a repository, the path is relative to the working folder.
+/// A name that is not a file is left alone.
 pub fn in_repository(name: &str) -> String {
-    // The file itself may be a link, which keeps its own name. An archive's member has no folder on disk.
+    // The file itself may be a link, which keeps its own name.
+    // An archive's member has no folder on disk.
     let path = Path::new(name);
     let on_disk = |folder: &Path| {
         Some(

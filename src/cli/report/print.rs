@@ -61,7 +61,7 @@ pub fn print_results<'a>(
         Format::Json => write_json(&mut out, &json::document(results, account)),
         Format::Sarif => write_json(&mut out, &sarif::log(results, &overview)),
     };
-    // A reader that has seen enough, such as `head`, changes nothing about the verdict.
+    // A closed pipe, as after `head`, does not change the exit status.
     match written.and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
         _ => Ok(exit_status(overview.verdicts.keys().next().copied())),

@@ -14,7 +14,8 @@ pub enum Columns {
     Observed,
 }
 
-/// Gives all the results each time that it is called, so that a great many need not be held at once.
+/// Gives all the results each time that it is called,
+/// so that a great many need not be held at once.
 pub type Results<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Cow<'a, Assessment>> + 'a>;
 
 /// `None` is a hop that was not observed.

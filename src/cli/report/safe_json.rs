@@ -1,4 +1,5 @@
-//! JSON that does nothing to the terminal or the CI log that shows it. It parses to the same values.
+//! JSON that does nothing to the terminal or the CI log that shows it.
+//! It parses to the same values.
 
 use std::io::{self, Write};
 
@@ -11,7 +12,8 @@ pub fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()
     writeln!(out)
 }
 
-/// serde_json escapes only ASCII's first 32 controls. It writes the rest of a string in whole pieces.
+/// serde_json escapes only ASCII's first 32 controls.
+/// It writes the rest of a string in whole pieces.
 struct Escaping<W>(W);
 
 impl<W: Write> Write for Escaping<W> {

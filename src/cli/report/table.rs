@@ -1,4 +1,5 @@
-//! Results for people: a table of hops, then the findings. Names are in every text, so all of it is escaped.
+//! Results for people: a table of hops, then the findings.
+//! Names are in every text, so all of it is escaped.
 
 use std::io::{self, Write};
 

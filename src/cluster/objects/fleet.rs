@@ -68,7 +68,8 @@ pub fn name_by_which_used(object: &Object) -> String {
     pool.unwrap_or_else(|| object.name().to_owned())
 }
 
-/// Undoes `add_to` for this object or an earlier version of it, unless it is a machine, a Secret or a config.
+/// Undoes `add_to` for this object or an earlier version of it,
+/// unless it is a machine, a Secret or a config.
 pub fn remove_from(fleet: &mut Fleet, object: &Object) {
     let kind = &object.kind;
     let namespace = object.namespace();

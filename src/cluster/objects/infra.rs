@@ -148,7 +148,7 @@ pub fn pool_of(instance: &Object) -> Option<String> {
         .or_else(|| instance.label("azuremachinepool.infrastructure.cluster.x-k8s.io/machine-pool"))
 }
 
-/// That of the machines that are made from an AzureMachineTemplate or an AzureMachinePool.
+/// The guest of the machines that are made from an AzureMachineTemplate or an AzureMachinePool.
 pub fn guest_of_machines(object: &Object) -> Option<Guest> {
     if object.is(kind::AZURE_MACHINE_TEMPLATE) {
         return object.spec::<Templated<VmSpec>>().template.spec.guest();

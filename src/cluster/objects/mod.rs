@@ -1,4 +1,5 @@
-//! Reads objects into the model. Each reader gives `None` for another kind, and takes every API version.
+//! Reads objects into the model.
+//! Each reader gives `None` for another kind, and takes every API version.
 
 mod bootstrap;
 mod class;

@@ -31,7 +31,7 @@ struct Spec {
     replicas: Lenient<Option<usize>>,
 }
 
-/// OpenShift and each Cluster API version nest a part of the same fields.
+/// The same fields stand at different depths in OpenShift and in each Cluster API version.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Status {

@@ -1,6 +1,7 @@
 //! The registry of causes: why a machine has no node.
 //!
-//! A cause is one file, with a `CAUSE`. To add one, declare its module here and list it in `GROUPS`.
+//! A cause is one file, with a `CAUSE`.
+//! To add one, declare its module here and list it in `GROUPS`.
 
 pub mod data {
     pub mod additional_config_invalid;

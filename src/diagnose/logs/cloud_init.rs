@@ -1,4 +1,5 @@
-//! cloud-init's log, its commands' output, or its lines on the console. The wording is that of 22.4 and of today.
+//! cloud-init's log, its commands' output, or its lines on the console.
+//! The wording is that of 22.4 and of today.
 
 use super::kubeadm;
 use super::search::{Line, Log, Match, length_after};
@@ -30,7 +31,8 @@ const SIGNS_OF_DATA: [&str; 5] = [
     "Failed to shellify",
     "Failed to run module scripts",
 ];
-/// When customData is absent or empty, cloud-init says one of these or takes the VM's userData instead.
+/// When customData is absent or empty,
+/// cloud-init says one of these or takes the VM's userData instead.
 const NO_DATA: [&str; 3] = [
     "Did not find custom data in",
     "Unable to find provisioning media",

@@ -1,4 +1,5 @@
-//! cloudbase-init's log. Empty data leaves no line at any level, so its silence must be read with care.
+//! cloudbase-init's log.
+//! Empty data leaves no line at any level, so its silence must be read with care.
 
 use super::search::{Line, Log, Match, length_after};
 use crate::diagnose::causes::guest::{commands_failed, no_data_source};
@@ -6,7 +7,8 @@ use crate::finding::Voice;
 use crate::model::evidence::{Evidence, Received};
 use crate::payload::Guest;
 
-/// The plugin runs once for each instance. An earlier run than the last is from the building of the image.
+/// The plugin runs once for each instance.
+/// An earlier run than the last is from the building of the image.
 const START: &str = "Executing plugin 'UserDataPlugin'";
 const NEXT_PLUGIN: &str = "Executing plugin '";
 const NEW_PROCESS: &str = "Cloudbase-Init version";

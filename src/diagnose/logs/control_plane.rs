@@ -4,7 +4,7 @@ use super::search::Log;
 use crate::finding::Voice;
 use crate::model::evidence::{Evidence, Sign};
 
-/// In these logs, any program that a command runs could say the same.
+/// In the logs of these agents, the same line could come from any command, so it does not count.
 const OTHER_LOGS: [&str; 5] = [
     "Cloud-init v.",
     "cloud-init[",

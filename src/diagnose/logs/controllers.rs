@@ -46,7 +46,7 @@ pub fn missing_source(message: &str) -> Option<&str> {
     Some(SOURCE.captures(message)?.get(1)?.as_str())
 }
 
-/// The last word of each kind on each machine. A controller's log is about all of its machines.
+/// The last line of each kind for each machine. One controller's log covers all of its machines.
 pub fn read_log(log: Log) -> Vec<Sign> {
     let mut found = Vec::new();
     // A line counts for the first signature that it has.

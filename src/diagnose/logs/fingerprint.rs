@@ -1,4 +1,5 @@
-//! The output of the command that `diagnose` suggests, such as `customData received: 2736 <SHA-256>`.
+//! The output of the command that `diagnose` suggests,
+//! such as `customData received: 2736 <SHA-256>`.
 
 use crate::model::evidence::{Evidence, Received};
 use crate::payload::Fingerprint;

@@ -1,4 +1,5 @@
-//! Ignition and Afterburn on the serial console. They run again after each failed boot, and the last run counts.
+//! Ignition and Afterburn on the serial console.
+//! They run again after each failed boot, and the last run counts.
 
 use super::search::{Log, Match};
 use crate::diagnose::causes::guest::{ignition_failed, no_boot_network};
@@ -116,7 +117,8 @@ pub fn read_delivery(log: &str) -> Option<Evidence> {
         guest: Some(Guest::Linux),
         ..Evidence::of_node(None)
     };
-    // Ignition also hashes the image's base configs. The user's hash is the first after the config is read.
+    // Ignition also hashes the image's base configs.
+    // The user's hash is the first after the config is read.
     let mut expects_hash = false;
     for line in log.lines() {
         let knows_more = evidence

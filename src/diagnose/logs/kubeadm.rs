@@ -15,10 +15,12 @@ const SUCCESSES: [&str; 2] = [
 ];
 const PHASE_FAILS: &str = "error execution phase";
 const PREFLIGHT_FAILS: &str = "Some fatal errors occurred";
-/// Its last words after any error. A config that it rejects gives only these.
+/// kubeadm prints these after any error.
+/// When it rejects its config, it prints nothing else that we know.
 const OFFERS_TRACE: &str = "To see the stack trace of this error";
 const RETRIES: [&str; 2] = ["will try again", "Retrying due to error"];
-/// Besides warnings and retries: other programs' lines in the same journal, and kubeadm's standing advice.
+/// Lines to skip: warnings, retries,
+/// other programs' lines in the same journal, and kubeadm's general advice.
 const NOISE: &[&str] = &[
     "will try again",
     "Retrying due to error",

@@ -1,4 +1,5 @@
-//! The kubelet's journal. It fails until kubeadm has written its config, and while a control plane starts.
+//! The kubelet's journal.
+//! It fails until kubeadm has written its config, and while a control plane starts.
 
 use super::search::{Line, Log, Match};
 use crate::diagnose::causes::node::{image_pull_failed, kubelet_exits, kubelet_flag};

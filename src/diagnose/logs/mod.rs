@@ -1,4 +1,5 @@
-//! Reads logs. Each program has one file, which takes from its lines both the cause and what data arrived.
+//! Reads logs.
+//! Each program has one file, which takes from its lines both the cause and what data arrived.
 //!
 //! The strings that show a cause are in that cause's file. No text of a log is kept.
 

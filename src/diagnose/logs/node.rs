@@ -1,4 +1,5 @@
-//! A node's log. A console or a journal mixes the lines of all its programs, so each reader gets all of it.
+//! A node's log.
+//! A console or a journal mixes the lines of all its programs, so each reader gets all of it.
 
 use super::search::Log;
 use super::{
@@ -15,7 +16,8 @@ pub fn read_node_log(text: &str) -> Evidence {
         return Evidence::default();
     }
     let mut evidence = strongest_delivery(text);
-    // In the order in which the programs run, so that the last proof is of the furthest one.
+    // In the order in which the programs run.
+    // The last proof of delivery then shows how far the boot came.
     let readers = [
         ignition::read,
         cloud_init::read,
@@ -35,7 +37,8 @@ pub fn read_node_log(text: &str) -> Evidence {
     if evidence.has_kubeadm_failed {
         evidence.success = None;
     }
-    // The node got past whatever came before its success. But a control-plane program may be down all the same.
+    // A success cancels the failures before it.
+    // A control-plane program may still be down, so its failure stays.
     let success = evidence.success;
     evidence
         .signs
@@ -43,7 +46,7 @@ pub fn read_node_log(text: &str) -> Evidence {
     evidence
 }
 
-/// The word of the program that knows the most of what data arrived.
+/// Of several programs' reports of what data arrived, keeps the most exact.
 fn strongest_delivery(text: &str) -> Evidence {
     let readers = [
         fingerprint::read_delivery,

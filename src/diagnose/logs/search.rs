@@ -1,4 +1,4 @@
-//! Searches a log from its end, since a program's last word counts.
+//! Searches a log from its end, since the last attempt is the one that counts.
 
 use memchr::memmem;
 
@@ -110,7 +110,7 @@ impl<'a> Log<'a> {
             .max_by_key(|line| line.offset)
     }
 
-    /// Of the first cause in the registry that has a signature of this voice here.
+    /// Finds the first cause in the registry that has a matching signature of this voice.
     pub fn first_match(self, voice: Voice) -> Option<Match<'a>> {
         causes::signatures_of(voice).find_map(|(strings, cause)| {
             Some(Match {

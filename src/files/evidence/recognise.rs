@@ -51,7 +51,8 @@ pub fn recognise(file_name: &str, bytes: &[u8], stored: &[&Payload]) -> Option<E
     drop(json);
     let log = unwrapped.as_deref().unwrap_or(&text);
     let mut evidence = read_node_log(log);
-    // A payload must not be searched for codes and names, since what looks like one would be printed.
+    // A payload must not be searched for codes and names,
+    // since what looks like one would be printed.
     if has_name_of_copy && !evidence.is_from_node {
         return Some(copy());
     }
@@ -87,7 +88,8 @@ fn azure_failures(text: &str, is_from_node: bool) -> Vec<VmFailure> {
     let looks_like_error = text.contains("message") || text.contains("Message");
     let mut failures = Vec::new();
     for AzureError { vm, code } in errors::find(text) {
-        // A node's log quotes all sorts of errors, and only Azure's verdict on the VM is of interest.
+        // A node's log quotes all sorts of errors,
+        // and only Azure's verdict on the VM is of interest.
         if is_from_node && azure_codes::terminal(&code).is_none() {
             continue;
         }

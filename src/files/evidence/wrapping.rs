@@ -124,7 +124,8 @@ impl Gathered {
     /// Those that come with the objects of a must-gather.
     pub fn add_controller_logs(&mut self, path: &Path) {
         if path.is_dir() || archive::is_archive(path) {
-            // Reading its objects has reported what is wrong with the folder or the archive itself.
+            // Errors about the folder or the archive itself were reported when its manifests were
+            // read.
             drop(archive::for_each(path, is_controller_log, |member| {
                 if is_controller_log(&member.name) {
                     self.add_member(member, &[]);
@@ -164,7 +165,8 @@ fn is_controller_log(name: &str) -> bool {
         && (name.contains("/machine-controller/") || name.contains("/capz-controller-manager"))
 }
 
-/// It is about every machine, past ones too, so only its signs are taken.
+/// A controller's log covers every machine, past ones too.
+/// So only the lines that show a cause are taken.
 fn of_controller(bytes: &[u8]) -> Evidence {
     let mut signs = controllers::read_log(Log::new(&decode_saved(bytes)));
     signs.retain(|sign| sign.about.is_some());

@@ -1,4 +1,5 @@
-//! One object of a manifest, with the lines that it came from. The JSON and the YAML reader both make these.
+//! One object of a manifest, with the lines that it came from.
+//! The JSON and the YAML reader both make these.
 
 use std::collections::HashMap;
 
@@ -18,7 +19,8 @@ pub const MAX_LIST_DEPTH: usize = 16;
 pub struct Entry {
     pub object: Object,
     pub line: usize,
-    /// For an object with a config or with patches: the line of each field, such as `spec.files[0].content`.
+    /// For an object with a config or with patches:
+    /// the line of each field, such as `spec.files[0].content`.
     pub field_lines: HashMap<String, FieldLines>,
 }
 

@@ -8,7 +8,7 @@ use super::entry::{
 };
 use crate::syntax::yaml::{self, JsonBudget, LoadError, Next, Node, Piece, Value};
 
-/// A list whose items name no kind is held whole, since its own kind may come last.
+/// If a list's items name no kind, we hold the whole list, since the list's own kind may come last.
 const MAX_HELD_NODES: usize = 3_000_000;
 
 pub fn read(text: &str, take: &mut dyn FnMut(Entry)) -> Result<(), String> {

@@ -159,7 +159,8 @@ impl<'a> BeforeKubeadm<'a> {
         true
     }
 
-    /// Whether a command, a script or a unit holds `text`. `except` is the file that the text comes from.
+    /// Whether a command, a script or a unit holds `text`.
+    /// `except` is the file that the text comes from.
     pub fn mentions(&self, text: &str, except: &File) -> bool {
         self.text.contains(text)
             || self
@@ -183,7 +184,8 @@ impl<'a> BeforeKubeadm<'a> {
         self.made.iter().any(|made| made == path)
     }
 
-    /// Whether the file may have changed when kubeadm reads it. Code would call it `name`.
+    /// Whether the file may have changed by the time kubeadm reads it.
+    /// `name` is how a command would refer to it.
     pub fn may_rewrite(&self, file: &File, name: &str) -> bool {
         let is_in_run = file.path.starts_with("/run/");
         let matches_pattern =

@@ -53,7 +53,8 @@ impl<'a> KubeadmConfig<'a> {
         })
     }
 
-    /// The field of the bootstrap config that gave a line of this file, if the controller wrote the file.
+    /// The field of the bootstrap config that gave a line of this file,
+    /// if the controller wrote the file.
     pub fn field_at(&self, line: usize) -> Option<String> {
         field_in_config(
             self.file

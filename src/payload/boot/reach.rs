@@ -180,7 +180,8 @@ fn quote_across_items(commands: &Commands, script: &Script, from: usize) -> Opti
     Some(Miss::open_quote(quote.start))
 }
 
-/// Why the script's end is lost. The shell notices late, so an earlier sign is the likelier reason.
+/// Why the end of the script never runs.
+/// The shell reports an error late, so an earlier sign is the likelier reason.
 fn lost_end(commands: &Commands, script: &Script) -> Option<Miss> {
     let open_document = script
         .here_documents

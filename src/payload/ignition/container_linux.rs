@@ -1,4 +1,5 @@
-//! A KubeadmConfig's `additionalConfig`. It is a Container Linux Config, which looks like Butane and is not.
+//! A KubeadmConfig's `additionalConfig`.
+//! It is a Container Linux Config, which looks like Butane and is not.
 
 use super::schema::{self, Mismatch, Schema, Violation};
 use crate::syntax::yaml::{self, Dialect, JsonBudget, LoadError, Node, Value};
@@ -41,7 +42,8 @@ pub fn violations(text: &str) -> Result<Vec<Violation>, LoadError> {
     Ok(violations)
 }
 
-/// Numbers and booleans in quotes, which are strings to Go. In JSON, `0644` would look like a string too.
+/// Numbers and booleans in quotes, which are strings to Go.
+/// In JSON, `0644` would look like a string too.
 fn quoted_scalars(root: Node) -> Vec<Violation> {
     let is_quoted = |item: Node, key| match item.get(key).map(Node::value) {
         Some(Value::Text(text)) => text.parse::<u32>().is_ok() || text.parse::<bool>().is_ok(),

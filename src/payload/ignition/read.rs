@@ -1,4 +1,5 @@
-//! Reads an Ignition config: its version, its files, the configs within it, and the script that runs kubeadm.
+//! Reads an Ignition config: its version, its files,
+//! the configs within it, and the script that runs kubeadm.
 
 use std::collections::HashSet;
 
@@ -61,7 +62,8 @@ pub fn read(bytes: &[u8], reader: &mut Reader) {
 }
 
 fn parse(bytes: &[u8], reader: &mut Reader) -> Option<Value> {
-    // Go takes invalid UTF-8 and lone surrogates, so the syntax is checked without building strings.
+    // Go takes invalid UTF-8 and lone surrogates,
+    // so the syntax is checked without building strings.
     let text = String::from_utf8_lossy(bytes);
     if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&text) {
         if error.is_eof() {
@@ -128,7 +130,8 @@ fn has_only_version(value: &Value) -> bool {
     }
 }
 
-/// The entries of a section's `lists` are named by `key`. From version 3 on, no two may share a name.
+/// The entries of a section's `lists` are named by `key`.
+/// From version 3 on, no two may share a name.
 fn check_names(
     config: &IgnitionConfig,
     section: &str,
@@ -263,7 +266,8 @@ fn setup_of(json: &Value, mut files: Vec<File>, reader: &Reader) -> Setup {
         .and_then(|index| files.remove(index).body);
     let mut commands = Commands::of_script(script.as_deref().unwrap_or_default());
     commands.is_from_controller = true;
-    // The first item stands for the controller's own lines, and for all lines where the config is not at hand.
+    // The first item stands for the controller's own lines,
+    // and for all lines where the config is not at hand.
     commands.items.push(Item::default());
     if let Some(declared) = reader.provenance.declared {
         for (offset, config_field) in declared.commands_in_script(&commands.text) {

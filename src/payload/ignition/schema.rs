@@ -96,7 +96,8 @@ impl Walk {
     fn add(&mut self, mismatch: Mismatch) {
         if matches!(mismatch, Mismatch::UnknownKey(_)) {
             self.unknown_keys += 1;
-            // Ignition skips these, so they must leave room for what stops it.
+            // Ignition only skips unknown keys.
+            // Keep few of them, so that there is room for the faults that stop it.
             if self.unknown_keys > MAX_VIOLATIONS / 2 {
                 return;
             }
@@ -117,7 +118,8 @@ impl Walk {
     }
 
     fn value(&mut self, value: &Value, kind: &'static str) {
-        // YAML gives any scalar to a string, and writes numbers and booleans in more ways than JSON.
+        // YAML gives any scalar to a string,
+        // and writes numbers and booleans in more ways than JSON.
         let is_yaml_scalar =
             self.schema == Schema::ContainerLinux && !value.is_array() && !value.is_object();
         let (fits, expected) = match (kind, value) {

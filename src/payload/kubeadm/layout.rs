@@ -11,7 +11,8 @@ pub fn begins_as_rendered(text: &[u8]) -> bool {
     text.starts_with(PREAMBLE.as_bytes()) || PREAMBLE.as_bytes().starts_with(text)
 }
 
-/// Users' commands are in double quotes; the controller's own is bare, or in single quotes for `init`.
+/// Users' commands are in double quotes;
+/// the controller's own is bare, or in single quotes for `init`.
 pub fn is_kubeadm_command(line: &[u8]) -> bool {
     match line.trim_ascii_end().strip_prefix(b"  - ") {
         Some([b'\'', command @ .., b'\'']) => command.ends_with(SENTINEL.as_bytes()),

@@ -1,10 +1,11 @@
-//! Which field of its config a line of a rendered payload came from, going by the controller's layout.
+//! Which field of its config a line of a rendered payload came from,
+//! going by the controller's layout.
 
 use super::layout::{CONFIG_FILE, PREAMBLE, is_kubeadm_command};
 
 const FILE: &str = "-   path: ";
 pub const PLACEHOLDER: &str = "/run/cluster-api/placeholder";
-/// The controller writes a control plane's before the declared files.
+/// A control plane's certificates, which the controller writes before the declared files.
 const CERTIFICATES: [&str; 6] = [
     "ca.crt",
     "ca.key",
@@ -150,8 +151,9 @@ impl<'a> Outline<'a> {
     }
 }
 
-/// Such as `joinConfiguration.nodeRegistration.name`, for a line of kubeadm's config file. It stops at a list,
-/// whose order the controller may change, and at flags, whose names are the user's text.
+/// Such as `joinConfiguration.nodeRegistration.name`, for a line of kubeadm's config file.
+/// It stops at a list, whose order the controller may change,
+/// and at flags, whose names are the user's text.
 pub fn field_in_config(config: &str, line: usize) -> Option<String> {
     let lines: Vec<_> = config.lines().collect();
     let (up_to, after) = lines.split_at_checked(line)?;

@@ -1,4 +1,5 @@
-//! A ClusterClass and a Cluster's topology, in either API version. They hold secrets, so neither has `Debug`.
+//! A ClusterClass and a Cluster's topology, in either API version.
+//! They hold secrets, so neither has `Debug`.
 
 use serde_json::Value;
 

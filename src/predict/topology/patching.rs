@@ -23,7 +23,8 @@ const MAX_GAPS: usize = 50;
 pub struct Source {
     /// Its index in the class, or `None` for the template itself.
     pub patch: Option<usize>,
-    /// In the class or the template, such as `spec.patches[0].definitions[0].jsonPatches[1].value.content`.
+    /// In the class or the template, such as
+    /// `spec.patches[0].definitions[0].jsonPatches[1].value.content`.
     pub field: String,
 }
 
@@ -307,7 +308,8 @@ fn is_index(step: &str) -> bool {
     step == "-" || step.parse::<usize>().is_ok()
 }
 
-/// Makes the path's parents if need be: the template may not be at hand, and the value is still worth judging.
+/// Makes the path's parents if need be:
+/// the template may not be at hand, and the value is still worth judging.
 fn apply(document: &mut Value, op: &str, path: &str, value: Value) -> bool {
     let attempt = |document: &mut Value, op: &str, path: &str, value: &Value| {
         let operation = serde_json::from_value::<PatchOperation>(

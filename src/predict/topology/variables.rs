@@ -1,4 +1,5 @@
-//! The variables that a patch sees: the Cluster's, their overrides and defaults, and the built-in ones.
+//! The variables that a patch sees: the Cluster's,
+//! their overrides and defaults, and the built-in ones.
 
 use serde_json::{Value, json};
 
@@ -12,7 +13,8 @@ use crate::syntax::variables::fill;
 /// What a patch compares with when no version is stated.
 const ANY_VERSION: &str = "v1.34.0";
 
-/// With `invents_all`, an optional variable that is unset gets a stand-in too. `None` if they are too large.
+/// With `invents_all`, an optional variable that is unset gets a stand-in too.
+/// `None` if they are too large.
 pub fn of(class: &Class, part: &Part, member: Option<Member>, invents_all: bool) -> Option<Value> {
     let mut room = Room::default();
     let mut variables = json!({"builtin": builtin(class, part, member)});
@@ -59,7 +61,8 @@ fn is_unset(value: &Value) -> bool {
     value.as_str().is_some_and(|text| fill(text) == STAND_IN)
 }
 
-/// clusterctl fills in `${NAME}` as text, so a default such as `false` is no string afterwards. An unset switch counts as off.
+/// clusterctl fills in `${NAME}` as text, so a default such as `false` is no string afterwards.
+/// An unset switch counts as off.
 fn filled(value: &Value, schema: &Value) -> Option<Value> {
     match value.as_str() {
         Some(text) if text.contains("${") && schema["type"] != "string" => {

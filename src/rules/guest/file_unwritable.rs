@@ -51,10 +51,12 @@ struct Failure {
     is_written: bool,
 }
 
-/// Each path by its parts, so that a folder's files follow it at once. The value is the entry's line.
+/// Each path by its parts, so that a folder's files follow it at once.
+/// The value is the entry's line.
 type Written<'a> = BTreeMap<Vec<&'a str>, usize>;
 
-/// cloud-init writes the files in two passes. The deferred ones come after the users and the packages.
+/// cloud-init writes the files in two passes.
+/// The deferred ones come after the users and the packages.
 struct Pass<'a> {
     files: &'a [Node<'a>],
     other_files: &'a [Node<'a>],

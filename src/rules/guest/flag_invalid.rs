@@ -139,7 +139,8 @@ fn check_listed_taints<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
     {
         return Vec::new();
     }
-    // kubeadm gives a worker's taints to the kubelet as a flag, and sets a control plane's through the API.
+    // kubeadm gives a worker's taints to the kubelet as a flag,
+    // and sets a control plane's through the API.
     let severity = if config.is_control_plane() {
         Severity::Warning
     } else {

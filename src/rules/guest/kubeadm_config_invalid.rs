@@ -45,7 +45,8 @@ fn refused<'a>(
     )
 }
 
-/// Whether the value is known, and `is_valid` rejects it. An empty one is filled in, and so is one from the VM.
+/// Whether the value is known, and `is_valid` rejects it.
+/// An empty one is filled in, and so is one from the VM.
 fn is_bad(value: &Node, is_valid: impl Fn(&str) -> bool) -> bool {
     value
         .text()

@@ -7,8 +7,8 @@ use crate::rules::wording::shown_in_log;
 pub const RULE: &Rule = &Rule {
     code: "guest-failed",
     topic: Topic::Machine,
-    summary: "The guest reported a failure with the data",
-    detail: "The node's log shows that cloud-init, cloudbase-init or Ignition did not use the \
+    summary: "The node's log shows a failure",
+    detail: "It says that cloud-init, cloudbase-init or Ignition did not use the \
         data, or that its commands failed.",
     confirmed_by: None,
     remedy: "Read the log at that line, fix the cause, then delete the machine and create it \

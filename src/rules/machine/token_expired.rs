@@ -50,7 +50,8 @@ pub fn of_token(
 }
 
 fn sent_to_scale_set(id: &str, pool: &Machine, state: &str) -> Finding {
-    // CAPZ sends a fresh token when it scales out, so an old one matters only to instances that are missing.
+    // CAPZ sends a fresh token when it scales out,
+    // so an old one matters only to instances that are missing.
     let severity = if pool.progress.missing_nodes() > 0 {
         Severity::Error
     } else {

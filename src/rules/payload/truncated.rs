@@ -78,7 +78,8 @@ pub fn describe(cut: &Cut) -> String {
     }
 }
 
-/// A shortfall is not among the checks, since it may only mean that the config has changed. The judge decides that.
+/// A shortfall is not among the checks, since it may only mean that the config has changed.
+/// The judge decides that.
 pub fn of_shortfall(shortfall: &Shortfall, length: usize) -> Finding {
     at_end(
         RULE.error("lacks-declared", describe_shortfall(shortfall)),

@@ -29,7 +29,8 @@ const MAX_BRACKETS: usize = 100;
 /// In all the actions. The library's tree takes about a kilobyte for each.
 const MAX_TOKENS: usize = 6_000;
 
-/// A comment or an action, as Go's lexer finds them. One that is left open runs to the end, so no text is read twice.
+/// A comment or an action, as Go's lexer finds them.
+/// One that is left open runs to the end, so no text is read twice.
 static ACTION: Pattern = Pattern::new(|| {
     pattern(
         r#"(?sx) \{\{
@@ -44,7 +45,8 @@ static TOKEN: Pattern = Pattern::new(|| pattern(r"[\w.]+|\S"));
 static BLOCK: Pattern = Pattern::new(|| pattern(r"^\{\{-?\s*(?:else\s+)?(if|range|with)\b"));
 static CALL: Pattern = Pattern::new(|| pattern(r"^\{\{-?\s*(?:define|block|template)\b"));
 
-/// No value is larger than the variables or than `MAX_VALUE`, so the number of operands bounds the memory.
+/// No value is larger than the variables or than `MAX_VALUE`,
+/// so the number of operands bounds the memory.
 /// It also bounds the work between two looks at the clock.
 fn has_known_cost(source: &str, variables: &Value) -> bool {
     let actions: Vec<_> = ACTION
@@ -79,7 +81,8 @@ fn with_clock_in_loops(source: &str) -> Cow<'_, str> {
     })
 }
 
-/// The time that one review or one run has for Go templates. Slow ones use it up, and quick ones add to it.
+/// The time that one review or one run has for Go templates.
+/// Slow ones use it up, and quick ones add to it.
 pub struct GoTime(Cell<Duration>);
 
 impl Default for GoTime {
@@ -103,7 +106,8 @@ impl GoTime {
     }
 }
 
-/// `None` if we cannot, which says nothing of whether Cluster API can. The library's errors quote the template.
+/// `None` if we cannot, which says nothing of whether Cluster API can.
+/// The library's errors quote the template.
 /// `is_guess` says that Cluster API may have variables that these lack.
 fn render(source: &str, variables: &Value, is_guess: bool, time: Duration) -> Option<Value> {
     if source.len() > MAX_TEXT || !has_known_cost(source, variables) {

@@ -1,6 +1,7 @@
 //! The functions of Sprig that patches commonly use. A template with any other is not evaluated.
 //!
-//! A call cannot be cut off, so each is bounded before it begins: by the size of its arguments, and by its work.
+//! A call cannot be cut off, so each is bounded before it begins:
+//! by the size of its arguments, and by its work.
 
 use std::collections::HashMap;
 
@@ -17,7 +18,8 @@ pub const MAX_VALUE: usize = 64 << 10;
 /// In bytes that one call reads or writes.
 const MAX_WORK: usize = 4 << 20;
 const MAX_DEPTH: usize = 32;
-/// Of a compiled regular expression. A search may take a step for each 32 bytes of it and each byte of the text.
+/// Of a compiled regular expression.
+/// A search may take a step for each 32 bytes of it and each byte of the text.
 const MAX_REGEX: usize = 16 << 10;
 const REGEX_STEPS: usize = MAX_REGEX / 32;
 const MAX_REGEX_WORK: usize = 16 << 20;

@@ -1,7 +1,8 @@
 //! Decides, before a template runs, how large its values can get.
 //!
-//! minijinja counts steps, but one step can compare or join a value of any size. So only a subset is run, in which
-//! the text of a tag bounds every value that the tag makes. What is not listed here is outside that subset.
+//! minijinja counts steps, but one step can compare or join a value of any size.
+//! So only a subset is run, in which the text of a tag bounds every value that the tag makes.
+//! What is not listed here is outside that subset.
 
 use std::collections::HashMap;
 
@@ -30,7 +31,8 @@ const REPEATING_FILTERS: [&str; 2] = ["join", "replace"];
 
 #[derive(Default)]
 pub struct Cost<'a> {
-    /// The most that each variable has been given. A loop cannot feed on itself, since each pass starts afresh.
+    /// The most that each variable has been given.
+    /// A loop cannot feed on itself, since each pass starts afresh.
     variables: HashMap<&'a str, usize>,
     heaviest: usize,
     is_unknown: bool,

@@ -162,7 +162,8 @@ impl<'a, 't> Parser<'a, 't> {
         })
     }
 
-    /// An expression without `if`. Only the first operand of `and` and `or` is sure to be evaluated.
+    /// An expression without `if`.
+    /// Only the first operand of `and` and `or` is sure to be evaluated.
     pub fn unconditional(&mut self) -> Parsed<'a> {
         let mut value = self.negation()?;
         while self.eat_any(&["and", "or"]) {
@@ -202,7 +203,8 @@ impl<'a, 't> Parser<'a, 't> {
         }
     }
 
-    /// Precedence decides which operator meets an undefined operand, so one counts only when alone.
+    /// With several operands, precedence decides which operator meets an undefined one.
+    /// We do not model that, so only a lone operand is judged.
     fn arithmetic(&mut self) -> Parsed<'a> {
         let mut value = self.filtered()?;
         let mut operands = 1;

@@ -1,8 +1,9 @@
 //! Jinja templates, as the guests' Jinja2 treats them.
 //!
 //! No Rust crate has Jinja2's exact grammar, and a difference would be a false refusal. So only
-//! the recogniser here may call a template's syntax broken. minijinja renders those with statements,
-//! if their cost is known, and its result counts only where the recogniser finds nothing on which the two could differ.
+//! the recogniser here may call a template's syntax broken. minijinja renders those with
+//! statements, if their cost is known, and its result counts only where the recogniser finds
+//! nothing on which the two could differ.
 
 mod cost;
 mod expression;

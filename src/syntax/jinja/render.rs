@@ -67,7 +67,8 @@ impl Rendered {
 }
 
 impl Template<'_> {
-    /// Running statements is taken from `budget`, which is zero afterwards if it may have been too little.
+    /// Running statements is taken from `budget`,
+    /// which is zero afterwards if it may have been too little.
     pub fn render(
         &self,
         stand_in: &'static str,

@@ -96,7 +96,7 @@ impl<'a> Blocks<'a> {
     }
 }
 
-/// Rare statements are taken on trust, and each name in them may be one that they define.
+/// Rare statements are not checked. Any name in them may be one that they define.
 fn skip<'a>(parser: &mut Parser<'a, '_>) -> Known<'a> {
     parser.scope.computes = true;
     while parser.peek() != End {

@@ -12,7 +12,8 @@ use super::token::Token;
 use super::{Stop, TemplateError};
 
 const MAX_SEGMENTS: usize = 40_000;
-/// Of a template that is run. minijinja recurses over expressions and values, whose depth this bounds.
+/// Of a template that is run. minijinja recurses over expressions and values,
+/// whose depth this bounds.
 const MAX_TOKENS: usize = 2_000;
 
 pub(super) enum Piece<'a> {

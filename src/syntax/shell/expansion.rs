@@ -46,7 +46,8 @@ impl Parser<'_> {
         (self.pending, self.in_substitution) = outer;
         self.may_not_run(first);
         match parsed {
-            // Before 5.2, bash only looks for the closing bracket, and goes on after an error within.
+            // Before 5.2, bash only looks for the closing bracket,
+            // and goes on after an error within.
             Err(Stop::Broken(Problem::Unexpected, at))
                 if self.is_bash() && self.text[at..].contains(')') =>
             {
@@ -164,7 +165,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Bash parses what is within only when it runs it, so an error there is no error of the script.
+    /// Bash parses what is within only when it runs it,
+    /// so an error there is no error of the script.
     pub(super) fn backquotes(&mut self, word: &mut Word) -> Parsed {
         let start = self.at;
         let mut end = self.at + 1;

@@ -26,7 +26,8 @@ impl Parser<'_> {
                     break;
                 }
                 is_continued = expands && (line.len() - line.trim_end_matches('\\').len()) % 2 == 1;
-                // Bash joins continued lines before it compares, and ends at `EOF)` too. Dash does neither.
+                // Bash joins continued lines before it compares, and ends at `EOF)` too.
+                // Dash does neither.
                 let may_join = is_continued && delimiter.starts_with(&line[..line.len() - 1]);
                 if may_join
                     || (self.in_substitution && line.starts_with(delimiter) && line.contains(')'))

@@ -1,8 +1,10 @@
 //! Shell scripts as dash and bash parse them. Nothing is run.
 //!
-//! A shell runs each top-level statement before it reads the next, so a syntax error costs that statement and
-//! those after it. The parser never backtracks, and is bounded in depth. It accepts more than the
-//! shells do, and gives up where they, or their versions, differ. So a `Broken` script is one for certain.
+//! A shell runs each top-level statement before it reads the next,
+//! so a syntax error costs that statement and those after it.
+//! The parser never backtracks, and is bounded in depth.
+//! It accepts more than the shells do, and gives up where they, or their versions, differ.
+//! So a `Broken` script is one for certain.
 
 mod compound;
 mod expansion;

@@ -52,7 +52,8 @@ pub struct Command {
     pub words: Vec<Word>,
     /// What it redirects to or from.
     pub targets: Vec<Word>,
-    /// The script's own shell runs it whenever it gets this far: it is under no condition and in no subshell.
+    /// The script's own shell runs it whenever it gets this far:
+    /// it is under no condition and in no subshell.
     pub always_runs: bool,
 }
 

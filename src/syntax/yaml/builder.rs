@@ -89,7 +89,8 @@ pub(super) fn build<'t>(
     })
 }
 
-/// Hands over each item of a document's list as it ends, and then the document without those that were taken.
+/// Hands over each item of a document's list as it ends,
+/// and then the document without those that were taken.
 pub(super) fn build_in_pieces(
     text: &str,
     max_nodes: usize,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// The offset of the first character that no YAML reader accepts.
 pub fn first_unprintable(text: &str) -> Option<usize> {
-    // Folding without an early exit lets the common case run on vector instructions.
+    // There is no early exit, so that the compiler can use vector instructions.
     let unusual = |byte: u8| byte >= 0x7F || (byte < b' ' && byte != b'\n' && byte != b'\t');
     if !text
         .bytes()
@@ -15,7 +15,8 @@ pub fn first_unprintable(text: &str) -> Option<usize> {
     text.find(|c| !matches!(c, '\t' | '\n' | '\r' | ' '..='~' | '\u{85}' | '\u{A0}'..='\u{FFFD}' | '\u{10000}'..))
 }
 
-/// PyYAML takes a tab only in a comment, or in a quoted or block scalar. `scalars` are those, in order.
+/// PyYAML takes a tab only in a comment, or in a quoted or block scalar.
+/// `scalars` are those, in order.
 pub fn first_stray_tab(text: &str, scalars: &[Range<usize>]) -> Option<usize> {
     let text = text.as_bytes();
     let ends = std::iter::once(0).chain(scalars.iter().map(|scalar| scalar.end));

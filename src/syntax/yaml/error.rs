@@ -138,7 +138,8 @@ fn guest_agrees(error: &ScanError, text: &str, dialect: Dialect) -> bool {
     use ErrorKind::*;
     match error.kind() {
         TabNotAllowed | TabInBlockIndentation | TabAtBlockScalarStart => {
-            // libyaml takes tabs within brackets. If the lines before the tab load, no bracket is open.
+            // libyaml takes tabs within brackets.
+            // If the lines before the tab load, no bracket is open.
             let before = error
                 .marker()
                 .byte_offset()

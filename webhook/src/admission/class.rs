@@ -12,7 +12,7 @@ use super::outcome::Outcome;
 use crate::costly;
 
 pub struct ClassWrite {
-    /// Parsed only in its turn, since that takes twenty times the memory.
+    /// Kept as text until it is judged, since the parsed form takes twenty times the memory.
     pub object: Arc<Object>,
 }
 

@@ -44,7 +44,8 @@ impl MachineWrite {
             ..around
         };
         let mut examination = lookups.examine(&objects.facts(), Occasion::BeforeVm).await;
-        // A refusal rests on live reads, and the record may show that a seeming cut is a changed config.
+        // Read live before refusing.
+        // The record may show that what looks like a cut is only a changed config.
         if !examination.faults.is_empty() || examination.may_predate_config {
             let wanted = Wanted {
                 cluster: self.request == Request::Create,
@@ -118,7 +119,8 @@ impl MachineWrite {
 
     async fn waivers(&self, facts: &Facts<'_>, lookups: &Lookups) -> Waivers {
         let mut waivers = Waivers::for_request(facts, self.request).lowering(&lookups.warn_only);
-        // Naming another Secret is always new, but a payload in the spec is rewritten in place.
+        // A fault in another Secret is a new fault.
+        // A payload in the spec is rewritten in place, so its fault may be an old one.
         if let Some(old) = self
             .old
             .as_deref()

@@ -66,7 +66,8 @@ impl SecretWrite {
         matches!(stored, Ok(Ok(Some(stored))) if stored.has_same_data(old))
     }
 
-    /// With the index this takes at most two rounds of reads: one that may admit, and one that may refuse.
+    /// With the index this takes at most two rounds of reads:
+    /// one that may admit, and one that may refuse.
     async fn judge_new(&self, lookups: &Lookups) -> Result<Outcome, ApiError> {
         let need = self.need(lookups).await;
         let cached = Freshness::cached();
@@ -167,7 +168,7 @@ impl SecretWrite {
         }
     }
 
-    /// As `users`, from what may lag. `None` where it is plain already that only live reads can answer.
+    /// Like `users`, but from caches. `None` if it is already clear that live reads are needed.
     async fn users_from_caches(
         &self,
         known: &[Links],
@@ -195,7 +196,7 @@ impl SecretWrite {
             version: known.first().and_then(Links::version),
             ..Objects::default()
         };
-        // Most faults show without the config, and then a round is saved.
+        // Most faults show without the config. Finding one now saves a round of reads.
         if secret.rendered_by.is_some() && !lookups.has_config_of(secret) {
             let alone = lookups
                 .examine(&objects.facts_with(secret), Occasion::SecretWrite)
@@ -226,7 +227,8 @@ impl SecretWrite {
         let mut users = lookups
             .find(Clue::Secret(secret), known, wanted, freshness)
             .await?;
-        // A rendered Secret is judged even before its machine exists, unless its cluster is elsewhere.
+        // A rendered Secret is judged even before its machine exists,
+        // unless its cluster is elsewhere.
         if users.is_empty() && secret.rendered_by.is_some() {
             let cluster =
                 lookups.cluster(&secret.id.namespace, secret.cluster.as_deref(), freshness);
@@ -350,7 +352,8 @@ impl SecretWrite {
         outcome
     }
 
-    /// As `users`, from what the watches last showed. Empty if that does not show that a VM will get these bytes.
+    /// As `users`, from what the watches last showed.
+    /// Empty if that does not show that a VM will get these bytes.
     fn last_seen_users(&self, lookups: &Lookups) -> Vec<Objects> {
         let secret = &self.secret;
         let mut users = lookups.find_last_seen(Clue::Secret(secret));
@@ -366,8 +369,9 @@ impl SecretWrite {
                 ..Objects::default()
             }));
         }
-        // A pool names its rendered Secret once that exists. So this is the first half of a rotation, which must fail
-        // as a duplicate: after a refusal the controller would not try the update for minutes.
+        // A pool names its rendered Secret once that exists.
+        // So this is the first half of a rotation, which must fail as a duplicate:
+        // after a refusal the controller would not try the update for minutes.
         let is_rotation = |machine: &Machine| {
             let is_create_of_rendered = self.old.is_none() && secret.rendered_by.is_some();
             is_create_of_rendered && !machine.kind.is_single() && machine.secret_name().is_some()

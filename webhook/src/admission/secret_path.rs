@@ -1,8 +1,10 @@
 //! Makes sure that only the API server is answered.
 //!
-//! Managed clusters let nobody give the API server a client certificate. So the server writes a random path into its
-//! own webhook rules, as cert-manager writes the CA bundle there, and answers only at the paths that those rules name.
-//! The rules are the one place where the path is kept, so all replicas agree and no manifest holds it.
+//! Managed clusters let nobody give the API server a client certificate.
+//! So the server writes a random path into its own webhook rules,
+//! as cert-manager writes the CA bundle there, and answers only at the paths that those rules name.
+//! The rules are the one place where the path is kept,
+//! so all replicas agree and no manifest holds it.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -232,7 +234,8 @@ impl Rules {
         }
     }
 
-    /// Takes the paths that the rules name. Gives the rules and a path if that is to be written into them.
+    /// Takes the paths that the rules name.
+    /// Gives the rules and a path if that is to be written into them.
     async fn read(&self, has_written: bool) -> Result<Option<(DynamicObject, String)>, ApiError> {
         let read = self
             .api
@@ -255,11 +258,13 @@ impl Rules {
         paths.retain(|path| self.state_of(path) != PathState::Unknown);
         self.allow(&paths, worst);
 
-        // The API server's errors quote the path while no replica answers, so each process begins with a new one.
+        // The API server's errors quote the path while no replica answers,
+        // so each process begins with a new one.
         if worst == PathState::Secret && has_written && !self.is_path_old() {
             return Ok(None);
         }
-        // An earlier release's replicas answer only at the plain path. A secret one shows that they have gone.
+        // An earlier release's replicas answer only at the plain path.
+        // A secret one shows that they have gone.
         let may_have_earlier_replicas = match worst {
             PathState::Plain => {
                 !states.contains(&PathState::Secret) && !self.is_rolled_out(&rules.data).await?

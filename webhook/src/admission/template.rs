@@ -1,4 +1,5 @@
-//! A template that is written, or a rollout that changes its version or its template. These only ever warn.
+//! A template that is written, or a rollout that changes its version or its template.
+//! These only ever warn.
 
 use std::sync::Arc;
 
@@ -65,7 +66,8 @@ impl TemplateWrite {
             guest,
             version: self.rollout.as_ref().and_then(|rollout| rollout.version),
         };
-        // A template is judged once for each faulty field, and nothing waits for it but the one who applies it.
+        // A template takes a pass for each faulty field,
+        // so it is judged away from the threads that serve machines.
         let predictions = match costly::judge_template(move || predict(&template, &[used])).await {
             Ok(predictions) => predictions,
             Err(not_judged) => return Ok(Outcome::of(vec![*not_judged])),

@@ -82,7 +82,8 @@ pub fn answer(uid: &str, decision: Decision, findings: &[Finding]) -> String {
     )
 }
 
-/// Past 4,096 characters in all, the API server cuts every warning to 256, and so loses the remedies.
+/// Past 4,096 characters in all, the API server cuts every warning to 256,
+/// and so loses the remedies.
 /// Other webhooks share that limit.
 fn within_limit(mut warnings: Vec<String>) -> Vec<String> {
     const LIMIT: usize = 3_500;

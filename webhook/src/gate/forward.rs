@@ -1,4 +1,5 @@
-//! Decrypted requests to Resource Manager: inspects those that create VMs, and passes all on unchanged.
+//! Decrypted requests to Resource Manager:
+//! inspects those that create VMs, and passes all on unchanged.
 
 use std::time::{Duration, Instant};
 
@@ -94,7 +95,8 @@ impl Forwarder {
         // Azure may be slow, and other requests must not wait for it.
         drop(reservation);
         let refusal = (decision == Decision::Refused).then(|| refusal(&vm, &inspection.findings));
-        // Recorded when it is dropped, which also happens if CAPZ hangs up while Azure has the request.
+        // Recorded when it is dropped, which also happens if CAPZ hangs up while Azure has the
+        // request.
         let mut submission = Submission::new(
             self.cluster.clone(),
             vm,
@@ -196,7 +198,8 @@ fn refusal(request: &VmRequest, findings: &[Finding]) -> Response<Passed> {
     } else {
         findings.iter().map(Finding::to_string).collect()
     };
-    // OpenShift fails a Machine for good on a 4xx. It retries any 5xx, and its SDK does not first repeat this one.
+    // OpenShift fails a Machine for good on a 4xx.
+    // It retries any 5xx, and its SDK does not first repeat this one.
     let status = if request.is_openshift {
         StatusCode::NOT_IMPLEMENTED
     } else {

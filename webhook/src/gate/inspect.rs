@@ -27,13 +27,15 @@ pub struct Inspection {
     /// The first error of the submitted bytes themselves.
     pub fault: Option<&'static Rule>,
     pub findings: Vec<Finding>,
-    /// It has no error, but its bytes cannot be vouched for. A retry carries those that the Secret holds now.
+    /// It has no error, but its bytes cannot be vouched for.
+    /// A retry carries those that the Secret holds now.
     pub must_be_repeated: bool,
     /// The reads did not come in time, so the findings rest on what the watches last showed.
     pub was_interrupted: bool,
 }
 
-/// With the index this takes at most two rounds of reads: one that may forward, and one that may refuse.
+/// With the index this takes at most two rounds of reads:
+/// one that may forward, and one that may refuse.
 pub async fn inspect(
     request: &VmRequest,
     lookups: &Lookups,
@@ -72,7 +74,8 @@ async fn against_best(
     lookups: &Lookups,
     made: Timestamp,
 ) -> Result<Inspection, ApiError> {
-    // Two long Windows names can shorten to one. The bytes tell them apart, or else which still lacks a VM.
+    // Two long Windows names can shorten to the same VM name.
+    // Pick the machine whose Secret has these bytes, or else the one with no VM yet.
     prefer(&mut candidates, |facts| {
         facts.data() == Some(&request.custom_data)
     });
@@ -118,7 +121,8 @@ fn prefer(candidates: &mut Vec<Objects>, is_likelier: impl Fn(&Facts) -> bool) {
     }
 }
 
-/// What may lag is enough to forward the very bytes of one machine's sound Secret.
+/// Cached data is enough to forward a request,
+/// if it has exactly the bytes of one machine's sound Secret.
 async fn pass_if_sound(
     request: &VmRequest,
     candidates: &[Links],

@@ -74,14 +74,16 @@ async fn against_one(
         ..objects.facts()
     };
 
-    // Other bytes may be those that the Secret held a moment ago, and only the record would show that.
+    // Other bytes may be those that the Secret held a moment ago,
+    // and only the record would show that.
     let comparison = submission::compare(request, &facts, Timestamp::now());
     let findings = if let Some(loss @ (Comparison::Empty | Comparison::Cut)) = comparison {
         submission::difference(request, &facts, loss)
     } else if let Some(examination) = submission::examine_unreadable(request) {
         examination.findings
     } else {
-        // As the Secret's, the bytes are held to what the machine's provider always writes.
+        // Judge the bytes as if the Secret held them,
+        // so that they must have all that the machine's provider always writes.
         let as_stored =
             Secret::holding(&machine.id.namespace, &name, facts.key(), request.payload());
         let facts = Facts {

@@ -1,4 +1,5 @@
-//! `bootcheck-webhook gate`: a controller's HTTPS proxy. It decrypts Resource Manager and tunnels all else.
+//! `bootcheck-webhook gate`: a controller's HTTPS proxy.
+//! It decrypts Resource Manager and tunnels all else.
 
 mod authority;
 mod forward;

@@ -1,4 +1,5 @@
-//! Answers CONNECT: with TLS of our own for Resource Manager, and with a plain tunnel for any other host.
+//! Answers CONNECT: with TLS of our own for Resource Manager,
+//! and with a plain tunnel for any other host.
 
 use std::sync::Arc;
 

@@ -23,7 +23,8 @@ impl Index {
         self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Up to `limit` machines that get their payload from this Secret, those that still need it first.
+    /// Up to `limit` machines that get their payload from this Secret,
+    /// those that still need it first.
     pub fn of_secret(&self, namespace: &str, name: &str, limit: usize, view: View) -> Vec<Links> {
         counted(self.read().of_secret(namespace, name, limit, view), view)
     }
@@ -46,7 +47,8 @@ impl Index {
             .is_some_and(|infra| !infra.is_azure())
     }
 
-    /// The machines with a node that may have had this one's payload. `None` unless its kind is watched now.
+    /// The machines with a node that may have had this one's payload.
+    /// `None` unless its kind is watched now.
     pub fn joined_like(&self, own: &Links) -> Option<Vec<Links>> {
         let tables = self.read();
         let image = |links: &Links| {

@@ -43,7 +43,8 @@ pub struct Tables {
     azure_clusters: HashMap<Key, AzureCluster>,
     /// The name in Azure of what each infrastructure object or OpenShift Machine makes.
     azure_names: HashMap<Key, Key>,
-    /// From a Secret or an infrastructure object to its machines, and from an Azure name to what makes it.
+    /// From a Secret or an infrastructure object to its machines,
+    /// and from an Azure name to what makes it.
     references: BTreeSet<(Key, Key)>,
     /// For each set of machines, the newest whose node has not been noted.
     newly_joined: HashMap<Key, Links>,
@@ -266,7 +267,7 @@ impl Tables {
         }
     }
 
-    /// None of a kind that is being listed, since a newer machine of its set may follow.
+    /// Skips a kind that is still being listed, since a newer machine of the same set may follow.
     pub fn take_newly_joined(&mut self) -> Option<Links> {
         let (set, _) = self
             .newly_joined

@@ -1,4 +1,5 @@
-//! `/mutate`: adds the gate to a controller's Pod. Whatever goes wrong, the Pod is let through as it is.
+//! `/mutate`: adds the gate to a controller's Pod.
+//! Whatever goes wrong, the Pod is let through as it is.
 
 mod pod;
 mod settings;

@@ -115,7 +115,8 @@ fn append(list: &mut Value, more: impl IntoIterator<Item = Value>) {
     *list = items(list).cloned().chain(more).collect();
 }
 
-/// `SSL_CERT_FILE` is left alone, and Go reads a list of folders besides it, so the controller keeps all its roots.
+/// `SSL_CERT_FILE` is left alone, and Go reads a list of folders besides it,
+/// so the controller keeps all its roots.
 fn point_at_gate(manager: &mut Value, settings: &Settings) {
     let has_sources = manager["envFrom"].get(0).is_some();
     let mut env = Vec::from_iter(items(&manager["env"]).cloned());
@@ -158,7 +159,8 @@ fn point_at_gate(manager: &mut Value, settings: &Settings) {
     let (unseen, mut exceptions): (Vec<_>, Vec<_>) =
         exceptions.partition(|entry| entry.contains("$("));
     exceptions.retain(|entry| !hides_azure(entry.trim_end_matches(":443")));
-    // What a Secret or a ConfigMap holds may name Azure, so only the gate gets it. Plain HTTP does not pass the gate.
+    // What a Secret or a ConfigMap holds may name Azure, so only the gate gets it.
+    // Plain HTTP does not pass the gate.
     exceptions.extend((!unseen.is_empty()).then_some(PLAIN_HTTP_HOSTS));
     exceptions.push(NEVER_PROXIED);
     let folders = match folders.filter(|own| !own.is_empty()) {

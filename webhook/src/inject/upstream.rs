@@ -1,4 +1,5 @@
-//! What the gate takes over from the controller's container: its proxy and its roots, and no credential of Azure's.
+//! What the gate takes over from the controller's container:
+//! its proxy and its roots, and no credential of Azure's.
 
 use bootcheck::lenient::{items, text};
 use serde_json::{Value, json};
@@ -22,7 +23,8 @@ const AZURE_TOKENS: [&str; 2] = ["/var/run/secrets/azure", "/var/run/secrets/ope
 /// Where CAPZ keeps the key of its own webhooks.
 const SERVING_CERTIFICATES: &str = "/tmp/k8s-webhook-server";
 
-/// Whether a Secret or a ConfigMap may say where the controller's roots are, which a Pod does not show.
+/// Whether a Secret or a ConfigMap may say where the controller's roots are,
+/// which a Pod does not show.
 fn may_name_roots_elsewhere(manager: &Value) -> bool {
     let is_indirect = |name: &str| match items(&manager["env"])
         .filter(|it| it["name"] == name)
@@ -59,7 +61,8 @@ fn is_config_map(pod: &Value, mount: &Value) -> bool {
         .any(|it| it["name"] == mount["name"] && it["configMap"].is_object())
 }
 
-/// Whether the gate might lack a CA that the controller has, such as that of a proxy which decrypts.
+/// Whether the gate might lack a CA that the controller has,
+/// such as that of a proxy which decrypts.
 pub fn may_lack_roots(pod: &Value, manager: &Value) -> bool {
     let unnamed = unnamed_mounts(manager, &named_by(manager).mounts);
     unnamed.iter().any(|mount| !is_config_map(pod, mount))
@@ -156,7 +159,8 @@ impl<'a> Roots<'a> {
         (is_named || is_usual) && !is_token
     }
 
-    /// A volume that is wanted for one file may hold credentials beside it, so only that file is mounted.
+    /// A volume that is wanted for one file may hold credentials beside it,
+    /// so only that file is mounted.
     fn narrowed(&self, mount: &Value) -> Value {
         let path = text(&mount["mountPath"]);
         let mut narrowed = mount.clone();
@@ -209,7 +213,8 @@ fn overlap(one: &str, other: &str) -> bool {
     is_within(one, other) || is_within(other, one)
 }
 
-/// A whole `envFrom` could bring Azure's credentials along, so each variable is asked for by its key.
+/// A whole `envFrom` could bring Azure's credentials along,
+/// so each variable is asked for by its key.
 fn single_keys(source: &Value, names: &[&str]) -> impl Iterator<Item = Value> {
     names.iter().filter_map(|name| {
         let key = name.strip_prefix(text(&source["prefix"]))?;

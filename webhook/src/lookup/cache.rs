@@ -36,7 +36,7 @@ impl Freshness {
         Self::cached().made_live()
     }
 
-    /// Live since the same moment, so that reads which have begun since then are shared.
+    /// Keeps its start time. Reads that began after that time count as live, and can be shared.
     pub fn made_live(self) -> Self {
         Self {
             takes_cached: false,
@@ -120,7 +120,8 @@ impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Rea
         found
     }
 
-    /// Reads at once. Waiting for a read that began too early to be live would cost a second round trip.
+    /// Reads at once.
+    /// Waiting for a read that began too early to be live would cost a second round trip.
     pub async fn refresh<F>(&self, key: K, read: impl FnOnce() -> F) -> Found<V>
     where
         F: Future<Output = Result<Option<V>, ApiError>>,

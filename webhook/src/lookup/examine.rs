@@ -29,7 +29,8 @@ impl Lookups {
         examination
     }
 
-    /// As `examine`, but a guest rule's error stands only once no machine is found to have joined with the payload.
+    /// As `examine`, but a guest rule's error stands only once no machine is found to have joined
+    /// with the payload.
     pub async fn examine_to_refuse(
         &self,
         facts: &Facts<'_>,

@@ -1,7 +1,7 @@
 //! The one way from a Secret or a request to Azure to the machines that it is for.
 //!
-//! The index gives names at once, but may lag. So each machine is read and confirmed, and where none is,
-//! the API server is searched.
+//! The index gives names at once, but may lag.
+//! So each machine is read and confirmed, and where none is, the API server is searched.
 
 use std::sync::Arc;
 
@@ -29,7 +29,8 @@ pub enum Clue<'a> {
 }
 
 impl Clue<'_> {
-    /// A machine may have changed, or have been replaced by another of its name, since the index saw it.
+    /// A machine may have changed, or have been replaced by another of its name,
+    /// since the index saw it.
     fn fits(self, objects: &Objects) -> bool {
         let Some(machine) = &objects.machine else {
             return false;
@@ -66,7 +67,8 @@ impl Lookups {
         }
     }
 
-    /// What the API server says, without the index. `limit` is for the machines that share a Secret.
+    /// What the API server says, without the index.
+    /// `limit` is for the machines that share a Secret.
     pub async fn search(
         &self,
         clue: Clue<'_>,
@@ -89,7 +91,8 @@ impl Lookups {
             .of_secret(&secret.id.name, limit))
     }
 
-    /// The machines with their objects. `indexed` is what the index said. If that is right, this is one round of reads.
+    /// The machines with their objects. `indexed` is what the index said.
+    /// If that is right, this is one round of reads.
     pub async fn find(
         &self,
         clue: Clue<'_>,
@@ -139,7 +142,8 @@ impl Lookups {
             .collect())
     }
 
-    /// A machine with its objects: one round of reads if `links` are still right, and two if not. `None` if it is gone.
+    /// A machine with its objects: one round of reads if `links` are still right, and two if not.
+    /// `None` if it is gone.
     pub async fn read_machine(
         &self,
         links: &Links,

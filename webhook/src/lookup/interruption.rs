@@ -1,6 +1,8 @@
 //! Decides from what is at hand, when the reads do not come in time.
 //!
-//! Doubt about the bytes admits. Doubt about an excuse does not: a retry costs seconds, and admitting costs a VM.
+//! If we are unsure that the bytes are broken, we admit.
+//! If they are broken and we are only unsure of a waiver, we refuse.
+//! A retry costs seconds, and admitting costs a VM.
 
 use std::time::Duration;
 
@@ -33,7 +35,8 @@ impl Interruption {
         }
     }
 
-    /// The Secret as this request has read it. Another read may have failed first, and left time for this one.
+    /// The Secret as this request has read it.
+    /// Another read may have failed first, and left time for this one.
     pub async fn secret(
         &self,
         lookups: &Lookups,

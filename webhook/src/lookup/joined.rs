@@ -15,21 +15,24 @@ use super::links::Links;
 use super::lookups::Lookups;
 use super::objects::Wanted;
 
-/// The joined machines that are read for one review. The machines of one set mostly share their payload.
+/// The joined machines that are read for one review.
+/// The machines of one set mostly share their payload.
 const MAX_CANDIDATES: usize = 12;
 const MAX_FROM_ONE_SET: usize = 4;
 
 static LATE_SEARCHES: Semaphore = Semaphore::const_new(8);
 
 impl Lookups {
-    /// A machine that joined with this payload, version and image, if this replica has come across one.
+    /// A machine that joined with this payload,
+    /// version and image, if this replica has come across one.
     pub(super) fn known_twin(&self, facts: &Facts, payload: &Payload) -> Option<Joined> {
         digests_of(facts, payload)?
             .iter()
             .find_map(|digest| self.caches.joined_by_digest.get(digest))
     }
 
-    /// Also looks in the cluster's record and among the machines that exist. `known_twin` then has what it finds.
+    /// Also looks in the cluster's record and among the machines that exist.
+    /// `known_twin` then has what it finds.
     pub async fn find_twin(
         &self,
         facts: &Facts<'_>,
@@ -97,7 +100,8 @@ impl Lookups {
         recorded.map(|_| None)
     }
 
-    /// Machines with a node that may be like `machine`: those of its own set first, and then the newest.
+    /// Machines with a node that may be like `machine`:
+    /// those of its own set first, and then the newest.
     async fn candidates(&self, machine: &Machine) -> Result<Vec<Links>, ApiError> {
         let own = Links::of(machine);
         let mut all = match self.index.joined_like(&own) {

@@ -1,4 +1,5 @@
-//! The little that is kept of each machine: the names by which to read its objects, and what may excuse its faults.
+//! The little that is kept of each machine:
+//! the names by which to read its objects, and what may excuse its faults.
 
 use bootcheck::finding::RuleSet;
 use bootcheck::model::KubernetesVersion;
@@ -67,7 +68,8 @@ impl Links {
         }
     }
 
-    /// For a machine that has not been read. Cluster API gives its objects one name, unless a person made them.
+    /// For a machine that has not been read.
+    /// Cluster API gives its objects one name, unless a person made them.
     pub fn guessed(kind: MachineKind, name: &str, config: &Config, secret: &Secret) -> Self {
         Self {
             kind,
@@ -168,7 +170,8 @@ impl Links {
             && self.release == other.release
     }
 
-    /// OpenShift's machines share one Secret, whose later changes mean nothing to those that have joined.
+    /// OpenShift's machines share one Secret,
+    /// whose later changes mean nothing to those that have joined.
     pub fn is_settled(&self) -> bool {
         self.nodes > 0 && self.kind == MachineKind::OpenShiftMachine
     }

@@ -1,4 +1,5 @@
-//! From a VM's name back to its machine, by reads. The request names no namespace, and names can repeat.
+//! From a VM's name back to its machine, by reads.
+//! The request names no namespace, and names can repeat.
 
 use bootcheck::cluster::api::{ApiError, Query};
 use bootcheck::cluster::{Object, objects};
@@ -117,14 +118,16 @@ impl Lookups {
         Ok(found)
     }
 
-    /// A lagging index may know one machine of a shortened name, and not a newer one that shortens alike.
+    /// A lagging index may know one machine of a shortened name,
+    /// and not a newer one that shortens alike.
     pub(super) async fn are_all_of_name(
         &self,
         request: &VmRequest,
         found: &[Objects],
         freshness: Freshness,
     ) -> Result<bool, ApiError> {
-        // Bytes that a known Secret begins with are no other machine's, so no list is needed to refuse a cut.
+        // If the bytes are a prefix of a known Secret's, they are that machine's.
+        // So a cut can be refused without a list.
         let is_its_start = |objects: &Objects| {
             objects
                 .facts()

@@ -18,7 +18,8 @@ use super::secrets_read::SecretsRead;
 use super::verdicts::Verdicts;
 use crate::index::Index;
 
-/// The reads that confirm a refusal have their own limit, so that they never queue behind admissions.
+/// The reads that confirm a refusal have their own limit,
+/// so that they never queue behind admissions.
 const LIVE_CONCURRENCY: usize = 160;
 
 /// A kind, a namespace and a name.
@@ -35,7 +36,8 @@ pub(super) struct Caches {
     pub joined_by_machine: ReadCache<Key, Option<Joined>>,
     /// The namespaces that have a cluster, by its name, subscription and resource group.
     pub namespaces: ReadCache<[String; 3], Vec<String>>,
-    /// A shortened Windows name can be traced only through a list, so one list serves a whole scale-out.
+    /// A shortened Windows name can be traced only through a list,
+    /// so one list serves a whole scale-out.
     pub listings: ReadCache<Listing, Vec<Listed>>,
 }
 
@@ -104,7 +106,8 @@ impl Lookups {
         }
     }
 
-    /// These keep the Secrets that they read, so that a request which runs out of time can still judge them.
+    /// These keep the Secrets that they read,
+    /// so that a request which runs out of time can still judge them.
     pub fn for_request(&self) -> Self {
         Self {
             secrets_read: SecretsRead::for_request(),

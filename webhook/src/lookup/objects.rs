@@ -30,7 +30,7 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    /// The record only ever excuses, so a refusal without it could be wrong.
+    /// The record can excuse a fault, so it must be read before a refusal.
     pub const SECRET_AND_RECORD: Self = Self {
         secret: true,
         record: true,

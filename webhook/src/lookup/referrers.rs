@@ -1,4 +1,5 @@
-//! Finds the machines that refer to an object by listing a namespace. This serves when the index does not.
+//! Finds the machines that refer to an object by listing a namespace.
+//! This serves when the index does not.
 
 use bootcheck::cluster::api::{Api, ApiError, Query};
 use bootcheck::cluster::objects;

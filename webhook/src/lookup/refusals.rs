@@ -15,7 +15,8 @@ const KEEP_REFUSALS: Duration = Duration::from_secs(3_600);
 struct Refusal {
     used: Use,
     bytes: Option<Fingerprint>,
-    /// The Secret held those bytes, as against their being on their way to it or from it.
+    /// The refused bytes were in the Secret.
+    /// Otherwise they were in a write to it, or in a request to Azure.
     is_stored: bool,
     errors: Vec<Finding>,
 }
@@ -83,7 +84,8 @@ impl Refusals {
         }
     }
 
-    /// Without the guest rules' errors, which the bytes show by themselves, and which a node may have disproved since.
+    /// Leaves out the guest rules' errors.
+    /// The bytes show those by themselves, and a node may have joined with them since.
     pub fn of_bytes(&self, facts: &Facts, bytes: &Fingerprint) -> Vec<Finding> {
         let errors = self.errors(facts, |refusal| refusal.bytes.as_ref() == Some(bytes));
         errors

@@ -1,4 +1,5 @@
-//! Judgements, cached by the judge's whole input. Costly ones are made apart from the threads that serve.
+//! Judgements, cached by the judge's whole input.
+//! Costly ones are made apart from the threads that serve.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! Counts the controllers' pods that lack the gate. Injection fails open, so nothing else would show them.
+//! Counts the controllers' pods that lack the gate.
+//! Injection fails open, so nothing else would show them.
 
 use std::time::Duration;
 

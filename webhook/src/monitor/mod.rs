@@ -1,7 +1,8 @@
 //! `bootcheck-webhook monitor`: says why a machine has no node. It changes no machine and no VM.
 //!
-//! Watches fill a store, and each change queues the machines that it touches. One controller publishes what is known
-//! of each. A second reads Azure, so that Azure's slow queue holds up no report.
+//! Watches fill a store, and each change queues the machines that it touches.
+//! One controller publishes what is known of each.
+//! A second reads Azure, so that Azure's slow queue holds up no report.
 
 mod args;
 mod azure;

@@ -1,6 +1,7 @@
 //! A kube-runtime `Controller` for cases.
 //!
-//! A case is no one object: it may be a Machine, a pool or a deleted instance, in any of several namespaces.
+//! A case is no one object: it may be a Machine,
+//! a pool or a deleted instance, in any of several namespaces.
 //! So the controller watches stand-in objects, which have only the case's key as their name.
 
 use std::sync::Arc;

@@ -273,7 +273,8 @@ impl Look<'_> {
             .map(|report| report.or_earlier(earlier, has_console)))
     }
 
-    /// `None` for a read that no retry would get through. The log and the report then say what is missing.
+    /// `None` for a read that no retry would get through.
+    /// The log and the report then say what is missing.
     fn unless_forbidden<T>(
         &self,
         what: &str,

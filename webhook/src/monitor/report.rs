@@ -28,7 +28,8 @@ pub struct Report {
 }
 
 impl Report {
-    /// `None` if nothing is wrong, or all of it is waived. `notes` say what was not read, or add to the cause.
+    /// `None` if nothing is wrong, or all of it is waived.
+    /// `notes` say what was not read, or add to the cause.
     pub fn of(
         assessment: &Assessment,
         facts: &Facts,
@@ -92,7 +93,8 @@ impl Report {
         })
     }
 
-    /// Keeps an earlier report whose source is gone: a console that we have not read, or an event that has expired.
+    /// Keeps an earlier report whose source is gone:
+    /// a console that we have not read, or an event that has expired.
     pub fn or_earlier(self, earlier: Option<&Diagnosed>, has_console: bool) -> Self {
         let earlier = earlier.filter(|it| it.instances == self.diagnosed.instances && !has_console);
         let Some((cause, earlier)) = earlier.and_then(|it| Some((causes::by_code(&it.cause)?, it)))

@@ -19,7 +19,8 @@ use crate::watch::keep_watching;
 const API_CONCURRENCY: usize = 32;
 const LOOKS_AT_ONCE: u16 = 16;
 const AZURE_READS_AT_ONCE: u16 = 4;
-/// Resource Manager refills 25 reads and 10 writes a second, and the request for a console counts as a write.
+/// Resource Manager refills 25 reads and 10 writes a second,
+/// and the request for a console counts as a write.
 const AZURE_PACE: Duration = Duration::from_millis(200);
 
 pub async fn run(args: MonitorArgs) -> anyhow::Result<()> {

@@ -1,4 +1,5 @@
-//! What the watches have shown of the machines and the objects around them. No Secret or config is among it.
+//! What the watches have shown of the machines and the objects around them.
+//! No Secret or config is among it.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -187,7 +188,8 @@ impl Store {
         }
     }
 
-    /// `users` are the UIDs of the machines that have an object of its pool's name. Gives the instance's key.
+    /// `users` are the UIDs of the machines that have an object of its pool's name.
+    /// Gives the instance's key.
     fn note_deleted_instance(&mut self, instance: &Object, users: &[String]) -> Option<String> {
         let name = objects::pool_of(instance)?;
         let is_its_pool = |machine: &&Machine| {
@@ -217,7 +219,8 @@ impl Store {
             && OPTIONAL.iter().all(|kind| watch(kind) != Watch::Listing)
     }
 
-    /// Whether the machine is deleted, lacks a node, or is said to. Most machines are none of these.
+    /// Whether the machine is deleted, lacks a node, or has a diagnosis in its record.
+    /// Most machines need no look.
     pub fn may_need_case(&self, key: &str) -> bool {
         let Some(known) = self.machines.get(key).filter(|known| !known.is_done) else {
             // A machine that is gone is queued too, so that the queue can forget it.

@@ -1,4 +1,5 @@
-//! Records what the webhook let through. Each review is checked against what was really stored, so replicas agree.
+//! Records what the webhook let through.
+//! Each review is checked against what was really stored, so replicas agree.
 
 use std::sync::Arc;
 
@@ -221,7 +222,8 @@ impl Writer<'_> {
         Ok(Attempt::Done)
     }
 
-    /// Notes the bytes that the Secret no longer holds: those last admitted, and those that this write replaced.
+    /// Notes the bytes that the Secret no longer holds:
+    /// those last admitted, and those that this write replaced.
     fn note_rewrites(
         &self,
         status: &mut Status,
@@ -230,7 +232,8 @@ impl Writer<'_> {
         replaced: Option<Seen>,
     ) {
         let vm_existed = facts.has_vm() || facts.progress().any(|progress| progress.is_creating);
-        // A review may be replayed long after the rewrite, and must not renew the grace of the earlier bytes.
+        // A review may be replayed long after the rewrite,
+        // and must not renew the grace of the earlier bytes.
         let written = facts.secret().and_then(|secret| secret.data_written);
         let time = written.map_or(self.time, |written| self.time.min(written + CLOCK_SLACK));
         let last_admitted = status.admitted.as_ref().map(|admitted| Seen {
@@ -285,7 +288,7 @@ impl Writer<'_> {
 
     /// Tells the machine of errors that were let through.
     fn announce(&self, machine: &Machine, facts: &Facts, findings: &[Finding]) {
-        // Those that share a Secret and have their VM would not have been held back.
+        // A machine that shares the Secret and already has its node would not have been refused.
         let would_be_waived = self.decision == Decision::WouldRefuse
             && facts.has_used_its_payload()
             && facts.has_node();

@@ -59,10 +59,12 @@ impl Notice {
         )
     }
 
-    /// A refused machine may never exist and a held one may be deleted, so its controller is told too.
+    /// A refused machine may never exist and a held one may be deleted,
+    /// so its controller is told too.
     pub fn warnings_for(&self, machine: &Machine, exists: bool) -> Vec<Warning> {
         let id = &machine.id;
-        // A machine that is never created comes back under a new UID, and from a set under a new name.
+        // A machine that is never created comes back under a new UID,
+        // and from a set under a new name.
         let unborn = || Identity {
             uid: String::new(),
             ..id.clone()

@@ -8,7 +8,8 @@ use crate::metrics;
 const EVERY: Duration = Duration::from_millis(250);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(3);
 
-/// A new process begins with the newest joined machine of each set, which covers those from before the install.
+/// A new process begins with the newest joined machine of each set,
+/// which covers those from before the install.
 pub async fn keep_noting(lookups: Lookups) {
     let mut last_cause = String::new();
     loop {

@@ -30,7 +30,8 @@ const QUIET_PERIOD: Duration = Duration::from_secs(60);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Job {
     Record,
-    /// A record's write that is not queued again while it waits. The number is from `Publisher::hash`.
+    /// A record's write that is not queued again while it waits.
+    /// The number is from `Publisher::hash`.
     RecordOnce(u64),
     Event,
     /// A check of the gate's, with the bytes of the payload that it holds.
@@ -77,7 +78,7 @@ impl Publisher {
 
     pub async fn flush(&self) {
         drop(self.0.room_for_checks.acquire_many(ROOM_FOR_CHECKS).await);
-        // A job may add others, which waiting for all the places at once would keep out.
+        // A running job may queue another. So this must not reserve the whole queue while it waits.
         while self.0.queue.available_permits() < QUEUE as usize {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }

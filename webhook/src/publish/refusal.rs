@@ -1,6 +1,7 @@
 //! Tells a machine of a refused write, once the API server's own objects bear the refusal out.
 //!
-//! A refused write is never stored, and anyone who reaches a server that was started by hand can send a review.
+//! A refused write is never stored,
+//! and anyone who reaches a server that was started by hand can send a review.
 
 use std::sync::Arc;
 
@@ -68,7 +69,8 @@ impl Refusal {
             .filter(|it| it.is_error())
             .map(|it| &it.fault)
             .collect();
-        // A machine that is never created comes back under a new UID, and from a set under a new name.
+        // A machine that is never created comes back under a new UID,
+        // and from a set under a new name.
         let machine = &self.machine;
         let is_unborn = matches!(self.write, RefusedWrite::MachineCreate);
         let set = machine
@@ -138,7 +140,8 @@ impl Refusal {
         if !is_borne_out {
             return Ok(());
         }
-        // A refused rewrite leaves the machine as it was, and a later write may have passed already.
+        // A refused rewrite leaves the machine as it was,
+        // and a later write may have passed already.
         let is_refused_as_stored =
             machine.secret_name().is_none() && stored == self.fingerprint.as_ref();
         let mut saved = Ok(());

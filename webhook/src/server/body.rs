@@ -10,7 +10,8 @@ use tokio::time::timeout;
 
 use super::CLIENT_TIMEOUT;
 
-/// A review holds two versions of a Secret of up to 1 MiB each, in base64. Azure takes no more either.
+/// A review holds two versions of a Secret of up to 1 MiB each, in base64.
+/// Azure takes no more either.
 const MAX_BODY: usize = 4 << 20;
 /// A client must send this much before it may reserve more, so that a stalled one holds up nobody.
 const UNRESERVED: usize = 16 << 10;
@@ -97,7 +98,8 @@ async fn collect(body: &mut Incoming) -> hyper::Result<Option<Received>> {
     Ok(Some(received))
 }
 
-/// Parsed JSON can take a hundred times the memory of its text, and real objects are far below this.
+/// Parsed JSON can take a hundred times the memory of its text,
+/// and real objects are far below this.
 pub fn has_too_many_values(json: &[u8]) -> bool {
     json.len() > 32 << 10
         && (memchr::memchr_iter(b'{', json).count() > 10_000

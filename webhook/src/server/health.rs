@@ -1,4 +1,5 @@
-//! Metrics and probes. Neither probe depends on the API server: an outage there is answered with warnings.
+//! Metrics and probes.
+//! Neither probe depends on the API server: an outage there is answered with warnings.
 
 use std::net::SocketAddr;
 

@@ -29,7 +29,8 @@ pub const CLIENT_TIMEOUT: Duration = Duration::from_secs(5);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_CONNECTIONS: usize = 512;
 
-/// As in Go, `0.0.0.0` is every address of both families, so that probes reach a pod that has only IPv6.
+/// As in Go, `0.0.0.0` is every address of both families,
+/// so that probes reach a pod that has only IPv6.
 pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
     if address.ip().is_unspecified()
         && let Ok(listener) = bind_both_families(address.port())
@@ -49,7 +50,8 @@ fn bind_both_families(port: u16) -> std::io::Result<TcpListener> {
     socket.listen(1_024)
 }
 
-/// A connection's place among the limited number, which is held for as long as the connection is open.
+/// A connection's place among the limited number,
+/// which is held for as long as the connection is open.
 pub type Slot = Arc<OwnedSemaphorePermit>;
 
 /// Runs `serve` for each connection until the process closes. Those over the limit wait their turn.
@@ -106,7 +108,7 @@ pub async fn serve_connection<B, F>(
         let phase = &phase;
         async move {
             let mut response = answered.await;
-            // Told with an answer, the client moves on without racing our close.
+            // Ask the client to close, so that it does not send a request just as we close.
             if !phase.is_ready() && !is_tunnel {
                 response
                     .headers_mut()

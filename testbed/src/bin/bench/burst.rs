@@ -39,7 +39,8 @@ fn broken(fixture: &Fixture, index: usize) -> Option<Fixture> {
     }
 }
 
-/// Stores each Secret and names it, as the controllers do. Returns the machines that are left without a Secret.
+/// Stores each Secret and names it, as the controllers do.
+/// Returns the machines that are left without a Secret.
 pub fn run(
     title: &str,
     namespace: &Namespace,

@@ -1,4 +1,5 @@
-//! The command line on large files: its memory against their size, and its time against a tenth of them.
+//! The command line on large files: its memory against their size,
+//! and its time against a tenth of them.
 
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -64,7 +65,8 @@ fn measure_one(title: &str, args: &str, exit: i32, [start, item, end]: [&str; 3]
     );
 }
 
-/// A repository in which one file in a hundred has a template, against reading each and running the YAML parser over it.
+/// A repository in which one file in a hundred has a template,
+/// against reading each and running the YAML parser over it.
 fn measure_repository() {
     let root = scratch("repository");
     let samples = manifest("manifests/install.yaml");

@@ -140,7 +140,8 @@ fn other_secrets(namespace: &Namespace, webhook: &Server) {
     );
 }
 
-/// Each payload is new, and the reviews walk the whole fleet, so that every cache is full and evicting.
+/// Each payload is new, and the reviews walk the whole fleet,
+/// so that every cache is full and evicting.
 fn million_reviews(webhook: &Server, fixtures: &[Fixture]) {
     let target = Target::local(webhook.port, webhook.process.id());
     let mut samples = Vec::new();

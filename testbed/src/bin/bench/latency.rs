@@ -1,4 +1,5 @@
-//! Time added to a request, for a machine that the server has not seen. Requests with and without alternate.
+//! Time added to a request, for a machine that the server has not seen.
+//! Requests with and without alternate.
 
 use std::time::{Duration, Instant};
 
@@ -28,7 +29,8 @@ fn compare(without: Request, others: &[(&str, Request)]) {
     let mut random = fastrand::Rng::with_seed(1);
     for index in 0..SAMPLES {
         for (request, samples) in requests.iter().zip(&mut samples) {
-            // With even pauses, an earlier machine's record would always fall on the same one of the requests.
+            // With even pauses, an earlier machine's record would always fall on the same one of
+            // the requests.
             std::thread::sleep(Duration::from_millis(random.u64(PAUSES_MS)));
             let began = Instant::now();
             request(index);

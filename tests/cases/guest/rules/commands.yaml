@@ -1,4 +1,4 @@
-# preKubeadmCommands, or a whole config, with what is found in it: severity, code, rule and field.
+# preKubeadmCommands, or a whole config, with what is found in it: severity, code, case and field.
 - {pre: ['echo "a'], finds: "error kubeadm-unreached open-quote preKubeadmCommands[0]"}
 - {pre: [echo a, "echo don't", "echo 'b c'"], finds: "error kubeadm-unreached open-quote preKubeadmCommands[1]"}
 - {pre: ["echo `date"], finds: "error kubeadm-unreached open-quote preKubeadmCommands[0]"}

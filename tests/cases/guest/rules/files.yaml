@@ -1,4 +1,4 @@
-# Files and rendering, with what is found: severity, code, rule and field.
+# Files and rendering, with what is found: severity, code, case and field.
 - {files: [{path: /a, content: x, owner: "0:0"}], finds: "error file-unwritable owner-number files[0]"}
 - {files: [{path: /a, content: x}, {path: /b, content: x, owner: "root:1000"}], finds: "error file-unwritable owner-number files[1]"}
 - {files: [{path: /a, content: x, owner: "10:10"}], finds: "error file-unwritable owner-number files[0]"}

@@ -1,4 +1,4 @@
-# Ignition configs and Container Linux Configs, with what is found: severity, code and rule.
+# Ignition configs and Container Linux Configs, with what is found: severity, code and case.
 - {ignition: {version: 3.3.0, systemd: {units: [{name: a.service, enabled: "true"}]}}, finds: "error ignition-invalid type"}
 - {ignition: {version: 3.3.0, passwd: {users: [{name: a, sshAuthorizedKeys: ssh-rsa A}]}}, finds: "error ignition-invalid type"}
 - {ignition: {version: 3.3.0, storage: {files: [{path: /a, contents: "data:,a"}]}}, finds: "error ignition-invalid type"}

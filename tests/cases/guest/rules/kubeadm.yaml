@@ -1,4 +1,4 @@
-# kubeadm's own sections, with what is found: severity, code, rule and the field's end.
+# kubeadm's own sections, with what is found: severity, code, case and the field's end.
 - {node: {name: "pool_{{ v1.local_hostname }}"}, finds: "error kubeadm-config-invalid node-name name"}
 - {node: {name: "a..b"}, finds: "error kubeadm-config-invalid node-name name"}
 - {node: {name: "a-"}, pre: [swapoff -a, "sed -i s/a/b/ /etc/fstab", mkdir -p /var/lib/kubelet], finds: "error kubeadm-config-invalid node-name name"}
