@@ -35,13 +35,49 @@ pub fn tests() -> Vec<Trial> {
     all().into_iter().map(test_of).collect()
 }
 
+/// A row's keys for a config, each with the field that it sets.
+const FIELDS: [(&str, &str); 9] = [
+    ("pre", "preKubeadmCommands"),
+    ("post", "postKubeadmCommands"),
+    ("files", "files"),
+    ("node", "joinConfiguration.nodeRegistration"),
+    (
+        "flags",
+        "joinConfiguration.nodeRegistration.kubeletExtraArgs",
+    ),
+    ("token", "joinConfiguration.discovery.bootstrapToken"),
+    // This one makes it the first node of a control plane.
+    ("cluster", "clusterConfiguration"),
+    // This one makes its format Ignition.
+    (
+        "additional",
+        "ignition.containerLinuxConfig.additionalConfig",
+    ),
+    ("strict", "ignition.containerLinuxConfig.strict"),
+];
+/// `spec` has any other field of a config.
+/// `payload`, `parts` and `ignition` give a payload in place of a config, whose findings have no field.
+const OTHER_KEYS: [&str; 7] = [
+    "finds", "os", "version", "spec", "payload", "parts", "ignition",
+];
+
 fn check(row: &Value) {
+    for key in row.as_object().unwrap().keys() {
+        let is_known =
+            OTHER_KEYS.contains(&key.as_str()) || FIELDS.iter().any(|(own, _)| own == key);
+        assert!(is_known, "a row has no key `{key}`");
+    }
     let wanted = row["finds"].as_str().unwrap();
-    let found: Vec<String> = findings_in(row)
+    let findings = findings_in(row);
+    let found: Vec<String> = findings
         .iter()
         .map(|(finding, field)| describe(finding, field, wanted))
         .collect();
-    assert_eq!(found.join(", "), wanted, "{row}");
+    let messages: Vec<_> = findings
+        .iter()
+        .map(|(finding, _)| finding.message())
+        .collect();
+    assert_eq!(found.join(", "), wanted, "{row}\n{messages:#?}");
 }
 
 /// Each finding, with the config's field.
@@ -103,24 +139,7 @@ fn payload_of(row: &Value) -> Option<String> {
 
 fn config_of(row: &Value) -> Object {
     let mut spec = row.get("spec").cloned().unwrap_or(json!({}));
-    let places = [
-        ("pre", "preKubeadmCommands"),
-        ("post", "postKubeadmCommands"),
-        ("files", "files"),
-        ("node", "joinConfiguration.nodeRegistration"),
-        (
-            "flags",
-            "joinConfiguration.nodeRegistration.kubeletExtraArgs",
-        ),
-        ("token", "joinConfiguration.discovery.bootstrapToken"),
-        ("cluster", "clusterConfiguration"),
-        (
-            "additional",
-            "ignition.containerLinuxConfig.additionalConfig",
-        ),
-        ("strict", "ignition.containerLinuxConfig.strict"),
-    ];
-    for (value, path) in places
+    for (value, path) in FIELDS
         .iter()
         .filter_map(|(key, path)| Some((row.get(key)?, path)))
     {

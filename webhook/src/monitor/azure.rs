@@ -12,6 +12,7 @@ use super::leader::Leader;
 use super::store::Lookup;
 use crate::metrics;
 
+const WAIT_FOR_LIST: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3_600);
 
 pub async fn reconcile(leader: Arc<Leader>, key: String) -> Action {
@@ -27,8 +28,11 @@ pub async fn reconcile(leader: Arc<Leader>, key: String) -> Action {
     if began < next {
         return Action::requeue(next - began);
     }
-    let Lookup::Found(snapshot) = leader.state().store.snapshot(&key) else {
-        return Action::await_change();
+    let found = leader.state().store.snapshot(&key);
+    let snapshot = match found {
+        Lookup::Found(snapshot) => snapshot,
+        Lookup::NotListedYet => return Action::requeue(WAIT_FOR_LIST),
+        Lookup::Gone => return Action::await_change(),
     };
     let subscription = leader.monitor.args.azure.azure_subscription.as_deref();
     let found = from_azure(arm, &snapshot.facts(), subscription).await;

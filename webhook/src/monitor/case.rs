@@ -18,6 +18,8 @@ const PAUSE_AFTER_NEW_INSTANCES: Duration = Duration::from_secs(3);
 pub struct Case {
     pub opened: Instant,
     pub symptoms: Symptoms,
+    /// A look is due at once when the symptoms change or a read of Azure ends.
+    /// Otherwise it comes after a pause, which is short if the last look failed.
     pub next_look: Instant,
     /// Of the looks that have failed in a row.
     pub failures: u32,
@@ -80,6 +82,7 @@ impl Case {
         }
         if symptoms.is_deleted && self.deleted.is_none() {
             self.deleted = Some(now);
+            self.failures = 0;
             self.azure.next = now;
             self.metrics.clear();
         }

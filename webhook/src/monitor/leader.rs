@@ -73,9 +73,9 @@ impl Leader {
     }
 
     /// Takes a change from a watch, and queues the machines that may need a look because of it.
-    pub fn take(&self, kind: Kind, change: Change) {
+    pub fn apply(&self, kind: Kind, change: Change) {
         let State { store, cases } = &mut *self.state();
-        for key in store.take(kind, change) {
+        for key in store.apply(kind, change) {
             if cases.contains_key(&key) || store.may_need_case(&key) {
                 self.looks.add(&key);
             }

@@ -1,10 +1,11 @@
 //! A kube-runtime `Controller` for cases.
 //!
-//! A case is no one object: it may be a Machine,
-//! a pool or a deleted instance, in any of several namespaces.
+//! A case is no one object: it may be a Machine, a pool or a deleted instance, in any namespace.
 //! So the controller watches stand-in objects, which have only the case's key as their name.
 
+use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
@@ -12,6 +13,9 @@ use kube::runtime::controller::{Action, Config, Controller};
 use kube::runtime::watcher::Event;
 use kube::runtime::{WatchStreamExt, reflector};
 use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+const PAUSE_AFTER_PANIC: Duration = Duration::from_secs(600);
 
 pub struct Queue(mpsc::UnboundedSender<Event<DynamicObject>>);
 
@@ -67,7 +71,13 @@ impl Worker {
     {
         let reconcile = |case: Arc<DynamicObject>, context| {
             let action = reconcile(context, case.metadata.name.clone().unwrap_or_default());
-            async { Ok::<_, std::convert::Infallible>(action.await) }
+            async {
+                // On a task of its own, so that a panic over one case leaves the others running.
+                let mut task = JoinSet::new();
+                task.spawn(action);
+                let action = task.join_next().await.and_then(Result::ok);
+                Ok::<_, Infallible>(action.unwrap_or(Action::requeue(PAUSE_AFTER_PANIC)))
+            }
         };
         let results = self
             .0

@@ -75,7 +75,7 @@ pub async fn reconcile(leader: Arc<Leader>, key: String) -> Action {
                 snapshot: &snapshot,
                 symptoms,
             }
-            .take()
+            .run()
             .await
         }
         None if snapshot.is_deleted => leader.close_for_good(&key),
@@ -95,7 +95,7 @@ impl Look<'_> {
         self.leader.with_case(self.key, use_it).unwrap_or_default()
     }
 
-    async fn take(&self) {
+    async fn run(&self) {
         // Set beforehand, so that a read of Azure that ends meanwhile can make the next look due.
         self.with_case(|case| case.next_look = Instant::now() + pause(case.opened, LONGEST_PAUSE));
         let outcome = if self.snapshot.is_deleted {
@@ -133,7 +133,7 @@ impl Look<'_> {
         self.want_azure(
             report
                 .as_ref()
-                .is_some_and(|report| !report.is_final() || !machine.kind.is_single()),
+                .is_some_and(|report| !report.is_root_cause() || !machine.kind.is_single()),
         );
         self.with_case(|case| self.note_published(case, report.as_ref()));
 
@@ -207,13 +207,13 @@ impl Look<'_> {
                     .await,
             )?;
         }
-        let may_learn_more = self.leader.monitor.azure.is_some() && !report.is_final();
+        let may_learn_more = self.leader.monitor.azure.is_some() && !report.is_root_cause();
         let waits_for_azure = self.with_case(|case| {
             let deleted = *case.deleted.get_or_insert_with(Instant::now);
             case.report = Some(report.clone());
             case.next_look = case.next_look.min(deleted + VM_OUTLIVES_MACHINE);
             may_learn_more
-                && case.azure.last < Some(deleted)
+                && case.azure.last.is_none_or(|last| last < deleted)
                 && deleted.elapsed() < VM_OUTLIVES_MACHINE
         });
         self.want_azure(waits_for_azure);
@@ -293,6 +293,7 @@ impl Look<'_> {
 
     async fn look_up_token(&self) {
         let machine = &self.snapshot.machine;
+        // The number is an index into the list of machines, which has only this one.
         let tokens = Vec::from_iter(
             self.symptoms
                 .sent_token

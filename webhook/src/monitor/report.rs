@@ -106,8 +106,8 @@ impl Report {
             .as_deref()
             .and_then(azure_codes::terminal)
             .map(|it| it.code);
-        let is_from_console =
-            earlier.evidence.is_some() && (cause.depth <= self.cause.depth || !self.is_final());
+        let is_from_console = earlier.evidence.is_some()
+            && (cause.depth <= self.cause.depth || !self.is_root_cause());
         let has_lost_code =
             self.state == FAILED && self.azure_code.is_none() && azure_code.is_some();
         if !is_from_console && !has_lost_code {
@@ -126,7 +126,7 @@ impl Report {
     }
 
     /// Whether no further console could say more.
-    pub fn is_final(&self) -> bool {
+    pub fn is_root_cause(&self) -> bool {
         self.cause.depth == Depth::Root && !self.cause.has(Trait::Retried)
     }
 

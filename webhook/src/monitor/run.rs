@@ -73,7 +73,8 @@ async fn lead_when_elected(candidate: &mut Candidate, monitor: &Arc<Monitor>) {
     loop {
         let mut last_cause = String::new();
         let log_once = |error: ApiError| {
-            if std::mem::replace(&mut last_cause, error.to_string()) != last_cause {
+            if error.to_string() != last_cause {
+                last_cause = error.to_string();
                 tracing::warn!(%error, "cannot take the lease");
             }
         };
@@ -105,7 +106,7 @@ async fn lead(monitor: Arc<Monitor>) {
     tasks.spawn(azure_worker.run(Arc::clone(&leader), azure::reconcile));
     for kind in store::watched_kinds() {
         let leader = Arc::clone(&leader);
-        let take = move |change: crate::watch::Change| leader.take(kind, change);
+        let take = move |change: crate::watch::Change| leader.apply(kind, change);
         tasks.spawn(keep_watching(
             api.clone(),
             kind,

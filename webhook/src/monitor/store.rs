@@ -57,7 +57,7 @@ struct Known {
     machine: Machine,
     /// False from the start of a new list until it shows the machine again.
     is_listed: bool,
-    /// Its deletion has been handed over. Finalizers may keep it for long after that.
+    /// Its snapshot has been put in `deleted`. Finalizers may keep it for long after that.
     is_done: bool,
 }
 
@@ -70,7 +70,7 @@ pub enum Lookup {
 
 impl Store {
     /// Gives the keys of the machines that the change touches.
-    pub fn take(&mut self, kind: Kind, change: Change) -> Vec<String> {
+    pub fn apply(&mut self, kind: Kind, change: Change) -> Vec<String> {
         let watch = match change {
             Change::Applied(object) => return self.replace(object, true),
             Change::Deleted(object) => return self.replace(object, false),
@@ -118,6 +118,7 @@ impl Store {
                 .flatten()
                 .cloned(),
         );
+        // The fleet drops an instance that is being deleted, so only its first such change counts.
         if object.is(kind::POOL_MACHINE) && (object.is_deleting() || !exists) {
             let instance = self.note_deleted_instance(object, &keys);
             keys.extend(instance);
@@ -145,9 +146,12 @@ impl Store {
                 is_done,
             },
         );
-        self.note_if_deleted(&uid);
-        if !exists {
-            self.remove_machine(&uid);
+        if exists {
+            self.note_if_deleted(&uid);
+        } else if let Some(gone) = self.remove_machine(&uid).filter(|gone| !gone.is_done) {
+            // This is our last sight of it, so it cannot wait for a list that is under way.
+            let snapshot = Snapshot::of(&self.fleet, &gone.machine, true);
+            self.deleted.insert(uid.clone(), Arc::new(snapshot));
         }
         uid
     }
@@ -264,4 +268,30 @@ fn names_used_by(machine: &Machine) -> Vec<(String, String)> {
         .into_iter()
         .map(|name| (machine.id.namespace.clone(), name))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_deletion_during_a_list_is_not_lost() {
+        let machine = json!({
+            "apiVersion": "cluster.x-k8s.io/v1beta2",
+            "kind": "Machine",
+            "metadata": {"name": "a", "namespace": "n", "uid": "1"},
+            "spec": {"infrastructureRef": {"kind": "AzureMachine", "name": "a"}},
+        });
+        let machine: Object = serde_json::from_value(machine).unwrap();
+        let mut store = Store::default();
+        for kind in watched_kinds() {
+            store.apply(kind, Change::Listed);
+        }
+        store.apply(MachineKind::Machine.kind(), Change::Applied(&machine));
+        store.apply(kind::EVENT, Change::Listing);
+        store.apply(MachineKind::Machine.kind(), Change::Deleted(&machine));
+        assert!(matches!(store.snapshot("1"), Lookup::Found(snapshot) if snapshot.is_deleted));
+    }
 }
