@@ -90,16 +90,14 @@ fn judge_document(document: &Document, guest: Guest, mut pass: Pass) -> Judgemen
 }
 
 fn name_config_fields(findings: &mut [Finding], payload: &[u8]) {
-    if findings.is_empty() {
+    let lacks_field = |finding: &Finding| finding.line.is_some() && finding.config_field.is_none();
+    if !findings.iter().any(lacks_field) {
         return;
     }
     let Some(outline) = Outline::of(payload) else {
         return;
     };
-    for finding in findings
-        .iter_mut()
-        .filter(|finding| finding.config_field.is_none())
-    {
+    for finding in findings.iter_mut().filter(|finding| lacks_field(finding)) {
         finding.config_field = finding.line.and_then(|line| outline.field_at(line));
     }
 }
