@@ -211,6 +211,16 @@ spec:
                 sentTokenID:
                   description: The public ID of the join token in the last request that Azure accepted.
                   type: string
+                tokens:
+                  description: For a pool, the join tokens of its last few payloads, oldest first.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    required: [id, hash]
+                    properties:
+                      id: {type: string, description: The token's public ID.}
+                      hash: {type: string, description: What CAPZ tags the scale set with when it sends that payload.}
                 diagnosis:
                   description: Why the machine has no node. The monitor sets it, and removes it when the node joins.
                   type: object
@@ -278,6 +288,10 @@ rules:
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
     verbs: [get]
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [list]}
+  - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [list]}
+  - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigs, kubeadmconfigtemplates], verbs: [list]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates], verbs: [list]}
   - {apiGroups: [machine.openshift.io], resources: [machines], verbs: [list, watch]}
   - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, list, watch, create, update, delete]}
 ---
@@ -297,9 +311,10 @@ rules:
   - apiGroups: [bootstrap.cluster.x-k8s.io]
     resources: [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
     verbs: [get]
-  - {apiGroups: [cluster.x-k8s.io], resources: [machinesets, machinedeployments], verbs: [get]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinesets], verbs: [get]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get, list]}
   - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [get]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates], verbs: [get]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates, azureclusters], verbs: [get]}
   - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinepoolmachines], verbs: [list]}
   - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [get]}
   - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list, watch]}
@@ -957,6 +972,7 @@ webhooks:
           || object.?spec.?kubeadmConfigSpec.?joinConfiguration
           != oldObject.?spec.?kubeadmConfigSpec.?joinConfiguration
           || object.?spec.?version != oldObject.?spec.?version
+          || object.?spec.?machineTemplate != oldObject.?spec.?machineTemplate
   - name: kubeadmcontrolplanetemplates.bootcheck.dev
     rules:
       - {apiGroups: [controlplane.cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [kubeadmcontrolplanetemplates], operations: [CREATE, UPDATE], scope: Namespaced}
@@ -1017,6 +1033,9 @@ webhooks:
         expression: >-
           oldObject == null || object.?spec.?template.?spec.?version != oldObject.?spec.?template.?spec.?version
           || object.?spec.?template.?spec.?bootstrap.?configRef.?name != oldObject.?spec.?template.?spec.?bootstrap.?configRef.?name
+          || object.?spec.?template.?spec.?infrastructureRef.?name != oldObject.?spec.?template.?spec.?infrastructureRef.?name
+          || object.?spec.?template.?spec.?failureDomain != oldObject.?spec.?template.?spec.?failureDomain
+          || object.?spec.?failureDomains != oldObject.?spec.?failureDomains
   - name: machinepools-version.bootcheck.dev
     rules:
       - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta1, v1beta2], resources: [machinepools], operations: [CREATE, UPDATE], scope: Namespaced}
@@ -1046,6 +1065,9 @@ webhooks:
         expression: >-
           oldObject == null || object.?spec.?template.?spec.?version != oldObject.?spec.?template.?spec.?version
           || object.?spec.?template.?spec.?bootstrap.?configRef.?name != oldObject.?spec.?template.?spec.?bootstrap.?configRef.?name
+          || object.?spec.?template.?spec.?infrastructureRef.?name != oldObject.?spec.?template.?spec.?infrastructureRef.?name
+          || object.?spec.?template.?spec.?failureDomain != oldObject.?spec.?template.?spec.?failureDomain
+          || object.?spec.?failureDomains != oldObject.?spec.?failureDomains
       - name: not-a-new-secret
         expression: >-
           object.?spec.?template.?spec.?bootstrap.?dataSecretName.orValue('') == ''

@@ -8,11 +8,10 @@ They only parse their arguments, and start nothing.
 
 import argparse
 import re
-import subprocess
 from pathlib import Path
 
-PROGRAMS = ["kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler"]
-TAKES, EXITS, NOT_YET, UNKNOWN = "+", "-", ".", "?"
+from releases import EXITS, NOT_YET, PROGRAMS, TAKES, UNKNOWN, minor_of, neighbours, output
+
 KLOG = """add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size logtostderr one-output
 skip-headers skip-log-headers stderrthreshold"""
 # Already hidden in the oldest release at hand.
@@ -22,28 +21,26 @@ HIDDEN = {
     horizontal-pod-autoscaler-downscale-delay horizontal-pod-autoscaler-upscale-delay
     horizontal-pod-autoscaler-use-rest-clients register-retry-count""",
 }
+CADVISOR = """application-metrics-count-limit boot-id-file container-hints containerd containerd-namespace
+enable-load-reader event-storage-age-limit event-storage-event-limit global-housekeeping-interval log-cadvisor-usage
+machine-id-file storage-driver-buffer-duration storage-driver-db storage-driver-host storage-driver-password
+storage-driver-secure storage-driver-table storage-driver-user"""
+# The types in a program's help whose values bootcheck judges. A boolean has none.
+TYPES = {"": "bool", "duration": "duration", "float": "float", "float32": "float", "Level": "int"} | {
+    name: "int" for name in ["int", "int32", "int64", "uint", "uint32", "uint64"]
+}
 # The first release without the flag, by Kubernetes' release notes. It counts only for releases that are not at hand.
 REMOVED_IN = {(program, flag): 26 for program in PROGRAMS for flag in KLOG.split()} | {
     ("kubelet", "container-runtime"): 27,
     ("kubelet", "pod-infra-container-image"): 35,
+    **{("kubelet", flag): 37 for flag in CADVISOR.split()},
 }
 
 
-def output(program: Path, *args: str) -> str:
-    done = subprocess.run([program, *args], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=60, check=False)
-    return done.stdout.decode(errors="replace")
-
-
-def minor_of(folder: Path) -> int:
-    found = re.search(r"v1\.(\d+)\.", output(folder / "kubelet", "--version"))
-    if not found:
-        raise SystemExit(f"{folder}/kubelet does not say its version")
-    return int(found[1])
-
-
-def listed_flags(program: Path) -> set[str]:
-    names = re.findall(r"^ {2,6}(?:-\w, )?--([\w-]+)", output(program, "--help"), re.MULTILINE)
-    return {name.replace("_", "-") for name in names}
+def listed_flags(program: Path) -> dict[str, str | None]:
+    """Each flag, with the type of its value."""
+    found = re.findall(r"^ {2,6}(?:-\w, )?--([\w-]+)(?: (\S+))?", output(program, "--help"), re.MULTILINE)
+    return {name.replace("_", "-"): TYPES.get(kind, "text") for name, kind in found}
 
 
 def takes(program: Path, flag: str) -> bool:
@@ -54,8 +51,7 @@ def takes(program: Path, flag: str) -> bool:
 def row(program: str, flag: str, seen: dict[int, str]) -> str:
     marks = ""
     for minor in range(min(seen), max(seen) + 1):
-        before = seen[max(known for known in seen if known <= minor)]
-        after = seen[min(known for known in seen if known >= minor)]
+        before, after = neighbours(seen, minor)
         if before == after:
             marks += before
         elif before == TAKES and (program, flag) in REMOVED_IN:
@@ -72,11 +68,13 @@ def main() -> None:
     folders = {minor_of(folder): folder for folder in parser.parse_args().folders}
     print("# Written by scripts/refresh-flags.py from these releases: " + " ".join(f"1.{it}" for it in sorted(folders)))
     print(f"# A mark for each release: {TAKES} takes it, {EXITS} removed, {NOT_YET} not yet, {UNKNOWN} not known.")
+    print("# The last column is the type of its value.")
     print(f"releases 1.{min(folders)} 1.{max(folders)}")
     for program in PROGRAMS:
         listed = {minor: listed_flags(folder / program) for minor, folder in folders.items()}
         oldest = min(folders)
-        listed[oldest] |= {flag for flag in HIDDEN.get(program, "").split() if takes(folders[oldest] / program, flag)}
+        hidden = HIDDEN.get(program, "").split()
+        listed[oldest] |= {flag: None for flag in hidden if takes(folders[oldest] / program, flag)}
         for flag in sorted(set().union(*listed.values())):
             seen, mark = {}, NOT_YET
             for minor, folder in sorted(folders.items()):
@@ -85,7 +83,9 @@ def main() -> None:
                 elif mark == TAKES and not takes(folder / program, flag):
                     mark = EXITS
                 seen[minor] = mark
-            print(program, flag, row(program, flag, seen))
+            types = {flags[flag] for flags in listed.values() if flags.get(flag) is not None}
+            kind = types.pop() if len(types) == 1 else None
+            print(program, flag, row(program, flag, seen), kind or "text")
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ pub mod outbound;
 pub mod payload;
 #[doc(hidden)]
 pub mod predict;
+pub mod preflight;
 #[doc(hidden)]
 pub mod rules;
 #[doc(hidden)]

@@ -11,7 +11,7 @@ use crate::diagnose::AzureLookup;
 use crate::model::azure::{Resource, ResourceId, VmFailure};
 use crate::model::{Facts, Fleet, MachineKind};
 
-const NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+pub(super) const NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 /// Well within Resource Manager's read budget.
 const GROUPS_AT_ONCE: usize = 4;
 
@@ -118,7 +118,7 @@ pub async fn read_one(
     };
     let mut vms = Vec::new();
     if set.is_flexible() {
-        arm.list(&format!("{}/virtualMachines", root_of(id)), |vm| {
+        arm.list(&format!("{}/virtualMachines", root_of(id)), |vm: View| {
             vms.extend(vm.failure().map(|_| vm))
         })
         .await?;
@@ -140,7 +140,7 @@ async fn with_instances<'a>(
     if !set.is_flexible() {
         let path = format!("{}/virtualMachines?$expand=instanceView", path_of(id));
         match arm
-            .list(&path, |instance| failures.extend(instance.failure()))
+            .list(&path, |instance: View| failures.extend(instance.failure()))
             .await
         {
             Err(ArmError::Refused { status: 404, .. }) => {}
@@ -168,7 +168,7 @@ async fn read_group(
     let list = async |kind: &str, is_needed: bool| {
         let mut found = HashMap::new();
         if is_needed {
-            arm.list(&format!("{root}/{kind}"), |view| {
+            arm.list(&format!("{root}/{kind}"), |view: View| {
                 drop(found.insert(view.name.to_lowercase(), view))
             })
             .await?;

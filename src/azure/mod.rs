@@ -1,6 +1,7 @@
 //! Azure as a source: request bodies, pasted errors, and reads of Resource Manager.
 
 pub mod args;
+pub mod catalogue;
 pub mod cloud;
 pub mod console;
 pub mod errors;
@@ -10,6 +11,7 @@ pub mod resource_manager;
 
 pub(crate) mod credential;
 pub(crate) mod inventory;
-pub(crate) mod profile;
+pub(crate) mod offers;
+pub mod profile;
 
 pub(crate) mod view;

@@ -15,7 +15,6 @@ use tokio::time::{Instant, timeout};
 
 use super::cloud::Cloud;
 use super::credential::{self, Method};
-use super::view::View;
 use crate::outbound::{BoxError, Dialer, HttpsClient};
 use crate::text::root_cause;
 
@@ -50,8 +49,8 @@ pub enum ArmError {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Page {
-    value: Option<Vec<View>>,
+struct Page<T> {
+    value: Option<Vec<T>>,
     next_link: Option<String>,
 }
 
@@ -114,11 +113,12 @@ impl ResourceManager {
     }
 
     fn url(&self, path: &str) -> String {
+        let host = self.cloud.resource_manager();
+        if path.contains("api-version=") {
+            return format!("https://{host}{path}");
+        }
         let separator = if path.contains('?') { '&' } else { '?' };
-        format!(
-            "https://{}{path}{separator}api-version={API_VERSION}",
-            self.cloud.resource_manager()
-        )
+        format!("https://{host}{path}{separator}api-version={API_VERSION}")
     }
 
     pub async fn post<T: DeserializeOwned>(&self, path: &str) -> Result<T, ArmError> {
@@ -136,8 +136,12 @@ impl ResourceManager {
     }
 
     /// A 404 is an empty list only if it says that the group is gone.
-    pub async fn list(&self, path: &str, mut take: impl FnMut(View)) -> Result<(), ArmError> {
-        let mut page: Page = match self.fetch(http::Method::GET, &self.url(path)).await {
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        mut take: impl FnMut(T),
+    ) -> Result<(), ArmError> {
+        let mut page: Page<T> = match self.fetch(http::Method::GET, &self.url(path)).await {
             Err(ArmError::Refused { status: 404, code }) if code == "ResourceGroupNotFound" => {
                 return Ok(());
             }

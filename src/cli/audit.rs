@@ -11,19 +11,22 @@ use jiff::Timestamp;
 use super::args::{LiveArgs, RuleArgs};
 use super::assessments::{JoinProofs, assess_surveyed};
 use super::report::{self, Columns, Format};
+use super::rollouts::add_with_templates;
 use super::stderr::note;
 use crate::azure::args::AzureArgs;
+use crate::azure::catalogue::Catalogue;
 use crate::azure::inventory;
 use crate::azure::resource_manager::ResourceManager;
 use crate::cluster::api::Api;
 use crate::cluster::scope::Scope;
 use crate::cluster::survey::{self, Survey};
-use crate::cluster::workload;
+use crate::cluster::{rollouts, workload};
 use crate::diagnose::tokens;
 use crate::diagnose::{Assessment, AzureLookup, Clock, Context, Rerun, Siblings};
 use crate::finding::Finding;
-use crate::judge::{Waivers, predict};
+use crate::judge::Waivers;
 use crate::model::{Facts, Identity, Machine, Origin, Source, kind, proof};
+use crate::preflight::Preflight;
 use crate::rules::limits::not_checked::not_read;
 
 #[derive(clap::Args)]
@@ -34,7 +37,7 @@ pub struct AuditArgs {
     /// Audit only this cluster's machines
     #[arg(long, value_name = "NAME")]
     cluster: Option<String>,
-    /// Look up join tokens in the workload clusters
+    /// Read the workload clusters: join tokens, and what else a join needs
     #[arg(long)]
     tokens: bool,
     /// Write an openreports.io Report in each namespace
@@ -125,7 +128,7 @@ async fn audit(
     };
     let mut assessments = audit.of_machines().await;
     audit.compare_siblings(&mut assessments);
-    audit.add_templates(&mut assessments).await;
+    audit.add_rollouts(arm, &mut assessments).await;
     audit.add_gaps(&mut assessments);
     Ok(assessments)
 }
@@ -245,26 +248,30 @@ impl Audit<'_> {
         }
     }
 
-    async fn add_templates(&self, assessments: &mut Vec<Assessment>) {
-        self.progress.set_message("judging templates");
-        let rules = &self.args.rules;
-        let listed = survey::templates(
-            self.api,
-            self.namespace,
-            self.args.cluster.as_deref(),
-            |template, uses| {
-                let predictions = predict(&template, &rules.asked(uses));
-                let findings = predictions
-                    .into_iter()
-                    .map(|prediction| prediction.finding)
-                    .collect();
-                assessments.push(rules.assess_template(&template, findings));
-            },
-        );
-        if let Err(error) = listed.await {
-            assessments.push(
-                self.of_whole_kind(kind::KUBEADM_TEMPLATE.name, not_read("Templates", error)),
-            );
+    async fn add_rollouts(&self, arm: Option<&ResourceManager>, assessments: &mut Vec<Assessment>) {
+        self.progress.set_message("judging rollouts");
+        let args = self.args;
+        let survey = match rollouts::survey(self.api, self.namespace, args.cluster.as_deref()).await
+        {
+            Ok(survey) => survey,
+            Err(error) => {
+                let finding = not_read("Templates", error);
+                return assessments.push(self.of_whole_kind(kind::KUBEADM_TEMPLATE.name, finding));
+            }
+        };
+        let preflight = Preflight {
+            api: self.api,
+            azure: arm,
+            subscription: args.azure.azure_subscription.as_deref(),
+            workload_timeout: args.tokens.then_some(args.live.request_timeout),
+            assumed_version: args.rules.kubernetes_version,
+            warn_only: &args.rules.warn_only,
+        };
+        let of_rollouts = preflight.assess(&survey, &mut Catalogue::default()).await;
+        add_with_templates(&survey, of_rollouts, &args.rules, assessments);
+        for (what, error) in &survey.errors {
+            assessments
+                .push(self.of_whole_kind(kind::MACHINE_DEPLOYMENT.name, not_read(what, error)));
         }
     }
 

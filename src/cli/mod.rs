@@ -10,6 +10,7 @@ mod doctor;
 mod explain;
 mod program;
 mod report;
+mod rollouts;
 mod stderr;
 
 pub use program::main;

@@ -79,7 +79,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
             .build()
     };
     match cli.command {
-        Command::Check(args) => check::run(args, cli.output),
+        Command::Check(args) => runtime()?.block_on(check::run(args, cli.output)),
         Command::Audit(args) => runtime()?.block_on(audit::run(args, cli.output)),
         Command::Diagnose(args) => runtime()?.block_on(diagnose::run(args, cli.output)),
         Command::Doctor(args) => runtime()?.block_on(doctor::run(args, cli.output)),

@@ -11,7 +11,9 @@ mod object;
 pub mod objects;
 pub mod pods;
 pub mod records;
+pub mod rollouts;
 pub mod scope;
+mod secret_data;
 pub mod survey;
 pub mod workload;
 

@@ -11,9 +11,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{
 use kube::core::{ApiResource, DynamicResourceScope};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::secret_data::SecretData;
 use crate::finding::{IGNORE_ANNOTATION, RuleSet};
 use crate::lenient::{Lenient, Text};
 use crate::model::kind::{Kind, group_of};
@@ -35,24 +35,11 @@ pub struct Object {
 }
 
 #[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct SecretData {
-    #[serde(deserialize_with = "even_if_null")]
-    pub value: Option<Value>,
-    #[serde(deserialize_with = "even_if_null")]
-    pub user_data: Option<Value>,
-}
-
-#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct InvolvedObject {
     pub kind: Text,
     pub name: Text,
     pub uid: Text,
-}
-
-fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
-    Value::deserialize(deserializer).map(Some)
 }
 
 /// `ObjectMeta` itself would also keep all of managedFields,

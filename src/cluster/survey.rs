@@ -10,9 +10,7 @@ use indicatif::ProgressBar;
 use super::api::{Api, ApiError, Query};
 use super::{Object, objects};
 use crate::model::kind::{self, Kind};
-use crate::model::{
-    CLUSTER_LABEL, Fleet, Machine, MachineKind, Origin, Rollout, Rollouts, Source, Template, Use,
-};
+use crate::model::{CLUSTER_LABEL, Fleet, Machine, MachineKind, Origin, Source};
 
 /// Below this many, asking for Secrets by name is cheaper than a list, and reads no others.
 const LIST_SECRETS_FROM: usize = 50;
@@ -195,42 +193,4 @@ pub async fn secrets(
     while let Some((indices, object)) = fetched.next().await {
         hand_over(indices, object);
     }
-}
-
-/// Calls `take` with each kubeadm template from which machines on Azure are made.
-pub async fn templates(
-    api: &Api,
-    namespace: Option<&str>,
-    cluster: Option<&str>,
-    mut take: impl FnMut(Template, Vec<Use>),
-) -> Result<(), ApiError> {
-    let mut rollouts = Rollouts::default();
-    let query = || Query {
-        namespace,
-        ..Query::default()
-    };
-    for kind in [
-        kind::AZURE_MACHINE_TEMPLATE,
-        kind::MACHINE_DEPLOYMENT,
-        kind::KUBEADM_CONTROL_PLANE,
-        kind::KUBEADM_TEMPLATE,
-    ] {
-        api.list(kind, query(), |object| {
-            let is_elsewhere = |rollout: Rollout| {
-                cluster.is_some_and(|name| rollout.cluster.as_deref() != Some(name))
-            };
-            if object.is_deleting() || objects::rollout(&object).is_some_and(is_elsewhere) {
-                return;
-            }
-            objects::add_to_rollouts(&mut rollouts, &object);
-            let uses = rollouts.uses_of(&object.identity());
-            if !uses.is_empty()
-                && let Some(template) = objects::template(&object)
-            {
-                take(template, uses);
-            }
-        })
-        .await?;
-    }
-    Ok(())
 }

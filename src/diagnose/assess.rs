@@ -96,6 +96,7 @@ pub fn assess(subject: Identity, facts: &Facts, context: &Context) -> Assessment
         has_failed_for_good: !history.failures.is_empty(),
         terminal_code: terminal.map(|terminal| terminal.code),
         completeness: examination.completeness,
+        hash_tag: hash_tag(facts, context).map(Box::from),
         notes,
         ..Assessment::new(subject, waivers, findings)
     }
@@ -189,8 +190,8 @@ fn notes_on_hops(facts: &Facts, hash_tag: Option<&str>) -> Vec<String> {
         && !facts.payload().is_some_and(is_tag_of)
         && !is_tag_of(&Payload::new(""))
     {
-        let note = "The scale set was last sent other bytes than the Secret holds now. That is normal: \
-            a pool's token rotates, and CAPZ sends the new one only at the next scale-out.";
+        let note = "The scale set was last sent other bytes than the Secret holds now. A pool's token rotates, \
+            and CAPZ sends the new one only at the next scale-out. --tokens says whether the sent one is alive.";
         notes.push(note.to_owned());
     }
     let Some(status) = facts.status() else {

@@ -25,6 +25,10 @@ pub struct Assessment {
     /// Azure's code, if it is one after which the VM stays failed.
     pub terminal_code: Option<&'static str>,
     pub diagnosis: Option<Box<Diagnosis>>,
+    /// What CAPZ has tagged its scale set with.
+    pub hash_tag: Option<Box<str>>,
+    /// For a rollout, the sources of facts that were not read.
+    pub not_read: Vec<&'static str>,
 }
 
 impl Assessment {
@@ -42,6 +46,12 @@ impl Assessment {
 
     pub fn add(&mut self, finding: Finding) {
         self.findings.extend(self.waivers.apply(vec![finding]));
+    }
+
+    /// Takes in another assessment of the same subject.
+    pub fn merge(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.not_read = other.not_read;
     }
 
     pub fn findings(&self) -> &[Finding] {

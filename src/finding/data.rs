@@ -106,6 +106,14 @@ impl Finding {
         }
     }
 
+    /// Names the object that holds its present holder, such as a field.
+    pub fn within(self, object: impl fmt::Display) -> Self {
+        match self.holder.clone() {
+            Some(inner) => self.held_by(format!("{object}, {inner}")),
+            None => self.held_by(object),
+        }
+    }
+
     pub fn with_remedy(self, remedy: impl Into<Cow<'static, str>>) -> Self {
         Self {
             remedy: remedy.into(),

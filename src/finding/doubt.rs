@@ -13,6 +13,10 @@ pub enum Doubt {
     /// A machine with the same payload has joined.
     TwinJoined,
     MayBeRewritten,
+    /// It is in a file that only some images read.
+    ImageMayIgnoreFile,
+    /// The real RKE2 and k3s were not run.
+    NotConfirmedForProvider,
     MayRunAnotherWay,
     AnotherPart,
     MayBePatched,
@@ -33,6 +37,10 @@ impl Doubt {
             }
             Self::ImageMayLackAgent => "That matters only if its image has cloudbase-init.",
             Self::MayBeRewritten => "Something that runs earlier may change that.",
+            Self::ImageMayIgnoreFile => {
+                "That is so if the image's kubelet takes its flags from this file."
+            }
+            Self::NotConfirmedForProvider => "That is so if RKE2 or k3s passes it on as it is.",
             Self::MayRunAnotherWay => "One of its commands may run kubeadm in another way.",
             Self::AnotherPart => "Another of its parts may make up for that.",
             Self::MayBePatched => "A patch may change that.",

@@ -30,6 +30,9 @@ pub enum Topic {
     /// A difference between two hops.
     Path,
     Machine,
+    /// The objects, the workload cluster and the part of Azure around a rollout.
+    /// Such a rule never refuses a write.
+    Rollout,
     /// What bootcheck could not do.
     Limits,
 }

@@ -1,6 +1,6 @@
 //! Runs the rules on a document, on what jinja renders it to, and on its parts.
 
-use super::kubeadm_values;
+use super::bad_values::weigh;
 use crate::finding::{Doubt, Field, Finding, Topic};
 use crate::model::Input;
 use crate::payload::boot::Boot;
@@ -8,7 +8,7 @@ use crate::payload::declared::digest;
 use crate::payload::kubeadm::without_join_token;
 use crate::payload::{self, Assumptions, Document, Guest, Part, Rendering};
 use crate::rules;
-use crate::rules::check::{Check, Kubeadm, Subject};
+use crate::rules::check::{Check, Kubeadm, NodeSetup, Subject};
 
 /// Of one document with all that is within it.
 const MAX_FINDINGS: usize = 48;
@@ -139,14 +139,19 @@ impl<'a> Pass<'a> {
             })
         });
 
+        let node = subject.boot.map(|boot| NodeSetup {
+            settings: &boot.settings,
+            boot,
+            version: self.input.version,
+        });
+
         let mut all = Vec::new();
         for (rule, check) in rules::checks() {
-            let findings = match (check, &kubeadm) {
+            let findings = match (check, &kubeadm, &node) {
                 _ if rule.topic == Topic::Guest && self.skips_guest_rules => continue,
-                (Check::Document(check), _) => check(&subject),
-                (Check::Kubeadm(check), Some(kubeadm)) => {
-                    kubeadm_values::weigh(check(kubeadm), kubeadm)
-                }
+                (Check::Document(check), ..) => check(&subject),
+                (Check::Kubeadm(check), Some(kubeadm), _) => weigh(check(kubeadm), kubeadm.boot),
+                (Check::Node(check), _, Some(node)) => weigh(check(node), node.boot),
                 _ => continue,
             };
             for finding in findings {

@@ -15,7 +15,7 @@ pub struct Origin {
 }
 
 /// Where a reference is made.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Near<'a> {
     pub origin: Origin,
     /// Each file's folder.

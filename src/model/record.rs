@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::kind::group_of;
+use super::token::AdmittedToken;
 use super::{Diagnosed, Joined, Machine, MachineKind, Owner};
 use crate::finding::{Finding, Rule, Severity, Verdict};
 use crate::lenient::or_default;
@@ -79,6 +80,9 @@ pub struct Status {
         skip_serializing_if = "Option::is_none"
     )]
     pub sent_token_id: Option<String>,
+    /// Only for a pool: its last few payloads' tokens, oldest first.
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
+    pub tokens: Vec<AdmittedToken>,
     #[serde(
         deserialize_with = "or_default",
         skip_serializing_if = "Option::is_none"

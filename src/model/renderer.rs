@@ -25,6 +25,9 @@ impl Renderer {
                 ("postKubeadmCommands", "postRKE2Commands"),
                 ("format", "agentConfig.format"),
                 ("gzipUserData", "gzipUserData"),
+                ("kubeletArgs", "agentConfig.kubelet.extraArgs"),
+                ("nodeLabels", "agentConfig.nodeLabels"),
+                ("nodeTaints", "agentConfig.nodeTaints"),
                 (
                     "additionalUserData",
                     "agentConfig.additionalUserData.config",
@@ -34,6 +37,9 @@ impl Renderer {
                 ("files", "files"),
                 ("preKubeadmCommands", "preK3sCommands"),
                 ("postKubeadmCommands", "postK3sCommands"),
+                ("kubeletArgs", "agentConfig.kubeletArgs"),
+                ("nodeLabels", "agentConfig.nodeLabels"),
+                ("nodeTaints", "agentConfig.nodeTaints"),
             ],
             Self::MicroK8s => &[
                 ("files", "initConfiguration.extraWriteFiles"),

@@ -1,11 +1,9 @@
-//! Objects that hold a config from which payloads will be rendered, and the objects that use them.
-
-use std::collections::HashMap;
+//! Objects that hold a config from which payloads will be rendered.
 
 use serde_json::Value;
 
 use super::config_spec::ConfigSpec;
-use super::{Identity, KubernetesVersion, Reference, Renderer};
+use super::{Identity, KubernetesVersion, Renderer};
 use crate::finding::RuleSet;
 use crate::payload::Guest;
 
@@ -57,6 +55,16 @@ impl Template {
         })
     }
 
+    /// Such as `KubeadmConfigTemplate default/a, spec.template.spec.files[0]`.
+    pub fn place_of(&self, field: &str) -> String {
+        format!(
+            "{}, {}.{}",
+            self.id,
+            self.path,
+            self.renderer.own_field(field.to_owned())
+        )
+    }
+
     /// `spec` is the object's.
     pub fn new(id: Identity, spec: &Value) -> Option<Self> {
         let (renderer, path) = Self::layout_of(&id.kind)?;
@@ -80,24 +88,6 @@ impl Template {
     }
 }
 
-/// What makes machines from a template: a MachineDeployment,
-/// a MachineSet, a pool or a control plane.
-#[derive(Clone, Debug)]
-pub struct Rollout {
-    pub id: Identity,
-    pub cluster: Option<String>,
-    /// A control plane names itself.
-    pub template: Reference,
-    pub infra: Option<Reference>,
-    pub version: Option<KubernetesVersion>,
-}
-
-impl Rollout {
-    pub fn may_be_on_azure(&self) -> bool {
-        self.infra.as_ref().is_none_or(Reference::is_azure)
-    }
-}
-
 /// What a template's machines run, as far as it is known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Use {
@@ -112,46 +102,5 @@ impl Use {
         uses.sort_by_key(|it| std::cmp::Reverse((it.version, it.guest.map(|guest| guest as u8))));
         uses.dedup();
         uses
-    }
-}
-
-#[derive(Default)]
-pub struct Rollouts {
-    /// By namespace and template.
-    all: HashMap<(String, Reference), Vec<Rollout>>,
-    /// By namespace and infrastructure object or template.
-    guests: HashMap<(String, Reference), Guest>,
-}
-
-impl Rollouts {
-    pub fn add(&mut self, rollout: Rollout) {
-        self.all
-            .entry((rollout.id.namespace.clone(), rollout.template.clone()))
-            .or_default()
-            .push(rollout);
-    }
-
-    pub fn add_guest(&mut self, of: &Identity, guest: Guest) {
-        self.guests
-            .insert((of.namespace.clone(), of.reference()), guest);
-    }
-
-    /// Those on Azure.
-    pub fn uses_of(&self, template: &Identity) -> Vec<Use> {
-        let guest = |infra: &Reference| {
-            self.guests
-                .get(&(template.namespace.clone(), infra.clone()))
-                .copied()
-        };
-        let all = self
-            .all
-            .get(&(template.namespace.clone(), template.reference()))
-            .into_iter()
-            .flatten();
-        let on_azure = all.filter(|rollout| rollout.may_be_on_azure());
-        Use::different(on_azure.map(|it| Use {
-            guest: it.infra.as_ref().and_then(guest),
-            version: it.version,
-        }))
     }
 }

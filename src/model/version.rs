@@ -1,6 +1,7 @@
 //! A minor release of Kubernetes.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,3 +30,11 @@ impl fmt::Display for KubernetesVersion {
         write!(f, "1.{}", self.minor)
     }
 }
+
+/// Each API version of kubeadm's config, with the minor releases whose kubeadm reads it.
+pub const KUBEADM_APIS: [(&str, RangeInclusive<u16>); 4] = [
+    ("v1beta1", 13..=21),
+    ("v1beta2", 15..=26),
+    ("v1beta3", 22..=u16::MAX),
+    ("v1beta4", 31..=u16::MAX),
+];

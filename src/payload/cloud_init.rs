@@ -124,6 +124,8 @@ fn read_rendered(bytes: &[u8], reader: &mut Reader) {
     }
 }
 
+const MAX_LOCAL_INCLUDES: usize = 4;
+
 fn read_include(bytes: &[u8], reader: &mut Reader) {
     let mut has_source = false;
     for (line, number) in String::from_utf8_lossy(bytes).lines().zip(1..) {
@@ -142,6 +144,10 @@ fn read_include(bytes: &[u8], reader: &mut Reader) {
             });
         }
         has_source = true;
+        let path = source.trim_start_matches("file://");
+        if path.starts_with('/') && reader.document.local_includes.len() < MAX_LOCAL_INCLUDES {
+            reader.document.local_includes.push(path.to_owned());
+        }
     }
     if !has_source {
         reader.document.emptiness = Some(Emptiness::Include);

@@ -34,6 +34,8 @@ pub struct Document {
     pub(super) cloud_config: Option<Stream<'static>>,
     pub ignition: Option<IgnitionConfig>,
     pub parts: Vec<Part>,
+    /// The paths that an `#include` names on the guest itself.
+    pub local_includes: Vec<String>,
     /// Its files and commands. `None` if a flaw keeps the guest from using them.
     pub setup: Option<Setup>,
 

@@ -34,7 +34,7 @@ pub use bytes::{Fingerprint, Payload};
 pub use declared::Declared;
 pub use document::{Completeness, Document, Jinja, Part, Rendering};
 pub use header::{Header, has_known_header};
-pub use paths::shown_path;
+pub use paths::{has_drive_letter, shown_path};
 pub use provider::{PROVIDERS, Provider};
 pub use read::{AZURE_LIMIT, implied_guest, read};
 pub use reader::{Assumptions, Guest, Provenance};

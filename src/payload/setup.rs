@@ -2,6 +2,8 @@
 
 use super::commands::Commands;
 use super::paths::has_drive_letter;
+use crate::syntax::STAND_IN;
+use crate::text::is_among;
 
 #[derive(Default)]
 pub struct Setup {
@@ -31,6 +33,13 @@ impl File {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
+    /// Also in a folder within it.
+    pub fn is_in(&self, folder: &str) -> bool {
+        self.path
+            .strip_prefix(folder.trim_end_matches('/'))
+            .is_some_and(|rest| rest.starts_with('/'))
+    }
+
     /// The payload's line for a line of the body.
     pub fn line_of(&self, line_in_body: usize) -> Option<usize> {
         self.line.map(|first| {
@@ -49,10 +58,35 @@ impl Setup {
         self.files.iter().rfind(|file| file.path == path)
     }
 
+    /// Whether a file's path is known only to the VM or a later tool.
+    pub fn may_have_other_files(&self) -> bool {
+        self.files.iter().any(|file| file.path.contains(STAND_IN))
+    }
+
     /// All that may run besides `commands`: the files, the boot commands and the units.
     /// `except` is a file's path.
     pub fn other_code(&self, except: &str) -> impl Iterator<Item = &str> {
         let files = self.files.iter().filter(move |file| file.path != except);
+        let bodies = files.filter_map(|file| file.body.as_deref());
+        bodies
+            .chain([self.boot_commands.text.as_str()])
+            .chain(self.units.iter().map(String::as_str))
+    }
+
+    /// As `other_code`, without the files that plainly hold data.
+    pub fn other_scripts(&self, except: &str) -> impl Iterator<Item = &str> {
+        let is_data = |file: &File| {
+            let suffix = file
+                .name()
+                .rsplit_once('.')
+                .map_or("", |(_, suffix)| suffix);
+            let is_cloud_init_s = file.is_in("/etc/cloud");
+            is_among(suffix, "crt json key pem toml yaml yml") && !is_cloud_init_s
+        };
+        let files = self
+            .files
+            .iter()
+            .filter(move |file| file.path != except && !is_data(file));
         let bodies = files.filter_map(|file| file.body.as_deref());
         bodies
             .chain([self.boot_commands.text.as_str()])

@@ -35,7 +35,7 @@ impl Section {
 
     /// Whether it is a file's content.
     pub fn is_content(&self) -> bool {
-        self.field.ends_with(".content")
+        self.field.ends_with(".content") || self.field.ends_with(".contentFrom")
     }
 }
 
@@ -155,7 +155,11 @@ impl Writer {
                 }
             }
             if let Some(content) = file.literal_content() {
-                self.field += ".content";
+                self.field += if file.content_from.is_some() {
+                    ".contentFrom"
+                } else {
+                    ".content"
+                };
                 self.push(
                     Compare::Whole,
                     format!(

@@ -12,7 +12,13 @@ pub fn sections(renderer: Renderer, spec: &ConfigSpec, of_kubeadm: &[Section]) -
         text: text_of(renderer, spec, section),
         ..section.clone()
     };
-    let mut sections: Vec<_> = of_kubeadm.iter().map(rewritten).collect();
+    let mut sections = Vec::new();
+    for section in of_kubeadm {
+        sections.push(rewritten(section));
+        if section.is_kubeadm_file() {
+            sections.extend(kubelet_lists(spec, section));
+        }
+    }
     // RKE2 writes this out anew, so only jinja can find fault with it.
     if let Some(more) = spec.additional_user_data.get() {
         sections.push(Section {
@@ -25,9 +31,33 @@ pub fn sections(renderer: Renderer, spec: &ConfigSpec, of_kubeadm: &[Section]) -
     sections
 }
 
+/// The lines of the provider's config file that reach the kubelet. RKE2 and k3s write them alike.
+fn kubelet_lists(spec: &ConfigSpec, file: &Section) -> Vec<Section> {
+    let lists = [
+        ("kubelet-arg", "kubeletArgs", &spec.kubelet_args),
+        ("node-label", "nodeLabels", &spec.node_labels),
+        ("node-taint", "nodeTaints", &spec.node_taints),
+    ];
+    let section = |field: String, text: String| Section {
+        field,
+        text,
+        ..file.clone()
+    };
+    let mut sections = Vec::new();
+    for (key, field, list) in lists.into_iter().filter(|(_, _, list)| !list.is_empty()) {
+        sections.push(section(String::new(), format!("      {key}:\n")));
+        for (index, item) in list.iter().enumerate() {
+            let text = format!("      - {}\n", scalar(item.text(), "        "));
+            sections.push(section(format!("{field}[{index}]"), text));
+        }
+    }
+    sections
+}
+
 fn text_of(renderer: Renderer, spec: &ConfigSpec, section: &Section) -> String {
     if section.is_kubeadm_file() {
-        return "-   path: /etc/provider/config.yaml\n    content: |\n      token: a\n".to_owned();
+        return "-   path: /etc/rancher/k3s/config.yaml\n    content: |\n      token: a\n"
+            .to_owned();
     }
     if section.compare == Compare::KubeadmCommand {
         return format!("  - /opt/install.sh && echo success > {SENTINEL}\n");

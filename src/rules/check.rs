@@ -4,7 +4,9 @@
 
 use crate::finding::Finding;
 use crate::model::history::History;
+use crate::model::rollout::RolloutFacts;
 use crate::model::{Facts, Input, KubernetesVersion};
+use crate::payload::boot::settings::{KUBELET, Setting, Settings, Spot};
 use crate::payload::boot::{Boot, KubeadmConfig, Mishap};
 use crate::payload::{Document, Guest};
 use crate::predict::Forecast;
@@ -16,12 +18,16 @@ pub enum Check {
     Document(fn(&Subject) -> Vec<Finding>),
     /// Runs on the config that such a document gives to kubeadm.
     Kubeadm(for<'a> fn(&Kubeadm<'a>) -> Vec<BadValue<'a>>),
+    /// Runs on what such a document starts the kubelet and the control plane's programs with.
+    Node(for<'a> fn(&NodeSetup<'a>) -> Vec<BadValue<'a>>),
     /// Runs on a bootstrap config, for what no payload would show.
     Config(fn(&Forecast) -> Vec<Finding>),
     /// Runs on a machine or a Secret whose payload is not at hand.
     Secret(fn(&Facts) -> Vec<Finding>),
     /// Runs on a machine, with what has gone wrong for it.
     Machine(fn(&Facts, &History) -> Vec<Finding>),
+    /// Runs on a rollout, with as much around it as was read.
+    Rollout(fn(&RolloutFacts) -> Vec<Finding>),
 }
 
 /// One document, as one guest reads it.
@@ -58,47 +64,59 @@ pub struct Kubeadm<'a> {
     pub version: Option<KubernetesVersion>,
 }
 
-impl Kubeadm<'_> {
-    /// The config chooses the control plane's images,
-    /// but says nothing certain of the kubelet in the VM's image.
+pub struct NodeSetup<'a> {
+    pub settings: &'a Settings<'a>,
+    pub boot: &'a Boot<'a>,
+    /// The machine's.
+    pub version: Option<KubernetesVersion>,
+}
+
+impl NodeSetup<'_> {
+    /// kubeadm's config chooses the control plane's images.
+    /// It says nothing certain of the kubelet in the VM's image.
     pub fn version_of(&self, program: &str) -> Option<KubernetesVersion> {
-        if self.version.is_some() || program == "kubelet" {
+        if self.version.is_some() || program == KUBELET {
             return self.version;
         }
-        self.config
-            .cluster()?
-            .get("kubernetesVersion")?
-            .text()?
-            .parse()
-            .ok()
+        let cluster = self.boot.config.as_ref()?.cluster()?;
+        cluster.get("kubernetesVersion")?.text()?.parse().ok()
     }
 }
 
-/// A finding about one value of kubeadm's config.
+/// A finding about one value in one of the payload's files.
 ///
 /// The judge gives it the value's line and field.
 /// It makes it a warning if an earlier command may rewrite the value.
 pub struct BadValue<'a> {
-    pub value: Node<'a>,
+    /// `None` for kubeadm's config, of which `line` is then a line.
+    pub spot: Option<Spot<'a>>,
+    pub line: usize,
+    pub text: String,
     pub finding: Finding,
-    /// It becomes a program's flag, which a patch or a systemd unit may override.
-    pub is_flag: bool,
 }
 
 impl<'a> BadValue<'a> {
-    pub fn setting(value: Node<'a>, finding: Finding) -> Self {
+    /// For a value of kubeadm's config.
+    pub fn setting(value: Node, finding: Finding) -> Self {
+        let text = value.text().unwrap_or_default().to_owned();
         Self {
-            value,
+            spot: None,
+            line: value.line(),
+            text,
             finding,
-            is_flag: false,
         }
     }
 
-    pub fn flag(value: Node<'a>, finding: Finding) -> Self {
+    pub fn of(setting: &Setting<'a>, finding: Finding) -> Self {
+        Self::at(setting.spot, &setting.whole_text(), finding)
+    }
+
+    pub fn at(spot: Spot<'a>, text: &str, finding: Finding) -> Self {
         Self {
-            value,
+            spot: Some(spot),
+            line: spot.line,
+            text: text.to_owned(),
             finding,
-            is_flag: true,
         }
     }
 }

@@ -27,6 +27,8 @@ pub mod guest {
     pub mod bash_only;
     pub mod command_lost;
     pub mod content_swallowed;
+    pub mod feature_gate_invalid;
+    pub mod file_missing;
     pub mod file_unwritable;
     pub mod flag_invalid;
     pub mod flag_removed;
@@ -34,8 +36,11 @@ pub mod guest {
     pub mod kubeadm_config_invalid;
     pub mod kubeadm_unreached;
     pub mod metadata_undefined;
+    pub mod node_file_invalid;
     pub mod part_skipped;
     pub mod pem_cut;
+    pub mod setting_conflict;
+    pub mod setting_invalid;
     pub mod yaml_unloadable;
 }
 
@@ -58,6 +63,22 @@ pub mod machine {
     pub mod provisioning_failed;
     pub mod token_expired;
     pub mod vm_leftover;
+}
+
+pub mod rollout {
+    pub mod balancer_hairpin;
+    pub mod ca_mismatch;
+    pub mod cluster_unjoinable;
+    pub mod endpoint_mismatch;
+    pub mod image_firewall;
+    pub mod image_mismatch;
+    pub mod image_unusable;
+    pub mod quota_short;
+    pub mod range_overlap;
+    pub mod size_not_offered;
+    pub mod source_missing;
+    pub mod version_skew;
+    pub mod zone_unknown;
 }
 
 pub mod limits {
@@ -97,6 +118,11 @@ const RULES: &[(&Rule, &[Check])] = registry![
     guest::kubeadm_config_invalid,
     guest::flag_removed,
     guest::flag_invalid,
+    guest::feature_gate_invalid,
+    guest::setting_invalid,
+    guest::setting_conflict,
+    guest::node_file_invalid,
+    guest::file_missing,
     guest::pem_cut,
     guest::content_swallowed,
     guest::file_unwritable,
@@ -117,6 +143,19 @@ const RULES: &[(&Rule, &[Check])] = registry![
     machine::name_failed_before,
     machine::token_expired,
     machine::guest_failed,
+    rollout::endpoint_mismatch,
+    rollout::ca_mismatch,
+    rollout::image_mismatch,
+    rollout::version_skew,
+    rollout::source_missing,
+    rollout::range_overlap,
+    rollout::zone_unknown,
+    rollout::balancer_hairpin,
+    rollout::image_firewall,
+    rollout::cluster_unjoinable,
+    rollout::size_not_offered,
+    rollout::quota_short,
+    rollout::image_unusable,
     limits::unverified,
     limits::not_checked,
 ];

@@ -2,6 +2,7 @@
 
 pub mod go_quoting;
 pub mod go_template;
+pub mod go_values;
 pub mod gzip;
 pub mod jinja;
 pub mod mime;

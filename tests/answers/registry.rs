@@ -12,11 +12,12 @@ use regex::Regex;
 
 use crate::{rows, test};
 
-const TOPICS: [(Topic, &str, &str); 5] = [
+const TOPICS: [(Topic, &str, &str); 6] = [
     (Topic::Payload, "payload", "The payload"),
     (Topic::Guest, "guest", "What the guest does with it"),
     (Topic::Path, "path", "Its path to the guest"),
     (Topic::Machine, "machine", "The machine"),
+    (Topic::Rollout, "rollout", "What is around a rollout"),
     (Topic::Limits, "limits", "What bootcheck could not do"),
 ];
 

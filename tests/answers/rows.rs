@@ -55,10 +55,13 @@ const FIELDS: [(&str, &str); 9] = [
     ),
     ("strict", "ignition.containerLinuxConfig.strict"),
 ];
-/// `spec` has any other field of a config.
-/// `payload`, `parts` and `ignition` give a payload in place of a config, whose findings have no field.
-const OTHER_KEYS: [&str; 7] = [
-    "finds", "os", "version", "spec", "payload", "parts", "ignition",
+/// `spec` has any other field of a config,
+/// and `patch` is kubeadm's patch of the kubelet's configuration.
+/// `joins` says what a real join showed.
+/// `payload`, `parts` and `ignition` give a payload in place of a config,
+/// whose findings have no field.
+const OTHER_KEYS: [&str; 9] = [
+    "finds", "joins", "patch", "os", "version", "spec", "payload", "parts", "ignition",
 ];
 
 fn check(row: &Value) {
@@ -77,6 +80,9 @@ fn check(row: &Value) {
         .iter()
         .map(|(finding, _)| finding.message())
         .collect();
+    if row["joins"] == true {
+        assert!(!wanted.contains("error"), "it makes a node");
+    }
     assert_eq!(found.join(", "), wanted, "{row}\n{messages:#?}");
 }
 
@@ -144,6 +150,13 @@ fn config_of(row: &Value) -> Object {
         .filter_map(|(key, path)| Some((row.get(key)?, path)))
     {
         *path.split('.').fold(&mut spec, |map, key| &mut map[key]) = value.clone();
+    }
+    if let Some(patch) = row.get("patch") {
+        spec["joinConfiguration"]["patches"] = json!({"directory": "/etc/kubernetes/patches"});
+        let file =
+            json!({"path": "/etc/kubernetes/patches/kubeletconfiguration.yaml", "content": patch});
+        let others = spec["files"].as_array().into_iter().flatten().cloned();
+        spec["files"] = others.chain([file]).collect();
     }
     if row.get("additional").is_some() {
         spec["format"] = "ignition".into();

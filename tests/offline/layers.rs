@@ -14,7 +14,7 @@ const PURE: [&str; 10] = [
     "text", "lenient", "syntax", "payload", "finding", "model", "predict", "rules", "judge",
     "diagnose",
 ];
-const WITH_IO: [&str; 5] = ["outbound", "azure", "cluster", "files", "cli"];
+const WITH_IO: [&str; 6] = ["outbound", "azure", "cluster", "files", "preflight", "cli"];
 
 #[test]
 fn no_layer_uses_a_later_one() {

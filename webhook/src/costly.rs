@@ -21,7 +21,7 @@ pub async fn judge_payload<T: Send + 'static>(
     run(PAYLOAD_TURNS.acquire().await.ok()?, work).await
 }
 
-/// A template only ever draws warnings, so it does not wait long.
+/// A template's faults are met again in its Secrets, so it does not wait long.
 /// The error says that it was not judged.
 pub async fn judge_template<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,

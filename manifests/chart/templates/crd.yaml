@@ -98,6 +98,16 @@ spec:
                 sentTokenID:
                   description: The public ID of the join token in the last request that Azure accepted.
                   type: string
+                tokens:
+                  description: For a pool, the join tokens of its last few payloads, oldest first.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    required: [id, hash]
+                    properties:
+                      id: {type: string, description: The token's public ID.}
+                      hash: {type: string, description: What CAPZ tags the scale set with when it sends that payload.}
                 diagnosis:
                   description: Why the machine has no node. The monitor sets it, and removes it when the node joins.
                   type: object

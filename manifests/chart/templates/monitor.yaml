@@ -160,6 +160,10 @@ spec:
 - apiGroups: [bootstrap.cluster.x-k8s.io]
   resources: {{ include "bootcheck.configResources" . }}
   verbs: [get]
+- {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [list]}
+- {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [list]}
+- {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigs, kubeadmconfigtemplates], verbs: [list]}
+- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates], verbs: [list]}
 - {apiGroups: [machine.openshift.io], resources: [machines], verbs: [list, watch]}
 - {apiGroups: [bootcheck.dev], resources: [bootstraprecords], verbs: [get, list, watch, create, update, delete]}
 {{- end }}

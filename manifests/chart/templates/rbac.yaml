@@ -27,9 +27,10 @@ rules:
 - apiGroups: [bootstrap.cluster.x-k8s.io]
   resources: {{ include "bootcheck.configResources" . }}
   verbs: [get]
-- {apiGroups: [cluster.x-k8s.io], resources: [machinesets, machinedeployments], verbs: [get]}
+- {apiGroups: [cluster.x-k8s.io], resources: [machinesets], verbs: [get]}
+- {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [get, list]}
 - {apiGroups: [bootstrap.cluster.x-k8s.io], resources: [kubeadmconfigtemplates], verbs: [get]}
-- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates], verbs: [get]}
+- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinetemplates, azureclusters], verbs: [get]}
 - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [azuremachinepoolmachines], verbs: [list]}
 - {apiGroups: [controlplane.cluster.x-k8s.io], resources: [kubeadmcontrolplanes], verbs: [get]}
 - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [get, list, watch]}

@@ -53,7 +53,7 @@ webhooks:
       - name: custom-data-changes
         expression: {{ include "bootcheck.changes" (print $profile ".?osProfile.?customData") | quote }}
   {{- end }}
-  {{- /* These only ever warn, so an outage must not block them even when the rest fail closed. */}}
+  {{- /* Their faults are met again in the Secrets, so an outage must not block them even when the rest fail closed. */}}
   {{- range list
     (list "bootstrap" "kubeadmconfigs" "?spec")
     (list "bootstrap" "kubeadmconfigtemplates" "?spec.?template.?spec")
@@ -76,6 +76,7 @@ webhooks:
           != oldObject.{{ last . }}.?joinConfiguration{{ if eq (index . 1) "kubeadmconfigs" }}.?nodeRegistration{{ end }}
           {{- if eq (index . 1) "kubeadmcontrolplanes" }}
           || object.?spec.?version != oldObject.?spec.?version
+          || object.?spec.?machineTemplate != oldObject.?spec.?machineTemplate
           {{- end }}
   {{- end }}
   {{- $spec := "?spec.?template.?spec" }}
@@ -92,6 +93,9 @@ webhooks:
         expression: >-
           {{ include "bootcheck.changes" (print $spec ".?version") }}
           || object.{{ $spec }}.?bootstrap.?configRef.?name != oldObject.{{ $spec }}.?bootstrap.?configRef.?name
+          || object.{{ $spec }}.?infrastructureRef.?name != oldObject.{{ $spec }}.?infrastructureRef.?name
+          || object.{{ $spec }}.?failureDomain != oldObject.{{ $spec }}.?failureDomain
+          || object.?spec.?failureDomains != oldObject.?spec.?failureDomains
       {{- if eq . "machinepools" }}
       - name: not-a-new-secret
         expression: >-

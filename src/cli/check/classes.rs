@@ -41,7 +41,12 @@ impl<'a> Classes<'a, '_> {
         let Self { saved, scene, .. } = *self;
         // A Cluster does not name its cloud.
         // Guess Azure from its file's other objects, or from its class's name.
-        let azure_files: HashSet<_> = saved.guests.iter().map(|(origin, _)| origin.file).collect();
+        let azure_files: HashSet<_> = saved
+            .rollouts
+            .vms
+            .iter()
+            .map(|(origin, _)| origin.file)
+            .collect();
         let classes = saved.classes.iter().map(|(_, found)| &found.class);
         let azure_classes: HashSet<_> = classes
             .filter(|class| class.is_on_azure())

@@ -4,17 +4,17 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::classes::Classes;
+use super::rollouts::{self, Azure};
 use super::saved::{Saved, SavedTemplate};
 use super::scene::{Scene, Used, key};
 use super::templates;
 use crate::cli::args::RuleArgs;
-use crate::cluster::objects;
 use crate::diagnose::{Assessment, Context, assess, source_in_files};
 use crate::files::{self, Entry, SavedFile};
 use crate::finding::{Finding, Verdict};
 use crate::model::{
-    Config, Data, Facts, Fleet, Identity, Joined, Machine, Origin, Reference, Secret, SecretKey,
-    Source, Use, kind,
+    Config, Data, Facts, Fleet, Identity, Joined, Machine, Origin, Reference, Rollout, Secret,
+    SecretKey, Source, Use, kind,
 };
 use crate::payload::{Guest, Payload};
 use crate::syntax::STAND_IN;
@@ -29,8 +29,6 @@ pub struct Manifests {
     joined: Vec<Joined>,
     /// The Secrets that have `${NAME}` in their `stringData`.
     with_variables: HashSet<Origin>,
-    /// The Secrets that a MachineDeployment names, by namespace and name.
-    of_rollouts: HashSet<(String, String)>,
 }
 
 impl Manifests {
@@ -42,7 +40,6 @@ impl Manifests {
             saved: Saved::default(),
             joined: Vec::new(),
             with_variables: HashSet::new(),
-            of_rollouts: HashSet::new(),
         }
     }
 
@@ -58,9 +55,6 @@ impl Manifests {
         if object.uid().is_empty() && values.any(|value| value.contains("${")) {
             self.with_variables.insert(origin);
         }
-        self.of_rollouts.extend(
-            objects::secret_of_rollout(object).map(|name| (object.namespace().to_owned(), name)),
-        );
         files::add_to(&mut self.fleet, object, origin);
         self.saved.add(entry, origin);
     }
@@ -72,7 +66,11 @@ impl Manifests {
 
     /// A result for each machine and class, and for each Secret and config that none of those uses.
     /// Also gives the files that were used.
-    pub fn assess(mut self, files: &[SavedFile]) -> (Vec<(Origin, Assessment)>, Vec<usize>) {
+    pub async fn assess(
+        mut self,
+        files: &[SavedFile],
+        azure: Option<Azure<'_>>,
+    ) -> (Vec<(Origin, Assessment)>, Vec<usize>) {
         let folder = |file: &SavedFile| {
             Path::new(&file.name)
                 .parent()
@@ -81,6 +79,7 @@ impl Manifests {
         };
         self.fleet.folders = files.iter().map(folder).collect();
         self.withhold_kustomize_patches(files);
+        self.saved.fill_templates(&self.fleet);
         self.joined = self.fleet.joined_machines();
         self.joined.extend(
             self.fleet
@@ -107,6 +106,7 @@ impl Manifests {
             .assess(),
         );
         assessments.extend(templates::assess(&self.saved, scene, &mut used));
+        rollouts::add_to(&mut assessments, &self.saved, scene, azure).await;
         (
             assessments,
             used.into_iter().map(|(origin, ..)| origin.file).collect(),
@@ -146,7 +146,21 @@ impl Manifests {
         scene: Scene,
         used: &mut Used<'a>,
     ) -> Vec<(Origin, Assessment)> {
-        let mut referred = self.of_rollouts.clone();
+        let mut referred = HashSet::new();
+        for (_, rollout) in self
+            .saved
+            .rollouts
+            .all
+            .iter()
+            .filter(|(_, it)| it.may_be_on_azure())
+        {
+            referred.extend(
+                rollout
+                    .secret
+                    .clone()
+                    .map(|name| (rollout.id.namespace.clone(), name)),
+            );
+        }
         for (_, machine) in self
             .fleet
             .machines
@@ -193,6 +207,10 @@ impl Manifests {
             let facts = Facts {
                 source: Source::Secret(secret),
                 config,
+                assumed_version: self
+                    .rollout_naming(secret, *origin)
+                    .and_then(|rollout| rollout.version),
+                assumed_guest: self.guest_of_rollout_naming(secret, *origin),
                 ..Facts::default()
             };
             assessments.push((
@@ -201,6 +219,33 @@ impl Manifests {
             ));
         }
         assessments
+    }
+
+    /// The one rollout whose machines get this hand-made Secret.
+    /// Several may differ, so then there is none.
+    fn rollout_naming(&self, secret: &Secret, place: Origin) -> Option<&Rollout> {
+        let id = &secret.id;
+        let gets_it = |(origin, rollout): &&(Origin, Rollout)| {
+            let nearest = || {
+                self.fleet
+                    .secrets
+                    .find(&id.kind, &id.namespace, &id.name, self.fleet.near(*origin))
+            };
+            rollout.secret.as_ref() == Some(&id.name)
+                && rollout.id.namespace == id.namespace
+                && nearest().is_some_and(|(own, _)| *own == place)
+        };
+        let mut users = self.saved.rollouts.all.iter().filter(gets_it);
+        let (_, first) = users.next()?;
+        users.next().is_none().then_some(first)
+    }
+
+    fn guest_of_rollout_naming(&self, secret: &Secret, place: Origin) -> Option<Guest> {
+        let rollout = self.rollout_naming(secret, place)?;
+        self.saved
+            .rollouts
+            .vm_of(rollout, self.fleet.near(place))?
+            .guest
     }
 
     /// An empty Secret beside a kustomization is a patch if another Secret of its name has a
@@ -362,8 +407,8 @@ impl Manifests {
         predicted: Option<&[Finding]>,
     ) -> Assessment {
         let facts = Facts {
-            assumed_guest: self.guest,
-            assumed_version: self.rules.kubernetes_version,
+            assumed_guest: facts.assumed_guest.or(self.guest),
+            assumed_version: self.rules.kubernetes_version.or(facts.assumed_version),
             ..facts
         };
         assess(

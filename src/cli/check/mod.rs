@@ -2,6 +2,7 @@
 
 mod classes;
 mod manifests;
+mod rollouts;
 mod run;
 mod saved;
 mod scene;

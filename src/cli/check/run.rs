@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use globset::{Glob, GlobSet};
 
 use super::manifests::Manifests;
+use super::rollouts::Azure;
+use crate::azure::args::AzureArgs;
 use crate::cli::args::RuleArgs;
 use crate::cli::assessments::unreadable;
 use crate::cli::report::{self, Account, Columns, Fate, Format};
@@ -13,6 +16,8 @@ use crate::diagnose::Assessment;
 use crate::files::{self, Loaded, SavedFile, Skip, triage};
 use crate::model::{Data, Facts, Identity, Origin, Source};
 use crate::payload::{Guest, Payload};
+
+const AZURE_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct CheckArgs {
@@ -30,6 +35,8 @@ pub struct CheckArgs {
     list_files: bool,
     #[command(flatten)]
     rules: RuleArgs,
+    #[command(flatten)]
+    azure: AzureArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -38,7 +45,7 @@ enum Os {
     Windows,
 }
 
-pub fn run(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
+pub async fn run(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
     if args.paths.is_empty() {
         anyhow::ensure!(
             !std::io::IsTerminal::is_terminal(&std::io::stdin()),
@@ -50,7 +57,7 @@ pub fn run(mut args: CheckArgs, format: Format) -> anyhow::Result<ExitCode> {
         Os::Linux => Guest::Linux,
         Os::Windows => Guest::Windows,
     });
-    let (assessments, account) = check(&args, guest)?;
+    let (assessments, account) = check(&args, guest).await?;
     let account =
         (args.list_files || args.paths.iter().any(|path| path.is_dir())).then_some(&account);
     // A program that reads the output still gets a document.
@@ -69,7 +76,15 @@ fn parse_glob(pattern: &str) -> Result<Glob, globset::Error> {
     Glob::new(pattern.trim_start_matches("./").trim_end_matches('/'))
 }
 
-fn check(args: &CheckArgs, guest: Option<Guest>) -> anyhow::Result<(Vec<Assessment>, Account)> {
+async fn check(
+    args: &CheckArgs,
+    guest: Option<Guest>,
+) -> anyhow::Result<(Vec<Assessment>, Account)> {
+    let arm = args.azure.connect(AZURE_TIMEOUT)?;
+    let azure = arm.as_ref().map(|arm| Azure {
+        arm,
+        subscription: args.azure.azure_subscription.as_deref(),
+    });
     let mut manifests = Manifests::new(guest, args.rules.clone());
     let mut assessments = Vec::new();
     let mut not_judged = Vec::new();
@@ -96,7 +111,7 @@ fn check(args: &CheckArgs, guest: Option<Guest>) -> anyhow::Result<(Vec<Assessme
         manifests.forget_file(file.index);
         not_judged.push((file.index, fate));
     });
-    let (of_objects, mut judged) = manifests.assess(&files);
+    let (of_objects, mut judged) = manifests.assess(&files, azure).await;
     assessments.extend(of_objects);
     // Unlike `sort_by_key`, this makes no second copy of them.
     assessments.sort_by_cached_key(|(origin, _)| (origin.file, origin.line));

@@ -8,8 +8,7 @@ use crate::cluster::objects;
 use crate::files::Entry;
 use crate::files::manifest::FieldLines;
 use crate::finding::RuleSet;
-use crate::model::{ByName, Identity, Near, Origin, Reference, Rollout, Template};
-use crate::payload::Guest;
+use crate::model::{ByName, Fleet, Identity, Near, Origin, Reference, Rollout, Rollouts, Template};
 use crate::predict::topology::{Class, Topology};
 
 type Lines = HashMap<String, FieldLines>;
@@ -30,9 +29,8 @@ pub struct Saved {
     pub templates: ByName<SavedTemplate>,
     /// Of the objects that a class may patch.
     pub specs: ByName<Value>,
-    pub guests: ByName<Guest>,
     pub classes: ByName<SavedClass>,
-    pub rollouts: Vec<(Origin, Rollout)>,
+    pub rollouts: Rollouts,
     pub clusters: Vec<(Origin, Topology)>,
 }
 
@@ -53,13 +51,9 @@ impl Saved {
             ..
         } = &object.identity();
         let has_variables = object.uid().is_empty();
-        self.rollouts
-            .extend(objects::rollout(&object).map(|rollout| (origin, rollout)));
+        objects::add_to_rollouts(&mut self.rollouts, &object, origin);
         self.clusters
             .extend(objects::topology(&object).map(|topology| (origin, topology)));
-        if let Some(guest) = objects::guest_of_machines(&object) {
-            self.guests.insert(kind, namespace, name, origin, guest);
-        }
         if kind.ends_with("Template") {
             self.specs
                 .insert(kind, namespace, name, origin, object.spec());
@@ -92,16 +86,26 @@ impl Saved {
     pub fn forget_file(&mut self, file: usize) {
         self.templates.forget_file(file);
         self.specs.forget_file(file);
-        self.guests.forget_file(file);
         self.classes.forget_file(file);
-        self.rollouts.truncate(
-            self.rollouts
-                .partition_point(|(origin, _)| origin.file < file),
-        );
+        self.rollouts.forget_file(file);
         self.clusters.truncate(
             self.clusters
                 .partition_point(|(origin, _)| origin.file < file),
         );
+    }
+
+    /// Puts the text of each `contentFrom` that the files hold into its template.
+    pub fn fill_templates(&mut self, fleet: &Fleet) {
+        for (origin, saved) in self.templates.iter_mut() {
+            self.rollouts.fill(&mut saved.template, fleet.near(*origin));
+        }
+    }
+
+    /// In the order of the files.
+    pub fn rollouts_in_order(&self) -> Vec<&(Origin, Rollout)> {
+        let mut all: Vec<_> = self.rollouts.all.iter().collect();
+        all.sort_by_key(|(origin, rollout)| (origin.file, origin.line, &rollout.id.name));
+        all
     }
 
     pub fn template(

@@ -37,8 +37,15 @@ pub fn assess<'a>(
     let mut assessments = Vec::new();
     // A template that is here with no use is used only outside Azure.
     let mut uses: HashMap<Key, Vec<Use>> = HashMap::new();
-    for (origin, rollout) in &saved.rollouts {
-        let Rollout { id, template, .. } = rollout;
+    for (origin, rollout) in saved.rollouts_in_order() {
+        let Rollout {
+            id,
+            template: Some(template),
+            ..
+        } = rollout
+        else {
+            continue;
+        };
         let own = use_by(rollout, *origin, saved, scene);
         // A control plane holds its own config.
         if *template == id.reference() {
@@ -82,15 +89,9 @@ pub fn assess<'a>(
 
 /// `None` for a rollout that is not on Azure.
 fn use_by(rollout: &Rollout, origin: Origin, saved: &Saved, scene: Scene) -> Option<Use> {
-    let near = scene.fleet.near(origin);
-    let infra = rollout.infra.as_ref();
-    let guest = infra.and_then(|infra| {
-        saved
-            .guests
-            .get(&infra.kind, &rollout.id.namespace, &infra.name, near)
-    });
+    let vm = saved.rollouts.vm_of(rollout, scene.fleet.near(origin));
     rollout.may_be_on_azure().then_some(Use {
-        guest: guest.copied(),
+        guest: vm.and_then(|vm| vm.guest),
         version: rollout.version,
     })
 }

@@ -27,6 +27,8 @@ struct Entry<'a> {
     completeness: Option<Completeness>,
     findings: Vec<&'a Finding>,
     notes: &'a [String],
+    #[serde(rename = "notRead", skip_serializing_if = "<[_]>::is_empty")]
+    not_read: &'a [&'static str],
     #[serde(skip_serializing_if = "Option::is_none")]
     cause: Option<&'a Explanation>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,6 +71,7 @@ fn entry(assessment: &Assessment) -> Entry<'_> {
         completeness: assessment.completeness,
         findings: worst_first(assessment),
         notes: &assessment.notes,
+        not_read: &assessment.not_read,
         cause: assessment.cause.as_deref(),
         diagnosis: assessment.diagnosis.as_deref(),
     }

@@ -17,6 +17,8 @@ pub struct Overview {
     pub is_diagnosis: bool,
     /// Notes that every result has. They are printed once.
     pub shared_notes: Vec<String>,
+    /// Each source of facts that was not read, with the number of rollouts that lack it.
+    pub not_read: BTreeMap<&'static str, usize>,
 }
 
 impl Overview {
@@ -36,6 +38,9 @@ impl Overview {
                 .extend(assessment.findings().iter().map(|finding| finding.code()));
             if assessment.verdict() != Verdict::Fail {
                 overview.completeness.extend(assessment.completeness);
+            }
+            for source in &assessment.not_read {
+                *overview.not_read.entry(source).or_default() += 1;
             }
             overview.is_diagnosis |= assessment.diagnosis.is_some();
         }

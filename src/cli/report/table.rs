@@ -39,6 +39,7 @@ pub fn write(
         .shared_notes
         .iter()
         .try_for_each(|note| writeln!(out, "note, for all: {}\n", escaped(note)))?;
+    write_not_read(out, overview)?;
     let tally = [
         Verdict::Pass,
         Verdict::Warn,
@@ -73,6 +74,29 @@ pub fn write(
         )?;
     }
     Ok(())
+}
+
+fn write_not_read(out: &mut impl Write, overview: &Overview) -> io::Result<()> {
+    let describe = |(source, count): (&&str, &usize)| {
+        let what = match *source {
+            "azure" => "Azure (--azure)",
+            "workload-cluster" => "the workload cluster (audit --tokens)",
+            "cluster" => "the Cluster or the AzureCluster",
+            "machine-template" => "the machine template",
+            "secrets" => "a Secret that the config names",
+            _ => "the bootstrap template",
+        };
+        format!("{what} for {}", counted(*count, "rollout"))
+    };
+    let sources: Vec<_> = overview.not_read.iter().map(describe).collect();
+    if sources.is_empty() {
+        return Ok(());
+    }
+    writeln!(
+        out,
+        "Not read, so their rules did not run: {}.\n",
+        sources.join("; ")
+    )
 }
 
 fn colour(verdict: Verdict) -> Style {

@@ -1,14 +1,13 @@
 //! Secrets, and the configs and templates from which they are rendered.
 
-use serde::Deserialize;
 use serde_json::Value;
 
-use super::shapes::{ObjectRef, Templated, owning_machine};
+use super::rollout::has_first_node;
+use super::shapes::owning_machine;
 use crate::cluster::Object;
-use crate::lenient::{Lenient, Text};
 use crate::model::Role;
 use crate::model::kind::{self, BOOTSTRAP, CONTROL_PLANE, group_of};
-use crate::model::{CLUSTER_LABEL, Config, Data, Rollout, Secret, Template};
+use crate::model::{CLUSTER_LABEL, Config, Data, Secret, Template};
 use crate::payload::{Payload, Provider};
 use crate::predict::declared_by;
 
@@ -68,34 +67,6 @@ pub fn config(object: &Object) -> Option<Config> {
     })
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ControlPlaneMachines {
-    machine_template: Lenient<MachineTemplate>,
-    /// Where earlier versions of RKE2's and k3s's have it.
-    #[serde(alias = "infrastructureTemplate")]
-    infrastructure_ref: Lenient<ObjectRef>,
-    version: Text,
-}
-
-/// v1beta2 moved the flag under `initialization`.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ControlPlaneStatus {
-    #[serde(alias = "controlPlaneInitialized")]
-    initialized: Lenient<bool>,
-    initialization: Option<Box<ControlPlaneStatus>>,
-}
-
-/// v1beta2 moved the reference under `spec`.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct MachineTemplate {
-    #[serde(alias = "infrastructureTemplate")]
-    infrastructure_ref: Lenient<ObjectRef>,
-    spec: Option<Box<MachineTemplate>>,
-}
-
 pub fn template(object: &Object) -> Option<Template> {
     if ![BOOTSTRAP, CONTROL_PLANE].contains(&group_of(&object.api_version)) {
         return None;
@@ -115,10 +86,8 @@ pub fn template(object: &Object) -> Option<Template> {
         None => spec.init_configuration.is_some(),
     };
     let role = if group_of(&object.api_version) == CONTROL_PLANE {
-        let status: ControlPlaneStatus = object.status();
         Role::ControlPlane {
-            has_first_node: *status.initialized
-                || status.initialization.is_some_and(|it| *it.initialized),
+            has_first_node: has_first_node(object),
         }
     } else if object.is(kind::KUBEADM_CONFIG) && is_control_plane {
         Role::ControlPlane {
@@ -131,35 +100,5 @@ pub fn template(object: &Object) -> Option<Template> {
         role,
         ignored: object.ignored(),
         ..template
-    })
-}
-
-pub(super) fn control_plane_rollout(object: &Object) -> Option<Rollout> {
-    let ControlPlaneMachines {
-        machine_template,
-        infrastructure_ref,
-        version,
-    } = match object.kind.as_str() {
-        _ if group_of(&object.api_version) != CONTROL_PLANE => return None,
-        kind if Template::layout_of(kind).is_none() => return None,
-        kind if kind.ends_with("Template") => object.spec::<Templated<_>>().template.spec,
-        _ => object.spec(),
-    };
-    let infra = machine_template
-        .infrastructure_ref
-        .get()
-        .or_else(|| machine_template.spec.as_ref()?.infrastructure_ref.get());
-    let infra = infra.or(infrastructure_ref.get());
-    let id = object.identity();
-    let owner = object.owners().find(|owner| owner.is(kind::CLUSTER));
-    let cluster = object
-        .label(CLUSTER_LABEL)
-        .or(owner.map(|owner| owner.name));
-    Some(Rollout {
-        template: id.reference(),
-        id,
-        cluster,
-        infra,
-        version: version.parse().ok(),
     })
 }

@@ -1,19 +1,11 @@
 //! Puts an object of any kind where it belongs in the model.
 
 use super::bootstrap::{config, secret};
-use super::infra::{azure_cluster, cluster, guest_of_machines, infra, instance, pool_of};
-use super::machine::{machine, rollout};
+use super::infra::{azure_cluster, cluster, infra, instance, pool_of};
+use super::machine::machine;
 use super::progress::failure_event;
 use crate::cluster::{Object, records};
-use crate::model::{Fleet, Origin, Rollouts, kind};
-
-pub fn add_to_rollouts(rollouts: &mut Rollouts, object: &Object) {
-    if let Some(rollout) = rollout(object) {
-        rollouts.add(rollout);
-    } else if let Some(guest) = guest_of_machines(object) {
-        rollouts.add_guest(&object.identity(), guest);
-    }
-}
+use crate::model::{Fleet, Origin, kind};
 
 /// Keeps what matters of an object, and nothing of the kinds that do not.
 pub fn add_to(fleet: &mut Fleet, object: &Object, origin: Origin) {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::progress::progress;
-use super::shapes::{ObjectRef, Templated, owning_machine};
+use super::shapes::{ObjectRef, owning_machine};
 use crate::azure::profile::OsDisk;
 use crate::cluster::Object;
 use crate::lenient::{Lenient, List, Text};
@@ -146,16 +146,6 @@ pub fn pool_of(instance: &Object) -> Option<String> {
         .map(|owner| owner.name);
     owner
         .or_else(|| instance.label("azuremachinepool.infrastructure.cluster.x-k8s.io/machine-pool"))
-}
-
-/// The guest of the machines that are made from an AzureMachineTemplate or an AzureMachinePool.
-pub fn guest_of_machines(object: &Object) -> Option<Guest> {
-    if object.is(kind::AZURE_MACHINE_TEMPLATE) {
-        return object.spec::<Templated<VmSpec>>().template.spec.guest();
-    }
-    object
-        .is(kind::AZURE_MACHINE_POOL)
-        .then(|| infra(object)?.guest)?
 }
 
 pub fn cluster(object: &Object) -> Option<Cluster> {

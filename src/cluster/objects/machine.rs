@@ -8,7 +8,7 @@ use super::shapes::{ObjectRef, Templated};
 use crate::azure::profile::VmProfile;
 use crate::cluster::Object;
 use crate::lenient::{Lenient, Text};
-use crate::model::{CLUSTER_LABEL, Data, Machine, MachineKind, Platform, Rollout, kind};
+use crate::model::{CLUSTER_LABEL, Data, Machine, MachineKind, Platform};
 use crate::payload::Guest;
 
 const DEPLOYMENT_LABEL: &str = "cluster.x-k8s.io/deployment-name";
@@ -119,45 +119,6 @@ pub fn machine(object: &Object) -> Option<Machine> {
         is_deleting: object.is_deleting(),
         is_paused: object.annotation("cluster.x-k8s.io/paused").is_some(),
         progress: progress(object),
-    })
-}
-
-pub fn rollout(object: &Object) -> Option<Rollout> {
-    if ![
-        kind::MACHINE_DEPLOYMENT,
-        kind::MACHINE_SET,
-        MachineKind::MachinePool.kind(),
-    ]
-    .iter()
-    .any(|kind| object.is(*kind))
-    {
-        return super::bootstrap::control_plane_rollout(object);
-    }
-    let PoolSpec {
-        cluster_name,
-        template,
-    } = object.spec();
-    Some(Rollout {
-        id: object.identity(),
-        cluster: cluster_name.owned(),
-        template: template.spec.bootstrap.config_ref.get()?,
-        infra: template.spec.infrastructure_ref.get(),
-        version: template.spec.version.parse().ok(),
-    })
-}
-
-/// The hand-made Secret of a MachineDeployment's or a MachineSet's machines on Azure.
-pub fn secret_of_rollout(object: &Object) -> Option<String> {
-    let is_rollout = object.is(kind::MACHINE_DEPLOYMENT) || object.is(kind::MACHINE_SET);
-    let spec = is_rollout
-        .then(|| object.spec::<PoolSpec>())?
-        .template
-        .0
-        .spec;
-    spec.bootstrap.0.data_secret_name.0.filter(|_| {
-        spec.infrastructure_ref
-            .get()
-            .is_none_or(|infra| infra.is_azure())
     })
 }
 

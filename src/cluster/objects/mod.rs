@@ -7,11 +7,15 @@ mod fleet;
 mod infra;
 mod machine;
 mod progress;
+mod rollout;
 mod shapes;
+mod surroundings;
 
 pub use bootstrap::{config, secret, template};
 pub use class::{class, topology};
-pub use fleet::{add_to, add_to_rollouts, name_by_which_used, remove_from};
-pub use infra::{azure_cluster, cluster, guest_of_machines, infra, instance, pool_of};
-pub use machine::{machine, rollout, secret_of_rollout};
+pub use fleet::{add_to, name_by_which_used, remove_from};
+pub use infra::{azure_cluster, cluster, infra, instance, pool_of};
+pub use machine::machine;
 pub use progress::failure_event;
+pub use rollout::rollout;
+pub use surroundings::{add_to_rollouts, vm_template};

@@ -1,6 +1,6 @@
 //! What runs before kubeadm, and so whether it may have changed the files that kubeadm reads.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::invocation::runs_kubeadm;
 use super::programs::{self, Program};
@@ -9,24 +9,23 @@ use crate::payload::commands::{Commands, Interpreter};
 use crate::payload::setup::{File, Setup};
 use crate::syntax::STAND_IN;
 use crate::syntax::shell::{Command, End, Script, Word};
+use crate::text::is_among;
 
 /// Of scripts that run scripts.
 const MAX_DEPTH: usize = 3;
-/// Text by which a command could name kubeadm's files or the kubelet's.
-const SIGNS: [&str; 6] = [
-    "kubeadm",
-    "kubelet",
-    "/pki",
-    "/run/k",
-    "/run/*",
-    "kubernetes/manifests",
-];
+/// These only read the files that they name.
+const READERS: &str = "cat head sha256sum tail";
 
 pub struct BeforeKubeadm<'a> {
     setup: &'a Setup,
     /// The commands up to kubeadm's.
     text: &'a str,
-    may_change_files: bool,
+    /// Some code that we cannot read runs, and may change any file.
+    runs_unseen_code: bool,
+    /// The text of each command or redirection that may change the files that it names.
+    edits: Vec<String>,
+    /// The scripts in which an edit has a variable, which may hold any name that the script has.
+    scripts_with_loose_edits: Vec<String>,
     /// A program that we cannot follow is told of kubeadm, or is the payload's own.
     may_hand_over: bool,
     /// The files that commands make anew.
@@ -51,7 +50,9 @@ impl<'a> BeforeKubeadm<'a> {
         let mut before = Self {
             setup,
             text,
-            may_change_files: false,
+            runs_unseen_code: false,
+            edits: Vec::new(),
+            scripts_with_loose_edits: Vec::new(),
             may_hand_over: false,
             made: Vec::new(),
             unread: setup
@@ -64,52 +65,97 @@ impl<'a> BeforeKubeadm<'a> {
         };
         match script {
             Some(script) => before.follow_commands(script, text, 0, budget),
-            None => before.may_change_files = !text.trim().is_empty(),
+            None => before.search_unparsed(text),
         }
         before
     }
 
+    /// For code that we cannot parse, as on Windows. Any line may be an edit,
+    /// and a script that the payload lacks may do anything.
+    fn search_unparsed(&mut self, text: &str) {
+        self.edits.push(text.to_owned());
+        let plain = |path: &str| path.replace('\\', "/").to_lowercase();
+        let own: HashSet<_> = self
+            .setup
+            .files
+            .iter()
+            .filter(|file| file.body.is_some())
+            .map(|file| plain(file.name()))
+            .collect();
+        let words = text.split(|c: char| c.is_whitespace() || "\"';&/\\".contains(c));
+        let mut scripts = words.filter(|word| programs::has_script_suffix(word));
+        self.runs_unseen_code |= scripts.any(|script| !own.contains(&plain(script)));
+    }
+
     fn follow_commands(&mut self, script: &Script, text: &str, depth: usize, budget: &mut usize) {
-        self.may_change_files |=
-            matches!(script.end, End::Unknown { statement } if statement < text.len());
-        let script_names_files = has_sign(text);
-        // A variable may hold any name that the script has.
-        let may_name_file =
-            |word: &Word| has_sign(&word.text) || (word.has_expansion && script_names_files);
+        if let End::Unknown { statement } = script.end {
+            self.search_unparsed(text.get(statement..).unwrap_or_default());
+        }
+        let mut has_loose_edit = false;
         for command in script
             .commands
             .iter()
             .filter(|command| command.range.start < text.len())
         {
             let words = programs::unwrapped(command);
-            let source = text.get(command.range.clone()).unwrap_or_default();
-            match programs::program_of(command) {
-                Program::Inert => {}
-                Program::FileTool => {
-                    self.may_change_files |= has_sign(source) || words.iter().any(may_name_file)
-                }
-                Program::Unknown if self.follow_script(command, depth, budget) => {}
+            let may_edit = match programs::program_of(command) {
+                Program::Inert => false,
+                Program::FileTool => !words
+                    .first()
+                    .is_some_and(|word| is_among(programs::name_of(word), READERS)),
+                Program::Unknown if self.follow_script(command, depth, budget) => false,
                 Program::Unknown => {
-                    self.may_change_files = true;
-                    self.may_hand_over |= words
-                        .iter()
-                        .any(|word| self.may_lead_to_kubeadm(&word.text));
+                    self.note_unknown_program(command);
+                    true
                 }
-            }
-            self.may_change_files |= command.targets.iter().any(may_name_file);
-            let written = match words.first().map(programs::name_of) {
-                Some("cp" | "install" | "ln" | "mv") => &words[words.len() - 1..],
-                Some("curl" | "tee" | "wget") => words,
-                _ => &[],
             };
-            self.made.extend(
-                command
-                    .targets
-                    .iter()
-                    .chain(written)
-                    .map(|word| word.text.clone()),
-            );
+            if may_edit {
+                self.edits
+                    .extend(text.get(command.range.clone()).map(str::to_owned));
+                has_loose_edit |= words.iter().any(|word| word.has_expansion);
+            }
+            self.edits
+                .extend(command.targets.iter().map(|word| word.text.clone()));
+            has_loose_edit |= command.targets.iter().any(|word| word.has_expansion);
+            self.note_made_files(command);
         }
+        if has_loose_edit {
+            self.scripts_with_loose_edits.push(text.to_owned());
+        }
+    }
+
+    fn note_unknown_program(&mut self, command: &Command) {
+        let words = programs::unwrapped(command);
+        self.may_hand_over |= words
+            .iter()
+            .any(|word| self.may_lead_to_kubeadm(&word.text));
+        // The text of the payload's own scripts and units is searched for each file's name.
+        let is_own = |word: &Word| {
+            let file = self.unread.get(word.text.as_str());
+            file.is_some_and(|file| file.body.is_some())
+        };
+        let runs_own_file = match words {
+            [first, rest @ ..] if programs::is_interpreter(first) => rest.iter().any(is_own),
+            [first, ..] => is_own(first),
+            [] => false,
+        };
+        self.runs_unseen_code |= !runs_own_file && programs::runs_unseen_code(command);
+    }
+
+    fn note_made_files(&mut self, command: &Command) {
+        let words = programs::unwrapped(command);
+        let written = match words.first().map(programs::name_of) {
+            Some("cp" | "install" | "ln" | "mv") => &words[words.len() - 1..],
+            Some("curl" | "tee" | "wget") => words,
+            _ => &[],
+        };
+        self.made.extend(
+            command
+                .targets
+                .iter()
+                .chain(written)
+                .map(|word| word.text.clone()),
+        );
     }
 
     /// For a word of a command whose program we do not know.
@@ -185,16 +231,26 @@ impl<'a> BeforeKubeadm<'a> {
     }
 
     /// Whether the file may have changed by the time kubeadm reads it.
-    /// `name` is how a command would refer to it.
-    pub fn may_rewrite(&self, file: &File, name: &str) -> bool {
-        let is_in_run = file.path.starts_with("/run/");
-        let matches_pattern =
-            |code: &str| is_in_run && (code.contains("/run/k") || code.contains("/run/*"));
-        self.may_change_files
-            || self
-                .setup
-                .other_code(&file.path)
-                .any(|code| code.contains(name) || matches_pattern(code))
+    pub fn may_rewrite(&self, file: &File) -> bool {
+        let edits = self
+            .edits
+            .iter()
+            .chain(&self.scripts_with_loose_edits)
+            .map(String::as_str);
+        let mut code = edits.chain(self.setup.other_scripts(&file.path));
+        self.runs_unseen_code || code.any(|code| may_name(code, file))
+    }
+
+    /// Whether something that runs before kubeadm may make a file or a folder at this path.
+    pub fn may_make(&self, path: &str) -> bool {
+        let path = path.trim_end_matches('/');
+        let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);
+        // A download or an archive may be put into the folder above.
+        let is_specific = parent.matches('/').count() > 2;
+        let mut code = self.setup.other_scripts("").chain([self.text]);
+        self.runs_unseen_code
+            || self.setup.may_have_other_files()
+            || code.any(|code| code.contains(path) || (is_specific && code.contains(parent)))
     }
 }
 
@@ -234,8 +290,25 @@ impl<'a> ScriptCall<'a> {
     }
 }
 
-fn has_sign(text: &str) -> bool {
-    SIGNS.iter().any(|sign| text.contains(sign))
+/// Whether the code names the file, or its folder in a way that may include the file.
+fn may_name(code: &str, file: &File) -> bool {
+    let (folder, name) = file.path.rsplit_once('/').unwrap_or_default();
+    if folder.starts_with("/run/") && (code.contains("/run/k") || code.contains("/run/*")) {
+        return true;
+    }
+    // A name such as `kubelet` or `config.toml` is too common to count by itself.
+    let is_telling = name.starts_with("kube") && name.contains('.');
+    if code.contains(if is_telling { name } else { &file.path }) {
+        return true;
+    }
+    let means_all_of_it = |(start, _): (usize, &str)| {
+        let rest = code[start + folder.len()..].trim_start_matches('/');
+        let next_word = rest
+            .split(|c: char| c.is_whitespace() || "\"';)".contains(c))
+            .next();
+        next_word.is_none_or(|word| word.is_empty() || word.contains(['*', '$', '?', '{']))
+    };
+    folder.matches('/').count() > 1 && code.match_indices(folder).take(64).any(means_all_of_it)
 }
 
 /// As `bash -c "kubeadm join …"` and `retry kubeadm --v=5 join` do.

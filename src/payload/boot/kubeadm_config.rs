@@ -24,7 +24,7 @@ pub struct KubeadmConfig<'a> {
 }
 
 /// One of a program's extra arguments.
-pub struct Flag<'a> {
+pub(super) struct Flag<'a> {
     pub program: &'static str,
     pub name: Node<'a>,
     pub value: Option<Node<'a>>,
@@ -65,8 +65,12 @@ impl<'a> KubeadmConfig<'a> {
         )
     }
 
+    pub fn documents(&self) -> impl Iterator<Item = Node<'_>> {
+        self.yaml.iter().flat_map(Stream::documents)
+    }
+
     fn document(&self, kind: &str) -> Option<Node<'_>> {
-        let mut documents = self.yaml.as_ref().ok()?.documents();
+        let mut documents = self.documents();
         documents.find(|document| document.get("kind").and_then(Node::text) == Some(kind))
     }
 
@@ -92,7 +96,13 @@ impl<'a> KubeadmConfig<'a> {
         self.is_init || at(self.node(), &["controlPlane"]).is_some_and(Node::is_map)
     }
 
-    pub fn kubelet_flags(&self) -> Vec<Flag<'_>> {
+    pub fn patches_folder(&self) -> Option<&str> {
+        at(self.node(), &["patches", "directory"])?
+            .text()
+            .filter(|folder| folder.starts_with('/'))
+    }
+
+    fn kubelet_flags(&self) -> Vec<Flag<'_>> {
         flags(
             "kubelet",
             at(self.node(), &["nodeRegistration", "kubeletExtraArgs"]),
@@ -100,7 +110,7 @@ impl<'a> KubeadmConfig<'a> {
     }
 
     /// Those of the kubelet and of the control plane's programs.
-    pub fn flags(&self) -> Vec<Flag<'_>> {
+    pub(super) fn flags(&self) -> Vec<Flag<'_>> {
         let mut all = self.kubelet_flags();
         let cluster = self.cluster();
         for (section, program) in CONTROL_PLANE {

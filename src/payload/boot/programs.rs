@@ -5,6 +5,8 @@ use crate::text::is_among;
 
 /// These run the rest of their arguments.
 const WRAPPERS: &str = "command env exec nice nohup stdbuf sudo time timeout";
+/// A variable in front of one of these holds `sudo` or nothing, as in `$SUDO ctr images pull`.
+const AFTER_SUDO: &str = "apt-get chmod chown cp crictl ctr curl mkdir mv sed systemctl tar tee";
 /// Whatever their arguments, these change no file's content and run no text.
 const INERT: &str = ": [ [[ basename break chgrp chmod chown continue crictl ctr date df dirname dmesg echo ethtool \
     exit false getent grep groupadd hostname hostnamectl id ip ip6tables iptables journalctl kubeadm kubectl logger ls \
@@ -17,7 +19,10 @@ const FILE_TOOLS: &str = "apt apt-get apt-key apt-mark awk base64 blkid cat cd c
     parted readonly rm rmdir rpm sed sha256sum sort tail tar tdnf tee tr umount unzip wget yq yum zypper";
 /// Starting another unit runs a program that we do not know.
 const STOCK_UNITS: &str = "auditd chrony chronyd containerd crio docker iscsid kubelet multipathd networking \
-    nfs-common ntp open-iscsi rpcbind rsyslog ssh sshd waagent walinuxagent";
+    NetworkManager nfs-common ntp ntpd open-iscsi rpcbind rsyslog ssh sshd waagent walinuxagent";
+/// These run a file, or what they read.
+const INTERPRETERS: &str =
+    ". ansible-playbook ansible-pull bash dash eval perl pwsh python python3 sh source";
 const BASH_BUILTINS: &str = "[[ declare let mapfile popd pushd readarray shopt source typeset";
 
 #[derive(PartialEq, Eq)]
@@ -43,21 +48,27 @@ pub fn name_of(word: &Word) -> &str {
 
 /// Its words from the program that does the work, past `sudo` and the like with their settings.
 pub fn unwrapped(command: &Command) -> &[Word] {
-    if command
-        .words
-        .first()
-        .is_none_or(|first| !is_among(name_of(first), WRAPPERS))
+    if let [variable, program, ..] = command.words.as_slice()
+        && variable.has_expansion
+        && is_among(name_of(program), AFTER_SUDO)
     {
+        return &command.words[1..];
+    }
+    if !command.words.first().is_some_and(is_wrapper) {
         return &command.words;
     }
     let is_skipped = |word: &&Word| {
-        is_among(name_of(word), WRAPPERS)
+        is_wrapper(word)
             || word
                 .text
                 .starts_with(|c: char| c == '-' || c.is_ascii_digit())
             || word.text.contains('=')
     };
     &command.words[command.words.iter().take_while(is_skipped).count()..]
+}
+
+fn is_wrapper(word: &Word) -> bool {
+    is_among(name_of(word), WRAPPERS)
 }
 
 pub fn program_of(command: &Command) -> Program {
@@ -72,15 +83,48 @@ pub fn program_of(command: &Command) -> Program {
     }
 }
 
-fn starts_other_unit(words: &[Word]) -> bool {
-    let is_other = |unit: &str| {
-        !unit.starts_with("systemd-") && !is_among(unit.trim_end_matches(".service"), STOCK_UNITS)
+pub fn is_stock_unit(unit: &str) -> bool {
+    unit.starts_with("systemd-") || is_among(unit.trim_end_matches(".service"), STOCK_UNITS)
+}
+
+/// Whether it runs code that is the image's own or was downloaded, and so may do anything.
+/// A program that is called by its bare name is taken for an everyday tool.
+pub fn runs_unseen_code(command: &Command) -> bool {
+    let words = unwrapped(command);
+    let Some((program, arguments)) = words.split_first() else {
+        return false;
     };
+    let name = name_of(program);
+    if is_among(name, INTERPRETERS) {
+        let has_inline_code =
+            texts(arguments).any(|word| ["-c", "-e", "-m", "-pe", "-pi", "-ne"].contains(&word));
+        return !has_inline_code || arguments.iter().any(|word| word.text == "$");
+    }
+    let is_own =
+        name.contains('/') || program.text.starts_with("/usr/local/") || has_script_suffix(name);
+    is_own || program.has_expansion || (name == "systemctl" && starts_new_unit(words))
+}
+
+pub fn is_interpreter(word: &Word) -> bool {
+    is_among(name_of(word), INTERPRETERS)
+}
+
+pub fn has_script_suffix(word: &str) -> bool {
+    let suffix = word.rsplit_once('.').map_or("", |(_, suffix)| suffix);
+    is_among(&suffix.to_lowercase(), "bash bat cmd pl ps1 py sh")
+}
+
+/// An image's own unit is started. An everyday service is restarted, to take a new setting.
+fn starts_new_unit(words: &[Word]) -> bool {
+    starts_other_unit(words) && !texts(words).any(|word| word == "restart" || word == "disable")
+}
+
+fn starts_other_unit(words: &[Word]) -> bool {
     texts(words).any(|word| ["start", "restart", "--now"].contains(&word))
         && texts(words)
             .filter(|word| !word.starts_with('-'))
             .skip(2)
-            .any(is_other)
+            .any(|unit| !is_stock_unit(unit))
 }
 
 fn texts(words: &[Word]) -> impl Iterator<Item = &str> {

@@ -1,8 +1,9 @@
 use crate::finding::{Finding, Rule, Severity, Topic};
 use crate::model::KubernetesVersion;
 use crate::model::flags::{FlagHistory, Support};
-use crate::payload::boot::{Flag, at, items};
-use crate::rules::check::{BadValue, Check, Kubeadm};
+use crate::payload::boot::settings::{Argument, KUBELET, Spot, Via};
+use crate::payload::boot::{at, items};
+use crate::rules::check::{BadValue, Check, Kubeadm, NodeSetup};
 use crate::syntax::STAND_IN;
 use crate::syntax::names::{is_label_key, is_label_value};
 use crate::syntax::yaml::Node;
@@ -12,7 +13,7 @@ pub const RULE: &Rule = &Rule {
     topic: Topic::Guest,
     summary: "A flag, a node label or a taint is not accepted",
     detail: "In every version, a program exits on a flag whose name has its dashes. The \
-        kubelet exits on a label or a taint that is malformed, and on a label in kubernetes.io \
+        kubelet exits on a space in a value, at which systemd splits it. It also exits on a label or a taint that is malformed, and on a label in kubernetes.io \
         or k8s.io that a node may not give itself, such as node-role.kubernetes.io/worker. A \
         flag that this version's help does not list is a warning.",
     confirmed_by: Some(
@@ -23,9 +24,10 @@ pub const RULE: &Rule = &Rule {
 };
 
 pub const CHECKS: &[Check] = &[
-    Check::Kubeadm(check_labels_and_taints),
+    Check::Node(check_spaces),
+    Check::Node(check_labels_and_taints),
     Check::Kubeadm(check_listed_taints),
-    Check::Kubeadm(check_names),
+    Check::Node(check_names),
 ];
 
 const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
@@ -46,21 +48,43 @@ const KUBELET_LABELS: [&str; 10] = [
 const NAME_REMEDY: &str = "Use up to 63 letters, digits, `-`, `_` and `.`, with a letter or a digit at each end. \
     A key may follow a DNS name and a `/`.";
 
-fn check_names<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
-    let bad_name = |flag: Flag<'a>| {
-        let finding = check_name(
-            flag.program,
-            flag.name.text()?,
-            kubeadm.version_of(flag.program),
-        )?;
-        Some(BadValue::flag(flag.name, finding))
+fn check_names<'a>(node: &NodeSetup<'a>) -> Vec<BadValue<'a>> {
+    let bad_name = |flag: &Argument<'a>| {
+        let finding = check_name(flag.program, &flag.name, node.version_of(flag.program))?;
+        Some(BadValue::at(flag.name_spot, &flag.name, finding))
     };
-    kubeadm
-        .config
-        .flags()
-        .into_iter()
+    node.settings
+        .arguments
+        .iter()
         .filter_map(bad_name)
         .collect()
+}
+
+fn check_spaces<'a>(node: &NodeSetup<'a>) -> Vec<BadValue<'a>> {
+    let mut bad = Vec::new();
+    for flag in node
+        .settings
+        .arguments
+        .iter()
+        .filter(|flag| flag.has_stray_word)
+    {
+        // On Windows a script of the image's starts the kubelet, and none was run.
+        let is_proved = !node.boot.setup.is_for_windows();
+        let severity = if is_proved {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        let what = format!(
+            "kubelet exits, because a space splits the value of {}",
+            shown_flag(&flag.name)
+        );
+        let finding = RULE
+            .finding(severity, "space", what)
+            .with_remedy("Remove the spaces, also those after commas.");
+        bad.push(BadValue::at(flag.value_spot, &flag.written, finding));
+    }
+    bad
 }
 
 fn check_name(program: &str, name: &str, version: Option<KubernetesVersion>) -> Option<Finding> {
@@ -104,25 +128,21 @@ fn shown_flag(name: &str) -> String {
     }
 }
 
-fn is_named(flag: &Flag, name: &str) -> bool {
-    flag.name
-        .text()
-        .is_some_and(|own| own.replace('_', "-") == name)
-}
-
-fn check_labels_and_taints<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
+fn check_labels_and_taints<'a>(node: &NodeSetup<'a>) -> Vec<BadValue<'a>> {
     let mut bad = Vec::new();
-    for flag in kubeadm.config.kubelet_flags() {
-        let Some(value) = flag.value else { continue };
-        let list = value.text().unwrap_or_default();
-        let finding = if is_named(&flag, "node-labels") {
-            check_labels(list)
-        } else if is_named(&flag, "register-with-taints") {
-            check_list(list, |taint| check_taint(taint, Severity::Error))
-        } else {
-            None
+    for flag in node
+        .settings
+        .arguments
+        .iter()
+        .filter(|flag| flag.program == KUBELET && !flag.has_stray_word)
+    {
+        let list = flag.value.as_ref().unwrap_or(&flag.written);
+        let finding = match flag.name.as_str() {
+            "node-labels" => check_labels(list),
+            "register-with-taints" => check_list(list, |taint| check_taint(taint, Severity::Error)),
+            _ => None,
         };
-        bad.extend(finding.map(|finding| BadValue::flag(value, finding)));
+        bad.extend(finding.map(|finding| BadValue::at(flag.value_spot, &flag.written, finding)));
     }
     bad
 }
@@ -132,10 +152,12 @@ fn check_listed_taints<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
     let config = kubeadm.config;
     let taints: Vec<_> = items(at(config.node(), &["nodeRegistration", "taints"])).collect();
     if taints.is_empty()
-        || config
-            .kubelet_flags()
-            .iter()
-            .any(|flag| is_named(flag, "register-with-taints"))
+        || kubeadm
+            .boot
+            .settings
+            .flags_named("register-with-taints")
+            .next()
+            .is_some()
     {
         return Vec::new();
     }
@@ -158,7 +180,14 @@ fn check_listed_taints<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
         } else {
             "key"
         };
-        Some(BadValue::flag(taint.get(culprit)?, finding))
+        let culprit = taint.get(culprit)?;
+        let spot = Spot {
+            file: config.file,
+            line: culprit.line(),
+            via: Via::Kubeadm,
+            flag_of: Some(KUBELET),
+        };
+        Some(BadValue::at(spot, culprit.text()?, finding))
     };
     taints.into_iter().filter_map(bad_taint).collect()
 }
@@ -194,7 +223,7 @@ fn check_list(list: &str, check_one: impl Fn(&str) -> Option<Finding>) -> Option
         return Some(finding);
     }
     let has_space = list.trim_end().contains(char::is_whitespace);
-    let what = "systemd splits the kubelet's labels or taints at a space";
+    let what = "A label or a taint holds a space";
     has_space.then(|| {
         RULE.warning("space", what)
             .with_remedy("Remove the spaces.")

@@ -1,30 +1,34 @@
 use crate::finding::{Finding, Rule, Topic};
 use crate::model::KubernetesVersion;
-use crate::model::flags::{self, FlagHistory, Support};
-use crate::rules::check::{BadValue, Check, Kubeadm};
+use crate::model::flags::{FlagHistory, Support};
+use crate::payload::boot::settings::Argument;
+use crate::rules::check::{BadValue, Check, NodeSetup};
 
 pub const RULE: &Rule = &Rule {
     code: "flag-removed",
     topic: Topic::Guest,
     summary: "A flag no longer exists in this Kubernetes version",
     detail: "The kubelet, the API server, the controller manager and the scheduler exit on a \
-        flag that they do not have. This is a warning when no version is stated, or one that \
-        bootcheck's table does not have.",
+        flag that they do not have. A flag that is gone stays gone in every later version. This \
+        is a warning when no version is stated.",
     confirmed_by: Some("The kubelet and the control plane's programs, from 1.20 to 1.34"),
     remedy: "Remove the flag.",
 };
 
-pub const CHECKS: &[Check] = &[Check::Kubeadm(check)];
+pub const CHECKS: &[Check] = &[Check::Node(check)];
 
-fn check<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
+fn check<'a>(node: &NodeSetup<'a>) -> Vec<BadValue<'a>> {
     let mut bad = Vec::new();
-    for flag in kubeadm.config.flags() {
-        let name = flag.name.text().unwrap_or_default().replace('_', "-");
-        if let Some(finding) = finding(flag.program, &name, kubeadm.version_of(flag.program)) {
-            bad.push(BadValue::flag(
-                flag.name,
-                finding.with_remedy(remedy(flag.program, &name)),
-            ));
+    for Argument {
+        program,
+        name,
+        name_spot,
+        ..
+    } in &node.settings.arguments
+    {
+        if let Some(finding) = finding(program, name, node.version_of(program)) {
+            let finding = finding.with_remedy(remedy(program, name));
+            bad.push(BadValue::at(*name_spot, name, finding));
         }
     }
     bad
@@ -32,24 +36,19 @@ fn check<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
 
 fn finding(program: &str, name: &str, version: Option<KubernetesVersion>) -> Option<Finding> {
     let history = FlagHistory::of(program, name);
-    let support = version.map_or(Support::Unknown, |version| history.support_in(version));
-    if let (Support::Removed, Some(version)) = (&support, version) {
-        return Some(RULE.error(
-            "removed",
-            format!("{program} exits on --{name}, which Kubernetes {version} no longer has"),
-        ));
-    }
-    let gone_in = history.gone_in().filter(|_| support == Support::Unknown)?;
+    let gone_in = history.gone_in()?;
     let doubt = match version {
         None => "nothing states the version".to_owned(),
-        Some(version) if flags::is_in_table(version) => format!("may do so in {version}"),
-        Some(version) if version >= gone_in => format!("bootcheck's table ends before {version}"),
+        Some(version) if history.support_in(version) == Support::Removed => {
+            let what =
+                format!("{program} exits on --{name}, which Kubernetes {version} no longer has");
+            return Some(RULE.error("removed", what));
+        }
+        Some(version) if history.may_be_gone_in(version) => format!("may do so in {version}"),
         Some(_) => return None,
     };
-    Some(RULE.warning(
-        "may-be-removed",
-        format!("{program} exits on --{name} from Kubernetes {gone_in} on, and {doubt}"),
-    ))
+    let what = format!("{program} exits on --{name} from Kubernetes {gone_in} on, and {doubt}");
+    Some(RULE.warning("may-be-removed", what))
 }
 
 fn remedy(program: &str, flag: &str) -> &'static str {

@@ -1,6 +1,7 @@
 use core::net::IpAddr;
 
 use crate::finding::{Finding, Rule, Topic};
+use crate::model::KUBEADM_APIS;
 use crate::payload::boot::{at, items};
 use crate::rules::check::{BadValue, Check, Kubeadm, Subject};
 use crate::syntax::STAND_IN;
@@ -13,15 +14,20 @@ pub const RULE: &Rule = &Rule {
     code: "kubeadm-config-invalid",
     topic: Topic::Guest,
     summary: "kubeadm refuses its configuration",
-    detail: "The node's name, the join token, an endpoint or a CA hash is not of its form. \
-        etcd's data at the root of a new ext4 disk is a warning, and so is a config that may \
+    detail: "The node's name, the join token, an endpoint or a CA hash is not of its form, or \
+        this version's kubeadm does not read the config's API version. These are warnings: \
+        dockershim's socket, etcd's data at the root of a new ext4 disk, and a config that may \
         not be YAML.",
-    confirmed_by: Some("kubeadm 1.34.3"),
+    confirmed_by: Some(
+        "kubeadm 1.34.3; API versions with each release from 1.20 to 1.34 but 1.26 to 1.28",
+    ),
     remedy: "Fix the value.",
 };
 
 pub const CHECKS: &[Check] = &[
     Check::Document(check_yaml),
+    Check::Kubeadm(check_api_version),
+    Check::Kubeadm(check_socket),
     Check::Kubeadm(check_node_name),
     Check::Kubeadm(check_tokens),
     Check::Kubeadm(check_endpoints),
@@ -63,10 +69,7 @@ fn check_yaml(subject: &Subject) -> Vec<Finding> {
     let Err(LoadError::Invalid { reason, line, .. }) = config.yaml else {
         return Vec::new();
     };
-    if boot
-        .before_kubeadm
-        .may_rewrite(config.file, config.file.name())
-    {
+    if boot.before_kubeadm.may_rewrite(config.file) {
         return Vec::new();
     }
     let mut finding = RULE.warning(
@@ -75,6 +78,45 @@ fn check_yaml(subject: &Subject) -> Vec<Finding> {
     );
     finding.config_field = config.field_at(line);
     vec![finding.at_line(config.file.line_of(line))]
+}
+
+fn check_api_version<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
+    let Some(version) = kubeadm.version else {
+        return Vec::new();
+    };
+    let unread = |document: Node<'a>| {
+        let value = document.get("apiVersion")?;
+        let api = value.text()?.strip_prefix("kubeadm.k8s.io/")?;
+        let (api, releases) = KUBEADM_APIS.iter().find(|(known, _)| *known == api)?;
+        let what = format!("a {api} config in Kubernetes {version}");
+        let remedy = "Give the machine the version that its image has. In a hand-made config, run `kubeadm config migrate`.";
+        (!releases.contains(&version.minor)).then(|| refused(value, "api-version", &what, remedy))
+    };
+    Vec::from_iter(kubeadm.config.documents().find_map(unread))
+}
+
+/// The kubelet has not served this socket since 1.24. An image may put cri-dockerd there.
+fn check_socket<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
+    let socket = at(kubeadm.config.node(), &["nodeRegistration", "criSocket"]);
+    let is_dockershim = |socket: &Node| {
+        socket
+            .text()
+            .is_some_and(|path| path.ends_with("/dockershim.sock"))
+    };
+    let Some(socket) = socket.filter(is_dockershim) else {
+        return Vec::new();
+    };
+    if kubeadm.version.is_some_and(|version| version.minor < 24) {
+        return Vec::new();
+    }
+    let finding = RULE.warning(
+        "dockershim",
+        "criSocket names dockershim, which Kubernetes 1.24 removed",
+    );
+    vec![BadValue::setting(
+        socket,
+        finding.with_remedy("Remove criSocket, or name containerd's socket."),
+    )]
 }
 
 fn check_node_name<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {

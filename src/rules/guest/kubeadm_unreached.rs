@@ -10,15 +10,33 @@ pub const RULE: &Rule = &Rule {
     detail: "On Linux all commands run as one script. An open quote, here-document, `if` or \
         loop, a syntax error, a trailing backslash, or an unconditional `exit` or `exec` in \
         one of them takes kubeadm's command with it. This is an error when it holds for both \
-        dash and bash. A reboot before kubeadm is a warning.",
+        dash and bash. A reboot before kubeadm is a warning. So is a command after `set -e` that needs a \
+        unit or a program which some images lack.",
     confirmed_by: Some(CLOUD_INIT),
     remedy: "Fix the command.",
 };
 
-pub const CHECKS: &[Check] = &[Check::Document(check)];
+pub const CHECKS: &[Check] = &[Check::Document(check), Check::Document(check_set_e)];
 
 fn check(subject: &Subject) -> Vec<Finding> {
     subject.mishaps().iter().filter_map(finding).collect()
+}
+
+fn check_set_e(subject: &Subject) -> Vec<Finding> {
+    let Some(stopper) = subject
+        .boot
+        .and_then(|boot| boot.stoppers.may_end_script.as_ref())
+    else {
+        return Vec::new();
+    };
+    let what = format!(
+        "kubeadm never runs on an image without {}, because `set -e` ends the script there",
+        stopper.needs
+    );
+    let finding = RULE
+        .warning("set-e", what)
+        .with_remedy("Add `|| true` to that command.");
+    vec![at_command(finding, &stopper.place)]
 }
 
 fn finding(mishap: &Mishap) -> Option<Finding> {

@@ -62,7 +62,7 @@ fn finding(file: &File, blocks: &[Block], boot: &Boot) -> Finding {
     } else {
         RULE.warning("other", format!("A certificate or key in {path} is cut"))
     };
-    if boot.before_kubeadm.may_rewrite(file, &file.path) {
+    if boot.before_kubeadm.may_rewrite(file) {
         finding.cast_doubt(Doubt::MayBeRewritten);
     }
     finding

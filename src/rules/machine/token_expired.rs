@@ -2,7 +2,7 @@ use jiff::Timestamp;
 
 use crate::finding::{Finding, Rule, Severity, Topic};
 use crate::model::Machine;
-use crate::model::token::{NeededToken, TokenState};
+use crate::model::token::{NeededToken, TokenRole, TokenState};
 use crate::rules::check::Check;
 
 pub const RULE: &Rule = &Rule {
@@ -10,7 +10,8 @@ pub const RULE: &Rule = &Rule {
     topic: Topic::Machine,
     summary: "The join token is no longer valid",
     detail: "The token in the payload has expired or is gone from the workload cluster, so \
-        kubeadm join cannot authenticate. It is looked up only with --tokens.",
+        kubeadm join cannot authenticate, or it has not signed `cluster-info`. For a pool, the token that \
+        its scale set was last sent is looked up too. It is looked up only with --tokens.",
     confirmed_by: None,
     remedy: "Delete the machine to have a new token made. If nodes boot slowly, raise the \
         bootstrap controller's --bootstrap-token-ttl.",
@@ -28,10 +29,13 @@ pub fn of_token(
     let state = match state {
         TokenState::Gone => "is gone from the workload cluster".to_owned(),
         TokenState::Expires(Some(expiry)) if *expiry < now => format!("expired at {expiry:.0}"),
-        TokenState::Expires(_) => return None,
+        TokenState::Unsigned if token.role == TokenRole::Stored => {
+            return Some(unsigned(&token.id, machine));
+        }
+        TokenState::Unsigned | TokenState::Expires(_) => return None,
     };
-    if token.is_sent {
-        return Some(sent_to_scale_set(&token.id, machine, &state));
+    if token.role != TokenRole::Stored {
+        return Some(sent_to_scale_set(token, machine, &state));
     }
     let finding = RULE.error(
         "stored",
@@ -49,7 +53,17 @@ pub fn of_token(
     ))
 }
 
-fn sent_to_scale_set(id: &str, pool: &Machine, state: &str) -> Finding {
+fn unsigned(id: &str, machine: &Machine) -> Finding {
+    let what = format!(
+        "Join token {id} of {} has not signed cluster-info, so kubeadm cannot trust the cluster",
+        machine.id
+    );
+    RULE.error("unsigned", what).with_remedy(
+        "Check that the workload cluster's controller manager runs its bootstrapsigner.",
+    )
+}
+
+fn sent_to_scale_set(token: &NeededToken, pool: &Machine, state: &str) -> Finding {
     // CAPZ sends a fresh token when it scales out,
     // so an old one matters only to instances that are missing.
     let severity = if pool.progress.missing_nodes() > 0 {
@@ -57,10 +71,18 @@ fn sent_to_scale_set(id: &str, pool: &Machine, state: &str) -> Finding {
     } else {
         Severity::Warning
     };
-    let what = format!(
-        "Join token {id}, which the scale set of {} was last sent, {state}. Instances that Azure adds or reimages cannot join",
-        pool.id
-    );
+    let id = &token.id;
+    let which = match token.role {
+        TokenRole::AfterSent => format!(
+            "The scale set of {} was last sent a token from before {id}, which",
+            pool.id
+        ),
+        _ => format!(
+            "Join token {id}, which the scale set of {} was last sent,",
+            pool.id
+        ),
+    };
+    let what = format!("{which} {state}. Instances that Azure adds or reimages cannot join");
     RULE.finding(severity, "sent", what).with_remedy(
         "Scale the pool up through Cluster API, which sends the present token, then replace the instances that did not join.",
     )

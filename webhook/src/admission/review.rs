@@ -77,7 +77,7 @@ impl Review {
             }
         }
         let class = || ClassWrite::of(object).map_or(Self::Other, Self::Class);
-        TemplateWrite::of(object, old)
+        TemplateWrite::of(object, old, request)
             .map(Box::new)
             .map_or_else(class, Self::Template)
     }
@@ -96,7 +96,7 @@ impl Review {
             Self::Secret(write) => return write.judge(lookups).await,
             Self::Machine(write) => return Box::pin(write.judge(lookups)).await,
             Self::Class(write) => return Ok(Box::pin(write.judge(lookups.warn_only.clone())).await),
-            Self::Template(write) => return Box::pin(write.judge(lookups)).await,
+            Self::Template(write) => return Ok(Box::pin(write.judge(lookups)).await),
             Self::Other => Vec::new(),
             Self::Unreadable => vec![gave_up(
                 "the object is too complex or is not of the expected form",

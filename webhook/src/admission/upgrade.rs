@@ -1,6 +1,8 @@
 //! Tells a rollout that its template does not fit its new version.
 
 use bootcheck::cluster::api::ApiError;
+use bootcheck::finding::Waiver;
+use bootcheck::judge::{Request, Waivers};
 use bootcheck::model::{MachineKind, kind};
 
 use super::outcome::Upgrade;
@@ -26,16 +28,17 @@ async fn announce_if_stored(upgrade: Upgrade, publisher: Publisher) -> Result<At
     let stored = lookups.api.get(kind, &id.namespace, &id.name).await?;
     let has_version = |write: &TemplateWrite| {
         write
-            .rollout
-            .as_ref()
+            .rollout()
             .is_some_and(|rollout| rollout.version == upgrade.version)
     };
     let Some(write) = stored
-        .and_then(|object| TemplateWrite::of(&object, None))
+        .and_then(|object| TemplateWrite::of(&object, None, Request::Update))
         .filter(has_version)
     else {
         return Ok(Attempt::NotStoredYet);
     };
-    publisher.announce_upgrade(write.id.clone(), &write.judge(lookups).await?.findings);
+    // It is stored, so nothing has refused it.
+    let findings = Waivers::all(Waiver::Template).apply(write.judge(lookups).await.findings);
+    publisher.announce_upgrade(write.id.clone(), &findings);
     Ok(Attempt::Done)
 }

@@ -112,7 +112,11 @@ impl Webhook {
         };
         decision.note(source, &review, &outcome.findings);
         if !is_dry_run {
-            if let Some(upgrade) = outcome.upgrade.take() {
+            if let Some(upgrade) = outcome
+                .upgrade
+                .take()
+                .filter(|_| decision != Decision::Refused)
+            {
                 upgrade::announce(upgrade, &self.publisher);
             }
             outcome.publish(decision, caller, &self.publisher);

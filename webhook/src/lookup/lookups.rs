@@ -60,7 +60,7 @@ pub(super) struct Listed {
 #[derive(Clone)]
 pub struct Lookups {
     pub api: Api,
-    pub(super) live_api: Api,
+    pub live_api: Api,
     pub index: Arc<Index>,
     /// A waiver that every machine has.
     pub warn_only: RuleSet,

@@ -12,6 +12,7 @@ mod leader;
 mod queue;
 mod reconcile;
 mod report;
+mod rollouts;
 mod run;
 mod snapshot;
 mod store;

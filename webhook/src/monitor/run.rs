@@ -10,7 +10,7 @@ use tokio::task::JoinSet;
 
 use super::args::MonitorArgs;
 use super::leader::{Leader, Monitor, TIMEOUT};
-use super::{azure, gates, queue, reconcile, store};
+use super::{azure, gates, queue, reconcile, rollouts, store};
 use crate::lookup::Lookups;
 use crate::metrics;
 use crate::server::{self, Lifecycle};
@@ -98,6 +98,8 @@ async fn lead(monitor: Arc<Monitor>) {
         api.clone(),
         monitor.args.gate_controller.clone(),
     ));
+
+    tasks.spawn(rollouts::keep_judging(Arc::clone(&monitor)));
 
     let (looks, look_worker) = queue::new(LOOKS_AT_ONCE);
     let (azure_reads, azure_worker) = queue::new(AZURE_READS_AT_ONCE);

@@ -8,6 +8,7 @@ use bootcheck::cluster::records::Update;
 use bootcheck::finding::{Finding, Rule};
 use bootcheck::judge::{Occasion, Waivers};
 use bootcheck::model::record::{Admitted, Seen, Status};
+use bootcheck::model::token::AdmittedToken;
 use bootcheck::model::{Facts, Machine, Secret};
 use bootcheck::payload::{Fingerprint, Payload};
 use jiff::{SignedDuration, Timestamp};
@@ -272,6 +273,9 @@ impl Writer<'_> {
         };
         let findings = self.waived(facts, examination.findings);
         status.note_admission(admitted, &findings);
+        if let Some(payload) = facts.payload().filter(|_| facts.is_pool()) {
+            AdmittedToken::note(payload, &mut status.tokens);
+        }
         Ok(findings)
     }
 

@@ -146,7 +146,7 @@ impl ForDeployment {
         let template = rollout
             .as_ref()
             .and_then(objects::rollout)
-            .map(|rollout| rollout.template);
+            .and_then(|rollout| rollout.template);
         let opening =
             template.map(|it| made_from(&self.machine, &format!("{} {}", it.kind, it.name)));
         self.notice

@@ -172,8 +172,10 @@ impl Refusal {
         else {
             return Ok(false);
         };
-        let secret =
-            objects::secret_of_rollout(&set).or_else(|| objects::machine(&set)?.expected_secret());
+        let secret = objects::rollout(&set)
+            .filter(|it| it.may_be_on_azure())
+            .and_then(|it| it.secret)
+            .or_else(|| objects::machine(&set)?.expected_secret());
         Ok(set.uid() == owner.uid
             && secret.is_some()
             && secret.as_deref() == self.machine.secret_name())

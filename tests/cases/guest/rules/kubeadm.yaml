@@ -31,8 +31,8 @@
 - {flags: {register-schedulable: "true"}, version: v1.34.3, finds: "error flag-removed removed register-schedulable"}
 - {flags: {register-schedulable: "true"}, version: v1.33.4, finds: ""}
 - {flags: {container_runtime: remote}, version: v1.29.4, finds: "error flag-removed removed container_runtime"}
-- {flags: {cloud-config: /a}, version: v1.99.0, finds: "warning flag-removed may-be-removed cloud-config"}
-- {flags: {pod-infra-container-image: a}, version: v1.35.0, finds: "warning flag-removed may-be-removed pod-infra-container-image"}
+- {flags: {cloud-config: /a}, version: v1.99.0, finds: "error flag-removed removed cloud-config"}
+- {flags: {pod-infra-container-image: a}, version: v1.35.0, finds: "error flag-removed removed pod-infra-container-image"}
 - {flags: {pod-infra-container-image: a}, version: v1.34.3, finds: ""}
 - {flags: {node-label: a=b}, version: v1.34.3, finds: "warning flag-invalid unlisted node-label"}
 - {flags: {a-later-flag: a}, version: v1.99.0, finds: ""}
@@ -52,7 +52,7 @@
 - {flags: {node-labels: "a=b/c"}, finds: "error flag-invalid label-value node-labels"}
 - {flags: {node-labels: "a=0123456789012345678901234567890123456789012345678901234567890123"}, finds: "error flag-invalid label-value node-labels"}
 - {flags: {node-labels: "a=012345678901234567890123456789012345678901234567890123456789012,,A_b=,z={{ ds.meta_data.imds.compute.zone }}"}, finds: ""}
-- {flags: {node-labels: "a=b, c=d"}, finds: "warning flag-invalid space node-labels"}
+- {flags: {node-labels: "a=b, c=d"}, finds: "error flag-invalid space node-labels"}
 - {flags: {register-with-taints: "a=b"}, finds: "error flag-invalid taint-syntax register-with-taints"}
 - {flags: {register-with-taints: "a=b=c:NoSchedule"}, finds: "error flag-invalid taint-syntax register-with-taints"}
 - {flags: {register-with-taints: "a:b:NoSchedule"}, finds: "error flag-invalid taint-effect register-with-taints"}

@@ -1,0 +1,16 @@
+//! A rollout, with the objects, the workload cluster and the part of Azure that its machines depend
+//! on.
+
+mod facts;
+mod image;
+mod objects;
+mod offer;
+mod store;
+mod workload;
+
+pub use facts::{Lookup, RolloutFacts};
+pub use image::{Image, Plan};
+pub use objects::{ClusterSpec, Network, Rollout, SecretKeys, Surge, VmTemplate};
+pub use offer::{ImageOffer, Offer, Quota, Size};
+pub use store::{AZURE_JSON, Rollouts};
+pub use workload::Workload;
