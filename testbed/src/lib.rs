@@ -15,6 +15,7 @@ pub mod pki;
 pub mod process;
 pub mod proxies;
 mod relay;
+pub mod rollouts;
 pub mod servers;
 
 use std::path::PathBuf;

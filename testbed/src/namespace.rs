@@ -102,7 +102,23 @@ impl<'a> Namespace<'a> {
         if !fixture.config.is_null() {
             fixture.secret["metadata"]["ownerReferences"] = owner(&fixture.config);
         }
+        if fixture.is_pool() {
+            self.create_sources(&fixture.config);
+        }
         fixture
+    }
+
+    /// A pool's payload is rendered again and again,
+    /// so the Secrets that its files come from must stay.
+    fn create_sources(&self, config: &Value) {
+        for file in config["spec"]["files"].as_array().into_iter().flatten() {
+            let source = &file["contentFrom"]["secret"];
+            if let Some(key) = source["key"].as_str() {
+                let metadata = json!({"name": source["name"], "namespace": self.name});
+                let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {key: "{}"}});
+                self.plane.try_create(&secret, "");
+            }
+        }
     }
 
     /// Creates everything, up to the moment at which CAPZ would ask for the VM.

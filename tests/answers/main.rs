@@ -7,6 +7,7 @@
 mod logs;
 mod payloads;
 mod registry;
+mod rollouts;
 mod rows;
 mod stories;
 
@@ -21,6 +22,8 @@ const NO_CAUSE: &str = "no-cause";
 fn main() -> std::process::ExitCode {
     let mut tests = registry::tests();
     tests.extend(rows::tests());
+    tests.extend(rollouts::tests());
+    tests.extend(each("foreseen", is_story, stories::check_rule));
     tests.extend(each("blame", is_story, stories::check_cause));
     tests.extend(each("repos", is_story, stories::check));
     tests.extend(each("causes", is_story, stories::check_cause));
@@ -79,6 +82,18 @@ fn expected_code(case: &Path) -> &str {
         .unwrap()
         .to_str()
         .unwrap()
+}
+
+/// Such as `error flag-removed`, for each finding of each result.
+fn findings(output: &Output) -> Vec<String> {
+    let answer = output.json();
+    let results = answer["results"].as_array().unwrap().iter();
+    let findings = results.flat_map(|result| result["findings"].as_array().unwrap());
+    let describe = |finding: &serde_json::Value| {
+        let [severity, code] = ["severity", "code"].map(|key| finding[key].as_str().unwrap());
+        format!("{severity} {code}")
+    };
+    findings.map(describe).collect()
 }
 
 /// Compares all that the program said with the `.snap` file beside the case.

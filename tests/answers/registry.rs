@@ -22,7 +22,7 @@ const TOPICS: [(Topic, &str, &str); 6] = [
 ];
 
 pub fn tests() -> Vec<Trial> {
-    let tests: [(&str, fn()); 8] = [
+    let tests: [(&str, fn()); 9] = [
         (
             "each rule's file is registered",
             each_rule_s_file_is_registered,
@@ -36,6 +36,7 @@ pub fn tests() -> Vec<Trial> {
             "each guest rule is confirmed and has a case",
             each_guest_rule_is_confirmed_and_has_a_case,
         ),
+        ("each rollout rule has a case", each_rollout_rule_has_a_case),
         ("each cause has a case", each_cause_has_a_case),
         ("docs/rules.md", || {
             assert_generated("docs/rules.md", &rules_page())
@@ -124,6 +125,26 @@ fn each_guest_rule_is_confirmed_and_has_a_case() {
             "{code} refuses, so it needs `confirmed_by`"
         );
     }
+}
+
+fn each_rollout_rule_has_a_case() {
+    let rows = crate::rollouts::all();
+    let has_case = |code: &&str| {
+        let is_in_row =
+            |(_, row): &(String, serde_json::Value)| row["finds"].as_str().unwrap().contains(code);
+        rows.iter().any(is_in_row) || repository(&format!("tests/cases/foreseen/{code}")).is_dir()
+    };
+    let own = rules::all().filter(|rule| rule.topic == Topic::Rollout);
+    let without_case: Vec<_> = own
+        .map(|rule| rule.code)
+        .filter(|code| !has_case(code))
+        .collect();
+    // Only a live cluster can show this one, so its test is in `tests/e2e`.
+    assert_eq!(
+        without_case,
+        ["cluster-unjoinable"],
+        "add a row in tests/cases/rollouts/rules"
+    );
 }
 
 fn each_cause_has_a_case() {

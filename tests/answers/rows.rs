@@ -11,19 +11,21 @@ use bootcheck_testbed::{repository, yaml_documents};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-const FOLDER: &str = "tests/cases/guest/rules";
+pub fn all() -> Vec<(String, Value)> {
+    under("guest/rules")
+}
 
 /// Each row, with its file's name and its number in that file.
-pub fn all() -> Vec<(String, Value)> {
+pub fn under(folder: &str) -> Vec<(String, Value)> {
     let mut rows = Vec::new();
-    for entry in walkdir::WalkDir::new(repository(FOLDER))
+    for entry in walkdir::WalkDir::new(repository("tests/cases").join(folder))
         .min_depth(1)
         .sort_by_file_name()
     {
         let entry = entry.unwrap();
         let documents = yaml_documents(&fs::read_to_string(entry.path()).unwrap());
         for (index, row) in documents[0].as_array().unwrap().iter().enumerate() {
-            let name = format!("guest/rules/{}#{}", entry.file_name().display(), index + 1);
+            let name = format!("{folder}/{}#{}", entry.file_name().display(), index + 1);
             rows.push((name, row.clone()));
         }
     }

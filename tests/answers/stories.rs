@@ -77,6 +77,23 @@ pub fn check(story: &Path) {
     assert_snapshot(story, &checked_answer(story));
 }
 
+/// The story's folder is named for the one rule that it breaks, or else `sound`.
+pub fn check_rule(story: &Path) {
+    let output = checked_answer(story);
+    let findings = crate::findings(&output);
+    let codes = findings
+        .iter()
+        .filter_map(|finding| finding.split(' ').nth(1));
+    let expected = Some(expected_code(story)).filter(|code| *code != "sound");
+    assert_eq!(
+        BTreeSet::from_iter(codes),
+        BTreeSet::from_iter(expected),
+        "{}",
+        output.stdout
+    );
+    assert_snapshot(story, &output);
+}
+
 pub fn check_cause(story: &Path) {
     let output = checked_answer(story);
     let results = results(&output);

@@ -27,18 +27,11 @@ fn it_finds_what_slipped_by_and_what_changed_unobserved_and_changes_nothing() {
     let joined = namespace.install(worker("joined").cut_before("users:"));
     namespace.give_node(&joined);
 
+    // Another test's gate may write the cluster's record, so only the machines' are compared.
     let state = || {
-        namespace
-            .kubectl(
-                &[
-                    "get",
-                    "machines.cluster.x-k8s.io,secrets,bootstraprecords,events,reports",
-                    "-o",
-                    "json",
-                ],
-                "",
-            )
-            .stdout
+        let kinds = "machines.cluster.x-k8s.io,secrets,events,reports";
+        let objects = namespace.kubectl(&["get", kinds, "-o", "json"], "").stdout;
+        (objects, namespace.records())
     };
     let before = state();
     let output = audit(&namespace, &[]);

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bootcheck_testbed::azure::{ACCESS_TOKEN, Answer, Azure, Seen};
 use bootcheck_testbed::process::{run, scratch_file};
+use bootcheck_testbed::rollouts::offers;
 use bootcheck_testbed::{Fixture, Namespace, Output, sha256, to_base64};
 use serde_json::{Value, json};
 
@@ -174,7 +175,9 @@ fn a_scale_set_s_tag_is_its_submitted_hop_and_may_lag() {
         set("lagging", &lagging.with_token("oldest").payload()),
         set("emptied", b"")
     ]);
+    let offers = offers(&Value::Null);
     let azure = Azure::start(move |seen| match &seen.path {
+        path if !path.contains("/resourceGroups/") => offers(seen),
         path if path.contains("/emptied/virtualMachines") => list(json!([vm(
             "emptied_0",
             LATER,
@@ -198,7 +201,7 @@ fn a_scale_set_s_tag_is_its_submitted_hop_and_may_lag() {
     );
     let lagging = result_of(&output, "lagging");
     assert_eq!(lagging["hops"]["submitted"]["sha256"], Value::Null);
-    assert_says(&lagging["notes"], "That is normal");
+    assert_says(&lagging["notes"], "rotat");
 }
 
 #[test]

@@ -201,11 +201,12 @@ fn a_new_version_is_checked_against_the_template_at_once() {
             )
         };
         set_version("v1.29.5").passed();
-        set_version("v1.30.3").warned(&[
-            "[flag-removed]",
-            template,
-            "Kubernetes 1.30 no longer has",
-        ]);
+        let upgraded = set_version("v1.30.3");
+        if rollout == &control_plane {
+            assert_says(upgraded.refused("flag-removed"), template);
+            continue;
+        }
+        upgraded.warned(&["[flag-removed]", template, "Kubernetes 1.30 no longer has"]);
         assert_says(
             &events_on(&namespace, rollout["kind"].as_str().unwrap())[0]["message"],
             "[flag-removed]",
@@ -311,7 +312,7 @@ fn the_audit_judges_the_templates_in_use_also_for_a_later_version() {
             verdict_of(&now, "t"),
             now.json()["results"].as_array().unwrap().len()
         ),
-        (0, "pass:".into(), 2)
+        (0, "pass:".into(), 3)
     );
     let later = audit(&namespace, &["--kubernetes-version=1.30"]);
     assert_eq!(

@@ -25,6 +25,7 @@ mod other_apis;
 mod publishing;
 mod records;
 mod replay;
+mod rollouts;
 mod slow_api;
 mod stories;
 mod tokens;

@@ -2,10 +2,12 @@
 
 use bootcheck_testbed::azure::{Azure, put_for};
 use bootcheck_testbed::process::{free_port, scratch};
-use bootcheck_testbed::{Namespace, to_base64};
+use bootcheck_testbed::rollouts::offers;
+use bootcheck_testbed::{Namespace, sha256, to_base64};
 use serde_json::{Value, json};
 
-use crate::{assert_says, audit, gate_for, pool, result_of, verdict_of, worker};
+use crate::azure::{audit_azure, list};
+use crate::{assert_says, audit, gate_for, guarded, pool, result_of, verdict_of, worker};
 
 fn admin_kubeconfig(namespace: &Namespace) -> Value {
     serde_json::from_slice(&std::fs::read(&namespace.plane.admin_kubeconfig).unwrap()).unwrap()
@@ -68,6 +70,33 @@ fn expired_and_missing_tokens_are_found_also_in_what_a_scale_set_was_sent() {
         verdict_of(&audit(&namespace, &["--tokens"]), "pool"),
         "warn: token-expired"
     );
+}
+
+#[test]
+fn without_the_gate_a_scale_set_s_tag_says_which_token_it_was_sent() {
+    let (namespace, webhook) = guarded("tokens-tag");
+    store_kubeconfig(&namespace, &admin_kubeconfig(&namespace));
+    let metadata = json!({"name": "bootstrap-token-newest", "namespace": "kube-system"});
+    namespace
+        .plane
+        .create(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}));
+    let first = namespace.install(pool("pool").with_token("erased"));
+    webhook.wait_for_writes();
+    let rotated = first.with_token("newest");
+    namespace.write("replace", &rotated.secret).passed();
+    namespace.record("pool", |status| status["tokens"][1]["id"] == "newest");
+
+    for (sent, verdict) in [(&first, "fail: token-expired"), (&rotated, "pass:")] {
+        let tags = json!({"capz-custom-data-hash": sha256(to_base64(sent.payload()))});
+        let offers = offers(&Value::Null);
+        let azure = Azure::start(move |seen| match &seen.path {
+            path if !path.contains("/resourceGroups/") => offers(seen),
+            path if path.contains("/virtualMachines?") => list(json!([])),
+            _ => list(json!([{"name": "pool", "tags": tags, "properties": {}}])),
+        });
+        let output = audit_azure(&namespace, &azure, &["--tokens"]);
+        assert_eq!(verdict_of(&output, "pool"), verdict);
+    }
 }
 
 #[test]

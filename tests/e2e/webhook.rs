@@ -320,7 +320,7 @@ fn one_payload_s_cached_verdict_does_not_serve_another_config() {
 }
 
 #[test]
-fn applying_a_template_that_will_break_warns_and_names_the_field() {
+fn applying_a_template_that_will_break_names_the_field() {
     let (namespace, _webhook) = guarded("templates");
     let config = namespace.adopt(Fixture::load("broken/go-template").config);
     let mut template = config.clone();
@@ -331,11 +331,13 @@ fn applying_a_template_that_will_break_warns_and_names_the_field() {
     control_plane["kind"] = json!("KubeadmControlPlane");
     let infra = json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "AzureMachineTemplate", "name": "a"});
     control_plane["spec"] = json!({"version": "v1.34.3", "kubeadmConfigSpec": config["spec"], "machineTemplate": {"spec": {"infrastructureRef": infra}}});
-    for (object, path) in [
-        (&config, "spec"),
-        (&template, "spec.template.spec"),
-        (&control_plane, "spec.kubeadmConfigSpec"),
-    ] {
+    assert_says(
+        namespace
+            .write("apply", &control_plane)
+            .refused("template-invalid"),
+        "(spec.kubeadmConfigSpec.preKubeadmCommands[0])",
+    );
+    for (object, path) in [(&config, "spec"), (&template, "spec.template.spec")] {
         namespace.write("apply", object).warned(&[
             "[template-invalid]",
             &format!("({path}.preKubeadmCommands[0])"),

@@ -252,7 +252,12 @@ fn every_role_may_read_every_provider_s_config() {
         .flatten();
     let granted: Vec<_> = rules
         .filter(|rule| rule["apiGroups"][0] == "bootstrap.cluster.x-k8s.io")
-        .filter(|rule| rule["resources"][0] != "kubeadmconfigtemplates")
+        .filter(|rule| {
+            !rule["resources"]
+                .as_array()
+                .unwrap()
+                .contains(&json!("kubeadmconfigtemplates"))
+        })
         .map(|rule| &rule["resources"])
         .collect();
     let needed: Value = bootcheck::payload::PROVIDERS
@@ -260,4 +265,30 @@ fn every_role_may_read_every_provider_s_config() {
         .map(|provider| format!("{}s", provider.kind.to_lowercase()))
         .collect();
     assert_eq!(granted, [&needed; 4]);
+}
+
+#[test]
+fn what_rke2_and_k3s_pass_to_the_kubelet_is_judged_and_only_warns() {
+    for kind in ["RKE2Config", "KThreesConfig"] {
+        let findings = |agent: Value| {
+            let mut fixture = machine(kind, json!({"agentConfig": agent}), "");
+            fixture.secret = Value::Null;
+            fixture.machine_spec()["bootstrap"]["dataSecretName"] = Value::Null;
+            summary(&check(fixture.manifest()))
+        };
+        let flag = |text: &str| json!({"kubeletArgs": [text], "kubelet": {"extraArgs": [text]}});
+        assert_eq!(
+            findings(flag("network-plugin=cni")),
+            "warning flag-removed",
+            "{kind}"
+        );
+        assert_eq!(findings(flag("max-pods=60")), "", "{kind}");
+        let label = |text: &str| json!({"nodeLabels": [text]});
+        assert_eq!(
+            findings(label("node-role.kubernetes.io/worker=")),
+            "warning flag-invalid",
+            "{kind}"
+        );
+        assert_eq!(findings(label("example.com/role=worker")), "", "{kind}");
+    }
 }

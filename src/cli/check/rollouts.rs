@@ -19,6 +19,7 @@ pub struct Azure<'a> {
 
 /// A control plane's or a pool's findings go into the result that it has.
 /// Any other rollout gets one only if something is found, or Azure is read.
+/// Otherwise its template's result says what was not read.
 pub async fn add_to(
     all: &mut Vec<(Origin, Assessment)>,
     saved: &Saved,
@@ -64,7 +65,13 @@ pub async fn add_to(
             None if azure.is_some() || !assessment.findings().is_empty() => {
                 all.push((*origin, assessment))
             }
-            None => {}
+            None => {
+                let of_template =
+                    template.map(|(origin, found)| (*origin, found.template.id.clone()));
+                if let Some(index) = of_template.and_then(|key| known.get(&key)) {
+                    all[*index].1.merge(assessment);
+                }
+            }
         }
     }
 }

@@ -3,7 +3,8 @@
 use bootcheck_testbed::azure::{Azure, put_for};
 use bootcheck_testbed::consoles::{Consoles, FAILED_JOIN};
 use bootcheck_testbed::servers::{Gate, Server};
-use bootcheck_testbed::{Account, Fixture, Namespace, Output, eventually};
+use bootcheck_testbed::{Account, ControlPlane, Fixture, Namespace, Output, eventually};
+use serde_json::json;
 
 fn step(title: &str) {
     println!("\n=== {title}");
@@ -11,6 +12,27 @@ fn step(title: &str) {
 
 fn show(command: &str, output: &Output) {
     print!("$ {command}\n{}{}", output.stderr, output.stdout);
+}
+
+fn refuse_upgrade() {
+    let namespace = Namespace::without_cluster(ControlPlane::shared(), "upgrade");
+    let flags = json!([{"name": "keep-terminated-pod-volumes", "value": "true"}]);
+    let config = json!({"joinConfiguration": {"nodeRegistration": {"kubeletExtraArgs": flags}}});
+    let on = |version: &str| {
+        json!({
+            "controlPlane": {"version": version, "kubeadmConfigSpec": config},
+            "machine": {"version": version},
+        })
+    };
+    namespace.create_cluster(&on("v1.30.3"));
+    let _webhook = Server::webhook(&namespace, &[]);
+    let upgraded = namespace.changed("control-plane", &on("v1.31.0"));
+    let output = namespace.write("apply --server-side --force-conflicts", &upgraded);
+    show(
+        "kubectl apply -f control-plane.yaml (from v1.30.3 to v1.31.0)",
+        &output,
+    );
+    output.refused("flag-removed");
 }
 
 fn main() {
@@ -24,8 +46,7 @@ fn main() {
     let suspect = Fixture::guest_case("doomed/kubeadm-unreached/shell-apostrophe");
     let on_own_image = |name: &str| {
         let mut machine = demo.in_set(suspect.clone().named(name));
-        machine.infra["spec"]["image"] =
-            serde_json::json!({"id": "/images/runs-kubeadm-by-itself"});
+        machine.infra["spec"]["image"] = json!({"id": "/images/runs-kubeadm-by-itself"});
         machine
     };
     demo.give_node(&demo.install(on_own_image("fleet-old")));
@@ -143,5 +164,10 @@ fn main() {
         .1;
     println!("$ kubectl describe machine md-0-x7k2p\n…\nEvents:{events}");
     assert!(events.contains("[join-token-expired]"));
+
+    step(
+        "10. An upgrade that would leave the control plane without a kubelet is refused at kubectl apply",
+    );
+    refuse_upgrade();
     println!("\nDone. Everything that was started stops now.");
 }
