@@ -63,7 +63,9 @@ fn may_be_overridden(spot: Spot, boot: &Boot) -> bool {
             .is_some_and(|folder| may_patch(program, folder, boot)),
         // kubeadm's config names this file, and what runs before may have changed that too.
         None if is_kubelet_s(spot.file, boot) => {
-            may_bypass_kubeadm(boot) || boot.before_kubeadm.may_rewrite(config.file)
+            may_bypass_kubeadm(boot)
+                || may_edit_kubelet_config(boot)
+                || boot.before_kubeadm.may_rewrite(config.file)
         }
         None => false,
     }
@@ -83,11 +85,23 @@ fn may_bypass_kubeadm(boot: &Boot) -> bool {
         let edits_flags = line.contains("kubeadm-flags.env") && !only_reads(line);
         (starts_kubelet && !line.contains("KUBELET_KUBEADM_ARGS")) || edits_flags
     };
+    has_line(boot, bypasses)
+}
+
+/// The file that kubeadm writes, with the patches applied.
+fn may_edit_kubelet_config(boot: &Boot) -> bool {
+    has_line(boot, |line| {
+        line.contains("kubelet/config.yaml") && !line.contains("--config") && !only_reads(line)
+    })
+}
+
+/// Searches all of the payload's code that speaks of Kubernetes.
+fn has_line(boot: &Boot, is_wanted: impl Fn(&str) -> bool) -> bool {
     let mut all_code = boot
         .setup
         .other_code("")
         .chain([boot.setup.commands.text.as_str()]);
-    all_code.any(|code| code.contains("kube") && code.lines().any(bypasses))
+    all_code.any(|code| code.contains("kube") && code.lines().any(&is_wanted))
 }
 
 fn only_reads(line: &str) -> bool {

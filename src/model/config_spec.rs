@@ -154,6 +154,7 @@ pub struct File {
     pub encoding: Scalar,
     pub owner: Scalar,
     pub permissions: Scalar,
+    pub append: Lenient<bool>,
     pub content: Scalar,
     pub content_from: Option<Lenient<ValueFrom>>,
     /// What `content_from` names, if that has been read.

@@ -154,6 +154,9 @@ impl Writer {
                     self.push(Compare::Not, format!("    {key}: {quote}{value}{quote}\n"));
                 }
             }
+            if *file.append {
+                self.push(Compare::Not, "    append: true\n");
+            }
             if let Some(content) = file.literal_content() {
                 self.field += if file.content_from.is_some() {
                     ".contentFrom"

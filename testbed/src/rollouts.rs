@@ -94,7 +94,8 @@ fn size(name: &str, cores: &str) -> Value {
     })
 }
 
-/// Offers all that the sound cluster needs, but for `changes`, which is a merge patch of the answers.
+/// Offers all that the sound cluster needs,
+/// but for `changes`, which is a merge patch of the answers.
 /// An answer that it removes is a 404. The workers' size is on the second page of the list.
 pub fn offers(changes: &Value) -> impl Fn(&Seen) -> Answer + use<> {
     let usage = |name: &str| json!({"name": {"value": name}, "unit": "Count", "currentValue": 0, "limit": 100});

@@ -1,4 +1,5 @@
-//! Small cases, one to a row: a change to a sound cluster or to what Azure offers it, and what is found.
+//! Small cases, one to a row: a change to a sound cluster or to what Azure offers it,
+//! and what is found.
 
 use bootcheck_testbed::azure::Azure;
 use bootcheck_testbed::process::{program, run};

@@ -200,3 +200,28 @@ fn long_scripts_do_not_hide_a_fault_of_a_later_part() {
     ));
     assert!(crate::judged(payload, Guest::Linux).starts_with("error "));
 }
+
+#[test]
+fn an_unknown_name_from_a_file_is_not_shown_since_the_file_may_be_a_secret_s() {
+    let environment = "KUBELET_EXTRA_ARGS=--node-labels=hunterlabel=/x --hunterflag";
+    let spec = serde_json::json!({
+        "joinConfiguration": {"patches": {"directory": "/etc/p"}},
+        "files": [
+            {"path": "/etc/default/kubelet", "content": environment},
+            {"path": "/etc/p/kubeletconfiguration.yaml", "content": "featureGates: {hunterGate: true}"},
+        ],
+    });
+    let config = serde_json::json!({
+        "apiVersion": "bootstrap.cluster.x-k8s.io/v1beta2",
+        "kind": "KubeadmConfig",
+        "metadata": {"name": "a"},
+        "spec": spec,
+    });
+    let args = ["check", "--kubernetes-version=1.34", "-"];
+    let output = crate::bootcheck(&args, config.to_string()).stdout;
+    assert_eq!(output.matches("[flag-invalid]").count(), 2, "{output}");
+    assert!(
+        output.contains("[feature-gate-invalid]") && !output.contains("hunter"),
+        "{output}"
+    );
+}

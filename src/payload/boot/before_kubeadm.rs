@@ -13,6 +13,8 @@ use crate::text::is_among;
 
 /// Of scripts that run scripts.
 const MAX_DEPTH: usize = 3;
+/// Of the folders above a file.
+const MAX_FOLDERS: usize = 4;
 /// These only read the files that they name.
 const READERS: &str = "cat head sha256sum tail";
 
@@ -32,6 +34,9 @@ pub struct BeforeKubeadm<'a> {
     made: Vec<String>,
     /// The payload's files that have not been followed yet.
     unread: HashMap<&'a str, &'a File>,
+    /// The names of the payload's files in lower case.
+    /// Few payloads need them, so they are made on first use.
+    own_names: Option<HashSet<String>>,
     /// A file of the payload that a command runs, and that runs kubeadm.
     pub(super) script_with_kubeadm: Option<&'a str>,
     /// What goes wrong in the payload's own scripts.
@@ -60,6 +65,7 @@ impl<'a> BeforeKubeadm<'a> {
                 .iter()
                 .map(|file| (file.path.as_str(), file))
                 .collect(),
+            own_names: None,
             script_with_kubeadm: None,
             mishaps: Vec::new(),
         };
@@ -75,13 +81,10 @@ impl<'a> BeforeKubeadm<'a> {
     fn search_unparsed(&mut self, text: &str) {
         self.edits.push(text.to_owned());
         let plain = |path: &str| path.replace('\\', "/").to_lowercase();
-        let own: HashSet<_> = self
-            .setup
-            .files
-            .iter()
-            .filter(|file| file.body.is_some())
-            .map(|file| plain(file.name()))
-            .collect();
+        let own = self.own_names.get_or_insert_with(|| {
+            let readable = self.setup.files.iter().filter(|file| file.body.is_some());
+            readable.map(|file| plain(file.name())).collect()
+        });
         let words = text.split(|c: char| c.is_whitespace() || "\"';&/\\".contains(c));
         let mut scripts = words.filter(|word| programs::has_script_suffix(word));
         self.runs_unseen_code |= scripts.any(|script| !own.contains(&plain(script)));
@@ -290,7 +293,7 @@ impl<'a> ScriptCall<'a> {
     }
 }
 
-/// Whether the code names the file, or its folder in a way that may include the file.
+/// Whether the code names the file, or a folder above it in a way that may include the file.
 fn may_name(code: &str, file: &File) -> bool {
     let (folder, name) = file.path.rsplit_once('/').unwrap_or_default();
     if folder.starts_with("/run/") && (code.contains("/run/k") || code.contains("/run/*")) {
@@ -301,14 +304,23 @@ fn may_name(code: &str, file: &File) -> bool {
     if code.contains(if is_telling { name } else { &file.path }) {
         return true;
     }
-    let means_all_of_it = |(start, _): (usize, &str)| {
+    // `/etc` and `/run` by themselves are named too often to count.
+    let folders = std::iter::successors(Some(folder), |folder| Some(folder.rsplit_once('/')?.0));
+    let mut folders = folders
+        .take(MAX_FOLDERS)
+        .filter(|folder| folder.matches('/').count() > 1);
+    folders.any(|folder| names_all_of(code, folder))
+}
+
+/// Whether the code has the folder by itself, or with a pattern or a variable for what is in it.
+fn names_all_of(code: &str, folder: &str) -> bool {
+    code.match_indices(folder).take(64).any(|(start, _)| {
         let rest = code[start + folder.len()..].trim_start_matches('/');
-        let next_word = rest
-            .split(|c: char| c.is_whitespace() || "\"';)".contains(c))
+        let next_name = rest
+            .split(|c: char| c.is_whitespace() || "\"';)/".contains(c))
             .next();
-        next_word.is_none_or(|word| word.is_empty() || word.contains(['*', '$', '?', '{']))
-    };
-    folder.matches('/').count() > 1 && code.match_indices(folder).take(64).any(means_all_of_it)
+        next_name.is_none_or(|name| name.is_empty() || name.contains(['*', '$', '?', '{']))
+    })
 }
 
 /// As `bash -c "kubeadm join …"` and `retry kubeadm --v=5 join` do.

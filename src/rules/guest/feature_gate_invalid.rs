@@ -21,10 +21,14 @@ pub const RULE: &Rule = &Rule {
 
 pub const CHECKS: &[Check] = &[Check::Node(check)];
 
+/// A config has one for each program. An alias can repeat a long one hundreds of times.
+const MAX_FLAGS: usize = 8;
+
 fn check<'a>(node: &NodeSetup<'a>) -> Vec<BadValue<'a>> {
     let arguments = &node.settings.arguments;
     let mut bad = Vec::new();
-    for flag in arguments.iter().filter(|flag| flag.name == "feature-gates") {
+    let flags = arguments.iter().filter(|flag| flag.name == "feature-gates");
+    for flag in flags.take(MAX_FLAGS) {
         // Such a program has the gates of the version that it emulates.
         let emulates = arguments
             .iter()
@@ -62,6 +66,7 @@ fn check_gates<'a>(setting: &Setting<'a>, program: &str, node: &NodeSetup) -> Ve
             name,
             value.and_then(parse_bool),
             node.version_of(program),
+            setting.spot.may_be_quoted(),
         )?;
         Some(BadValue::at(setting.spot, name, finding))
     };
@@ -77,13 +82,20 @@ fn finding(
     name: &str,
     value: Option<bool>,
     version: Option<KubernetesVersion>,
+    may_be_quoted: bool,
 ) -> Option<Finding> {
     const CHECK_NAME: &str = "Check its spelling, and that this release has it.";
-    let gate = shown(name);
+    let state = Gate::of(name, version);
+    let is_known = !matches!(state, Gate::Unknown | Gate::Unlisted);
+    let gate = if is_known || (may_be_quoted && looks_like_gate(name)) {
+        format!("the feature gate {name}")
+    } else {
+        "a feature gate".to_owned()
+    };
     let release = version
         .map(|version| format!("Kubernetes {version}"))
         .unwrap_or_default();
-    Some(match Gate::of(name, version) {
+    Some(match state {
         Gate::Locked(locked) if value? != locked => RULE.error(
             "locked",
             format!("{program} exits on {gate}, which {release} locks to {locked}"),
@@ -112,14 +124,8 @@ fn finding(
     })
 }
 
-/// A name that does not look like a gate's may be any text, and is not shown.
-fn shown(name: &str) -> String {
+/// Any other name may be a value that was pasted there.
+fn looks_like_gate(name: &str) -> bool {
     let digits = name.chars().filter(char::is_ascii_digit).count();
-    let is_name =
-        name.len() <= 64 && digits <= 2 && name.chars().all(|c| c.is_ascii_alphanumeric());
-    if is_name && !name.is_empty() {
-        format!("the feature gate {name}")
-    } else {
-        "a feature gate".to_owned()
-    }
+    (1..=64).contains(&name.len()) && digits <= 2 && name.chars().all(|c| c.is_ascii_alphanumeric())
 }

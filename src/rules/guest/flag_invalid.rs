@@ -50,7 +50,7 @@ const NAME_REMEDY: &str = "Use up to 63 letters, digits, `-`, `_` and `.`, with 
 
 fn check_names<'a>(node: &NodeSetup<'a>) -> Vec<BadValue<'a>> {
     let bad_name = |flag: &Argument<'a>| {
-        let finding = check_name(flag.program, &flag.name, node.version_of(flag.program))?;
+        let finding = check_name(flag, node.version_of(flag.program))?;
         Some(BadValue::at(flag.name_spot, &flag.name, finding))
     };
     node.settings
@@ -77,7 +77,7 @@ fn check_spaces<'a>(node: &NodeSetup<'a>) -> Vec<BadValue<'a>> {
         };
         let what = format!(
             "kubelet exits, because a space splits the value of {}",
-            shown_flag(&flag.name)
+            shown_flag(flag)
         );
         let finding = RULE
             .finding(severity, "space", what)
@@ -87,13 +87,14 @@ fn check_spaces<'a>(node: &NodeSetup<'a>) -> Vec<BadValue<'a>> {
     bad
 }
 
-fn check_name(program: &str, name: &str, version: Option<KubernetesVersion>) -> Option<Finding> {
+fn check_name(flag: &Argument, version: Option<KubernetesVersion>) -> Option<Finding> {
+    let Argument { program, name, .. } = flag;
     if name.starts_with('-') {
         let finding = RULE.error(
             "dashes",
             format!(
                 "{program} exits on {}, whose name begins with a dash",
-                shown_flag(name)
+                shown_flag(flag)
             ),
         );
         return Some(finding.with_remedy("Leave the dashes out; kubeadm adds them."));
@@ -106,7 +107,7 @@ fn check_name(program: &str, name: &str, version: Option<KubernetesVersion>) -> 
     }
     let what = format!(
         "{program} may exit on {}, which its help in Kubernetes {version} does not list",
-        shown_flag(name)
+        shown_flag(flag)
     );
     Some(
         RULE.warning("unlisted", what)
@@ -115,13 +116,13 @@ fn check_name(program: &str, name: &str, version: Option<KubernetesVersion>) -> 
 }
 
 /// A name that is not plainly a flag's may be a value, as in `password=…`.
-fn shown_flag(name: &str) -> String {
-    let name = name.trim_start_matches('-');
+fn shown_flag(flag: &Argument) -> String {
+    let name = flag.name.trim_start_matches('-');
     let is_plain = name.len() <= 64
         && name
             .bytes()
             .all(|byte| byte.is_ascii_lowercase() || b"-_".contains(&byte));
-    if is_plain && !name.is_empty() {
+    if is_plain && !name.is_empty() && flag.name_spot.may_be_quoted() {
         format!("--{name}")
     } else {
         "a flag".to_owned()
@@ -138,7 +139,7 @@ fn check_labels_and_taints<'a>(node: &NodeSetup<'a>) -> Vec<BadValue<'a>> {
     {
         let list = flag.value.as_ref().unwrap_or(&flag.written);
         let finding = match flag.name.as_str() {
-            "node-labels" => check_labels(list),
+            "node-labels" => check_labels(list, flag.value_spot),
             "register-with-taints" => check_list(list, |taint| check_taint(taint, Severity::Error)),
             _ => None,
         };
@@ -195,7 +196,7 @@ fn check_listed_taints<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
 /// On their way to the kubelet, systemd removes quotes and backslashes, and splits at spaces.
 const CHANGED_BY_SYSTEMD: [char; 3] = ['"', '\'', '\\'];
 
-fn check_labels(list: &str) -> Option<Finding> {
+fn check_labels(list: &str, spot: Spot) -> Option<Finding> {
     match list.split_once(CHANGED_BY_SYSTEMD) {
         // Only the whole keys before it are known.
         Some((before, _)) if !list.contains(" --") => {
@@ -205,7 +206,7 @@ fn check_labels(list: &str) -> Option<Finding> {
             keys.find(|key| is_label_key(key) && is_reserved(key))
                 .map(reserved)
         }
-        _ => check_list(list, check_label),
+        _ => check_list(list, |label| check_label(label, spot)),
     }
 }
 
@@ -214,11 +215,14 @@ fn check_list(list: &str, check_one: impl Fn(&str) -> Option<Finding>) -> Option
     if list.contains(" --") || list.contains(CHANGED_BY_SYSTEMD) {
         return None;
     }
-    if let Some(finding) = list
-        .split(',')
-        .map(str::trim)
-        .filter(|item| !item.is_empty())
-        .find_map(check_one)
+    // A tab or a line break reaches the kubelet as a letter, so the items are not known.
+    let has_break = list.trim_end().contains(['\t', '\n', '\r']);
+    if !has_break
+        && let Some(finding) = list
+            .split(',')
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .find_map(check_one)
     {
         return Some(finding);
     }
@@ -230,7 +234,7 @@ fn check_list(list: &str, check_one: impl Fn(&str) -> Option<Finding>) -> Option
     })
 }
 
-fn check_label(label: &str) -> Option<Finding> {
+fn check_label(label: &str, spot: Spot) -> Option<Finding> {
     let (key, value) = label.split_once('=').unwrap_or((label, ""));
     let key = key.trim();
     let value = value.trim();
@@ -243,7 +247,12 @@ fn check_label(label: &str) -> Option<Finding> {
             .with_remedy(NAME_REMEDY),
         )
     } else if !is_label_value(value) {
-        let what = format!("kubelet exits on the node label {key}, whose value is not valid");
+        let label = if spot.may_be_quoted() {
+            format!("the node label {key}")
+        } else {
+            "a node label".to_owned()
+        };
+        let what = format!("kubelet exits on {label}, whose value is not valid");
         Some(RULE.error("label-value", what).with_remedy(NAME_REMEDY))
     } else {
         is_reserved(key).then(|| reserved(key))

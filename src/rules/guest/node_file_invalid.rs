@@ -149,10 +149,12 @@ fn check_kubelet_fields<'a>(node: &NodeSetup<'a>) -> Vec<BadValue<'a>> {
 
 /// What the value should have been, if Go cannot read it as `kind`.
 fn wrong_type(value: Node, kind: &str) -> Option<&'static str> {
+    // A key such as `$patch` steers the merge, which removes it.
+    let is_directive = |key: Node| key.text().is_some_and(|key| key.starts_with('$'));
     let any_value_is_not = |kind| {
         value
             .pairs()
-            .any(|(_, value)| wrong_type(value, kind).is_some())
+            .any(|(key, value)| !is_directive(key) && wrong_type(value, kind).is_some())
     };
     let is_list = matches!(value.value(), Value::List(_));
     match (kind, value.value()) {
@@ -164,6 +166,7 @@ fn wrong_type(value: Node, kind: &str) -> Option<&'static str> {
         {
             None
         }
+        ("int" | "float", Value::Text(text)) if text.starts_with("0o") => None,
         ("bool", Value::Text(text)) if ["y", "Y", "n", "N"].contains(&&**text) => None,
         ("text", Value::Number(text)) if text.contains(':') => None,
         ("text", Value::Text(_))

@@ -10,7 +10,7 @@ pub const RULE: &Rule = &Rule {
     detail: "The version of a CAPZ reference image is that of the kubelet and kubeadm in it. The \
         bootstrap controller writes kubeadm's config for the machine's version. It is an error \
         when the image's kubeadm cannot read that config, and a warning for any other minor \
-        version. A config that installs kubeadm itself is left alone.",
+        version. A config that may install kubeadm itself gets at most a warning.",
     confirmed_by: Some("kubeadm from 1.20 to 1.34, but 1.26 to 1.28"),
     remedy: "Name the image of the machines' version, or remove `image` to get CAPZ's default.",
 };
@@ -38,8 +38,11 @@ fn check(facts: &RolloutFacts) -> Option<Finding> {
         "The {} has Kubernetes {in_image}, and the machines say {version}",
         vm.image
     );
-    // A script that we cannot read may install another kubeadm.
-    let may_install = template.spec.mentions(&[".sh", ".ps1"]);
+    // A script, a package or a download may bring another kubeadm.
+    let mentions = |strings: &[&str]| template.spec.mentions(strings);
+    let fetches = mentions(&["http", "install", "upgrade", "tar "]);
+    let may_install = mentions(&[".sh", ".ps1"])
+        || (fetches && mentions(&["kubeadm", "kubernetes-", "k8s.io/release"]));
     let finding = match api_written_for(version) {
         Some((api, releases)) if !releases.contains(&in_image.minor) && !may_install => RULE.error(
             "kubeadm",

@@ -17,6 +17,8 @@ const RANCHER_CONFIGS: [&str; 2] = [
 ];
 /// systemd removes these on their way to the kubelet, by rules that we do not follow.
 const QUOTING: [char; 3] = ['"', '\'', '\\'];
+/// kubeadm writes these with a backslash, so they reach the kubelet as letters.
+const ESCAPED: [char; 3] = ['\t', '\n', '\r'];
 
 /// How a setting gets to its program.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,6 +39,14 @@ pub struct Spot<'a> {
     pub via: Via,
     /// Set for one of this program's flags.
     pub flag_of: Option<&'static str>,
+}
+
+impl Spot<'_> {
+    /// Whether a message may show a name from here that bootcheck does not know.
+    /// kubeadm's flags come from the config. Any other file may come from a Secret.
+    pub fn may_be_quoted(self) -> bool {
+        self.via == Via::Kubeadm && self.flag_of.is_some()
+    }
 }
 
 pub struct Argument<'a> {
@@ -121,6 +131,8 @@ fn of_kubeadm<'a>(config: &KubeadmConfig<'a>) -> Vec<Argument<'a>> {
         let more = if flag.program == KUBELET {
             split_as_systemd(&mut argument)
         } else {
+            // The kubelet fills `$(NAME)` in from the pod's environment.
+            argument.value.take_if(|value| value.contains("$("));
             Vec::new()
         };
         all.push(argument);
@@ -132,24 +144,26 @@ fn of_kubeadm<'a>(config: &KubeadmConfig<'a>) -> Vec<Argument<'a>> {
     all
 }
 
-/// kubeadm puts all the kubelet's flags in one variable, which systemd splits at white space.
+/// kubeadm puts all the kubelet's flags in one variable, which systemd splits at spaces.
 /// Gives the further flags that the value holds.
 fn split_as_systemd<'a>(argument: &mut Argument<'a>) -> Vec<Argument<'a>> {
     if argument.written.contains(QUOTING) {
         argument.value = None;
         return Vec::new();
     }
-    let Some((value, rest)) = argument.written.split_once([' ', '\t', '\n', '\r']) else {
+    let has_escape = argument.written.contains(ESCAPED);
+    argument.value.take_if(|_| has_escape);
+    let Some((value, rest)) = argument.written.split_once(' ') else {
         return Vec::new();
     };
     let words: Vec<_> = rest.split_ascii_whitespace().collect();
     argument.has_stray_word = words.first().is_some_and(|word| !word.starts_with('-'));
-    argument.value = (!argument.has_stray_word).then(|| value.to_owned());
-    if argument.has_stray_word {
-        Vec::new()
-    } else {
-        of_words(&words, argument.value_spot)
+    if argument.has_stray_word || has_escape {
+        argument.value = None;
+        return Vec::new();
     }
+    argument.value = Some(value.to_owned());
+    of_words(&words, argument.value_spot)
 }
 
 fn of_words<'a>(words: &[&str], spot: Spot<'a>) -> Vec<Argument<'a>> {

@@ -52,3 +52,6 @@
 - {version: "1.34", joins: false, files: [{path: /etc/containerd/config.toml, content: "version = 2\n[plugins.\"io.containerd.grpc.v1.cri\"]\nsandbox_image = registry.k8s.io/pause\n"}], pre: [systemctl restart containerd], finds: "error node-file-invalid containerd-syntax"}
 - {version: "1.34", joins: false, files: [{path: /etc/systemd/system/kubelet.service.d/20-a.conf, content: "[Service]\nEnvironment=\"KUBELET_EXTRA_ARGS=--v=2 --network-plugin=cni\"\n"}], pre: [systemctl daemon-reload], finds: "warning flag-removed removed"}
 - {version: "1.34", joins: false, spec: {joinConfiguration: {patches: {directory: /etc/kubernetes/patches}}}, finds: "warning file-missing patches"}
+
+# kubeadm escapes a line break, so systemd does not split the value there.
+- {version: "1.34", joins: true, flags: {node-labels: "team=a,\npool=b\n"}, finds: "warning flag-invalid space"}

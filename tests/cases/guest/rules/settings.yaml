@@ -32,3 +32,21 @@
 - {pre: [swapon -a], flags: {fail-swap-on: "false"}, finds: ""}
 - {pre: [swapon -a, swapoff -a], finds: ""}
 - {pre: [set -e, "systemctl stop firewalld || true"], finds: ""}
+
+# A file that is appended to is not known whole.
+- {version: "1.34", flags: {config-dir: /etc/k.d}, files: [{path: /etc/k.d/10.conf, content: "apiVersion: kubelet.config.k8s.io/v1beta1\n"}, {path: /etc/k.d/10.conf, append: true, content: "kind: KubeletConfiguration\n"}], finds: ""}
+- {version: "1.34", flags: {config-dir: /etc/k.d}, files: [{path: /etc/k.d/10.conf, append: false, content: "maxPods: 50\n"}], finds: "error node-file-invalid kind"}
+
+# A patch that a command changes by way of a folder above it, or whose result it changes.
+- {version: "1.34", patch: "maxPods: __PODS__", pre: ["cd /etc/kubernetes && sed -i s/__PODS__/50/ patches/*.yaml"], finds: "warning node-file-invalid type"}
+- {version: "1.34", patch: "maxPods: __PODS__", pre: ["find /etc/kubernetes -type f -exec sed -i s/__PODS__/50/ {} +"], finds: "warning node-file-invalid type"}
+- {version: "1.34", patch: "maxPods: __PODS__", files: [{path: /etc/systemd/system/kubelet.service.d/20.conf, content: "[Service]\nExecStartPre=/bin/sed -i s/__PODS__/50/ /var/lib/kubelet/config.yaml\n"}], finds: "warning node-file-invalid type"}
+- {version: "1.34", patch: "maxPods: __PODS__", pre: ["rm -f /etc/kubernetes/manifests/*"], finds: "error node-file-invalid type"}
+
+# What is no value by the time that the program reads it, and a number that only Go's YAML knows.
+- {version: "1.34", patch: "featureGates: {$patch: replace, RotateKubeletServerCertificate: true}", finds: ""}
+- {version: "1.34", cluster: {apiServer: {extraArgs: {max-requests-inflight: $(MAX)}}}, finds: ""}
+- {version: "1.34", patch: "maxPods: 0o70", finds: ""}
+
+# A space splits a value that ends in a line break too, as a folded scalar does.
+- {version: "1.34", flags: {node-labels: "team=a, pool=b\n"}, finds: "error flag-invalid space"}

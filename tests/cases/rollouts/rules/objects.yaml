@@ -40,3 +40,8 @@
 - {change: {azureCluster: {spec: {networkSpec: {apiServerLB: {type: Internal}}}}, controlPlane: {kubeadmConfigSpec: {preKubeadmCommands: ["echo 127.0.0.1 demo.example.com >> /etc/hosts"]}}}, finds: ""}
 - {change: {controlPlaneVm: {image: {id: null, marketplace: {publisher: MicrosoftCBLMariner, offer: azure-linux-3, sku: azure-linux-3, version: latest}}}}, finds: warning image-firewall}
 - {change: {controlPlaneVm: {image: {id: null, marketplace: {publisher: MicrosoftCBLMariner, offer: azure-linux-3, sku: azure-linux-3, version: latest}}}, controlPlane: {kubeadmConfigSpec: {preKubeadmCommands: ["iptables -P INPUT ACCEPT"]}}}, finds: ""}
+
+# A command may bring the right kubeadm to an old image. Other downloads do not.
+- {change: {config: {preKubeadmCommands: ["apt-get install -y kubelet kubeadm"]}, vm: {image: {marketplace: {publisher: cncf-upstream, offer: capi, sku: ubuntu-2204-gen1, version: 128.3.20231023}}}}, finds: warning image-mismatch}
+- {change: {config: {preKubeadmCommands: ["curl https://example.com/kubernetes-node.tgz | tar -xz -C /usr/bin"]}, vm: {image: {marketplace: {publisher: cncf-upstream, offer: capi, sku: ubuntu-2204-gen1, version: 128.3.20231023}}}}, finds: warning image-mismatch}
+- {change: {config: {preKubeadmCommands: ["apt-get install -y jq"]}, vm: {image: {marketplace: {publisher: cncf-upstream, offer: capi, sku: ubuntu-2204-gen1, version: 128.3.20231023}}}}, finds: error image-mismatch}
