@@ -106,7 +106,7 @@ def rules_of(lists: list[list[str]], program: str) -> list[str]:
         output = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=False).stdout
     rules = []
     for result in json.loads(output)["results"]:
-        messages = [it["message"] for it in result["findings"] if "never reaches kubeadm, because" in it["message"]]
+        messages = [it["message"] for it in result["findings"] if "kubeadm never runs, because" in it["message"]]
         rules.append("" if not messages else "exit" if "`exit`" in messages[0] else "unreached")
     return rules
 
