@@ -1,7 +1,7 @@
 use crate::finding::{Finding, Rule, Severity, Topic};
 use crate::model::KubernetesVersion;
 use crate::model::flags::{FlagHistory, Support};
-use crate::payload::boot::settings::{Argument, KUBELET, Spot, Via};
+use crate::payload::boot::settings::{Argument, ESCAPED, KUBELET, QUOTING, Spot, Via};
 use crate::payload::boot::{at, items};
 use crate::rules::check::{BadValue, Check, Kubeadm, NodeSetup};
 use crate::syntax::STAND_IN;
@@ -193,11 +193,8 @@ fn check_listed_taints<'a>(kubeadm: &Kubeadm<'a>) -> Vec<BadValue<'a>> {
     taints.into_iter().filter_map(bad_taint).collect()
 }
 
-/// On their way to the kubelet, systemd removes quotes and backslashes, and splits at spaces.
-const CHANGED_BY_SYSTEMD: [char; 3] = ['"', '\'', '\\'];
-
 fn check_labels(list: &str, spot: Spot) -> Option<Finding> {
-    match list.split_once(CHANGED_BY_SYSTEMD) {
+    match list.split_once(QUOTING) {
         // Only the whole keys before it are known.
         Some((before, _)) if !list.contains(" --") => {
             let mut keys = before
@@ -212,11 +209,11 @@ fn check_labels(list: &str, spot: Spot) -> Option<Finding> {
 
 fn check_list(list: &str, check_one: impl Fn(&str) -> Option<Finding>) -> Option<Finding> {
     // A space and two dashes begin another flag.
-    if list.contains(" --") || list.contains(CHANGED_BY_SYSTEMD) {
+    if list.contains(" --") || list.contains(QUOTING) {
         return None;
     }
     // A tab or a line break reaches the kubelet as a letter, so the items are not known.
-    let has_break = list.trim_end().contains(['\t', '\n', '\r']);
+    let has_break = list.trim_end().contains(ESCAPED);
     if !has_break
         && let Some(finding) = list
             .split(',')

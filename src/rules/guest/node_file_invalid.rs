@@ -3,7 +3,7 @@ use toml::de::{DeTable, DeValue};
 use crate::finding::{Finding, Rule, Severity, Topic};
 use crate::model::kubelet_fields;
 use crate::payload::boot::items;
-use crate::payload::boot::settings::{FileKind, KubeletFile, Spot, Via};
+use crate::payload::boot::settings::{FileKind, KubeletFile, MAX_FILE, Spot, Via};
 use crate::payload::{File, shown_path};
 use crate::rules::check::{BadValue, Check, NodeSetup};
 use crate::syntax::STAND_IN;
@@ -31,8 +31,6 @@ pub const CHECKS: &[Check] = &[
     Check::Node(check_azure_json),
 ];
 
-/// Real files are far smaller.
-const MAX_FILE: usize = 16 << 10;
 const CRI_PLUGINS: [&str; 2] = ["io.containerd.grpc.v1.cri", "io.containerd.cri.v1.images"];
 const AZURE_BOOLEANS: [&str; 5] = [
     "useManagedIdentityExtension",

@@ -8,7 +8,7 @@ use crate::syntax::yaml::{self, Dialect, Node};
 pub const KUBELET: &str = "kubelet";
 const MAX_ARGUMENTS: usize = 400;
 /// A real environment file or config is far smaller.
-pub(super) const MAX_FILE: usize = 16 << 10;
+pub const MAX_FILE: usize = 16 << 10;
 const ENVIRONMENT_FILES: [&str; 2] = ["/etc/default/kubelet", "/etc/sysconfig/kubelet"];
 const EXTRA_ARGS: &str = "KUBELET_EXTRA_ARGS=";
 const RANCHER_CONFIGS: [&str; 2] = [
@@ -16,9 +16,9 @@ const RANCHER_CONFIGS: [&str; 2] = [
     "/etc/rancher/k3s/config.yaml",
 ];
 /// systemd removes these on their way to the kubelet, by rules that we do not follow.
-const QUOTING: [char; 3] = ['"', '\'', '\\'];
+pub const QUOTING: [char; 3] = ['"', '\'', '\\'];
 /// kubeadm writes these with a backslash, so they reach the kubelet as letters.
-const ESCAPED: [char; 3] = ['\t', '\n', '\r'];
+pub const ESCAPED: [char; 3] = ['\t', '\n', '\r'];
 
 /// How a setting gets to its program.
 #[derive(Clone, Copy, PartialEq, Eq)]

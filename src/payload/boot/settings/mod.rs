@@ -4,6 +4,6 @@ mod arguments;
 mod effective;
 mod kubelet_files;
 
-pub use arguments::{Argument, KUBELET, Spot, Via};
+pub use arguments::{Argument, ESCAPED, KUBELET, MAX_FILE, QUOTING, Spot, Via};
 pub use effective::{Setting, Settings};
 pub use kubelet_files::{FileKind, KubeletFile};
