@@ -1,4 +1,4 @@
-//! `bootcheck audit`: every machine of a namespace or a cluster, hop by hop. It changes nothing.
+//! `bootcheck audit`: every machine of a namespace or a cluster. It changes nothing.
 
 use std::collections::HashMap;
 use std::process::ExitCode;
@@ -18,7 +18,8 @@ use crate::azure::args::AzureArgs;
 use crate::azure::catalogue::Catalogue;
 use crate::azure::identities::Identities;
 use crate::azure::inventory;
-use crate::cluster::api::Api;
+use crate::cluster::api::{Api, ApiError};
+use crate::cluster::rollouts::RolloutSurvey;
 use crate::cluster::scope::Scope;
 use crate::cluster::survey::{self, Survey};
 use crate::cluster::{rollouts, tenants, workload};
@@ -113,7 +114,12 @@ async fn audit(
     arm: Option<&Identities>,
     progress: &ProgressBar,
 ) -> anyhow::Result<(Vec<Assessment>, Vec<RolloutReport>)> {
-    let survey = survey::survey(api, namespace, args.cluster.as_deref(), progress).await?;
+    let cluster = args.cluster.as_deref();
+    // Side by side, since one list keeps only one of the API server's cores busy.
+    let (survey, rollouts) =
+        tokio::try_join!(survey::survey(api, namespace, cluster, progress), async {
+            Ok(rollouts::survey(api, namespace, cluster).await)
+        },)?;
     let mut in_azure = HashMap::new();
     if let Some(arm) = arm {
         progress.set_message("reading Azure");
@@ -137,17 +143,17 @@ async fn audit(
         control_planes: ControlPlanes::of(&survey),
         in_azure,
         clock: args.live.clock_at(Timestamp::now()),
-        connection_flags: args.live.connection_flags(),
+        connection_flags: args.live.connection.kubectl_flags(),
     };
     let mut assessments = audit.of_machines().await;
     audit.compare_siblings(&mut assessments);
     let failing = audit.failing_rollouts(&assessments);
-    audit.add_rollouts(arm, &mut assessments).await;
+    audit.add_rollouts(rollouts, arm, &mut assessments).await;
     audit.add_gaps(&mut assessments);
     Ok((assessments, failing))
 }
 
-/// One run, once all but the Secrets and the templates has been read.
+/// One run, once all but the machines' Secrets has been read.
 /// A machine is known by its index.
 struct Audit<'a> {
     args: &'a AuditArgs,
@@ -289,11 +295,15 @@ impl Audit<'_> {
         reports
     }
 
-    async fn add_rollouts(&self, arm: Option<&Identities>, assessments: &mut Vec<Assessment>) {
+    async fn add_rollouts(
+        &self,
+        survey: Result<RolloutSurvey, ApiError>,
+        arm: Option<&Identities>,
+        assessments: &mut Vec<Assessment>,
+    ) {
         self.progress.set_message("judging rollouts");
         let args = self.args;
-        let survey = match rollouts::survey(self.api, self.namespace, args.cluster.as_deref()).await
-        {
+        let survey = match survey {
             Ok(survey) => survey,
             Err(error) => {
                 let finding = not_read("Templates", error);

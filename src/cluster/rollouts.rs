@@ -12,8 +12,9 @@ use crate::model::kind::{self, Kind};
 use crate::model::{
     ByName, MachineKind, Near, Origin, Reference, Rollout, Rollouts, Template, Use,
 };
+use crate::syntax::names::is_subdomain;
 
-const SECRETS_AT_ONCE: usize = 8;
+const READS_AT_ONCE: usize = 8;
 /// For one review. A real template reads a few.
 const MAX_SECRETS_OF_ONE: usize = 16;
 
@@ -87,23 +88,20 @@ pub async fn survey(
         return Ok(survey);
     }
     let used = survey.used_templates();
-    let has_pool = used
-        .iter()
-        .any(|(_, named)| named.kind == kind::KUBEADM_CONFIG.name);
-    let add_if_used = |survey: &mut RolloutSurvey, object: Object| {
+    api.list(kind::KUBEADM_TEMPLATE, query, |object| {
         if used.contains(&(object.namespace().to_owned(), object.identity().reference())) {
             survey.add(&object);
         }
-    };
-    api.list(kind::KUBEADM_TEMPLATE, query, |object| {
-        add_if_used(&mut survey, object)
     })
     .await?;
-    if has_pool {
-        api.list(kind::KUBEADM_CONFIG, query, |object| {
-            add_if_used(&mut survey, object)
-        })
-        .await?;
+    let of_pools = used
+        .into_iter()
+        .filter(|(_, named)| named.kind == kind::KUBEADM_CONFIG.name);
+    let mut configs = stream::iter(of_pools)
+        .map(|(namespace, named)| config_named(api, namespace, named.name))
+        .buffer_unordered(READS_AT_ONCE);
+    while let Some(config) = configs.next().await {
+        config?.inspect(|config| survey.add(config));
     }
     for kind in [
         kind::AZURE_MACHINE_TEMPLATE,
@@ -117,6 +115,29 @@ pub async fn survey(
     }
     survey.read_secrets(api).await;
     Ok(survey)
+}
+
+/// Each machine has a config too, so listing all for a few pools would be slow.
+/// It is still a list, since the audit's role has no `get`.
+async fn config_named(
+    api: &Api,
+    namespace: String,
+    name: String,
+) -> Result<Option<Object>, ApiError> {
+    // No object has such a name, and it would change the selector's meaning.
+    if !is_subdomain(&name) {
+        return Ok(None);
+    }
+    let by_name = format!("metadata.name={name}");
+    let query = Query {
+        namespace: Some(&namespace),
+        fields: Some(&by_name),
+        ..Query::default()
+    };
+    let mut found = None;
+    api.list(kind::KUBEADM_CONFIG, query, |object| found = Some(object))
+        .await?;
+    Ok(found)
 }
 
 impl RolloutSurvey {
@@ -177,7 +198,7 @@ async fn read_secrets(
     };
     let mut reads = stream::iter(wanted)
         .map(read)
-        .buffer_unordered(SECRETS_AT_ONCE);
+        .buffer_unordered(READS_AT_ONCE);
     let mut outcome = Ok(());
     while let Some((namespace, name, secret)) = reads.next().await {
         match secret {

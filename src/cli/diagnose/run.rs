@@ -47,7 +47,7 @@ pub async fn run(args: DiagnoseArgs, format: Format) -> anyhow::Result<ExitCode>
     }
     let gathered = gather(&args, &objects.survey.fleet, &mut machines)?;
     let rerun = Rerun {
-        connection: &args.live.connection_flags(),
+        connection: &args.live.connection.kubectl_flags(),
         files: &args.manifest_flags(),
         has_read_azure: arm.is_some(),
     };
