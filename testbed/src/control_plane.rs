@@ -121,7 +121,7 @@ impl ControlPlane {
         );
     }
 
-    fn install_crds(&self, crds: &[Value]) {
+    pub fn install_crds(&self, crds: &[Value]) {
         crds.iter().for_each(|crd| drop(self.create(crd)));
         for spec in crds.iter().map(|crd| &crd["spec"]) {
             let path = format!(

@@ -108,7 +108,7 @@ pub fn plural(kind: &str) -> String {
     }
 }
 
-fn small(group: &str, versions: &[&str], kind: &str) -> Value {
+pub fn small(group: &str, versions: &[&str], kind: &str) -> Value {
     let plural = plural(kind);
     let version = |name: &&str| {
         json!({

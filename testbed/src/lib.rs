@@ -8,7 +8,7 @@ pub mod bombs;
 pub mod client;
 pub mod consoles;
 mod control_plane;
-mod crds;
+pub mod crds;
 mod fixture;
 pub mod namespace;
 pub mod pki;

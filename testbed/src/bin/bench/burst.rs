@@ -1,7 +1,7 @@
 //! Many machines at once, one in ten of them broken, under the shipped rules, which fail open.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use bootcheck_testbed::azure::{Azure, put_for};
@@ -11,8 +11,13 @@ use bootcheck_testbed::{Account, ApiProxy, ControlPlane, Fixture, Namespace};
 use crate::load::{CONNECTIONS, in_parallel};
 
 pub const BURST: usize = 1_000;
+pub const ROLLOUT_SIZE: usize = 20;
 const CLIENTS: usize = 200;
 const LATE: Duration = Duration::from_millis(400);
+
+pub fn rollout_of(machine: usize) -> String {
+    format!("rollout-{}", machine / ROLLOUT_SIZE)
+}
 
 pub fn prepare(namespace: &Namespace, indices: std::ops::Range<usize>) -> Vec<Fixture> {
     let worker = Fixture::load("sound/windows-worker");
@@ -22,7 +27,10 @@ pub fn prepare(namespace: &Namespace, indices: std::ops::Range<usize>) -> Vec<Fi
         CONNECTIONS,
         || (),
         |(), index| {
-            let fixture = namespace.prepare(worker.clone().named(&format!("node-{index}")));
+            let mut fixture = worker.clone().named(&format!("node-{index}"));
+            let labels = &mut fixture.machine["metadata"]["labels"];
+            labels["cluster.x-k8s.io/deployment-name"] = rollout_of(index).into();
+            let fixture = namespace.prepare(fixture);
             fixtures.lock().expect("a lock").push(fixture);
         },
     );
@@ -84,6 +92,33 @@ pub fn run(
         webhook.metric("decisions_total", "decision=\"unchecked\"") as usize,
     );
     held_back
+}
+
+/// Two threads for each core spin for as long as the burst lasts.
+pub fn with_busy_cores(plane: &ControlPlane) {
+    let namespace = Namespace::on(plane, "busy");
+    let webhook = Server::webhook(&namespace, &[]);
+    let fixtures = prepare(&namespace, 0..BURST);
+    let spinners = 2 * std::thread::available_parallelism().map_or(1, usize::from);
+    let is_over = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        for _ in 0..spinners {
+            scope.spawn(|| {
+                while !is_over.load(Relaxed) {
+                    std::hint::spin_loop();
+                }
+            });
+        }
+        let title =
+            format!("\n{BURST} machines from {CLIENTS} clients, beside {spinners} busy threads");
+        let (namespace, webhook, fixtures) = (&namespace, &webhook, &fixtures);
+        let burst = scope
+            .spawn(move || run(&title, namespace, webhook, fixtures))
+            .join();
+        // The spinners must stop even if the burst has panicked.
+        is_over.store(true, Relaxed);
+        burst.expect("the burst");
+    });
 }
 
 pub fn with_slow_api_server(plane: &ControlPlane) {

@@ -1,13 +1,14 @@
-//! A management cluster that grows to 10,000 machines and 50,000 other Secrets.
+//! A management cluster that grows to 10,000 machines in 500 rollouts, and 50,000 other Secrets.
 
 use std::time::Instant;
 
 use bootcheck_testbed::process::{cpu_time, memory_mib, program};
+use bootcheck_testbed::rollouts::cluster_with;
 use bootcheck_testbed::servers::Server;
 use bootcheck_testbed::{Account, ControlPlane, Fixture, Namespace};
 use serde_json::json;
 
-use crate::burst::{self, BURST};
+use crate::burst::{self, BURST, ROLLOUT_SIZE, rollout_of};
 use crate::files::{Run, timed};
 use crate::load::{CONNECTIONS, Review, Target, in_parallel};
 
@@ -31,12 +32,14 @@ pub fn measure(plane: &ControlPlane) {
         namespace.records().len()
     );
     release(&namespace, &webhook, &held_back);
+    create_rollouts(&namespace, 0..BURST);
     let small = audit(plane, BURST);
     let small_index = memory_at_rest(plane);
     fixtures.extend(burst::prepare(&namespace, BURST..MACHINES));
     fixtures[BURST..]
         .chunks(BURST)
         .for_each(|chunk| release(&namespace, &webhook, chunk));
+    create_rollouts(&namespace, BURST..MACHINES);
     let large = audit(plane, MACHINES);
     let large_index = memory_at_rest(plane);
     println!(
@@ -49,6 +52,29 @@ pub fn measure(plane: &ControlPlane) {
     );
     other_secrets(&namespace, &webhook);
     million_reviews(&webhook, &fixtures);
+}
+
+/// The MachineDeployments of these machines. As with CAPZ, each has two templates and a Secret.
+fn create_rollouts(namespace: &Namespace, machines: std::ops::Range<usize>) {
+    let worker = Fixture::load("sound/windows-worker");
+    for name in machines.step_by(ROLLOUT_SIZE).map(rollout_of) {
+        let mut config = worker.config["spec"].clone();
+        config["joinConfiguration"]["discovery"].take();
+        let source = &mut config["files"][0]["contentFrom"]["secret"];
+        *source = json!({"name": name, "key": "azure.json"});
+        let references = json!({"bootstrap": {"configRef": {"name": name}}, "infrastructureRef": {"name": name}});
+        let mut objects = cluster_with(
+            &json!({"config": config, "vm": worker.infra["spec"], "machine": references}),
+        );
+        objects.retain(|it| it["metadata"]["name"].to_string().contains("worker"));
+        objects.push(
+            json!({"apiVersion": "v1", "kind": "Secret", "stringData": {"azure.json": "{}"}}),
+        );
+        for mut object in objects {
+            object["metadata"]["name"] = json!(name);
+            namespace.plane.create(&namespace.adopt(object));
+        }
+    }
 }
 
 /// Stores each Secret and names it.
@@ -99,13 +125,15 @@ fn audit(plane: &ControlPlane, machines: usize) -> f64 {
         peak_mib: peak,
         output,
     } = &runs[1];
-    let passes = std::fs::read_to_string(output)
-        .expect("the output")
-        .lines()
-        .filter(|line| line.contains(" proved ") && line.ends_with("pass"))
-        .count();
-    assert_eq!(passes, machines);
-    let kinds = "machines.cluster.x-k8s.io,azuremachines,kubeadmconfigs,secrets,bootstraprecords";
+    let output = std::fs::read_to_string(output).expect("the output");
+    let passes = |mark: &str| {
+        let is_it = |line: &&str| line.contains(mark) && line.ends_with("pass");
+        output.lines().filter(is_it).count()
+    };
+    assert_eq!(passes(" proved "), machines);
+    assert_eq!(passes("MachineDeployment"), machines / ROLLOUT_SIZE);
+    let kinds = "machines.cluster.x-k8s.io,azuremachines,kubeadmconfigs,secrets,bootstraprecords,\
+        machinedeployments,kubeadmconfigtemplates,azuremachinetemplates,clusters,azureclusters";
     let Run {
         seconds: kubectl,
         peak_mib: kubectl_peak,

@@ -27,6 +27,8 @@ enum Section {
     Overlays,
     /// A burst, and the gate, with each API answer 400 ms late
     Slow,
+    /// A burst, with every core kept busy by other work
+    Busy,
     /// A burst, the audit and the webhook's memory, with 10,000 machines
     Fleet,
     /// The monitor, with 1,000 machines that fail alike
@@ -84,6 +86,9 @@ fn main() {
     }
     if wants(Section::Slow) {
         burst::with_slow_api_server(&own_plane());
+    }
+    if wants(Section::Busy) {
+        burst::with_busy_cores(&own_plane());
     }
     if wants(Section::Fleet) {
         fleet::measure(&own_plane());
