@@ -8,6 +8,8 @@ use http::{HeaderValue, header};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use secrecy::ExposeSecret;
 
+use crate::text::shell_word;
+
 const USER_AGENT: &str = concat!("bootcheck/", env!("CARGO_PKG_VERSION"));
 const BAD_TOKEN: &str = "the kubeconfig's token holds a line break or another control character";
 
@@ -23,6 +25,26 @@ pub struct ClusterArgs {
 }
 
 impl ClusterArgs {
+    /// As the user gave them, for a command that we suggest.
+    pub fn kubectl_flags(&self) -> String {
+        self.flags("--context")
+    }
+
+    pub fn helm_flags(&self) -> String {
+        self.flags("--kube-context")
+    }
+
+    fn flags(&self, for_context: &str) -> String {
+        let mut flags = String::new();
+        if let Some(path) = &self.kubeconfig {
+            flags += &format!(" --kubeconfig {}", shell_word(&path.to_string_lossy()));
+        }
+        if let Some(name) = &self.context {
+            flags += &format!(" {for_context} {}", shell_word(name));
+        }
+        flags
+    }
+
     pub async fn config(&self) -> anyhow::Result<kube::Config> {
         let options = KubeConfigOptions {
             context: self.context.clone(),

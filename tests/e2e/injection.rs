@@ -17,7 +17,7 @@ const OPERATOR: &str = "azure-infrastructure-system";
 const OPENSHIFT: &str = "openshift-machine-api";
 
 /// As CAPZ's and OpenShift's own manifests have it, as far as the gate cares.
-fn controller(namespace: &str) -> Value {
+pub fn controller(namespace: &str) -> Value {
     let (labels, name, account, token) = if namespace == OPENSHIFT {
         (
             json!({"api": "clusterapi", "k8s-app": "controller"}),
@@ -44,7 +44,7 @@ fn controller(namespace: &str) -> Value {
     }})
 }
 
-fn prepare(plane: &ControlPlane, namespace: &str) {
+pub fn prepare(plane: &ControlPlane, namespace: &str) {
     Namespace::without_cluster(plane, namespace);
     restrict(plane, namespace);
     let pod = controller(namespace);
@@ -60,7 +60,7 @@ fn gate_of(pod: &Value) -> &Value {
     &pod["spec"]["initContainers"][0]
 }
 
-fn wait_for_injection(plane: &ControlPlane, namespace: &str) {
+pub fn wait_for_injection(plane: &ControlPlane, namespace: &str) {
     eventually("the rules", || {
         gate_of(
             &plane
@@ -405,21 +405,19 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
         webhook.metric("decisions_total", "source=\"dry-run\",decision=\"refused")
     );
     let left = plane.kubectl(
-        &[
-            "get",
-            "events,bootstraprecords,secrets,pods",
-            "-A",
-            "-o",
-            "name",
-        ],
+        &["get", "bootstraprecords,secrets,pods", "-A", "-oname"],
         "",
     );
     assert!(
-        !["doctor", "event/", "bootstraprecord"]
+        !["doctor", "bootstraprecord"]
             .iter()
             .any(|it| left.succeeded().contains(it)),
         "{left:?}"
     );
+    // The API server writes events of its own, as about a Service's address.
+    let ours = "--field-selector=source=bootcheck";
+    let events = plane.kubectl(&["get", "events", "-A", ours, "-oname"], "");
+    assert_eq!(events.succeeded(), "");
 
     let patch = |what: &str, how: &str, patch: Value| {
         let args = format!("patch {what} {how} -p {patch}");

@@ -4,6 +4,12 @@ metadata:
   name: {{ .Release.Name }}
   namespace: {{ .Release.Namespace }}
   labels: {{- include "bootcheck.webhookLabels" . | nindent 4 }}
+  {{- /* A published chart says where it is, for the commands that doctor prints. */}}
+  {{- with .Chart.Annotations }}
+  annotations:
+    bootcheck.dev/chart-version: {{ $.Chart.Version | quote }}
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
 spec:
   replicas: {{ .Values.replicas }}
   strategy:

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::fix::Fix;
 use crate::cluster::api::ApiError;
 use crate::finding::Verdict;
 
@@ -10,6 +11,9 @@ pub struct Check {
     pub name: &'static str,
     pub verdict: Verdict,
     pub message: String,
+    /// For when it does not pass.
+    #[serde(skip)]
+    pub fix: Option<Fix>,
 }
 
 pub type Outcome = Result<(Verdict, String), ApiError>;
@@ -26,6 +30,14 @@ impl Check {
             name,
             verdict,
             message,
+            fix: None,
+        }
+    }
+
+    pub fn fixed_by(self, fix: impl Into<Option<Fix>>) -> Self {
+        Self {
+            fix: fix.into(),
+            ..self
         }
     }
 }

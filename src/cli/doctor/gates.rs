@@ -1,9 +1,12 @@
 //! The checks of the gate: which controllers lack it,
 //! and whether those that have it are up to date.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::check::Check;
+use super::fix::Fix;
 use super::installation::Installation;
 use super::next_pod::{name_of, next_pod};
 use crate::cluster::api::ApiError;
@@ -12,6 +15,9 @@ use crate::finding::Verdict::{self, Fail, Pass, Warn};
 use crate::lenient::{items, text};
 use crate::text::{listed, shell_word};
 
+/// The chart's default.
+const CAPZ: &str = "capz-system";
+const OPENSHIFT: &str = "openshift-machine-api";
 /// Of CAPZ's pods and OpenShift's, wherever they run.
 const CONTROLLERS: [&str; 2] = [
     "control-plane=capz-controller-manager",
@@ -35,12 +41,10 @@ pub async fn check(installation: &Installation<'_>) -> Vec<Check> {
             Err(error) => checks.push(Check::new("gate", Err(error))),
         }
     }
-    checks.extend(
-        elsewhere(installation, &namespaces)
-            .await
-            .transpose()
-            .map(|outcome| Check::new("gate", outcome)),
-    );
+    match elsewhere(installation, &namespaces).await {
+        Ok(found) => checks.extend(found),
+        Err(error) => checks.push(Check::new("gate", Err(error))),
+    }
     checks
 }
 
@@ -68,64 +72,67 @@ async fn of_controller(
         let message = format!(
             "No Deployment in {namespace} makes pods with the labels {selector}. Correct gate.controllers."
         );
-        return Ok(vec![Check::new("gate", Ok((Fail, message)))]);
+        return Ok(vec![gate(Fail, message)]);
     };
     let next = next_pod(installation, namespace, deployment).await?;
     let running = pods::list(installation.api, Some(namespace), &selector).await?;
-    let remedy = match next.verdict {
-        Fail => "Do not restart it before the dry run passes.".to_owned(),
-        _ => how_to_restart(namespace, deployment, &selector),
-    };
-    let of_running = of_running_pods(&running, &next.pod, &name_of(deployment), &remedy);
+    let restart = (next.verdict != Fail).then(|| how_to_restart(namespace, deployment, &selector));
+    let of_running = of_running_pods(&running, &next.pod, &name_of(deployment), restart);
     Ok(vec![
         Check::new("injection", Ok((next.verdict, next.message))),
-        Check::new("gate", Ok(of_running)),
+        of_running,
     ])
 }
 
+/// As arguments of kubectl.
 fn how_to_restart(namespace: &str, deployment: &Value, selector: &str) -> String {
     let place = shell_word(namespace);
     // OpenShift's operator undoes a rollout restart.
-    if namespace == "openshift-machine-api" {
-        return format!(
-            "Restart it: kubectl delete pods -n {place} -l {}",
-            shell_word(selector)
-        );
+    if namespace == OPENSHIFT {
+        return format!("delete pods -n {place} -l {}", shell_word(selector));
     }
     let name = shell_word(text(&deployment["metadata"]["name"]));
-    format!("Restart it: kubectl rollout restart deployment -n {place} {name}")
+    format!("rollout restart deployment -n {place} {name}")
 }
 
+fn gate(verdict: Verdict, message: String) -> Check {
+    Check::new("gate", Ok((verdict, message)))
+}
+
+/// `restart` is `None` while a restart would do harm.
 fn of_running_pods(
     running: &[Value],
     next: &Value,
     deployment: &str,
-    remedy: &str,
-) -> (Verdict, String) {
+    restart: Option<String>,
+) -> Check {
     for pod in running {
         if let Some(why) = why_gate_is_down(pod) {
             let pod = name_of(pod);
             let message = format!(
                 "The gate of {pod} does not run ({why}), so that pod cannot reach Azure. Describe the pod."
             );
-            return (Fail, message);
+            return gate(Fail, message);
         }
     }
+    let remedy = match &restart {
+        Some(args) => format!("Restart it: kubectl {args}"),
+        None => "Do not restart it before the dry run passes.".to_owned(),
+    };
+    let fix = restart.map(Fix::Kubectl);
     let lacking = names_of(running, |pod| gate_of(pod).is_none());
     if !lacking.is_empty() {
-        return (Fail, format!("{lacking} has no gate. {remedy}"));
+        return gate(Fail, format!("{lacking} has no gate. {remedy}")).fixed_by(fix);
     }
     let outdated = names_of(running, |pod| has_other_gate(pod, next));
     if !outdated.is_empty() {
-        return (
-            Warn,
-            format!("{outdated} has a gate with earlier settings. {remedy}"),
-        );
+        let message = format!("{outdated} has a gate with earlier settings. {remedy}");
+        return gate(Warn, message).fixed_by(fix);
     }
     if running.is_empty() {
-        return (Warn, format!("Deployment {deployment} has no pod."));
+        return gate(Warn, format!("Deployment {deployment} has no pod."));
     }
-    (Pass, format!("Each pod of {deployment} has the gate."))
+    gate(Pass, format!("Each pod of {deployment} has the gate."))
 }
 
 /// As a list in a sentence.
@@ -155,7 +162,7 @@ fn why_gate_is_down(pod: &Value) -> Option<&str> {
 async fn elsewhere(
     installation: &Installation<'_>,
     named: &[&str],
-) -> Result<Option<(Verdict, String)>, ApiError> {
+) -> Result<Option<Check>, ApiError> {
     let mut others = Vec::new();
     for labels in CONTROLLERS {
         others.extend(pods::list(installation.api, None, labels).await?);
@@ -165,15 +172,33 @@ async fn elsewhere(
     if !lacking.is_empty() {
         let remedy = "Set gate.enabled, and name its namespace in gate.controllers.";
         let message = format!("{lacking} has no gate, so what it submits is not seen. {remedy}");
-        return Ok(Some((Warn, message)));
+        // `--set` replaces a whole list, which would lose what the user has in it.
+        let fix = named.is_empty().then(|| turn_on(&others));
+        return Ok(Some(gate(Warn, message).fixed_by(fix)));
     }
     if !others.is_empty() {
         let all = names_of(&others, |_| true);
-        return Ok(Some((
+        return Ok(Some(gate(
             Pass,
             format!("{all} has a gate that the chart does not manage."),
         )));
     }
     let message = "It is off, and no controller's pod was found.";
-    Ok(named.is_empty().then(|| (Warn, message.to_owned())))
+    Ok(named.is_empty().then(|| gate(Warn, message.to_owned())))
+}
+
+/// The values that give the gate to those of these pods that lack it.
+fn turn_on(pods: &[Value]) -> Fix {
+    let lacking = pods.iter().filter(|pod| gate_of(pod).is_none());
+    let namespaces: BTreeSet<_> = lacking
+        .map(|pod| text(&pod["metadata"]["namespace"]))
+        .collect();
+    let mut values = "gate.enabled=true".to_owned();
+    if namespaces == BTreeSet::from([CAPZ]) {
+        return Fix::Set(values);
+    }
+    for (index, namespace) in namespaces.into_iter().enumerate() {
+        values += &format!(",gate.controllers[{index}].namespace={namespace}");
+    }
+    Fix::Set(values)
 }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::check::{Check, Outcome};
+use super::fix::Fix;
 use super::installation::{Installation, container_of, flag, is_rolling_out};
 use crate::cluster::api::ApiError;
 use crate::finding::Verdict::{Fail, Pass, Warn};
@@ -27,14 +28,16 @@ const TO_WATCH: [&str; 3] = [
 ];
 
 pub async fn check(installation: &Installation<'_>) -> Vec<Check> {
+    let is_monitor_off = matches!(installation.monitor(), Ok(None));
+    let turn_on = is_monitor_off.then(|| Fix::Set("monitor.enabled=true".to_owned()));
     vec![
         Check::new("webhook", dry_run(installation).await),
         Check::new("path", secret_path(installation).await),
         Check::new("certificate", certificate(installation).await),
-        Check::new("roles", roles(installation).await),
+        Check::new("roles", roles(installation).await).fixed_by(Fix::Reapply),
         Check::new("mode", mode(installation)),
         Check::new("versions", versions(installation).await),
-        Check::new("monitor", monitor(installation).await),
+        Check::new("monitor", monitor(installation).await).fixed_by(turn_on),
     ]
 }
 
@@ -219,7 +222,7 @@ fn mode(installation: &Installation<'_>) -> Outcome {
     } else if guest_rules == "warn" {
         (
             Warn,
-            format!("A whole payload that cannot make a node is let through: {settings}"),
+            format!("A config that cannot make a node is let through: {settings}"),
         )
     } else {
         (Pass, format!("The {settings}"))

@@ -1,20 +1,20 @@
 //! The command, from its flags to its report.
 
-use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::check::Check;
+use super::fix::{Fix, Release};
 use super::installation::Installation;
-use super::{gates, parts};
+use super::protection::{Protection, sum_up};
+use super::{gates, parts, print, settings};
 use crate::cli::report::{Format, exit_status, write_json};
 use crate::cluster::api::Api;
 use crate::cluster::connect::ClusterArgs;
 use crate::finding::Verdict;
-use crate::text::escaped;
 
 #[derive(clap::Args)]
 pub struct DoctorArgs {
@@ -38,40 +38,49 @@ pub async fn run(args: DoctorArgs, format: Format) -> anyhow::Result<ExitCode> {
     );
     let api = Api::new(args.connection.config().await?, 4, args.request_timeout)?;
     let found = Installation::find(&api, args.release.as_deref(), args.namespace).await;
-    let checks = match found.context("cannot look for the installation")? {
-        Some(installation) => [
-            parts::check(&installation).await,
-            gates::check(&installation).await,
-        ]
-        .into_iter()
-        .flatten()
-        .collect(),
-        None => {
-            let message = "The cluster has no webhook rules of bootcheck's, so nothing is checked. Install the chart.";
-            vec![Check::new(
-                "webhook",
-                Ok((Verdict::Fail, message.to_owned())),
-            )]
-        }
+    let (checks, protection) = match found.context("cannot look for the installation")? {
+        Some(installation) => of_installation(&installation, &args.connection).await,
+        None => of_nothing(args.release.as_deref(), &args.connection),
     };
     let mut out = std::io::stdout();
-    let write_line = |it: &Check| {
-        writeln!(
-            out,
-            "{:<8} {:<12} {}",
-            it.verdict.as_str(),
-            it.name,
-            escaped(&it.message)
-        )
-    };
     // A closed pipe, as after `head`, does not change the exit status.
     drop(if format == Format::Json {
-        write_json(
-            &mut std::io::stdout(),
-            &json!({"schemaVersion": 1, "checks": checks}),
-        )
+        let report = json!({"schemaVersion": 1, "checks": checks, "protection": protection});
+        write_json(&mut out, &report)
     } else {
-        checks.iter().try_for_each(write_line)
+        print::write(&mut out, &checks, &protection)
     });
     Ok(exit_status(checks.iter().map(|check| check.verdict).min()))
+}
+
+async fn of_installation(
+    installation: &Installation<'_>,
+    connection: &ClusterArgs,
+) -> (Vec<Check>, Vec<Protection>) {
+    let mut checks = parts::check(installation).await;
+    checks.extend(gates::check(installation).await);
+    let settings = settings::check(installation).await;
+    let deployment = installation.webhook().ok().flatten().unwrap_or_default();
+    let release = Release {
+        name: &installation.release,
+        namespace: &installation.namespace,
+        metadata: &deployment["metadata"],
+        connection,
+    };
+    let protection = sum_up(&checks, &settings, &release);
+    (checks, protection)
+}
+
+fn of_nothing(name: Option<&str>, connection: &ClusterArgs) -> (Vec<Check>, Vec<Protection>) {
+    let message = "The cluster has no webhook rules of bootcheck's, so nothing is checked. Install the chart.";
+    let check = Check::new("webhook", Ok((Verdict::Fail, message.to_owned())));
+    let checks = vec![check.fixed_by(Fix::Install)];
+    let release = Release {
+        name: name.unwrap_or("bootcheck"),
+        namespace: "bootcheck-system",
+        metadata: &Value::Null,
+        connection,
+    };
+    let protection = sum_up(&checks, &[], &release);
+    (checks, protection)
 }

@@ -1,0 +1,119 @@
+//! `doctor` ends with what is protected, and the commands that it prints close the gaps.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use bootcheck_testbed::process::{isolated, program, run, scratch, tool};
+use bootcheck_testbed::servers::wait_for_rules;
+use bootcheck_testbed::{ControlPlane, Namespace, Output, crds, eventually, repository};
+use serde_json::{Value, json};
+
+use crate::assert_says;
+use crate::chart::Release;
+use crate::injection::{controller, prepare, wait_for_injection};
+
+const OPERATOR: &str = "azure-infrastructure-system";
+/// A stand-in that keeps its arguments, and prints what the template gives.
+const AZ: &str = r#"#!/bin/sh
+echo "$@" > "$0.args"
+echo '{"monitor": {"azure": {"clientID": "client", "tenantID": "tenant", "cloud": "public"}}}'
+"#;
+
+fn doctor(plane: &ControlPlane, format: &str) -> Output {
+    let args = ["doctor", "-o", format, "--kubeconfig"];
+    let mut command = program("bootcheck");
+    run(command.args(args).arg(&plane.admin_kubeconfig), "")
+}
+
+fn area(plane: &ControlPlane, name: &str) -> Value {
+    let report = doctor(plane, "json").json();
+    let mut areas = report["protection"].as_array().unwrap().iter();
+    areas.find(|area| area["name"] == name).unwrap().clone()
+}
+
+/// Runs the command that doctor prints for a gap, in a shell that has no kubeconfig of its own.
+fn close(plane: &ControlPlane, name: &str, tools: &Path) {
+    let gap = area(plane, name);
+    assert_eq!(gap["protected"], false, "{gap}");
+    // With no kubelet, no pod would ever be ready.
+    let command = gap["command"].as_str().unwrap().replace(" --wait", "");
+    let mut shell = isolated(Path::new("/bin/sh"));
+    shell.args(["-c", &command]).env("PATH", tools);
+    run(shell.current_dir(repository("")), "").succeeded();
+}
+
+#[test]
+fn each_gap_is_closed_by_the_command_that_doctor_prints() {
+    let plane = ControlPlane::start(|_| true);
+    let tools = scratch("");
+    for name in ["helm", "kubectl"] {
+        std::os::unix::fs::symlink(tool(name), tools.join(name)).unwrap();
+    }
+    std::fs::write(tools.join("az"), AZ).unwrap();
+    std::fs::set_permissions(tools.join("az"), PermissionsExt::from_mode(0o755)).unwrap();
+    assert_says(
+        &area(&plane, "data")["command"],
+        "helm upgrade --install bootcheck ",
+    );
+
+    let namespace = Namespace::on(&plane, "workloads");
+    prepare(&plane, OPERATOR);
+    let old_pod = plane.create(&controller(OPERATOR));
+    let values = json!({"mode": "warn", "guestRules": "warn", "warnOnly": ["near-limit"], "monitor": {"enabled": false}});
+    let release = Release::install(&plane, "chart", values);
+    assert_says(&area(&plane, "data")["message"], "See `webhook` above.");
+    let webhook = release.run_webhook();
+    wait_for_rules(&namespace);
+    assert_eq!(area(&plane, "alerts")["protected"], Value::Null);
+    let of_operator = ["PrometheusRule", "PodMonitor"];
+    plane
+        .install_crds(&of_operator.map(|kind| crds::small("monitoring.coreos.com", &["v1"], kind)));
+    let text = doctor(&plane, "text").stdout;
+    assert!(
+        text.contains("\nNot protected\n") && !text.contains("\nProtected\n"),
+        "{text}"
+    );
+
+    close(&plane, "data", &tools);
+    close(&plane, "config", &tools);
+    close(&plane, "joins", &tools);
+    close(&plane, "alerts", &tools);
+    close(&plane, "requests", &tools);
+    drop(webhook);
+    let _webhook = release.run_webhook();
+    let _monitor = release.run_monitor();
+    wait_for_injection(&plane, OPERATOR);
+    eventually("the monitor to lead", || {
+        (area(&plane, "joins")["protected"] == true).then_some(())
+    });
+
+    close(&plane, "requests", &tools);
+    let restarted = plane.kubectl(&["get", "deployments", "-n", OPERATOR, "-ojson"], "");
+    assert_says(restarted.succeeded(), "kubectl.kubernetes.io/restartedAt");
+    plane.delete(&old_pod);
+    plane.create(&controller(OPERATOR));
+
+    close(&plane, "azure", &tools);
+    let asked = std::fs::read_to_string(tools.join("az.args")).unwrap();
+    for expected in [
+        &format!("--subscription {}", bootcheck_testbed::azure::SUBSCRIPTION),
+        "--template-file manifests/azure/identity.json",
+        "-p issuer=https://testbed subject=system:serviceaccount:bootcheck-system:bootcheck-monitor",
+    ] {
+        assert_says(&asked, expected);
+    }
+    let done = doctor(&plane, "text");
+    let (_, summary) = done.succeeded().split_once("\nProtected\n").unwrap();
+    assert!(summary.lines().count() == 6, "{done:?}");
+    assert_says(summary, "These are only warnings: near-limit.");
+
+    let unbind = ["delete", "clusterrolebinding", "bootcheck"];
+    plane.kubectl(&unbind, "").succeeded();
+    eventually("the role to go", || {
+        (area(&plane, "data")["protected"] == false).then_some(())
+    });
+    close(&plane, "data", &tools);
+    eventually("the role to come back", || {
+        (area(&plane, "data")["protected"] == true).then_some(())
+    });
+}
