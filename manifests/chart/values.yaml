@@ -1,6 +1,6 @@
 # enforce refuses a payload that has an error. warn lets it through and says so.
 mode: enforce
-# The same for errors in what the guest does with a whole payload, such as an open quote or a removed flag.
+# The same for data that arrives intact and still cannot make a node, as with an open quote or a removed flag.
 # A payload that has made a node is never refused for these.
 guestRules: enforce
 # Finding codes whose errors are only warnings, in every part.
@@ -17,7 +17,7 @@ namespaces:
   exclude: []
 
 image:
-  # No image is published. Build one and name it here.
+  # A published chart has its own image here.
   repository: registry.example.com/bootcheck
   # Defaults to the chart's appVersion.
   tag: ""

@@ -12,7 +12,6 @@ use crate::diagnose::{Assessment, Clock};
 use crate::finding::{Finding, RuleSet, Verdict};
 use crate::judge::Waivers;
 use crate::model::{KubernetesVersion, Template, Use};
-use crate::text::shell_word;
 
 /// What `audit` and `diagnose` share.
 #[derive(clap::Args)]
@@ -27,13 +26,14 @@ pub struct LiveArgs {
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = crate::text::parse_duration)]
     pub request_timeout: Duration,
     #[command(flatten)]
-    connection: ClusterArgs,
+    pub connection: ClusterArgs,
 }
 
 /// What `check` and `audit` share.
 #[derive(Clone, clap::Args)]
 pub struct RuleArgs {
-    /// Judge flags for this version, as before an upgrade [default: the one that the objects state]
+    /// Judge for this version, as before an upgrade. A machine whose VM exists keeps its own
+    /// [default: the one that the objects state]
     #[arg(long, value_name = "VERSION")]
     pub kubernetes_version: Option<KubernetesVersion>,
     /// Report these codes' errors as warnings
@@ -91,24 +91,6 @@ impl LiveArgs {
             survey::CONCURRENCY,
             self.request_timeout,
         )
-    }
-
-    /// As the user gave them, for a command that we suggest.
-    pub fn connection_flags(&self) -> String {
-        let ClusterArgs {
-            kubeconfig,
-            context,
-        } = &self.connection;
-        let kubeconfig = kubeconfig
-            .iter()
-            .map(|path| format!(" --kubeconfig {}", shell_word(&path.to_string_lossy())));
-        kubeconfig
-            .chain(
-                context
-                    .iter()
-                    .map(|name| format!(" --context {}", shell_word(name))),
-            )
-            .collect()
     }
 
     pub fn clock_at(&self, now: Timestamp) -> Clock {

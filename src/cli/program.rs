@@ -32,11 +32,11 @@ struct Cli {
 enum Command {
     /// Judge raw payloads or manifests, with no cluster
     Check(check::CheckArgs),
-    /// Judge every machine in a namespace or a cluster, hop by hop
+    /// Judge every machine and rollout in a namespace or a cluster
     Audit(audit::AuditArgs),
     /// Say why a machine has no node, and whose fault it is
     Diagnose(diagnose::DiagnoseArgs),
-    /// Check that an installation works, changing nothing
+    /// Say what an installation protects and how to close each gap, changing nothing
     Doctor(doctor::DoctorArgs),
     /// Describe a finding's or a cause's code, or list them all
     Explain { code: Option<String> },

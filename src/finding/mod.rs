@@ -1,6 +1,7 @@
 //! The terms in which bootcheck reports: rules, findings and causes.
 //!
 //! The rules themselves are in `crate::rules`, and the causes in `crate::diagnose::causes`.
+//! A conclusion comes from facts, never from a finding, which may have been waived or reworded.
 
 mod cause;
 mod data;

@@ -1,4 +1,8 @@
 //! The flags of the kubelet and the control plane's programs, by Kubernetes version.
+//!
+//! `scripts/refresh-flags.py` makes the table, from each release's Linux programs to 1.34 and from
+//! the release notes after that. conda-forge has them as `kubernetes-node` and `kubernetes-server`.
+//! It lacks 1.26 to 1.28, so those rest on their neighbours and on the release notes.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,7 @@
 //! Kubernetes' feature gates, by version. The kubelet and the control plane's programs share them.
+//!
+//! `scripts/refresh-gates.py` makes the table, from the programs that `flags.rs` names,
+//! and from Kubernetes' source for 1.35 and 1.36.
 
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;

@@ -1,4 +1,5 @@
 //! The fields of a KubeletConfiguration, by Kubernetes version.
+//! `scripts/refresh-kubelet-fields.py` makes the table from Kubernetes' source.
 
 use std::sync::LazyLock;
 

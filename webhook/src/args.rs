@@ -15,10 +15,12 @@ use crate::decision::Policy;
 pub struct CommonArgs {
     #[command(flatten)]
     pub policy: Policy,
-    /// How long a decision may wait for the API server
+    /// How long a decision may wait for the API server. A review gets at most three quarters
+    /// of the API server's own timeout
     #[arg(long, value_name = "DURATION", default_value = "3s", value_parser = parse_duration)]
     pub deadline: Duration,
-    /// How long to go on serving after SIGTERM, while traffic moves elsewhere
+    /// How long to go on serving after SIGTERM, while traffic moves elsewhere.
+    /// Requests and writes then get 15 seconds to finish, or 5 at the gate
     #[arg(long, value_name = "DURATION", default_value = "1s", value_parser = parse_duration)]
     pub shutdown_delay: Duration,
     #[command(flatten)]
@@ -27,10 +29,11 @@ pub struct CommonArgs {
 
 #[derive(clap::Args)]
 pub struct ProcessArgs {
-    /// Where to serve /metrics, /healthz and /readyz, over plain HTTP
+    /// Where to serve /metrics, /healthz and /readyz, over plain HTTP. 0.0.0.0 takes IPv6 too
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     pub metrics_listen: Option<SocketAddr>,
-    /// error, warn, info or debug. No level logs a payload
+    /// error, warn, info or debug, as JSON lines on stderr. Reviews that pass show only at debug,
+    /// and no level logs a payload
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     pub log_level: LevelFilter,
     #[command(flatten)]

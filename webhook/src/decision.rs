@@ -18,7 +18,7 @@ pub struct Policy {
     /// What to do with a payload that has an error
     #[arg(long, default_value = "enforce")]
     pub mode: Mode,
-    /// The same for errors in what the guest does with a whole payload.
+    /// The same for data that arrives intact and cannot make a node.
     /// Both must be enforce for those to refuse
     #[arg(long, value_name = "MODE", default_value = "enforce")]
     pub guest_rules: Mode,

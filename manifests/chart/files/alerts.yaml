@@ -67,7 +67,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A {{ $labels.kind }} was not written ({{ $labels.reason }})
-          description: Decisions are not affected, but hops will read as not observed.
+          description: Decisions are not affected, but a record or an event is missing. Look at the log, and at the CRDs.
       - alert: BootcheckRolloutFailing
         expr: max by (rollout_namespace, cluster, kind, rollout, cause) (bootcheck_rollout_failed_machines) > 0
         for: 1m

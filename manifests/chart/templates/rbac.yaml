@@ -19,6 +19,24 @@ metadata:
 rules:
   - {apiGroups: [bootcheck.dev], resources: [bootstraprecords, rolloutrecords], verbs: [get, list, watch]}
 
+{{- /*
+Why the parts need what they have. No part watches Secrets or configs.
+
+secrets: the payload, what a config takes from Secrets, a CA's certificate, and kubeconfigs to look up join tokens.
+  The audit lists labelled Secrets when it needs 50 or more, and works without `list`.
+machines, machinepools: to know a Secret's machine ahead of time.
+clusters: a paused cluster is being moved. The gate finds namespaces by a cluster's name.
+azuremachines, azuremachinepools: the operating system, the VM's name, and whether it exists.
+azuremachinepoolmachines: a pool's instances, and which of them have joined.
+azureclusters, azureclusteridentities: the subscription, resource group, network, zones and tenant.
+bootstrap configs: what the payload must hold.
+machinesets, machinedeployments: to put a refusal's event on the deployment, and to find the templates in use.
+templates, kubeadmcontrolplanes: to judge a template for its version and operating system.
+compute.azure.com: to confirm a write of Service Operator's before it is recorded.
+records: nothing is deleted. Where owner permissions are enforced, as on OpenShift,
+  handing a record to a new machine of the same name needs `delete`.
+events: to publish, and to read Azure's failures.
+*/}}
 {{- define "bootcheck.webhookRules" }}
 - {apiGroups: [""], resources: [secrets], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [get, create, update]}

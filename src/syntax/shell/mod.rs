@@ -1,4 +1,5 @@
 //! Shell scripts as dash and bash parse them. Nothing is run.
+//! The crates for this take exponential time, or reject valid scripts.
 //!
 //! A shell runs each top-level statement before it reads the next,
 //! so a syntax error costs that statement and those after it.

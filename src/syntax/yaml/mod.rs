@@ -1,6 +1,7 @@
 //! YAML 1.1 as the guests load it, on top of a YAML 1.2 parser.
 //!
 //! Where the two are known to differ, an error is not `certain` and may not refuse a payload.
+//! No crate matches PyYAML, so run `make differential` before you change the parser's version.
 
 mod builder;
 mod characters;
