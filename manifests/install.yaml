@@ -631,7 +631,7 @@ spec:
               app.kubernetes.io/component: webhook
       containers:
         - name: webhook
-          image: "registry.example.com/bootcheck:0.2.0"
+          image: "registry.example.com/bootcheck:0.3.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -703,7 +703,7 @@ spec:
         kubernetes.io/os: linux
       containers:
         - name: monitor
-          image: "registry.example.com/bootcheck:0.2.0"
+          image: "registry.example.com/bootcheck:0.3.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -768,7 +768,7 @@ spec:
             kubernetes.io/os: linux
           containers:
             - name: audit
-              image: "registry.example.com/bootcheck:0.2.0"
+              image: "registry.example.com/bootcheck:0.3.0"
               imagePullPolicy: IfNotPresent
               securityContext:
                 allowPrivilegeEscalation: false

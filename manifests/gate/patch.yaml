@@ -41,7 +41,7 @@ spec:
         command:
         - bootcheck-webhook
         env: []
-        image: registry.example.com/bootcheck:0.2.0
+        image: registry.example.com/bootcheck:0.3.0
         imagePullPolicy: IfNotPresent
         livenessProbe:
           httpGet:
