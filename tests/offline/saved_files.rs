@@ -299,6 +299,6 @@ fn the_table_leaves_out_hops_that_nothing_observed() {
     let heading: Vec<_> = table.lines().next().unwrap().split_whitespace().collect();
     assert_eq!(
         heading,
-        ["NAMESPACE", "KIND", "NAME", "STORED", "WHOLE", "VERDICT"]
+        ["NAMESPACE", "KIND", "NAME", "STORED", "COMPLETE", "VERDICT"]
     );
 }

@@ -188,7 +188,7 @@ const HEADINGS: [&str; 7] = [
     "STORED",
     "ADMITTED",
     "SUBMITTED",
-    "WHOLE",
+    "COMPLETE",
 ];
 
 fn cells_of(assessment: &Assessment) -> [String; HEADINGS.len()] {
