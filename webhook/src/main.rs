@@ -27,6 +27,10 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+/// A review makes many small allocations, on which glibc's allocator spends an eighth of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Each thread may hold a parser's working memory, and two serve thousands of reviews a second.
 const MAX_THREADS: usize = 2;
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use memchr::memmem::{find, rfind};
+use memchr::memmem::{find, find_iter};
 use regex::bytes::Regex;
 
 const TOKEN_LENGTH: usize = 23;
@@ -12,6 +12,11 @@ const TOKEN_LENGTH: usize = 23;
 #[expect(clippy::expect_used, reason = "the pattern is a constant")]
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[a-z0-9]{6}\.[a-z0-9]{16}").expect("a valid pattern"));
+
+/// A search from the start uses vector instructions, and one from the end does not.
+fn find_last(text: &[u8], needle: &[u8]) -> Option<usize> {
+    find_iter(text, needle).last()
+}
 
 /// What stays the same when the token rotates.
 pub fn without_join_token(text: &[u8]) -> Cow<'_, [u8]> {
@@ -28,7 +33,7 @@ pub fn with_same_join_token(text: &[u8]) -> Cow<'_, [u8]> {
 pub fn place_of_own_token(payload: &[u8]) -> Option<Range<usize>> {
     const KEY: &str = " token: ";
     // The controller's own two files come last, and the config declares nothing of them.
-    let file = rfind(
+    let file = find_last(
         payload,
         b"\n-   path: /run/kubeadm/kubeadm-join-config.yaml\n",
     )?;
@@ -40,7 +45,8 @@ pub fn place_of_own_token(payload: &[u8]) -> Option<Range<usize>> {
     let token = std::str::from_utf8(token).ok().filter(|it| is_token(it))?;
     // Jinja may compute with text that is within a block or a tag.
     let before = &payload[..start];
-    let is_in_jinja = find(before, b"{%").is_some() || rfind(before, b"{{") > rfind(before, b"}}");
+    let is_in_jinja =
+        find(before, b"{%").is_some() || find_last(before, b"{{") > find_last(before, b"}}");
     let is_number = token.parse::<f64>().is_ok();
     (after.starts_with(b"\n") && !is_in_jinja && !is_number).then_some(start..start + TOKEN_LENGTH)
 }
@@ -65,7 +71,7 @@ pub fn join_token_id(payload: &[u8]) -> Option<String> {
     ]
     .into_iter()
     .find_map(|(section, key)| {
-        let section = &payload[rfind(payload, section.as_bytes())?..];
+        let section = &payload[find_last(payload, section.as_bytes())?..];
         let value = &section[find(section, key.as_bytes())? + key.len()..];
         let token = std::str::from_utf8(value.get(..TOKEN_LENGTH)?).ok()?;
         is_token(token).then(|| token[..6].to_owned())
