@@ -371,9 +371,7 @@ impl Api {
         };
         let (head, body) = self.limited(exchange).await??;
         if !head.status.is_success() {
-            return Err(ApiError::of_status(
-                &serde_json::from_slice(&body).map_err(|_| ApiError::Malformed)?,
-            ));
+            return Err(ApiError::of_answer(head.status, &body));
         }
         let warnings = head
             .headers

@@ -38,6 +38,17 @@ impl ApiError {
         }
     }
 
+    /// A path that nothing serves gets a 404 in plain text, and a proxy may answer with a page.
+    pub fn of_answer(status: StatusCode, body: &[u8]) -> Self {
+        match serde_json::from_slice(body) {
+            Ok(answer) => Self::of_status(&answer),
+            Err(_) => Self::Refused {
+                status,
+                message: "it gave no reason".to_owned(),
+            },
+        }
+    }
+
     pub fn of_status(answer: &kube::core::Status) -> Self {
         let status = StatusCode::from_u16(answer.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         // A 5xx may quote the object, and an answer that is no Status may be a proxy's page.

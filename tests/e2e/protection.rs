@@ -64,7 +64,9 @@ fn each_gap_is_closed_by_the_command_that_doctor_prints() {
     assert_says(&area(&plane, "data")["message"], "See `webhook` above.");
     let webhook = release.run_webhook();
     wait_for_rules(&namespace);
-    assert_eq!(area(&plane, "alerts")["protected"], Value::Null);
+    let alerts = area(&plane, "alerts");
+    assert_eq!(alerts["protected"], Value::Null);
+    assert_says(&alerts["message"], "has no Prometheus Operator");
     let of_operator = ["PrometheusRule", "PodMonitor"];
     plane
         .install_crds(&of_operator.map(|kind| crds::small("monitoring.coreos.com", &["v1"], kind)));
