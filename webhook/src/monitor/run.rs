@@ -61,16 +61,19 @@ pub async fn run(args: MonitorArgs) -> anyhow::Result<()> {
         lookups,
         azure,
     });
-    tokio::select! {
-        () = lead_when_elected(&mut candidate, &monitor) => {}
-        () = lifecycle.run(Duration::ZERO, TIMEOUT, async {}) => {}
-    }
+    let outcome = tokio::select! {
+        outcome = lead_when_elected(&mut candidate, &monitor) => outcome,
+        () = lifecycle.run(Duration::ZERO, TIMEOUT, async {}) => Ok(()),
+    };
     // If this fails, the lease runs out by itself.
     drop(tokio::time::timeout(Duration::from_secs(3), candidate.resign()).await);
-    Ok(())
+    outcome
 }
 
-async fn lead_when_elected(candidate: &mut Candidate, monitor: &Arc<Monitor>) {
+async fn lead_when_elected(
+    candidate: &mut Candidate,
+    monitor: &Arc<Monitor>,
+) -> anyhow::Result<()> {
     loop {
         let mut last_cause = String::new();
         let log_once = |error: ApiError| {
@@ -82,15 +85,27 @@ async fn lead_when_elected(candidate: &mut Candidate, monitor: &Arc<Monitor>) {
         candidate.become_leader(log_once).await;
         tracing::info!("leading");
         metrics::set_leader(true);
-        // On a task of its own, so that it cannot delay a renewal.
-        let mut work = JoinSet::new();
-        work.spawn(lead(Arc::clone(monitor)));
-        tokio::select! { () = candidate.stay_leader() => {}, _ = work.join_next() => {} }
-        work.shutdown().await;
+        work_during(candidate.stay_leader(), lead(Arc::clone(monitor))).await?;
         metrics::set_leader(false);
         metrics::forget_rollouts();
         tracing::warn!("no longer leading");
     }
+}
+
+/// Work that ends by itself has crashed, and may do so again at once. The process then exits,
+/// so that the kubelet backs off and the pod does not look healthy.
+async fn work_during(
+    term: impl Future<Output = ()>,
+    work: impl Future<Output = ()> + Send + 'static,
+) -> anyhow::Result<()> {
+    // On a task of its own, so that it cannot delay a renewal.
+    let mut task = JoinSet::new();
+    task.spawn(work);
+    tokio::select! {
+        () = term => task.shutdown().await,
+        _ = task.join_next() => anyhow::bail!("the monitor's work has stopped"),
+    }
+    Ok(())
 }
 
 /// Its tasks end with it. It ends if one of them does.
@@ -126,4 +141,21 @@ async fn lead(monitor: Arc<Monitor>) {
         ));
     }
     tasks.join_next().await;
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::pending;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_crash_ends_the_monitor_and_a_lost_lease_does_not() {
+        let crashed = work_during(pending(), async { panic!("a fault") }).await;
+        assert_eq!(
+            crashed.unwrap_err().to_string(),
+            "the monitor's work has stopped"
+        );
+        work_during(async {}, pending()).await.unwrap();
+    }
 }
