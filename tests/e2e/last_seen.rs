@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bootcheck_testbed::azure::{Answer, Azure, put_for};
 use bootcheck_testbed::servers::{Gate, Server, register};
-use bootcheck_testbed::{Account, Fixture, Namespace, Relay, eventually};
+use bootcheck_testbed::{Account, ApiProxy, Fixture, Namespace, Relay, eventually};
 use serde_json::json;
 
 use crate::{
@@ -96,6 +96,35 @@ fn a_fault_that_only_a_read_could_show_is_refused_again_on_the_retry() {
     try_all();
     network.cut();
     try_all();
+}
+
+#[test]
+fn a_config_that_came_in_time_counts_and_a_cached_one_does_not() {
+    let namespace = Namespace::new("one-round");
+    let short = namespace.prepare(worker("short")).cut_before("users:");
+    let sound = namespace.prepare(worker("sound"));
+    let edited = namespace.prepare(worker("edited"));
+    let proxy = ApiProxy::to(namespace.plane.port);
+    let webhook = Server::unregistered_webhook(
+        &namespace
+            .plane
+            .kubeconfig_through(Account::Webhook, proxy.port),
+        &["--namespaces", &namespace.name],
+    );
+    register(&namespace, webhook.port, |_| ());
+    webhook.wait_for_watches(7);
+    let create = |fixture: &Fixture| namespace.write("create --dry-run=server", &fixture.secret);
+    create(&edited).passed();
+    namespace
+        .plane
+        .patch(&edited.config, json!({"spec": {"users": null}}));
+
+    // The deadline leaves time for one round of reads, and a refusal takes two.
+    proxy.delay(Duration::from_millis(1_600));
+    assert_says(create(&short).refused("truncated"), MAY_PASS);
+    create(&sound).passed();
+    proxy.delay(Duration::from_secs(4));
+    create(&edited.cut_before("users:")).warned(&["[not-checked]"]);
 }
 
 #[test]

@@ -321,7 +321,10 @@ impl SecretWrite {
         interruption: &Interruption,
     ) -> Outcome {
         let judged = interruption.in_time(async {
-            let users = self.last_seen_users(lookups);
+            let mut users = self.last_seen_users(lookups);
+            for objects in &mut users {
+                objects.config = lookups.config_just_read(&self.secret);
+            }
             if users.is_empty() {
                 return Outcome::of(self.suspicions(lookups).await);
             }

@@ -120,6 +120,22 @@ impl<K: Clone + Eq + Hash + Send + Sync + 'static, V: Send + Sync + 'static> Rea
         found
     }
 
+    pub async fn get_or_refresh<F>(
+        &self,
+        key: K,
+        freshness: Freshness,
+        read: impl FnOnce() -> F,
+    ) -> Found<V>
+    where
+        F: Future<Output = Result<Option<V>, ApiError>>,
+    {
+        if freshness.is_live() {
+            self.refresh(key, read).await
+        } else {
+            self.get(key, freshness, read).await
+        }
+    }
+
     /// Reads at once.
     /// Waiting for a read that began too early to be live would cost a second round trip.
     pub async fn refresh<F>(&self, key: K, read: impl FnOnce() -> F) -> Found<V>

@@ -43,7 +43,7 @@ impl Interruption {
         namespace: &str,
         name: Option<&str>,
     ) -> Option<Secret> {
-        if let Some(secret) = lookups.secrets_read.last(namespace, name?) {
+        if let Some(secret) = lookups.already_read.secret(namespace, name?) {
             return Some(secret);
         }
         timeout_at(

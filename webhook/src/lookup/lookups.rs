@@ -1,6 +1,7 @@
 //! Reads of single objects, and the caches in front of them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bootcheck::cluster::api::{Api, ApiError};
 use bootcheck::cluster::{Object, objects};
@@ -10,11 +11,11 @@ use bootcheck::model::{Cluster, Config, Infra, Joined, Machine, MachineKind, Sec
 use bootcheck::payload::{Declared, Provider};
 use moka::sync::Cache;
 
+use super::already_read::AlreadyRead;
 use super::cache::{Found, Freshness, ReadCache};
 use super::links::Links;
 use super::referrers::Referrers;
 use super::refusals::Refusals;
-use super::secrets_read::SecretsRead;
 use super::verdicts::Verdicts;
 use crate::index::Index;
 
@@ -65,7 +66,7 @@ pub struct Lookups {
     /// A waiver that every machine has.
     pub warn_only: RuleSet,
     pub(super) caches: Arc<Caches>,
-    pub(super) secrets_read: SecretsRead,
+    pub(super) already_read: AlreadyRead,
 }
 
 impl Lookups {
@@ -92,7 +93,7 @@ impl Lookups {
             index: Arc::default(),
             warn_only,
             caches: Arc::new(caches),
-            secrets_read: SecretsRead::default(),
+            already_read: AlreadyRead::default(),
         }
     }
 
@@ -106,11 +107,11 @@ impl Lookups {
         }
     }
 
-    /// These keep the Secrets that they read,
+    /// These keep the Secrets and configs that they read,
     /// so that a request which runs out of time can still judge them.
     pub fn for_request(&self) -> Self {
         Self {
-            secrets_read: SecretsRead::for_request(),
+            already_read: AlreadyRead::for_request(),
             ..self.clone()
         }
     }
@@ -149,11 +150,7 @@ impl Lookups {
     ) -> Found<T> {
         let key = (kind, namespace.into(), name.into());
         let read = || self.read(object, freshness, parse);
-        if freshness.is_live() {
-            cache.refresh(key, read).await
-        } else {
-            cache.get(key, freshness, read).await
-        }
+        cache.get_or_refresh(key, freshness, read).await
     }
 
     pub async fn secret(
@@ -169,7 +166,7 @@ impl Lookups {
                 objects::secret,
             )
             .await?;
-        Ok(secret.inspect(|secret| self.secrets_read.add(secret)))
+        Ok(secret.inspect(|secret| self.already_read.add_secret(secret)))
     }
 
     pub async fn cluster(
@@ -230,13 +227,20 @@ impl Lookups {
         name: &str,
         freshness: Freshness,
     ) -> Found<Config> {
-        self.read_through(
-            &self.caches.configs,
-            (kind::config_of(provider), namespace, name),
-            freshness,
-            objects::config,
-        )
-        .await
+        let kind = kind::config_of(provider);
+        let key = (kind, namespace.into(), name.into());
+        let was_read = AtomicBool::new(false);
+        let read = || {
+            was_read.store(true, Relaxed);
+            self.read((kind, namespace, name), freshness, objects::config)
+        };
+        let config = self.caches.configs.get_or_refresh(key, freshness, read);
+        let config = config.await?;
+        // A cached one may be older than the payload, which is no ground for a refusal.
+        if let Some(config) = config.as_ref().filter(|_| was_read.load(Relaxed)) {
+            self.already_read.add_config(config);
+        }
+        Ok(config)
     }
 
     pub async fn linked_config(&self, links: &Links, freshness: Freshness) -> Found<Config> {
@@ -245,6 +249,11 @@ impl Lookups {
         };
         self.config(provider, &links.namespace, name, freshness)
             .await
+    }
+
+    /// The config that rendered `secret`, if this request has read it from the API server.
+    pub fn config_just_read(&self, secret: &Secret) -> Option<Arc<Config>> {
+        self.already_read.config_of(secret)
     }
 
     pub fn has_config_of(&self, secret: &Secret) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! No Secret is watched or cached, and a config is kept only as digests.
 
+mod already_read;
 mod cache;
 mod examine;
 mod find;
@@ -13,7 +14,6 @@ mod lookups;
 mod objects;
 mod referrers;
 mod refusals;
-mod secrets_read;
 mod verdicts;
 
 pub use cache::Freshness;
