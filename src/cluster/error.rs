@@ -40,9 +40,10 @@ impl ApiError {
 
     /// A path that nothing serves gets a 404 in plain text, and a proxy may answer with a page.
     pub fn of_answer(status: StatusCode, body: &[u8]) -> Self {
-        match serde_json::from_slice(body) {
-            Ok(answer) => Self::of_status(&answer),
-            Err(_) => Self::Refused {
+        match serde_json::from_slice::<kube::core::Status>(body) {
+            // Any JSON object reads as a Status, with the code 0.
+            Ok(answer) if answer.code != 0 => Self::of_status(&answer),
+            _ => Self::Refused {
                 status,
                 message: "it gave no reason".to_owned(),
             },

@@ -390,10 +390,7 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
             "",
         )
         .succeeded();
-    assert_says(
-        not_passing().1,
-        "has no gate. Restart it: kubectl rollout restart deployment -n capz-system controller",
-    );
+    assert_says(not_passing().1, "has no gate. Restart it.");
     plane.delete(&old_pod);
     let pod = plane.create(&controller("capz-system"));
     assert_eq!(not_passing(), (0, String::new()));

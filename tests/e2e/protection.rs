@@ -32,14 +32,18 @@ fn area(plane: &ControlPlane, name: &str) -> Value {
 }
 
 /// Runs the command that doctor prints for a gap, in a shell that has no kubeconfig of its own.
-fn close(plane: &ControlPlane, name: &str, tools: &Path) {
+fn try_to_close(plane: &ControlPlane, name: &str, tools: &Path) -> Output {
     let gap = area(plane, name);
     assert_eq!(gap["protected"], false, "{gap}");
     // With no kubelet, no pod would ever be ready.
     let command = gap["command"].as_str().unwrap().replace(" --wait", "");
     let mut shell = isolated(Path::new("/bin/sh"));
     shell.args(["-c", &command]).env("PATH", tools);
-    run(shell.current_dir(repository("")), "").succeeded();
+    run(shell.current_dir(repository("")), "")
+}
+
+fn close(plane: &ControlPlane, name: &str, tools: &Path) {
+    try_to_close(plane, name, tools).succeeded();
 }
 
 #[test]
@@ -51,10 +55,7 @@ fn each_gap_is_closed_by_the_command_that_doctor_prints() {
     }
     std::fs::write(tools.join("az"), AZ).unwrap();
     std::fs::set_permissions(tools.join("az"), PermissionsExt::from_mode(0o755)).unwrap();
-    assert_says(
-        &area(&plane, "data")["command"],
-        "helm upgrade --install bootcheck ",
-    );
+    assert_says(&area(&plane, "data")["command"], "helm install bootcheck ");
 
     let namespace = Namespace::on(&plane, "workloads");
     prepare(&plane, OPERATOR);
@@ -95,6 +96,9 @@ fn each_gap_is_closed_by_the_command_that_doctor_prints() {
     plane.delete(&old_pod);
     plane.create(&controller(OPERATOR));
 
+    std::fs::rename(tools.join("az"), tools.join("hidden")).unwrap();
+    assert_ne!(try_to_close(&plane, "azure", &tools).status, 0);
+    std::fs::rename(tools.join("hidden"), tools.join("az")).unwrap();
     close(&plane, "azure", &tools);
     let asked = std::fs::read_to_string(tools.join("az.args")).unwrap();
     for expected in [
@@ -118,4 +122,29 @@ fn each_gap_is_closed_by_the_command_that_doctor_prints() {
     eventually("the role to come back", || {
         (area(&plane, "data")["protected"] == true).then_some(())
     });
+
+    for (kind, name, gap) in [
+        ("validatingwebhookconfiguration", "bootcheck", "data"),
+        ("crd", "-lapp.kubernetes.io/name=bootcheck", "joins"),
+    ] {
+        plane.kubectl(&["delete", kind, name], "").succeeded();
+        eventually("the gap", || {
+            (area(&plane, gap)["protected"] == false).then_some(())
+        });
+        assert_says(&area(&plane, gap)["command"], "helm upgrade bootcheck ");
+        close(&plane, gap, &tools);
+        eventually("the gap to close", || {
+            (area(&plane, gap)["protected"] == true).then_some(())
+        });
+    }
+
+    let lower = [
+        "upgrade",
+        "bootcheck",
+        "chart",
+        "--reuse-values",
+        "--set=warnOnly={truncated}",
+    ];
+    release.helm(&lower).succeeded();
+    assert_eq!(area(&plane, "data")["protected"], false);
 }

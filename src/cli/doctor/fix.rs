@@ -69,16 +69,20 @@ impl Release<'_> {
             (Fix::Kubectl(args), _) => {
                 Advice::running(format!("kubectl {args}{}", self.connection.kubectl_flags()))
             }
-            (Fix::Reapply, Some(upgrade)) => Advice::running(upgrade),
+            (Fix::Reapply, Some(upgrade)) => self.upgrading(upgrade),
             (Fix::Reapply, None) => Advice::saying("Apply the chart again.".to_owned()),
             (Fix::Set(values), Some(upgrade)) => {
-                Advice::running(format!("{upgrade} --set {}", shell_word(values)))
+                self.upgrading(format!("{upgrade} --set {}", shell_word(values)))
             }
             (Fix::Set(values), None) => {
                 Advice::saying(format!("Set {values} in {}.", self.place_of_values()))
             }
             (Fix::Identity(identity), Some(upgrade)) => {
-                Advice::running(format!("{} | {upgrade} -f -", self.az(identity)))
+                // In a plain pipe, Helm would succeed after az has failed.
+                let az = self.az(identity);
+                self.upgrading(format!(
+                    "values=$({az}) && echo \"$values\" | {upgrade} -f -"
+                ))
             }
             (Fix::Identity(identity), None) => Advice {
                 sentence: Some(format!(
@@ -87,6 +91,15 @@ impl Release<'_> {
                 )),
                 command: Some(self.az(identity)),
             },
+        }
+    }
+
+    fn upgrading(&self, command: String) -> Advice {
+        let is_local = self.annotation("bootcheck.dev/chart").is_none();
+        let place = "Run this in the archive of the installed version.";
+        Advice {
+            sentence: is_local.then(|| place.to_owned()),
+            command: Some(command),
         }
     }
 
@@ -105,14 +118,13 @@ impl Release<'_> {
         }
     }
 
-    /// It also serves where only the webhook's rules were deleted.
     fn helm_install(&self) -> String {
         let chart = match REGISTRY {
             Some(registry) => format!("oci://{registry}/charts/bootcheck --version {VERSION}"),
             None => "manifests/chart --set image.repository=REGISTRY/bootcheck".to_owned(),
         };
         format!(
-            "helm upgrade --install {} {chart} -n {} --create-namespace --reuse-values --wait{}",
+            "helm install {} {chart} -n {} --create-namespace --wait{}",
             shell_word(self.name),
             shell_word(self.namespace),
             self.connection.helm_flags()

@@ -76,7 +76,9 @@ async fn of_controller(
     };
     let next = next_pod(installation, namespace, deployment).await?;
     let running = pods::list(installation.api, Some(namespace), &selector).await?;
-    let restart = (next.verdict != Fail).then(|| how_to_restart(namespace, deployment, &selector));
+    let restart = next
+        .may_restart
+        .then(|| how_to_restart(namespace, deployment, &selector));
     let of_running = of_running_pods(&running, &next.pod, &name_of(deployment), restart);
     Ok(vec![
         Check::new("injection", Ok((next.verdict, next.message))),
@@ -106,18 +108,12 @@ fn of_running_pods(
     deployment: &str,
     restart: Option<String>,
 ) -> Check {
-    for pod in running {
-        if let Some(why) = why_gate_is_down(pod) {
-            let pod = name_of(pod);
-            let message = format!(
-                "The gate of {pod} does not run ({why}), so that pod cannot reach Azure. Describe the pod."
-            );
-            return gate(Fail, message);
-        }
+    if let Some(check) = running.iter().find_map(of_stopped_gate) {
+        return check;
     }
     let remedy = match &restart {
-        Some(args) => format!("Restart it: kubectl {args}"),
-        None => "Do not restart it before the dry run passes.".to_owned(),
+        Some(_) => "Restart it.",
+        None => "Do not restart it before the dry run passes.",
     };
     let fix = restart.map(Fix::Kubectl);
     let lacking = names_of(running, |pod| gate_of(pod).is_none());
@@ -150,12 +146,15 @@ fn has_other_gate(pod: &Value, next: &Value) -> bool {
     gates.is_some_and(|(own, next)| own["image"] != next["image"] || own["args"] != next["args"])
 }
 
-fn why_gate_is_down(pod: &Value) -> Option<&str> {
+fn of_stopped_gate(pod: &Value) -> Option<Check> {
     let state =
         &items(&pod["status"]["initContainerStatuses"]).find(|it| it["name"] == GATE)?["state"];
-    Some(text(
-        &state.get("waiting").or(state.get("terminated"))?["reason"],
-    ))
+    let why = text(&state.get("waiting").or(state.get("terminated"))?["reason"]);
+    let pod = name_of(pod);
+    let message = format!(
+        "The gate of {pod} does not run ({why}), so that pod cannot reach Azure. Describe the pod."
+    );
+    Some(gate(Fail, message))
 }
 
 /// The controllers in the namespaces that the chart does not name.
@@ -168,6 +167,9 @@ async fn elsewhere(
         others.extend(pods::list(installation.api, None, labels).await?);
     }
     others.retain(|pod| !named.contains(&text(&pod["metadata"]["namespace"])));
+    if let Some(check) = others.iter().find_map(of_stopped_gate) {
+        return Ok(Some(check));
+    }
     let lacking = names_of(&others, |pod| gate_of(pod).is_none());
     if !lacking.is_empty() {
         let remedy = "Set gate.enabled, and name its namespace in gate.controllers.";

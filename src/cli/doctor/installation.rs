@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::cluster::api::{Api, ApiError};
 use crate::lenient::{items, text};
 
+pub const RECORDS: &str = "/apis/bootcheck.dev/v1alpha1";
 const RULES: &str = "/apis/admissionregistration.k8s.io/v1";
 
 type Found = Result<Option<Value>, ApiError>;
@@ -48,6 +49,20 @@ async fn get(api: &Api, path: &str) -> Found {
         Err(error) if error.is(StatusCode::NOT_FOUND) => Ok(None),
         answer => Ok(Some(answer?.0)),
     }
+}
+
+/// The Deployment that is left after an emergency removal.
+pub async fn webhook_without_rules(api: &Api, release: Option<&str>) -> Found {
+    let labels = "app.kubernetes.io/name%3Dbootcheck,app.kubernetes.io/component%3Dwebhook";
+    let list = get(
+        api,
+        &format!("/apis/apps/v1/deployments?labelSelector={labels}"),
+    )
+    .await?;
+    let is_it = |it: &&Value| release.is_none_or(|name| it["metadata"]["name"] == name);
+    Ok(items(&list.unwrap_or_default()["items"])
+        .find(is_it)
+        .cloned())
 }
 
 impl<'a> Installation<'a> {

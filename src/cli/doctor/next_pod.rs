@@ -17,6 +17,8 @@ pub struct NextPod {
     pub pod: Value,
     pub verdict: Verdict,
     pub message: String,
+    /// False if the new pod might not start.
+    pub may_restart: bool,
 }
 
 pub fn name_of(object: &Value) -> String {
@@ -57,6 +59,7 @@ pub async fn next_pod(
                 pod: Value::Null,
                 verdict: Fail,
                 message,
+                may_restart: false,
             });
         }
         Err(error) => return Err(error),
@@ -76,10 +79,13 @@ pub async fn next_pod(
     } else {
         fault_of(installation, namespace, &pod).await?
     };
+    let webhook = installation.webhook()?.unwrap_or_default();
+    let may_not_pull = gate_of(template).is_none() && gate_lacks_pull_secret(&webhook, namespace);
     Ok(NextPod {
         pod,
         verdict,
         message: format!("{opening} {what}"),
+        may_restart: verdict != Fail && !may_not_pull,
     })
 }
 

@@ -1,11 +1,12 @@
 //! The checks of the webhook, its certificate and roles, and the monitor.
 
+use http::StatusCode;
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::check::{Check, Outcome};
 use super::fix::Fix;
-use super::installation::{Installation, container_of, flag, is_rolling_out};
+use super::installation::{Installation, RECORDS, container_of, flag, is_rolling_out};
 use crate::cluster::api::ApiError;
 use crate::finding::Verdict::{Fail, Pass, Warn};
 use crate::lenient::{items, text};
@@ -63,7 +64,7 @@ async fn dry_run(
         {
             (Pass, "was refused.")
         }
-        Err(ApiError::Refused { status, .. }) if status.is_server_error() => (
+        Err(ApiError::Refused { status, .. }) if status == StatusCode::INTERNAL_SERVER_ERROR => (
             Fail,
             "failed, as all such writes do while no replica answers. Look at the pods and the certificate.",
         ),
@@ -252,11 +253,7 @@ async fn versions(installation: &Installation<'_>) -> Outcome {
             .is_ok_and(|minor: u32| minor < 29)
         {
             (Fail, format!("{summary} The chart needs Kubernetes 1.29."))
-        } else if installation
-            .get("/apis/bootcheck.dev/v1alpha1")
-            .await?
-            .is_none()
-        {
+        } else if installation.get(RECORDS).await?.is_none() {
             (
                 Fail,
                 format!("{summary} The BootstrapRecord CRD is missing; the chart installs it."),

@@ -46,7 +46,7 @@ const AREAS: [Area; 6] = [
         name: "joins",
         protected: "A machine that makes no node is reported, with its cause.",
         gap: "A machine that makes no node can go unreported.",
-        needs: &["roles", "monitor"],
+        needs: &["roles", "records", "monitor"],
     },
     Area {
         name: "azure",

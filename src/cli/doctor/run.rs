@@ -8,13 +8,14 @@ use serde_json::{Value, json};
 
 use super::check::Check;
 use super::fix::{Fix, Release};
-use super::installation::Installation;
+use super::installation::{Installation, webhook_without_rules};
 use super::protection::{Protection, sum_up};
 use super::{gates, parts, print, settings};
 use crate::cli::report::{Format, exit_status, write_json};
 use crate::cluster::api::Api;
 use crate::cluster::connect::ClusterArgs;
 use crate::finding::Verdict;
+use crate::lenient::text;
 
 #[derive(clap::Args)]
 pub struct DoctorArgs {
@@ -40,7 +41,12 @@ pub async fn run(args: DoctorArgs, format: Format) -> anyhow::Result<ExitCode> {
     let found = Installation::find(&api, args.release.as_deref(), args.namespace).await;
     let (checks, protection) = match found.context("cannot look for the installation")? {
         Some(installation) => of_installation(&installation, &args.connection).await,
-        None => of_nothing(args.release.as_deref(), &args.connection),
+        None => {
+            let name = args.release.as_deref();
+            let webhook = webhook_without_rules(&api, name).await;
+            let webhook = webhook.context("cannot look for the installation")?;
+            of_no_rules(name, webhook, &args.connection)
+        }
     };
     let mut out = std::io::stdout();
     // A closed pipe, as after `head`, does not change the exit status.
@@ -71,14 +77,31 @@ async fn of_installation(
     (checks, protection)
 }
 
-fn of_nothing(name: Option<&str>, connection: &ClusterArgs) -> (Vec<Check>, Vec<Protection>) {
-    let message = "The cluster has no webhook rules of bootcheck's, so nothing is checked. Install the chart.";
-    let check = Check::new("webhook", Ok((Verdict::Fail, message.to_owned())));
-    let checks = vec![check.fixed_by(Fix::Install)];
+/// `webhook` is the Deployment of a release whose rules were deleted.
+fn of_no_rules(
+    name: Option<&str>,
+    webhook: Option<Value>,
+    connection: &ClusterArgs,
+) -> (Vec<Check>, Vec<Protection>) {
+    let (remedy, fix, metadata) = match webhook {
+        Some(webhook) => (
+            "Apply the chart again.",
+            Fix::Reapply,
+            webhook["metadata"].clone(),
+        ),
+        None => {
+            let metadata =
+                json!({"name": name.unwrap_or("bootcheck"), "namespace": "bootcheck-system"});
+            ("Install the chart.", Fix::Install, metadata)
+        }
+    };
+    let message =
+        format!("The cluster has no webhook rules of bootcheck's, so nothing is checked. {remedy}");
+    let checks = vec![Check::new("webhook", Ok((Verdict::Fail, message))).fixed_by(fix)];
     let release = Release {
-        name: name.unwrap_or("bootcheck"),
-        namespace: "bootcheck-system",
-        metadata: &Value::Null,
+        name: text(&metadata["name"]),
+        namespace: text(&metadata["namespace"]),
+        metadata: &metadata,
         connection,
     };
     let protection = sum_up(&checks, &[], &release);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::check::Check;
 use super::fix::{Fix, Identity};
-use super::installation::{Installation, container_of, flag, is_rolling_out};
+use super::installation::{Installation, RECORDS, container_of, flag, is_rolling_out};
 use crate::cluster::api::{ApiError, Query};
 use crate::cluster::objects;
 use crate::finding::Verdict::{Pass, Unknown, Warn};
@@ -18,6 +18,7 @@ pub async fn check(installation: &Installation<'_>) -> Vec<Check> {
     let outcomes = [
         ("refusals", refusals(installation)),
         ("guest-rules", guest_rules(installation)),
+        ("records", records(installation).await),
         ("identity", identity(installation).await),
         ("alerts", alerts(installation).await),
     ];
@@ -49,6 +50,14 @@ fn refusals(installation: &Installation<'_>) -> Result<Setting, ApiError> {
     if setting("--mode") == Some("warn") {
         return Ok(Setting::until_set("mode=enforce"));
     }
+    let lowered: Vec<_> = setting("--warn-only")
+        .unwrap_or_default()
+        .split(',')
+        .collect();
+    if lowered.contains(&"empty") || lowered.contains(&"truncated") {
+        let why = "Take empty and truncated out of warnOnly.";
+        return Ok(Setting::Off(why.to_owned(), None));
+    }
     if is_rolling_out(&deployment) {
         return Ok(Setting::Unseen(
             "Replicas with earlier settings still answer.",
@@ -76,10 +85,17 @@ fn guest_rules(installation: &Installation<'_>) -> Result<Setting, ApiError> {
     })
 }
 
+async fn records(installation: &Installation<'_>) -> Result<Setting, ApiError> {
+    Ok(match installation.get(RECORDS).await? {
+        Some(_) => Setting::On(String::new()),
+        None => Setting::Off("The CRDs are missing.".to_owned(), Some(Fix::Reapply)),
+    })
+}
+
 async fn identity(installation: &Installation<'_>) -> Result<Setting, ApiError> {
     let monitor = installation.monitor()?.unwrap_or_default();
     if items(&container_of(&monitor)["args"]).any(|arg| arg == "--azure") {
-        return Ok(Setting::On(String::new()));
+        return Ok(Setting::On("Its access was not tried.".to_owned()));
     }
     let provider = installation
         .get("/.well-known/openid-configuration")
@@ -147,5 +163,6 @@ async fn alerts(installation: &Installation<'_>) -> Result<Setting, ApiError> {
             ));
         }
     }
-    Ok(Setting::On(String::new()))
+    let limit = "Your Prometheus must select them; see monitoring.labels.";
+    Ok(Setting::On(limit.to_owned()))
 }
