@@ -62,6 +62,7 @@ createNamespace: false
 podDisruptionBudget:
   enabled: true
 
+# It also limits the webhook's egress to ports 443, 6443 and DNS.
 networkPolicy:
   enabled: false
   # NetworkPolicy peers that may ask for reviews: the API server's addresses. Empty means anyone.
@@ -70,7 +71,7 @@ networkPolicy:
   metricsFrom: []
 
 rbac:
-  # Roles in each of namespaces.include. The only ClusterRole left lets a namespace's viewers read its records.
+  # Roles in each of namespaces.include. Two ClusterRoles are left: for the webhook's own configuration, and for viewers of records.
   namespaced: false
 
 # Adds the gate to a controller's pod when that is next created. It takes the mode, the severities and the namespaces above.
@@ -146,4 +147,5 @@ monitoring:
   dashboard: false
   # Where your copy of the docs folder is served, for the alerts' links.
   docsURL: ""
+  # For those objects, such as the labels by which your Prometheus selects them.
   labels: {}

@@ -32,7 +32,7 @@ app.kubernetes.io/component: monitor
 {{ if contains ":" .Values.bindAddress }}[{{ .Values.bindAddress }}]{{ else }}{{ .Values.bindAddress }}{{ end }}
 {{- end }}
 
-{{/* The configs of the providers in src/judge/provider.rs. */}}
+{{/* The configs of the providers in src/payload/provider.rs. */}}
 {{- define "bootcheck.configResources" -}}
 [kubeadmconfigs, rke2configs, kthreesconfigs, k0sworkerconfigs, k0scontrollerconfigs, ck8sconfigs, microk8sconfigs, talosconfigs]
 {{- end }}
