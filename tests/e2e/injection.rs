@@ -390,6 +390,14 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
             "",
         )
         .succeeded();
+    // The pod's pull secret may not serve for the gate's image.
+    let private = "--set=image.pullSecrets[0].name=own,gate.controllers[0].namespace=capz-system";
+    let upgrade = ["upgrade", "bootcheck", "chart", "--reuse-values", private];
+    release.helm(&upgrade).succeeded();
+    let (_, said) = not_passing();
+    assert_says(&said, "warn injection");
+    assert_says(&said, "has no gate. Do not restart");
+    release.helm(&["rollback", "bootcheck"]).succeeded();
     assert_says(not_passing().1, "has no gate. Restart it.");
     plane.delete(&old_pod);
     let pod = plane.create(&controller("capz-system"));
