@@ -56,7 +56,7 @@ const AREAS: [Area; 6] = [
     },
     Area {
         name: "alerts",
-        protected: "The Prometheus Operator has the alerts, and the pods to scrape.",
+        protected: "The alerts are installed.",
         gap: "No alert fires.",
         needs: &["alerts"],
     },
