@@ -114,25 +114,18 @@ async fn identity(installation: &Installation<'_>) -> Result<Setting, ApiError> 
             places.extend(cluster.and_then(|it| it.subscription.zip(it.location)));
         });
     clusters.await?;
-    let Some((subscription, location)) = places.first().cloned() else {
-        let fix = Fix::Identity(Identity {
-            issuer,
-            subscription: "SUBSCRIPTION".to_owned(),
-            location: "LOCATION".to_owned(),
-        });
-        let why = "No AzureCluster names a subscription and a location, so fill those in.";
-        return Ok(Setting::Off(why.to_owned(), Some(fix)));
-    };
-    let mut others: Vec<_> = places.into_iter().map(|(other, _)| other).collect();
-    others.dedup();
-    others.remove(0);
-    let why = match &others[..] {
-        [] => String::new(),
-        others => format!(
+    let subscriptions: BTreeSet<_> = places.iter().map(|(id, _)| id.clone()).collect();
+    let subscriptions = Vec::from_iter(subscriptions);
+    let why = match &subscriptions[..] {
+        [] => "No AzureCluster names a subscription and a location, so fill those in.".to_owned(),
+        [_] => String::new(),
+        [_, others @ ..] => format!(
             "After this, give the identity a role in {} too.",
             listed(others)
         ),
     };
+    let placeholders = ("SUBSCRIPTION".to_owned(), "LOCATION".to_owned());
+    let (subscription, location) = places.pop_first().unwrap_or(placeholders);
     let fix = Fix::Identity(Identity {
         issuer,
         subscription,
