@@ -399,6 +399,10 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
     assert_says(&said, "has no gate. Do not restart");
     release.helm(&["rollback", "bootcheck"]).succeeded();
     assert_says(not_passing().1, "has no gate. Restart it.");
+    assert_says(
+        &crate::protection::area(&plane, "requests")["command"],
+        "kubectl rollout restart deployment -n capz-system controller",
+    );
     plane.delete(&old_pod);
     let pod = plane.create(&controller("capz-system"));
     assert_eq!(not_passing(), (0, String::new()));

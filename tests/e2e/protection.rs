@@ -25,7 +25,7 @@ fn doctor(plane: &ControlPlane, format: &str) -> Output {
     run(command.args(args).arg(&plane.admin_kubeconfig), "")
 }
 
-fn area(plane: &ControlPlane, name: &str) -> Value {
+pub fn area(plane: &ControlPlane, name: &str) -> Value {
     let report = doctor(plane, "json").json();
     let mut areas = report["protection"].as_array().unwrap().iter();
     areas.find(|area| area["name"] == name).unwrap().clone()
