@@ -1,19 +1,14 @@
 //! The files that install a published release.
 
-use std::path::Path;
 use std::process::Command;
 
 use bootcheck_testbed::process::{run, scratch, scratch_file};
 use bootcheck_testbed::{manifest, repository, sha256, yaml_documents};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::chart::helm;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-fn read(file: &Path) -> Vec<Value> {
-    yaml_documents(&std::fs::read_to_string(file).unwrap())
-}
 
 #[test]
 fn flux_and_argo_cd_install_this_version_from_the_registry_with_values_that_the_chart_takes() {
@@ -22,8 +17,8 @@ fn flux_and_argo_cd_install_this_version_from_the_registry_with_values_that_the_
     stamp.env("BOOTCHECK_REGISTRY", "registry.test/team");
     stamp.env("BOOTCHECK_DOWNLOADS", "https://files.test");
     run(stamp.arg(&manifests), "").succeeded();
-    let flux = read(&manifests.join("gitops/flux.yaml"));
-    let argo = read(&manifests.join("gitops/argocd.yaml"));
+    let flux = manifest(&format!("{}/gitops/flux.yaml", manifests.display()));
+    let argo = manifest(&format!("{}/gitops/argocd.yaml", manifests.display()));
     let source = &argo[1]["spec"]["source"];
     let chart = "oci://registry.test/team/charts/bootcheck";
     assert_eq!(flux[0]["spec"]["url"], chart);
