@@ -23,6 +23,7 @@ mod watch;
 use std::process::ExitCode;
 
 use clap::Parser;
+use mimalloc::sys::mi_option_arena_purge_immediate_size;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -30,6 +31,11 @@ use tracing_subscriber::prelude::*;
 /// A review makes many small allocations, on which glibc's allocator spends an eighth of its time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// mimalloc keeps freed memory for seconds, so the peaks of costly payloads would add up.
+/// Blocks of this size go back to the system at once.
+/// Giving back the small ones too would slow every review.
+const LARGE_BLOCK_KIB: std::ffi::c_long = 512;
 
 /// Each thread may hold a parser's working memory, and two serve thousands of reviews a second.
 const MAX_THREADS: usize = 2;
@@ -47,6 +53,7 @@ enum Cli {
 }
 
 fn main() -> ExitCode {
+    mimalloc::option_set(mi_option_arena_purge_immediate_size, LARGE_BLOCK_KIB);
     let cli = Cli::parse();
     start_logging(match &cli {
         Cli::Serve(args) => args.common.process.log_level,
