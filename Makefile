@@ -25,7 +25,7 @@ bench: tools
 dist:
 	scripts/dist.sh
 
-lint: $(VENV)
+lint: $(VENV) fuzz/Cargo.lock
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo check --locked
@@ -49,7 +49,7 @@ differential: $(VENV)
 	$(VENV)/bin/python scripts/differential.py --os windows $(ARGS)
 	$(VENV)/bin/python scripts/shell_differential.py $(ARGS)
 
-fuzz:
+fuzz: fuzz/Cargo.lock
 	scripts/fuzz.sh $(ARGS)
 
 manifests:
@@ -58,6 +58,10 @@ manifests:
 
 tools:
 	@for tool in etcd kube-apiserver kubectl; do scripts/find-tool.sh $$tool > /dev/null || exit 1; done
+
+# The fuzzers then run the versions that ship. Cargo adds the few crates of their own.
+fuzz/Cargo.lock: Cargo.lock
+	cp $< $@
 
 $(VENV):
 	python3 -m venv $@ && $@/bin/pip install --quiet $(PYTHON_PACKAGES) || { rm -rf $@; exit 1; }
