@@ -589,6 +589,8 @@ metadata:
     app.kubernetes.io/name: bootcheck
     app.kubernetes.io/instance: bootcheck
     app.kubernetes.io/component: webhook
+  annotations:
+    bootcheck.dev/gate-namespaces: ""
 spec:
   replicas: 2
   strategy:

@@ -398,10 +398,11 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
     assert_says(&said, "warn injection");
     assert_says(&said, "has no gate. Do not restart");
     release.helm(&["rollback", "bootcheck"]).succeeded();
-    assert_says(not_passing().1, "has no gate. Restart it.");
+    let restart = "kubectl rollout restart deployment -n capz-system controller";
+    assert_says(not_passing().1, &format!("no gate. Restart it: {restart}"));
     assert_says(
         &crate::protection::area(&plane, "requests")["command"],
-        "kubectl rollout restart deployment -n capz-system controller",
+        restart,
     );
     plane.delete(&old_pod);
     let pod = plane.create(&controller("capz-system"));

@@ -1,7 +1,7 @@
 //! `doctor` ends with what is protected, and the commands that it prints close the gaps.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bootcheck_testbed::process::{isolated, program, run, scratch, tool};
 use bootcheck_testbed::servers::wait_for_rules;
@@ -46,13 +46,19 @@ fn close(plane: &ControlPlane, name: &str, tools: &Path) {
     try_to_close(plane, name, tools).succeeded();
 }
 
-#[test]
-fn each_gap_is_closed_by_the_command_that_doctor_prints() {
-    let plane = ControlPlane::start(|_| true);
+/// A folder to serve as the whole PATH.
+fn helm_and_kubectl() -> PathBuf {
     let tools = scratch("");
     for name in ["helm", "kubectl"] {
         std::os::unix::fs::symlink(tool(name), tools.join(name)).unwrap();
     }
+    tools
+}
+
+#[test]
+fn each_gap_is_closed_by_the_command_that_doctor_prints() {
+    let plane = ControlPlane::start(|_| true);
+    let tools = helm_and_kubectl();
     std::fs::write(tools.join("az"), AZ).unwrap();
     std::fs::set_permissions(tools.join("az"), PermissionsExt::from_mode(0o755)).unwrap();
     assert_says(&area(&plane, "data")["command"], "helm install bootcheck ");
@@ -147,4 +153,74 @@ fn each_gap_is_closed_by_the_command_that_doctor_prints() {
     ];
     release.helm(&lower).succeeded();
     assert_eq!(area(&plane, "data")["protected"], false);
+}
+
+#[test]
+fn turning_the_gate_on_keeps_the_controllers_in_the_values_and_each_gets_its_restart() {
+    let plane = ControlPlane::start(|_| false);
+    for namespace in [OPERATOR, "capz-system"] {
+        prepare(&plane, namespace);
+        plane.create(&controller(namespace));
+    }
+    let first = json!({"namespace": OPERATOR, "container": "manager"});
+    let release = Release::install(&plane, "chart", json!({"gate": {"controllers": [first]}}));
+    // Adding the other one with `--set` would replace the list.
+    let gap = area(&plane, "requests");
+    assert_eq!(gap["protected"], false);
+    assert_eq!(gap["command"], Value::Null);
+
+    let both = json!([first, {"namespace": "capz-system"}]);
+    let set = format!("--set-json=gate.controllers={both}");
+    let upgrade = ["upgrade", "bootcheck", "chart", "--reuse-values", &set];
+    release.helm(&upgrade).succeeded();
+    close(&plane, "requests", &helm_and_kubectl());
+    let values = release
+        .helm(&["get", "values", "bootcheck", "-ojson"])
+        .json();
+    assert_eq!(
+        values["gate"],
+        json!({"enabled": true, "controllers": both})
+    );
+
+    let _webhook = release.run_webhook();
+    for namespace in [OPERATOR, "capz-system"] {
+        wait_for_injection(&plane, namespace);
+        let restart = format!("kubectl rollout restart deployment -n {namespace} controller");
+        assert_says(doctor(&plane, "text").stdout, &restart);
+    }
+}
+
+#[test]
+fn a_gate_that_was_patched_in_by_hand_protects_only_while_it_runs() {
+    let plane = ControlPlane::start(|_| false);
+    prepare(&plane, OPERATOR);
+    let mut pod = controller(OPERATOR);
+    let security = pod["spec"]["containers"][0]["securityContext"].clone();
+    pod["spec"]["initContainers"] = json!([
+        {"name": "bootcheck-gate", "image": "gate", "restartPolicy": "Always", "securityContext": security},
+    ]);
+    let pod = plane.create(&pod);
+    let _release = Release::install(&plane, "chart", json!({}));
+    assert_eq!(area(&plane, "requests")["protected"], true);
+
+    let stopped =
+        json!({"name": "bootcheck-gate", "state": {"waiting": {"reason": "CrashLoopBackOff"}}});
+    let status = json!({"status": {"initContainerStatuses": [stopped]}}).to_string();
+    let name = pod["metadata"]["name"].as_str().unwrap();
+    let patch = [
+        "patch",
+        "pod",
+        name,
+        "-n",
+        OPERATOR,
+        "--subresource=status",
+        "-p",
+        &status,
+    ];
+    plane.kubectl(&patch, "").succeeded();
+    assert_eq!(area(&plane, "requests")["protected"], false);
+    assert_says(
+        doctor(&plane, "text").stdout,
+        "does not run (CrashLoopBackOff)",
+    );
 }

@@ -54,6 +54,7 @@ fn flux_and_argo_cd_install_this_version_from_the_registry_with_values_that_the_
         let for_doctor = json!({
             "bootcheck.dev/chart": chart,
             "bootcheck.dev/chart-version": VERSION,
+            "bootcheck.dev/gate-namespaces": "",
             "bootcheck.dev/azure-template": "https://files.test/bootcheck-azure-identity.json",
         });
         assert_eq!(webhook["metadata"]["annotations"], for_doctor);

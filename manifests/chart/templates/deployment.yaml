@@ -4,12 +4,15 @@ metadata:
   name: {{ .Release.Name }}
   namespace: {{ .Release.Namespace }}
   labels: {{- include "bootcheck.webhookLabels" . | nindent 4 }}
-  {{- /* A published chart says where it is, for the commands that doctor prints. */}}
-  {{- with .Chart.Annotations }}
+  {{- /* For the commands that doctor prints: what gate.controllers names, and where a published chart is. */}}
   annotations:
+    {{- $namespaces := list }}
+    {{- range (.Values.gate | default dict).controllers }}{{ $namespaces = append $namespaces .namespace }}{{ end }}
+    bootcheck.dev/gate-namespaces: {{ join "," $namespaces | quote }}
+    {{- with .Chart.Annotations }}
     bootcheck.dev/chart-version: {{ $.Chart.Version | quote }}
     {{- toYaml . | nindent 4 }}
-  {{- end }}
+    {{- end }}
 spec:
   replicas: {{ .Values.replicas }}
   strategy:

@@ -16,8 +16,8 @@ pub enum Fix {
     Reapply,
     /// Chart values, as `--set` takes them.
     Set(String),
-    /// The arguments of a kubectl command.
-    Kubectl(String),
+    /// A whole command, which is the same however the chart was installed.
+    Command(String),
     /// Makes an identity in Azure, and gives it to the monitor.
     Identity(Identity),
 }
@@ -66,9 +66,7 @@ impl Release<'_> {
         let upgrade = self.helm_upgrade();
         match (fix, upgrade) {
             (Fix::Install, _) => Advice::running(self.helm_install()),
-            (Fix::Kubectl(args), _) => {
-                Advice::running(format!("kubectl {args}{}", self.connection.kubectl_flags()))
-            }
+            (Fix::Command(command), _) => Advice::running(command.clone()),
             (Fix::Reapply, Some(upgrade)) => self.upgrading(upgrade),
             (Fix::Reapply, None) => Advice::saying("Apply the chart again.".to_owned()),
             (Fix::Set(values), Some(upgrade)) => {

@@ -10,6 +10,7 @@ use super::fix::Fix;
 use super::installation::Installation;
 use super::next_pod::{name_of, next_pod};
 use crate::cluster::api::ApiError;
+use crate::cluster::connect::ClusterArgs;
 use crate::cluster::pods::{self, GATE, gate_of};
 use crate::finding::Verdict::{self, Fail, Pass, Warn};
 use crate::lenient::{items, text};
@@ -18,13 +19,15 @@ use crate::text::{listed, shell_word};
 /// The chart's default.
 const CAPZ: &str = "capz-system";
 const OPENSHIFT: &str = "openshift-machine-api";
+/// The chart puts it on the webhook's Deployment, also while the gate is off.
+const GATE_NAMESPACES: &str = "bootcheck.dev/gate-namespaces";
 /// Of CAPZ's pods and OpenShift's, wherever they run.
 const CONTROLLERS: [&str; 2] = [
     "control-plane=capz-controller-manager",
     "api=clusterapi,k8s-app=controller",
 ];
 
-pub async fn check(installation: &Installation<'_>) -> Vec<Check> {
+pub async fn check(installation: &Installation<'_>, connection: &ClusterArgs) -> Vec<Check> {
     let injections = match installation.injections().await {
         Ok(injections) => injections,
         Err(error) => return vec![Check::new("gate", Err(error))],
@@ -36,7 +39,7 @@ pub async fn check(installation: &Installation<'_>) -> Vec<Check> {
             text(&injection["namespaceSelector"]["matchLabels"]["kubernetes.io/metadata.name"]);
         let labels = &injection["objectSelector"]["matchLabels"];
         namespaces.push(namespace);
-        match of_controller(installation, namespace, labels).await {
+        match of_controller(installation, connection, namespace, labels).await {
             Ok(found) => checks.extend(found),
             Err(error) => checks.push(Check::new("gate", Err(error))),
         }
@@ -50,6 +53,7 @@ pub async fn check(installation: &Installation<'_>) -> Vec<Check> {
 
 async fn of_controller(
     installation: &Installation<'_>,
+    connection: &ClusterArgs,
     namespace: &str,
     labels: &Value,
 ) -> Result<Vec<Check>, ApiError> {
@@ -76,9 +80,10 @@ async fn of_controller(
     };
     let next = next_pod(installation, namespace, deployment).await?;
     let running = pods::list(installation.api, Some(namespace), &selector).await?;
-    let restart = next
-        .may_restart
-        .then(|| how_to_restart(namespace, deployment, &selector));
+    let restart = next.may_restart.then(|| {
+        let args = how_to_restart(namespace, deployment, &selector);
+        format!("kubectl {args}{}", connection.kubectl_flags())
+    });
     let of_running = of_running_pods(&running, &next.pod, &name_of(deployment), restart);
     Ok(vec![
         Check::new("injection", Ok((next.verdict, next.message))),
@@ -111,11 +116,12 @@ fn of_running_pods(
     if let Some(check) = running.iter().find_map(of_stopped_gate) {
         return check;
     }
+    // The summary has only one command for all controllers, so each check names its own.
     let remedy = match &restart {
-        Some(_) => "Restart it.",
-        None => "Do not restart it before the dry run passes.",
+        Some(command) => format!("Restart it: {command}"),
+        None => "Do not restart it before the dry run passes.".to_owned(),
     };
-    let fix = restart.map(Fix::Kubectl);
+    let fix = restart.map(Fix::Command);
     let lacking = names_of(running, |pod| gate_of(pod).is_none());
     if !lacking.is_empty() {
         return gate(Fail, format!("{lacking} has no gate. {remedy}")).fixed_by(fix);
@@ -174,8 +180,12 @@ async fn elsewhere(
     if !lacking.is_empty() {
         let remedy = "Set gate.enabled, and name its namespace in gate.controllers.";
         let message = format!("{lacking} has no gate, so what it submits is not seen. {remedy}");
-        // `--set` replaces a whole list, which would lose what the user has in it.
-        let fix = named.is_empty().then(|| turn_on(&others));
+        let webhook = installation.webhook()?.unwrap_or_default();
+        let in_values = webhook["metadata"]["annotations"][GATE_NAMESPACES].as_str();
+        let is_off = named.is_empty();
+        let fix = in_values
+            .filter(|_| is_off)
+            .and_then(|in_values| turn_on(&others, in_values));
         return Ok(Some(gate(Warn, message).fixed_by(fix)));
     }
     if !others.is_empty() {
@@ -190,17 +200,23 @@ async fn elsewhere(
 }
 
 /// The values that give the gate to those of these pods that lack it.
-fn turn_on(pods: &[Value]) -> Fix {
+/// `in_values` are the namespaces in `gate.controllers`, with commas between them.
+fn turn_on(pods: &[Value], in_values: &str) -> Option<Fix> {
     let lacking = pods.iter().filter(|pod| gate_of(pod).is_none());
     let namespaces: BTreeSet<_> = lacking
         .map(|pod| text(&pod["metadata"]["namespace"]))
         .collect();
     let mut values = "gate.enabled=true".to_owned();
+    // `--set` replaces a whole list, which would lose what the user has in it.
+    if !in_values.is_empty() {
+        let has_all = namespaces.is_subset(&in_values.split(',').collect());
+        return has_all.then_some(Fix::Set(values));
+    }
     if namespaces == BTreeSet::from([CAPZ]) {
-        return Fix::Set(values);
+        return Some(Fix::Set(values));
     }
     for (index, namespace) in namespaces.into_iter().enumerate() {
         values += &format!(",gate.controllers[{index}].namespace={namespace}");
     }
-    Fix::Set(values)
+    Some(Fix::Set(values))
 }

@@ -64,7 +64,7 @@ async fn of_installation(
     connection: &ClusterArgs,
 ) -> (Vec<Check>, Vec<Protection>) {
     let mut checks = parts::check(installation).await;
-    checks.extend(gates::check(installation).await);
+    checks.extend(gates::check(installation, connection).await);
     let settings = settings::check(installation).await;
     let deployment = installation.webhook().ok().flatten().unwrap_or_default();
     let release = Release {
