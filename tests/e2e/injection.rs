@@ -399,7 +399,10 @@ fn doctor_says_what_is_missing_until_all_of_it_works_and_leaves_no_trace() {
     assert_says(&said, "has no gate. Do not restart");
     release.helm(&["rollback", "bootcheck"]).succeeded();
     let restart = "kubectl rollout restart deployment -n capz-system controller";
-    assert_says(not_passing().1, &format!("no gate. Restart it: {restart}"));
+    assert_says(
+        not_passing().1,
+        &format!("has no gate. Restart it: {restart}"),
+    );
     assert_says(
         &crate::protection::area(&plane, "requests")["command"],
         restart,

@@ -205,19 +205,7 @@ fn a_gate_that_was_patched_in_by_hand_protects_only_while_it_runs() {
 
     let stopped =
         json!({"name": "bootcheck-gate", "state": {"waiting": {"reason": "CrashLoopBackOff"}}});
-    let status = json!({"status": {"initContainerStatuses": [stopped]}}).to_string();
-    let name = pod["metadata"]["name"].as_str().unwrap();
-    let patch = [
-        "patch",
-        "pod",
-        name,
-        "-n",
-        OPERATOR,
-        "--subresource=status",
-        "-p",
-        &status,
-    ];
-    plane.kubectl(&patch, "").succeeded();
+    plane.set_status(&pod, json!({"initContainerStatuses": [stopped]}));
     assert_eq!(area(&plane, "requests")["protected"], false);
     assert_says(
         doctor(&plane, "text").stdout,
