@@ -212,3 +212,26 @@ fn a_gate_that_was_patched_in_by_hand_protects_only_while_it_runs() {
         "does not run (CrashLoopBackOff)",
     );
 }
+
+#[test]
+fn a_controller_without_the_gate_is_named_to_a_user_who_may_not_read_deployments() {
+    let plane = ControlPlane::start(|_| false);
+    prepare(&plane, OPERATOR);
+    plane.create(&controller(OPERATOR));
+    let release = Release::install(&plane, "chart", json!({}));
+    for step in [
+        "create serviceaccount viewer",
+        "create clusterrole viewer --verb=get,list --resource=pods,validatingwebhookconfigurations,mutatingwebhookconfigurations",
+        "create clusterrolebinding viewer --clusterrole=viewer --serviceaccount=default:viewer",
+    ] {
+        let args: Vec<_> = step.split(' ').collect();
+        plane.kubectl(&args, "").succeeded();
+    }
+    let viewer = plane.kubeconfig_with(&plane.token("default", "viewer"), plane.port);
+    let ask = ["auth", "can-i", "list", "pods", "--kubeconfig", &viewer];
+    eventually("the viewer's role", || {
+        (plane.kubectl(&ask, "").status == 0).then_some(())
+    });
+    let (_, checks) = release.doctor_as(&viewer, &[]);
+    assert_says(checks.join("\n"), &format!("warn gate {OPERATOR}/"));
+}

@@ -180,7 +180,8 @@ async fn elsewhere(
     if !lacking.is_empty() {
         let remedy = "Set gate.enabled, and name its namespace in gate.controllers.";
         let message = format!("{lacking} has no gate, so what it submits is not seen. {remedy}");
-        let webhook = installation.webhook()?.unwrap_or_default();
+        // Only the command needs the Deployment. The gap is known without it.
+        let webhook = installation.webhook().ok().flatten().unwrap_or_default();
         let in_values = webhook["metadata"]["annotations"][GATE_NAMESPACES].as_str();
         let is_off = named.is_empty();
         let fix = in_values
